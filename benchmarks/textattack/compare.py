@@ -1,0 +1,148 @@
+"""textarmor's audit beside TextAttack, on the same rows and limits.
+
+    python -m benchmarks.textattack.compare --data FOLDER --peer PYTHON [CASE ...]
+
+The time to the peer's success is that of the first --max-queries on a fixed ladder that reaches it.
+"""
+
+import argparse
+import json
+import resource
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+import torch
+
+import textarmor
+from benchmarks.figures import record
+from benchmarks.textattack.victims import TRANSFORMER, tfidf_pipeline
+from textarmor.attacks.characters import typos
+from textarmor.core.edits import Edit
+from textarmor.language.judge import load_judge
+from textarmor.language.thesaurus import readings
+
+LADDER = (4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
+SECOND_JUDGE = "cross-encoder/nli-MiniLM2-L6-H768"
+
+
+class Case(NamedTuple):
+    attack: str
+    test: str
+    rows: int
+    most_words: int | None = None
+    train: str | None = None
+    """The TF-IDF pipeline's training data. Without it, the victim is the transformer."""
+    as_installed: int = 0
+    """Rows on which to time the peer with its own padding too."""
+
+
+CASES = {
+    "sst2-typo": Case("typo", "sst2/validation", 100, as_installed=5),
+    "sst2-synonym": Case("synonym", "sst2/validation", 100, as_installed=2),
+    "imdb-typo": Case("typo", "imdb/test", 12, most_words=80),
+    "imdb-synonym": Case("synonym", "imdb/test", 5, most_words=80),
+    "tfidf-imdb-typo": Case("typo", "imdb/test", 30, train="imdb/train"),
+    "tfidf-imdb-synonym": Case("synonym", "imdb/test", 5, most_words=150, train="imdb/train"),
+    "tfidf-sst2-typo": Case("typo", "sst2/validation", 100, train="sst2_sentences/train"),
+    "tfidf-sst2-synonym": Case("synonym", "sst2/validation", 50, train="sst2_sentences/train"),
+}
+
+
+def run_peer(python: str, **job) -> dict:
+    script = Path(__file__).with_name("peer.py")
+    done = subprocess.run([python, script], input=json.dumps(job), capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def meaning(pairs: list[tuple[str, str]], rows: int) -> dict:
+    """Both judges' opinion of the successes. No search calls either."""
+    changes = [(text, (Edit(0, len(text), adversarial),)) for text, adversarial in pairs]
+    cpu = torch.device("cpu")
+    judges = {"judge": load_judge(cpu), "second_judge": load_judge(cpu, SECOND_JUDGE)}
+    kept = {name: sum(judge.keeps_meaning(changes)) for name, judge in judges.items()}
+    return {"successes": len(pairs), "rows": rows, "kept": kept}
+
+
+def compare(name: str, case: Case, data: Path, python: str) -> dict:
+    test = pd.read_parquet(data / f"{case.test}.parquet")
+    if case.most_words:
+        test = test[test["text"].str.split().str.len() <= case.most_words]
+    rows = list(zip(test["text"], test["label"], strict=True))[: case.rows]
+    train = case.train and str(data / f"{case.train}.parquet")
+    job = {"attack": case.attack, "train": train}
+
+    peer = run_peer(python, **job, rows=rows, as_installed=False)
+    tried = [row for row in peer["rows"] if row["status"] != "Skipped"]
+    wins = sum(row["status"] == "Successful" for row in tried)
+    seconds = sum(row["seconds"] for row in peer["rows"])
+    model = textarmor.load_model(tfidf_pipeline(train) if train else TRANSFORMER)
+
+    def ours(**settings) -> dict:
+        for cache in (typos, readings):  # no run may gain from the one before
+            cache.cache_clear()
+        result = textarmor.audit(
+            model,
+            rows,
+            attacks=[case.attack],
+            min_similarity=0.85,
+            language_rules=False,
+            **settings,
+        )
+        figures = result.attacks[case.attack]
+        return {"successes": figures.broken, "queries": figures.queries, "seconds": figures.seconds}
+
+    default = ours()
+    runs = ({"max_queries": most, **ours(max_queries=most)} for most in LADDER)
+    matched = next((run for run in runs if run["successes"] >= wins), None)
+    if not matched and default["successes"] >= wins:
+        matched = default
+    figures = {
+        "rows": len(rows),
+        "correct": len(tried),
+        "peer": {
+            "successes": wins,
+            "queries": sum(row["queries"] for row in tried) / len(tried),
+            "seconds": seconds,
+            "peak_mb": peer["peak_mb"],
+        },
+        "default_effort": default,
+        "at_peer_success": matched,
+        "speed_up": matched and seconds / matched["seconds"],
+        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+    }
+    if few := case.as_installed:
+        stock = run_peer(python, **job, rows=rows[:few], as_installed=True)
+        slow, fast = (sum(row["seconds"] for row in run["rows"][:few]) for run in (stock, peer))
+        figures["as_installed"] = {"rows": few, "slower_by": slow / fast}
+    if name == "sst2-synonym":
+        strict = textarmor.audit(model, rows, attacks=["synonym"]).rows
+        theirs = zip(rows, peer["rows"], strict=True)
+        figures["meaning"] = {
+            "default_rules": meaning(
+                [(row.text, row.adversarial) for row in strict if row.status == "success"],
+                len(tried),
+            ),
+            "peer": meaning(
+                [
+                    (text, row["adversarial"])
+                    for (text, _), row in theirs
+                    if row["status"] == "Successful"
+                ],
+                len(tried),
+            ),
+        }
+    return figures
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--data", type=Path, required=True, help="holds NAME/SPLIT.parquet")
+    parser.add_argument("--peer", required=True, help="the Python of TextAttack's environment")
+    parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
+    arguments = parser.parse_args()
+    for chosen in arguments.cases:
+        record("textattack", chosen, compare(chosen, CASES[chosen], arguments.data, arguments.peer))

@@ -1,0 +1,1 @@
+"""The engine, its search, and the attacks that run on it."""

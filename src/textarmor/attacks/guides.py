@@ -1,0 +1,125 @@
+"""Guessing which edits will hurt most, before spending queries on them."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+from textarmor.attacks.scheduler import Steps
+from textarmor.attacks.trial import Trial
+from textarmor.attacks.victim import WhiteBox
+from textarmor.core.edits import Candidate, Edit, shifted
+from textarmor.core.model import Floats
+from textarmor.language.words import Word
+
+Hints = dict[Word, Floats]
+"""For each word, a guess at the harm that each of its options does. Only their order matters."""
+
+_MOST_WORDS = 48  # of a long text, those with the steepest gradients
+_LOCAL, _DISTANCE = 0.7, 0.05  # weights of the local gradient and of sheer distance, beside stance
+
+
+class GradientGuide:
+    """An edit hurts if the model attends to the word, and the new word leans the other way.
+
+    The gradient's size tells the first. The second is the embedding's shift along the model's
+    general stance, which predicts far better than the local gradient does alone.
+    """
+
+    def __init__(self, trial: Trial, white_box: WhiteBox) -> None:
+        self._trial, self._white_box = trial, white_box
+        self._known: dict[Candidate, Hints] = {}
+
+    def hints(self, base: Candidate, effort: int) -> Steps[Hints]:
+        if effort < 3 or self._trial.queries_left < 2 * effort:
+            base = ()  # a fresh gradient would cost more than the queries that it guides
+        if base not in self._known:
+            self._known[base] = yield from self._at(base)
+        return self._known[base]
+
+    def _at(self, base: Candidate) -> Steps[Hints]:
+        trial = self._trial
+        stance = self._white_box.stance(*trial.goal.contest(trial.answers[base]))
+        edited = {edit.start for edit in base}
+        words = [word for word in trial.words if word.start not in edited]
+        if trial.queries_left < 3:  # too few to spend one on a gradient
+            slopes = np.tile(stance, (len(words), 1))
+        else:
+            gradient = yield from trial.gradient(base)
+            starts = np.array([shifted(word.start, base) for word in words])[:, None]
+            ends = starts + np.array([len(word.text) for word in words])[:, None]
+            owned = (gradient.spans[:, 0] < ends) & (gradient.spans[:, 1] > starts)
+            slopes = sparse.csr_array(owned) @ gradient.gradients
+        sizes = np.linalg.norm(slopes, axis=1)
+        hints = {}
+        for i in np.argsort(-sizes, kind="stable")[:_MOST_WORDS]:
+            shifts = self._white_box.shifts(words[i].text, trial.options(words[i]))
+            # einsum stays on one thread: BLAS would wake its pool, which then slows PyTorch's.
+            lean = np.einsum("ij,j", shifts, sizes[i] * stance + _LOCAL * slopes[i])
+            hints[words[i]] = lean + _DISTANCE * sizes[i] * np.linalg.norm(shifts, axis=1)
+        return hints
+
+
+class DeletionGuide:
+    """For models without gradients: a word matters if the margin falls when it is deleted.
+
+    Whole runs of words are deleted first, and the runs that matter are split as effort grows.
+    """
+
+    _PARTS = 6
+
+    def __init__(self, trial: Trial) -> None:
+        self._trial = trial
+        self._weights = np.zeros(len(trial.words))
+        self._runs = [(0.0, 0, len(trial.words))]  # a heap, with the most promising on top
+        self._probes = 0
+        self._jitter: Hints = {}
+
+    def hints(self, base: Candidate, effort: int) -> Steps[Hints]:
+        trial = self._trial
+        allowance = min(6 * effort + 18, self._probes + trial.queries_left / 2)
+        while not base and (runs := self._next_runs(allowance - self._probes)):
+            deletions = [tuple(Edit(w.start, w.end, "") for w in trial.words[a:b]) for a, b in runs]
+            yield from trial.probe(deletions)
+            self._probes += len(runs)
+            for (a, b), deletion in zip(runs, deletions, strict=True):
+                weight = trial.margins[()] - trial.margins[deletion]
+                self._weights[a:b] = weight / (b - a)
+                if b - a > 1:
+                    heapq.heappush(self._runs, (-weight, a, b))
+        # A word of no weight still gets a turn: its replacement may have some.
+        weights = np.maximum(self._weights, 0) + (np.abs(self._weights).mean() / 4 or 1)
+        best = np.argsort(-weights, kind="stable")[: max(_MOST_WORDS, 4 * effort)]
+        return {trial.words[i]: weights[i] * self._shuffled(trial.words[i]) for i in best}
+
+    def _next_runs(self, most: float) -> list[tuple[int, int]]:
+        """Parts of the best runs: half of the `most` probes left, so that the rest go deeper."""
+        runs: list[tuple[int, int]] = []
+        while self._runs and most >= 2 and (not runs or len(runs) + self._PARTS <= most / 2):
+            _, start, end = heapq.heappop(self._runs)
+            parts = int(min(end - start, most, self._PARTS * (1 if self._probes else 2)))
+            runs += pairwise(start + (end - start) * i // parts for i in range(parts + 1))
+        return runs
+
+    def _shuffled(self, word: Word) -> Floats:
+        if word not in self._jitter:
+            self._jitter[word] = self._trial.rng.uniform(0.99, 1, len(self._trial.options(word)))
+        return self._jitter[word]
+
+
+def untried(trial: Trial, hints: Hints, tried: Mapping[Edit, object]) -> Iterator[Edit]:
+    """New edits, best first. Each try at a word lowers its other options, so that tries spread."""
+    tries = Counter(edit.start for edit in tried)
+
+    def ranked(word: Word) -> Iterator[tuple[float, Edit]]:
+        options, turn = trial.options(word), tries[word.start]
+        for i in np.argsort(-hints[word], kind="stable").tolist():
+            if (edit := Edit(word.start, word.end, options[i])) not in tried:
+                hint = float(hints[word][i])
+                yield -min(hint, hint / (1 + turn) ** 0.5), edit
+                turn += 1
+
+    return (edit for _, edit in heapq.merge(*map(ranked, hints)))

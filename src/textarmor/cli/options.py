@@ -1,0 +1,43 @@
+"""The arguments and flags that commands share. Each has the name of its Python parameter."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+
+def flag(metavar: str, meaning: str) -> Any:
+    return Option(metavar=metavar, help=meaning)
+
+
+Model = Annotated[
+    str, Argument(metavar="MODEL", help="A Hugging Face id or folder, or module:attribute.")
+]
+Data = Annotated[
+    str,
+    Argument(
+        metavar="DATA",
+        help="A CSV, TSV, JSON Lines, JSON, Parquet or xlsx file, or NAME:SPLIT such as imdb:test.",
+    ),
+]
+Out = Annotated[
+    Path | None,
+    flag("FOLDER", "Where the results go. [default: a new folder in textarmor-results]"),
+]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace what --out holds, and start afresh.")
+]
+Rows = Annotated[int | None, flag("N", "Use a seeded sample, in the classes' proportions.")]
+RowsPerClass = Annotated[int | None, flag("N", "Use a seeded sample of N rows of each class.")]
+Seed = Annotated[int, flag("N", "The seed of everything random.")]
+Device = Annotated[str, flag("NAME", "auto, cpu, cuda, cuda:N or mps.")]
+TextColumn = Annotated[str | None, flag("NAME", "The column of texts, if it has an unusual name.")]
+LabelColumn = Annotated[str | None, flag("NAME", "The column of labels, likewise.")]
+Encoding = Annotated[
+    str | None, flag("NAME", "The file's encoding, if not UTF-8, UTF-16 or cp1252.")
+]
+Sheet = Annotated[str | None, flag("NAME", "The sheet to read, in a workbook with several.")]
+Labels = Annotated[str | None, flag("A,B", "The model's class names in order, where it has none.")]
+Threshold = Annotated[
+    str | None, flag("CLASS=P", "Decide for that class from this probability up.")
+]

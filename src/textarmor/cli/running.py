@@ -1,0 +1,95 @@
+"""Running a command: its progress bar, its errors and its exit code."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from rich import progress as bars
+from rich.console import Console
+
+import textarmor
+from textarmor.cli.summaries import summarise
+from textarmor.core.errors import InputError, cause
+from textarmor.core.progress import Progress
+from textarmor.report.text import printable
+
+DONE, GATE_FAILED, BAD_INPUT, BROKE = range(4)
+_LOG_SECONDS = 15
+
+
+def _console(stderr: bool = False) -> Console:
+    """Users' text is printed through this, so nothing in it may be read as markup."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def run(command: str, arguments: dict[str, Any]) -> int:
+    errors = _console(stderr=True)
+    out = arguments["out"] = Path(arguments["out"] or _new_folder(command))
+    try:
+        with _progress(errors) as progress:
+            result = getattr(textarmor, command)(**arguments, progress=progress)
+    except InputError as error:
+        errors.print(printable(f"Error: {error}"), soft_wrap=True)
+        return BAD_INPUT
+    except (Exception, KeyboardInterrupt) as error:
+        if os.environ.get("TEXTARMOR_DEBUG"):
+            errors.print_exception()
+        what = (
+            "Interrupted."
+            if isinstance(error, KeyboardInterrupt)
+            else f"The run broke: {cause(error)}."
+        )
+        resume = f" To go on from the finished work, run it again with --out {out}" * out.is_dir()
+        errors.print(printable(what + resume), soft_wrap=True)
+        return BROKE
+    with suppress(BrokenPipeError):
+        summarise(result, _console())
+    return _exit_code(result)
+
+
+def _exit_code(result: Any) -> int:
+    if result.broke:
+        return BROKE
+    return GATE_FAILED if getattr(result, "gate", None) and not result.gate.passed else DONE
+
+
+def _new_folder(command: str) -> Path:
+    folders = (Path("textarmor-results", f"{command}-{number}") for number in count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+@contextmanager
+def _progress(console: Console) -> Iterator[Progress]:
+    """A bar with the time left. In a log, where nothing can be redrawn, an occasional line."""
+    display = bars.Progress(
+        bars.SpinnerColumn(),
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+        bars.TextColumn("left"),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        speed_estimate_period=3600,
+    )
+    task, current, logged = display.add_task("loading", total=None), "", time.monotonic()
+
+    def report(stage: str, done: int, total: int) -> None:
+        nonlocal current, logged
+        if stage != current:
+            current = stage
+            display.reset(task, description=stage, total=total, completed=done)
+        display.update(task, completed=done)
+        if not console.is_terminal and time.monotonic() - logged > _LOG_SECONDS:
+            logged, left = time.monotonic(), display.tasks[0].time_remaining
+            console.print(
+                f"{stage}: {done}/{total}" + (f", about {left:.0f} s left" if left else "")
+            )
+
+    with display:
+        yield report

@@ -1,0 +1,82 @@
+"""Each result as a few lines in the terminal."""
+
+from collections.abc import Iterable, Sequence
+from functools import singledispatch
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from textarmor.core.audit import AuditResult, Robustness
+from textarmor.core.prediction import PredictResult
+from textarmor.core.results import Result
+from textarmor.report.text import bounds, count, number, percent, printable
+
+
+def summarise(result: Result, console: Console) -> None:
+    for part in _body(result):
+        console.print(
+            printable(part) if isinstance(part, str) else part, soft_wrap=isinstance(part, str)
+        )
+    for note in result.notes:
+        console.print(printable(f"Note: {note}"), style="dim", soft_wrap=True)
+    if result.folder:
+        console.print(
+            printable(f"Report: {result.folder.resolve() / 'report.html'}"), soft_wrap=True
+        )
+
+
+def _table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for i, title in enumerate(titles):
+        table.add_column(title, justify="right" if i else "left")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    return table
+
+
+@singledispatch
+def _body(result: Result) -> Iterable[str | Table]:
+    raise NotImplementedError(result.command)
+
+
+@_body.register
+def _audit(result: AuditResult) -> Iterable[str | Table]:
+    def outcome(figures: Robustness) -> list[object]:
+        accuracy = f"{percent(figures.robust_accuracy)} {bounds(figures, 'robust_accuracy'):>8}"
+        return [percent(figures.rdr), accuracy, figures.unresolved]
+
+    rows = [
+        [name, *outcome(figures), number(figures.queries, 0), number(figures.seconds, 1)]
+        for name, figures in result.attacks.items()
+    ]
+    if not result.constant_model:
+        titles = ["attack", "success", "robust accuracy", "unresolved", "queries", "seconds"]
+        yield _table(titles, [*rows, ["worst case", *outcome(result.worst_case)]])
+    yield result.verdict
+    if gate := result.gate:
+        yield (
+            f"Gate {'passed' if gate.passed else 'failed'}: the weakest class keeps "
+            f"{percent(gate.robust_accuracy)}, and needs {percent(gate.fail_under)}."
+        )
+
+
+@_body.register
+def _predict(result: PredictResult) -> Iterable[str | Table]:
+    shown = result.rows[:10]
+    yield _table(
+        ["text", "prediction", "confidence"],
+        (
+            [
+                " ".join(row.text[:200].split())[:48],
+                row.prediction,
+                percent(row.probabilities[result.labels.index(row.prediction)]),
+            ]
+            for row in shown
+        ),
+    )
+    yield f"Classified {count(len(result.rows), 'row')}. All of them are in rows.jsonl."
+    if clean := result.clean:
+        interval = bounds(clean, "accuracy")
+        yield f"Accuracy {percent(clean.accuracy)} ({interval}), F1 {percent(clean.f1)}."

@@ -1,0 +1,43 @@
+"""Changes to a text, always stated as spans of the original."""
+
+from typing import NamedTuple
+
+
+class Edit(NamedTuple):
+    """Replace `text[start:end]` with `new`."""
+
+    start: int
+    end: int
+    new: str
+
+
+Candidate = tuple[Edit, ...]
+"""Edits that do not overlap, in text order. The empty tuple is the original text."""
+
+
+def apply(text: str, edits: Candidate, start: int = 0, end: int | None = None) -> str:
+    """`text[start:end]` with the edits, which must lie inside that span."""
+    pieces = []
+    for edit in edits:
+        pieces += [text[start : edit.start], edit.new]
+        start = edit.end
+    return "".join([*pieces, text[start:end]])
+
+
+def extend(candidate: Candidate, edit: Edit) -> Candidate:
+    return tuple(sorted((*candidate, edit)))
+
+
+def shifted(position: int, edits: Candidate) -> int:
+    """Where a position outside the edits lies in the edited text."""
+    return position + sum(len(e.new) - (e.end - e.start) for e in edits if e.end <= position)
+
+
+def edited_passages(text: str, edits: Candidate, starts: list[int]) -> list[tuple[str, str]]:
+    """Cut the text at `starts`, and give each passage that holds edits, before and after."""
+    cuts = [s for s in starts if not any(edit.start < s < edit.end for edit in edits)]
+    passages = []
+    for start, end in zip(cuts, [*cuts[1:], len(text) + 1], strict=True):
+        if inside := tuple(edit for edit in edits if start <= edit.start < end):
+            passages.append((text[start:end], apply(text, inside, start, end)))
+    return passages

@@ -1,0 +1,20 @@
+"""Errors whose message gives the cause and, where there is one, the fix."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """The model, the data or a setting cannot be used as given."""
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    """Names for a message: quoted, and cut short when they are long or many."""
+    shown = [repr(str(name)[:40]) for name in names]
+    rest = f" and {len(shown) - most} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
+
+
+def cause(error: BaseException) -> str:
+    """Someone else's exception, as one line."""
+    first_line = next(iter(str(error).strip().splitlines()), "")
+    return f"{type(error).__name__}: {first_line[:300]}"

@@ -1,0 +1,95 @@
+"""What the rest of the package asks of a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating]
+Ints = NDArray[np.integer]
+
+_TINY = 1e-300
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """A model's answers, one row for each text."""
+
+    decisions: Ints
+    probabilities: Floats
+    scores: Floats
+    """Log-probabilities, moved so that the model's threshold lies where two of them are equal."""
+
+    @classmethod
+    def of(cls, probabilities: Floats, decisions: Ints | None = None) -> "Predictions":
+        decided = probabilities.argmax(axis=1) if decisions is None else decisions
+        return cls(decided, probabilities, np.log(probabilities + _TINY))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def __getitem__(self, rows: NDArray[np.bool_] | Ints) -> "Predictions":
+        return Predictions(*(values[rows] for values in vars(self).values()))
+
+    @property
+    def confidence(self) -> Floats:
+        """The probability of each decided class."""
+        return self.probabilities[np.arange(len(self.decisions)), self.decisions]
+
+    def with_threshold(self, index: int, threshold: float) -> "Predictions":
+        """Decide for one class from a probability up, and otherwise for the best other class."""
+        chance = self.probabilities[:, index]
+        rest = np.delete(self.probabilities, index, axis=1).sum(axis=1)
+        odds = np.log(chance * (1 - threshold) + _TINY) - np.log(rest * threshold + _TINY)
+        scores = self.scores.copy()
+        scores[:, index] = -np.inf
+        decisions = np.where(chance >= threshold, index, scores.argmax(axis=1))
+        scores[:, index] = scores.max(axis=1) + odds
+        return Predictions(decisions, self.probabilities, scores)
+
+
+class Model(ABC):
+    """A classifier. Only the model decides, so its threshold holds for every caller."""
+
+    name: str
+    labels: tuple[str, ...]
+    threshold: tuple[int, float] | None = None
+    notes: tuple[str, ...] = ()
+    """What a reader of this model's results must know about it."""
+
+    def predict(self, texts: Sequence[str], *, draft: bool = False) -> Predictions:
+        """Classify texts. A `draft` may be computed in lower precision, and is only for search."""
+        predictions = self._predict(texts, draft)
+        return predictions.with_threshold(*self.threshold) if self.threshold else predictions
+
+    @abstractmethod
+    def _predict(self, texts: Sequence[str], draft: bool) -> Predictions: ...
+
+    def visible(self, text: str) -> tuple[int, int]:
+        """The span of the text that the model reads."""
+        return 0, len(text)
+
+
+@dataclass(frozen=True)
+class Gradient:
+    """How the lead of one class over another changes with each input token's embedding."""
+
+    spans: Ints
+    """Each token's start and end in the text."""
+    embeddings: Floats
+    gradients: Floats
+
+
+@runtime_checkable
+class Differentiable(Protocol):
+    """A model whose gradients can guide a search."""
+
+    def gradients(self, texts: Sequence[str], pairs: Sequence[tuple[int, int]]) -> list[Gradient]:
+        """For each text and `(a, b)`, the gradient of class a's logit less class b's."""
+
+    def embed(self, words: Sequence[str]) -> Floats:
+        """The mean input embedding of each word's tokens."""

@@ -1,0 +1,84 @@
+"""What every command's result has in common."""
+
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from textarmor.core.dataset import Dataset, Skipped
+from textarmor.core.model import Model
+
+Interval = tuple[float, float]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, protected_namespaces=())
+
+
+class Figures(Record):
+    intervals: dict[str, Interval] = Field(default={}, repr=False)
+    """The 95% interval of each figure that has one, under that figure's name."""
+
+
+class ModelInfo(Record):
+    name: str
+    labels: tuple[str, ...]
+
+    @classmethod
+    def of(cls, model: Model) -> "ModelInfo":
+        return cls(name=model.name, labels=model.labels)
+
+
+class DataInfo(Record):
+    name: str
+    rows: int
+    skipped: tuple[Skipped, ...] = Field(repr=False)
+
+    @classmethod
+    def of(cls, data: Dataset) -> "DataInfo":
+        return cls(name=data.name, rows=len(data.examples), skipped=data.skipped)
+
+
+def _versions() -> dict[str, str]:
+    packages = ("textarmor", "torch", "transformers", "scikit-learn", "numpy")
+    return {"python": platform.python_version()} | {name: version(name) for name in packages}
+
+
+class Result(Record):
+    """`result.json` is this record without its `rows`, which are `rows.jsonl`."""
+
+    format: Literal[1] = 1
+    command: str
+    versions: dict[str, str] = Field(default_factory=_versions, repr=False)
+    notes: list[str] = []
+    rows: list[Any] = Field(exclude=True, repr=False)
+    folder: Path | None = Field(default=None, exclude=True)
+
+    @property
+    def broke(self) -> bool:
+        """Whether errors kept the run from doing its job, although it has a result."""
+        return False
+
+
+class ClassFigures(Figures):
+    rows: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    pr_auc: float | None
+
+
+class Classification(Figures):
+    """Precision, recall, F1 and PR-AUC are means over the classes that the data holds."""
+
+    accuracy: float
+    precision: float
+    recall: float
+    f1: float
+    pr_auc: float | None
+    ece: float
+    per_class: dict[str, ClassFigures] = Field(repr=False)
+    confusion: list[list[int]] = Field(repr=False)
+    """Counts by label, then by prediction."""

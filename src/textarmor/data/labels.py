@@ -1,0 +1,65 @@
+"""Making the data's labels and a model's classes agree."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from textarmor.core.dataset import Dataset, Skipped
+from textarmor.core.errors import InputError, listing
+
+UNLABELLED = "-1"
+_WHOLE = re.compile(r"([+-]?\d{1,18})(?:[.,]0*)?")
+_TRUTH = {"false": "0", "true": "1"}
+
+
+def label_key(label: str) -> str:
+    """What is left of a label without its case, its spacing and the spelling of a whole number."""
+    key = " ".join(label.casefold().split())
+    return str(int(whole[1])) if (whole := _WHOLE.fullmatch(key)) else key
+
+
+def class_index(name: str, classes: Sequence[str], flag: str) -> int:
+    """The class that the user means by `name`."""
+    found = _match([name], classes, ())
+    if found is None:
+        raise InputError(f"{flag} names {name!r}, but the classes are {listing(classes)}.")
+    return found[name]
+
+
+def match_labels(data: Dataset, classes: Sequence[str], *, required: bool = True) -> Dataset:
+    """The data with each label as one of `classes`. Rows without one are skipped if `required`."""
+    marker = None if UNLABELLED in map(label_key, classes) else UNLABELLED
+    names = [label for label in dict.fromkeys(data.labels) if label != marker]
+    found = _match(names, classes, data.class_order)
+    if found is None:
+        raise InputError(
+            f"Cannot match the labels of {data.name} ({listing(sorted(names))}) with the model's "
+            f"classes ({listing(classes)}). Name the model's classes, in its order, with --labels."
+        )
+    label = {name: classes[index] for name, index in found.items()}
+    examples = [e._replace(label=label.get(e.label or "")) for e in data.examples]
+    if not required:
+        return replace(data, examples=tuple(examples))
+    labelled = tuple(example for example in examples if example.label is not None)
+    if not labelled:
+        raise InputError(f"No row of {data.name} has a label.")
+    unlabelled = [Skipped(e.row, "no label") for e in examples if e.label is None]
+    skipped = sorted([*data.skipped, *unlabelled], key=lambda skip: skip.row)
+    return replace(data, examples=labelled, skipped=tuple(skipped))
+
+
+def _match(
+    names: Sequence[str], classes: Sequence[str], order: Sequence[str]
+) -> dict[str, int] | None:
+    """By name, and otherwise by index, unless some class is itself named as another's index."""
+    by_name = {label_key(name): i for i, name in enumerate(classes)}
+    by_index = {str(i): i for i in range(len(classes))}
+    lookup = dict(by_name)
+    if all(by_index.get(key, i) == i for key, i in by_name.items()):
+        lookup = by_index | lookup
+        if len(classes) == 2:
+            lookup = {truth: by_index[index] for truth, index in _TRUTH.items()} | lookup
+    if len(order) == len(classes) and not any(label_key(name) in by_name for name in order):
+        lookup |= {label_key(name): i for i, name in enumerate(order)}
+    found = {name: lookup[key] for name in names if (key := label_key(name)) in lookup}
+    return found if len(found) == len(names) else None

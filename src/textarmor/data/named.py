@@ -1,0 +1,55 @@
+"""Public data sets, fetched from Hugging Face as `NAME:SPLIT`."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from textarmor.core.errors import InputError, cause
+from textarmor.runtime.hub import keep_private
+
+
+class _Source(NamedTuple):
+    repository: str
+    folder: str
+    splits: tuple[str, ...]
+    classes: tuple[str, ...]
+
+
+_SENTIMENT = ("negative", "positive")
+_SOURCES = {
+    "imdb": _Source("stanfordnlp/imdb", "plain_text", ("train", "test"), _SENTIMENT),
+    "sst2": _Source("stanfordnlp/sst2", "data", ("train", "validation"), _SENTIMENT),
+    "ag_news": _Source(
+        "fancyzhx/ag_news", "data", ("train", "test"), ("World", "Sports", "Business", "Sci/Tech")
+    ),
+}
+
+
+class Fetched(NamedTuple):
+    path: Path
+    classes: tuple[str, ...]
+
+
+def is_named(spec: str) -> bool:
+    return spec.lower().partition(":")[0] in _SOURCES
+
+
+def fetch(spec: str) -> Fetched | None:
+    """The split's Parquet file, or None if `spec` does not name one of these data sets."""
+    if not is_named(spec):
+        return None
+    name, _, split = spec.lower().partition(":")
+    source = _SOURCES[name]
+    if split not in source.splits:
+        choices = " or ".join(f"{name}:{known}" for known in source.splits)
+        raise InputError(f"{spec!r} is not a labelled split. Use {choices}.")
+    keep_private()
+    from huggingface_hub import hf_hub_download
+
+    file = f"{source.folder}/{split}-00000-of-00001.parquet"
+    try:
+        path = hf_hub_download(source.repository, file, repo_type="dataset")
+    except Exception as error:  # the hub's client has many, for HTTP and for its cache
+        raise InputError(
+            f"Cannot download {spec} ({cause(error)}). Check the network, or give a file."
+        ) from error
+    return Fetched(Path(path), source.classes)

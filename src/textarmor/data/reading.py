@@ -1,0 +1,120 @@
+"""From DATA to examples."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
+
+from textarmor.core.dataset import Dataset, Example, Skipped
+from textarmor.core.errors import InputError
+from textarmor.data.columns import Columns
+from textarmor.data.labels import label_key
+from textarmor.data.sources import read_table
+from textarmor.data.table import Table, cell_text
+
+MAX_TEXT_CHARACTERS = 1_000_000
+
+
+class DataOptions(TypedDict, total=False):
+    """How to read DATA, where that cannot be told from the file."""
+
+    text_column: str | None
+    label_column: str | None
+    encoding: str | None
+    sheet: str | None
+
+
+def read_dataset(
+    source: Any, *, need_label: bool = True, **options: Unpack[DataOptions]
+) -> Dataset:
+    if isinstance(source, Dataset):
+        return source
+    table, text, label = open_table(source, need_label=need_label, **options)
+    return to_dataset(table, text, label)
+
+
+def open_table(
+    source: Any, *, need_label: bool = True, **options: Unpack[DataOptions]
+) -> tuple[Table, int, int | None]:
+    """The whole table, with the indices of its text and label columns."""
+    columns = Columns(options.get("text_column"), options.get("label_column"))
+    table = read_table(source, columns, options.get("encoding"), options.get("sheet"))
+    if not table.rows:
+        raise InputError(f"There are no rows in {table.name}.")
+    return table, *columns.find(table, need_label=need_label)
+
+
+def to_dataset(table: Table, text_column: int, label_column: int | None) -> Dataset:
+    if label_column is None:
+        order, labels = (), [""] * len(table.rows)
+    else:
+        order = tuple(table.class_names.get(table.columns[label_column], ()))
+        labels = _unify(_column(table, label_column), order)
+    examples, skipped = [], []
+    for row, (text, label) in enumerate(zip(_column(table, text_column), labels, strict=True)):
+        if len(text) > MAX_TEXT_CHARACTERS:
+            raise InputError(
+                f"Row {row} of {table.name} has {len(text):,} characters. "
+                f"The limit is {MAX_TEXT_CHARACTERS:,}."
+            )
+        if text.strip():
+            # JSON can hold half an emoji, which no tokenizer or UTF-8 file takes.
+            whole = text if text.isascii() else text.encode(errors="replace").decode()
+            examples.append(Example(row, whole, label or None))
+        else:
+            skipped.append(Skipped(row, "empty text"))
+    if not examples:
+        raise InputError(f"Every text in {table.name} is empty.")
+    return Dataset(table.name, tuple(examples), tuple(skipped), order)
+
+
+def _column(table: Table, index: int) -> list[str]:
+    for row, cells in enumerate(table.rows):
+        if isinstance(cells[index], list | tuple | dict | bytes | np.ndarray):
+            raise InputError(
+                f"Row {row} of {table.name} holds a {type(cells[index]).__name__} in "
+                f"{table.columns[index]!r}. Each row needs one text and one label."
+            )
+    return [cell_text(cells[index]) for cells in table.rows]
+
+
+def _unify(labels: Sequence[str], order: Sequence[str]) -> list[str]:
+    """One spelling for each class: the source's name for it, or else its most common one."""
+    counts = Counter(labels)
+    spelling = {str(index): name for index, name in enumerate(order)}
+    for label, _ in counts.most_common():
+        key = label_key(label)
+        spelling.setdefault(key, key if key.lstrip("-").isdigit() else label.strip())
+    unified = {label: spelling[label_key(label)] for label in counts}
+    return [unified[label] for label in labels]
+
+
+def sample(data: Dataset, rows: int | None, rows_per_class: int | None, seed: int) -> Dataset:
+    """A seeded sample in the input's order: in the classes' proportions, or as many of each."""
+    if rows is None and rows_per_class is None:
+        return data
+    if rows is not None and rows_per_class is not None:
+        raise InputError("Give --rows or --rows-per-class, not both.")
+    if (rows or rows_per_class or 0) < 1 or seed < 0:
+        raise InputError("--rows and --rows-per-class must be at least 1, and --seed at least 0.")
+    groups: dict[str | None, list[Example]] = {}
+    for index in np.random.default_rng(seed).permutation(len(data.examples)):
+        groups.setdefault(data.examples[index].label, []).append(data.examples[index])
+    sizes = [len(group) for group in groups.values()]
+    quotas = _apportion(rows, sizes) if rows else [rows_per_class] * len(sizes)
+    chosen = (e for group, n in zip(groups.values(), quotas, strict=True) for e in group[:n])
+    return replace(data, examples=tuple(sorted(chosen)))
+
+
+def _apportion(total: int, sizes: list[int]) -> list[Any]:
+    """Shares by largest remainder. A rare class keeps a row, or an audit could not fail on it."""
+    exact = np.array(sizes) * min(total, sum(sizes)) / sum(sizes)
+    shares = np.maximum(exact.astype(int), total >= len(sizes))
+    while (excess := shares.sum() - round(exact.sum())) != 0:
+        if excess < 0:
+            shares[(exact - shares).argmax()] += 1
+        else:
+            shares[shares.argmax()] -= 1
+    return list(shares)

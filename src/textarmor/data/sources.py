@@ -1,0 +1,108 @@
+"""From any form of DATA to a table."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+
+from textarmor.core.errors import InputError, cause
+from textarmor.data import named
+from textarmor.data.columns import Columns
+from textarmor.data.delimited import read_delimited
+from textarmor.data.records import read_json, table_of_items
+from textarmor.data.table import Table
+
+
+def read_table(
+    source: Any, columns: Columns, encoding: str | None = None, sheet: str | None = None
+) -> Table:
+    if not isinstance(source, str | os.PathLike):
+        return _from_object(source)
+    path = Path(source).expanduser()
+    if not path.exists() and (known := named.fetch(str(source))):
+        table = _read_parquet(known.path)
+        return Table(str(source), table.columns, table.rows, {"label": known.classes})
+    if not path.is_file():
+        raise InputError(f"There is no data file {str(source)!r}.")
+    try:
+        return _read_file(path, columns, encoding, sheet)
+    except InputError:
+        raise
+    except Exception as error:  # zip, XML and Arrow each have their own for a damaged file
+        raise InputError(f"Cannot read {path.name} ({cause(error)}).") from error
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    data = path.read_bytes()
+    if encoding:
+        return data.decode(encoding).removeprefix("\ufeff")
+    # The tolerance is raised since texts under attack are full of odd characters.
+    found = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
+    ).best()
+    if found is None:
+        raise InputError(f"{path.name} is not UTF-8, UTF-16 or cp1252. Name its --encoding.")
+    return str(found)
+
+
+def _read_file(path: Path, columns: Columns, encoding: str | None, sheet: str | None) -> Table:
+    match path.suffix.lower():
+        case ".csv":
+            return read_delimited(path.name, read_text(path, encoding), columns, ",")
+        case ".tsv" | ".txt":
+            return read_delimited(path.name, read_text(path, encoding), columns, "\t")
+        case ".json" | ".jsonl" | ".ndjson":
+            return read_json(path.name, read_text(path, encoding))
+        case ".parquet":
+            return _read_parquet(path)
+        case ".xlsx":
+            from textarmor.data.workbook import read_workbook
+
+            return read_workbook(path, columns, sheet)
+    raise InputError(f"{path.name} must end in .csv, .tsv, .txt, .jsonl, .json, .parquet or .xlsx.")
+
+
+def _read_parquet(path: Path) -> Table:
+    from pyarrow import parquet
+
+    table = parquet.ParquetFile(path).read()
+    saved = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
+    features = saved.get("info", {}).get("features", {})
+    names = {column: kind["names"] for column, kind in features.items() if "names" in kind}
+    return Table.of_columns(path.name, table.to_pydict(), names)
+
+
+def _from_object(source: Any) -> Table:
+    name = "the data"
+    if hasattr(source, "features") and hasattr(source, "column_names"):  # Hugging Face
+        names = {c: kind.names for c, kind in source.features.items() if hasattr(kind, "names")}
+        return Table.of_columns(name, source.with_format(None)[:], names)
+    if hasattr(source, "iloc"):  # pandas
+        cells = source.astype(object).where(source.notna(), None).to_numpy().tolist()
+        if source.ndim == 1:
+            return table_of_items(name, cells)
+        return Table(name, [str(column) for column in source.columns], cells)
+    if hasattr(source, "__arrow_c_stream__"):  # Polars, Arrow and their kin
+        import pyarrow
+
+        return Table.of_columns(name, pyarrow.table(source).to_pydict())
+    if isinstance(source, Mapping):
+        if any(hasattr(value, "features") or isinstance(value, str) for value in source.values()):
+            raise InputError(f"Give one split or a list of rows, not a mapping of {list(source)}.")
+        return Table.of_columns(name, source)
+    if not isinstance(source, Iterable):
+        raise InputError(f"Cannot use a {type(source).__name__} as data.")
+    items = list(source)
+    if len(items) == 2 and all(_is_column(item, isinstance(source, tuple)) for item in items):
+        return Table.of_columns(name, {"text": items[0], "label": items[1]})
+    return table_of_items(name, items)
+
+
+def _is_column(item: Any, in_tuple: bool) -> bool:
+    """Tells `(texts, labels)` from two `(text, label)` rows."""
+    if isinstance(item, str | Mapping) or not hasattr(item, "__len__"):
+        return False
+    return len(item) != 2 or (in_tuple and not isinstance(item, tuple))

@@ -1,0 +1,1 @@
+"""Words, synonyms, similarity and entailment."""

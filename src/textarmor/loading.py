@@ -1,0 +1,134 @@
+"""From what the user calls a MODEL to a model."""
+
+import copy
+import importlib
+import os
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from textarmor.core.errors import InputError, cause, listing
+from textarmor.core.model import Model
+from textarmor.data.labels import class_index, label_key
+from textarmor.models.python import FunctionModel, ScikitModel
+
+Names = str | Sequence[Any]
+"""A list of names, or one string of them with commas between."""
+
+_IMPORT_PATH = re.compile(r"([\w.]+?)(?:\.py)?:([\w.]+)")
+_PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth", ".bin")
+
+
+class ModelOptions(TypedDict, total=False):
+    labels: Names | None
+    """The model's class names in order, where it has none."""
+    threshold: str | Mapping[Any, float] | None
+    """`"CLASS=P"` or `{CLASS: P}`: decide for that class from this probability up."""
+    device: str
+
+
+def split_names(names: Names) -> list[str]:
+    return [str(name).strip() for name in (names.split(",") if isinstance(names, str) else names)]
+
+
+def load_model(source: Any, **options: Unpack[ModelOptions]) -> Model:
+    """A Hugging Face id or folder, `module:attribute`, or the Python object itself."""
+    given = options.get("labels")
+    labels = None if given is None else split_names(given)
+    name = getattr(source, "__name__", type(source).__name__)
+    if isinstance(source, str) and not Path(source).exists() and _IMPORT_PATH.fullmatch(source):
+        name, source = source, _import(source)
+    model = _adapt(name, source, labels, options.get("device", "auto"))
+    if labels is not None:
+        model.labels = _renamed(model, labels)
+    if len(set(map(label_key, model.labels))) < max(2, len(model.labels)):
+        raise InputError(
+            f"A model needs two or more different classes, but has {listing(model.labels)}."
+        )
+    if threshold := options.get("threshold"):
+        model.threshold = _parse_threshold(threshold, model.labels)
+    return model
+
+
+def _import(path: str) -> Any:
+    module, _, attribute = path.partition(":")
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.insert(0, here)
+    try:
+        return reduce(
+            getattr, attribute.split("."), importlib.import_module(module.removesuffix(".py"))
+        )
+    except Exception as error:  # importing runs the user's code
+        raise InputError(f"Cannot import the model {path} ({cause(error)}).") from error
+
+
+def _adapt(name: str, source: Any, labels: list[str] | None, device: str) -> Model:
+    if isinstance(source, Model):
+        return copy.copy(source)
+    if isinstance(source, str | os.PathLike):
+        return _from_name(os.fspath(source), device)
+    if hasattr(source, "fit"):
+        return ScikitModel(name, source)
+    if hasattr(owner := getattr(source, "__self__", None), "classes_") and labels is None:
+        labels = split_names(getattr(owner, "classes_", ()))  # as in `pipeline.predict_proba`
+    network, tokenizer = source, None
+    if isinstance(source, tuple) and len(source) == 2:
+        network, tokenizer = source
+    elif type(source).__module__.startswith("transformers.pipelines"):
+        network, tokenizer = source.model, source.tokenizer
+    if hasattr(network, "config") and hasattr(network, "name_or_path"):
+        from textarmor.models import huggingface
+        from textarmor.runtime.device import pick_device
+
+        return huggingface.from_objects(network, tokenizer, pick_device(device))
+    if callable(source):
+        return FunctionModel(name, source, labels)
+    raise InputError(
+        f"{name} is a {type(source).__name__}. A model is a Hugging Face classifier, a "
+        "scikit-learn pipeline, or a function from a list of texts to probabilities."
+    )
+
+
+def _from_name(name: str, device: str) -> Model:
+    path = Path(name).expanduser()
+    if path.suffix.lower() in _PICKLES:
+        raise InputError(
+            f"{name} is a pickle, which can run code and is never opened. Load it in a module of "
+            "your own, and give that as module:attribute."
+        )
+    if not path.is_dir() and (path.exists() or path.is_absolute() or name.startswith(".")):
+        raise InputError(f"There is no model folder {name!r}.")
+    from textarmor.models import huggingface
+    from textarmor.runtime.device import pick_device
+
+    return huggingface.from_name(str(path) if path.is_dir() else name, pick_device(device))
+
+
+def _renamed(model: Model, labels: list[str]) -> tuple[str, ...]:
+    if len(labels) != len(model.labels):
+        raise InputError(
+            f"--labels names {len(labels)} classes ({listing(labels)}), but the model has "
+            f"{len(model.labels)} ({listing(model.labels)})."
+        )
+    own = {label_key(label): i for i, label in enumerate(model.labels) if not label.isdigit()}
+    if any(own.get(label_key(label), i) != i for i, label in enumerate(labels)):
+        raise InputError(
+            f"--labels ({listing(labels)}) contradicts the model's own order "
+            f"({listing(model.labels)}). Leave it out: labels are matched by name."
+        )
+    return tuple(labels)
+
+
+def _parse_threshold(given: str | Mapping[Any, float], labels: Sequence[str]) -> tuple[int, float]:
+    try:
+        ((name, value),) = [given.rsplit("=", 1)] if isinstance(given, str) else given.items()
+        if not 0 < (threshold := float(value)) < 1:
+            raise ValueError
+    except (ValueError, AttributeError):
+        raise InputError(
+            f"--threshold takes one CLASS=P with 0 < P < 1, such as spam=0.8, not {given!r}."
+        ) from None
+    return class_index(str(name), labels, "--threshold"), threshold

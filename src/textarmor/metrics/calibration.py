@@ -1,0 +1,29 @@
+"""Whether a model's confidence can be believed."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textarmor.core.audit import Calibration
+from textarmor.core.model import Floats, Ints
+
+BINS = 15
+
+
+def _bins(confidence: Floats) -> Ints:
+    return np.clip(np.ceil(confidence * BINS).astype(int) - 1, 0, BINS - 1)
+
+
+def ece(weights: Floats, confidence: Floats, correct: NDArray[np.bool_]) -> Floats:
+    """The expected calibration error under each row of weights."""
+    gaps = np.eye(BINS)[_bins(confidence)] * (correct - confidence)[:, None]
+    errors: Floats = np.abs(weights @ gaps).sum(axis=1) / weights.sum(axis=1)
+    return errors
+
+
+def calibration(confidence: Floats, correct: NDArray[np.bool_]) -> Calibration:
+    members = [_bins(confidence) == i for i in range(BINS)]
+    return Calibration(
+        counts=[int(rows.sum()) for rows in members],
+        confidence=[confidence[rows].mean() if rows.any() else None for rows in members],
+        accuracy=[correct[rows].mean() if rows.any() else None for rows in members],
+    )

@@ -1,0 +1,57 @@
+"""Any neural classifier: a user's transformer, or one of our own networks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from scipy.special import softmax
+
+from textarmor.core.errors import InputError
+from textarmor.core.model import Floats, Gradient, Model, Predictions
+from textarmor.runtime.encoder import Encoder, logits
+
+
+class NetworkModel(Model):
+    def __init__(self, name: str, labels: Sequence[str], encoder: Encoder) -> None:
+        self.name = name
+        self.labels = tuple(labels)
+        self.encoder = encoder
+
+    def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
+        outputs = self.encoder.run(texts, draft=draft).astype(np.float64)
+        if not np.isfinite(outputs).all():
+            raise InputError(f"The model {self.name} returned NaN or infinite logits.")
+        return Predictions.of(softmax(outputs, axis=1))
+
+    def visible(self, text: str) -> tuple[int, int]:
+        spans = self.encoder.tokenizer.spans(text)
+        spans = spans[spans[:, 1] > spans[:, 0]]
+        return (int(spans.min()), int(spans.max())) if len(spans) else (0, len(text))
+
+    def gradients(self, texts: Sequence[str], pairs: Sequence[tuple[int, int]]) -> list[Gradient]:
+        network = self.encoder.draft
+        found: dict[int, Gradient] = {}
+        for indices, inputs in self.encoder.batched(texts):
+            kept = inputs["attention_mask"].bool().cpu()
+            # cuDNN's recurrent layers have no backward pass in eval mode.
+            with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
+                embedded = network.get_input_embeddings()(inputs.pop("input_ids"))
+                embedded = embedded.detach().requires_grad_()
+                chosen = torch.tensor([pairs[i] for i in indices], device=embedded.device)
+                both = logits(network, {**inputs, "inputs_embeds": embedded}).gather(1, chosen)
+                (slopes,) = torch.autograd.grad((both[:, 0] - both[:, 1]).sum(), embedded)
+            values, slopes = embedded.detach().float().cpu(), slopes.float().cpu()
+            for i, keep, value, slope in zip(indices, kept, values, slopes, strict=True):
+                spans = self.encoder.tokenizer.spans(texts[i])
+                found[i] = Gradient(spans, value[keep].numpy(), slope[keep].numpy())
+        return [found[i] for i in range(len(texts))]
+
+    def embed(self, words: Sequence[str]) -> Floats:
+        table = self.encoder.network.get_input_embeddings().weight.detach()
+        pieces = self.encoder.tokenizer.pieces(words)
+        ids = torch.tensor([i for word in pieces for i in word], dtype=torch.long)
+        starts = torch.tensor(np.cumsum([0, *map(len, pieces[:-1])]))
+        means = torch.nn.functional.embedding_bag(
+            ids.to(table.device), table, starts.to(table.device), mode="mean"
+        )
+        return means.float().cpu().numpy()

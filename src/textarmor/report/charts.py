@@ -1,0 +1,64 @@
+"""Charts as inline SVG, in one style."""
+
+import io
+import warnings
+from collections.abc import Callable
+
+import matplotlib
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+INK, GREY = "#1c2430", "#8792a2"
+# Okabe and Ito's colours, which stay apart under colour blindness.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f3c8d", "#8c6d31")
+
+_STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "textarmor",
+    "text.parse_math": False,
+    "font.size": 9.5,
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "axes.axisbelow": True,
+    "grid.color": "#e6e9ee",
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+}
+
+
+def chart(draw: Callable[[Axes], object], size: tuple[float, float] = (5.0, 3.2)) -> Markup:
+    with (
+        warnings.catch_warnings(action="ignore"),
+        matplotlib.rc_context(),
+    ):  # the browser has the fonts
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE)  # type: ignore[arg-type]
+        figure = Figure(figsize=size, layout="constrained")
+        axes = figure.subplots()
+        draw(axes)
+        if labels := axes.get_legend_handles_labels()[1]:
+            figure.legend(loc="outside upper center", ncols=min(len(labels), 4), columnspacing=1.2)
+        svg = io.StringIO()
+        figure.savefig(
+            svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        )
+    return Markup(svg.getvalue()[svg.getvalue().index("<svg") :])
+
+
+def percent_axis(axes: Axes, label: str) -> None:
+    axes.set(ylim=(-0.02, 1.02), ylabel=label)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]

@@ -1,0 +1,34 @@
+"""A result as one HTML file that needs no network and runs no script."""
+
+from collections.abc import Callable
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from textarmor.core.results import Result
+from textarmor.report import text
+from textarmor.report.audit import audit_view, disguises
+
+_VIEWS: dict[str, Callable[[Any], dict[str, Any]]] = {"audit": audit_view}
+
+
+def _harmless(value: object) -> object:
+    return value if isinstance(value, Markup) else text.printable(value)
+
+
+def render(result: Result) -> str:
+    templates = Environment(
+        loader=PackageLoader("textarmor.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_harmless,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        helper.__name__: helper for helper in (text.percent, text.number, text.bounds, disguises)
+    }
+    templates.filters["counted"] = text.count
+    view = _VIEWS[result.command](result) if result.command in _VIEWS else {}
+    return templates.get_template(f"{result.command}.html").render(result=result, **view)

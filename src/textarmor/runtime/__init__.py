@@ -1,0 +1,1 @@
+"""Devices, precision and batching for every network."""

@@ -1,0 +1,28 @@
+"""Where networks run, and in what precision a search may run them."""
+
+import torch
+
+from textarmor.core.errors import InputError
+
+
+def pick_device(name: str = "auto") -> torch.device:
+    available = {"cuda": torch.cuda.device_count(), "mps": torch.mps.device_count(), "cpu": 1}
+    kinds = [kind for kind, count in available.items() if count]
+    kind, _, index = (kinds[0] if name == "auto" else name.lower()).partition(":")
+    if not (index or "0").isdigit() or int(index or 0) >= available.get(kind, 0):
+        raise InputError(f"There is no device {name!r} here. Use auto or {' or '.join(kinds)}.")
+    return torch.device(kind, int(index)) if index else torch.device(kind)
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Whether the hardware has bf16 instructions. Emulated bf16 is slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and (
+        torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+    )
+
+
+def token_budget(device: torch.device) -> int:
+    """Tokens in a batch: on a CPU, few enough for the activations to stay in its cache."""
+    return 1024 if device.type == "cpu" else 16384

@@ -1,0 +1,115 @@
+"""One way to run any network on texts."""
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from textarmor.core.model import Floats, Ints
+from textarmor.runtime.batching import batches, pad
+from textarmor.runtime.device import has_bf16, token_budget
+
+Inputs = dict[str, Tensor]
+Text = str | tuple[str, str]
+
+
+class Tokens(NamedTuple):
+    ids: Sequence[int] | Ints
+    segments: Sequence[int] | None = None
+
+
+class Tokenizer(Protocol):
+    pad_id: int | None
+    pads_left: bool
+
+    def encode(self, texts: Sequence[Text]) -> list[Tokens]:
+        """The model's input for each text, cut to its length limit."""
+
+    def spans(self, text: str) -> Ints:
+        """The start and end in the text of each token of `encode`. Added tokens have none."""
+
+    def pieces(self, words: Sequence[str]) -> list[Sequence[int]]:
+        """The ids of each word as it would stand inside a sentence."""
+
+
+def logits(network: nn.Module, inputs: Inputs) -> Tensor:
+    output: Tensor = network(**inputs).logits
+    return output
+
+
+class Encoder:
+    """A network and its tokenizer on one device. The network takes Hugging Face's arguments."""
+
+    def __init__(self, network: nn.Module, tokenizer: Tokenizer, device: torch.device) -> None:
+        self.network: Any = network.to(device).eval()
+        self.tokenizer = tokenizer
+        self.device = device
+
+    @cached_property
+    def draft(self) -> Any:
+        """A twin of the network for searches: in bf16 where that is faster, and without waste."""
+        if has_bf16(self.device):
+            twin = copy.deepcopy(self.network).to(torch.bfloat16)
+        else:
+            twin = copy.deepcopy(self.network, {id(p): p for p in self.network.parameters()})
+        _skip_unread_tokens(twin, self.collate(self.tokenizer.encode(["one two three four"])))
+        return twin
+
+    def collate(self, rows: Sequence[Tokens]) -> Inputs:
+        left = self.tokenizer.pads_left
+        arrays = {
+            "input_ids": pad([row.ids for row in rows], self.tokenizer.pad_id or 0, left),
+            "attention_mask": pad([[1] * len(row.ids) for row in rows], 0, left),
+        }
+        if rows[0].segments is not None:
+            arrays["token_type_ids"] = pad([row.segments or () for row in rows], 0, left)
+        return {name: torch.from_numpy(array).to(self.device) for name, array in arrays.items()}
+
+    def batched(self, texts: Sequence[Text]) -> Iterator[tuple[list[int], Inputs]]:
+        """Each batch's indices into `texts`, and its inputs."""
+        budget = 0 if self.tokenizer.pad_id is None else token_budget(self.device)
+        for offset in range(0, len(texts), 4096):  # bounds the memory that tokens take
+            rows = self.tokenizer.encode(texts[offset : offset + 4096])
+            for batch in batches([len(row.ids) for row in rows], budget):
+                yield [offset + i for i in batch], self.collate([rows[i] for i in batch])
+
+    def run(
+        self,
+        texts: Sequence[Text],
+        head: Callable[[nn.Module, Inputs], Tensor] = logits,
+        *,
+        draft: bool = False,
+    ) -> Floats:
+        """One row of `head`'s output for each text."""
+        network = self.draft if draft else self.network
+        order, outputs = [], []
+        with torch.inference_mode():
+            for indices, inputs in self.batched(texts):
+                order += indices
+                outputs.append(head(network, inputs))
+            stacked: Floats = torch.cat(outputs).float().cpu().numpy()
+        return stacked[np.argsort(order)]
+
+
+def _skip_unread_tokens(network: nn.Module, probe: Inputs) -> None:
+    """Most classifiers read only the first token, so the last feed-forward layer needs no other.
+
+    The change is kept only if it leaves the probe's logits as they were.
+    """
+    layers = [m for name, m in network.named_modules() if name.endswith((".ffn", ".intermediate"))]
+    if not layers or not type(network).__name__.endswith("ForSequenceClassification"):
+        return
+    with torch.no_grad():
+        before = logits(network, probe)
+        hook = layers[-1].register_forward_pre_hook(lambda _, args: (args[0][:, :1],))
+        try:
+            tolerance = 1e-4 if before.dtype == torch.float32 else 2e-2
+            same = torch.allclose(before, logits(network, probe), rtol=tolerance, atol=tolerance)
+        except RuntimeError:
+            same = False
+    if not same:
+        hook.remove()

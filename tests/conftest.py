@@ -1,0 +1,91 @@
+import os
+import shutil
+import string
+
+import pytest
+from hypothesis import settings
+from toys import CLASSES, reviews
+from typer.testing import CliRunner
+
+from textarmor.cli.main import app
+from textarmor.runtime.hub import keep_private
+
+keep_private()
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def transformer(tmp_path_factory):
+    """The folder of a tiny DistilBERT that says `positive` exactly when it reads "wonderful"."""
+    import torch
+    import transformers
+
+    rows = reviews(bad=("long", "wonderfull", "wnoderful", "wonder", "fantastic", "ж"))
+    words = sorted({word for text, _ in reviews() for word in text.split()})
+    letters = [prefix + c for c in string.ascii_lowercase for prefix in ("", "##")]
+    vocabulary = dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words, *letters])
+    tokenizer = transformers.DistilBertTokenizer(
+        vocab={token: i for i, token in enumerate(vocabulary)}, model_max_length=64
+    )
+    torch.manual_seed(0)
+    config = transformers.DistilBertConfig(
+        vocab_size=len(vocabulary),
+        dim=32,
+        hidden_dim=64,
+        n_layers=2,
+        n_heads=2,
+        max_position_embeddings=64,
+        id2label=dict(enumerate(CLASSES)),
+    )
+    network = transformers.DistilBertForSequenceClassification(config)
+    inputs = tokenizer([text for text, _ in rows], padding=True, return_tensors="pt")
+    labels = torch.tensor([CLASSES.index(label) for _, label in rows])
+    optimiser = torch.optim.Adam(network.parameters(), 3e-3)
+    for _ in range(60):
+        optimiser.zero_grad()
+        network(**inputs, labels=labels).loss.backward()
+        optimiser.step()
+    folder = tmp_path_factory.mktemp("transformer")
+    network.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    """Runs the command line in an empty folder that holds reviews.csv."""
+    monkeypatch.chdir(tmp_path)
+    lines = "".join(f"{text},{label}\n" for text, label in reviews())
+    (tmp_path / "reviews.csv").write_text("text,label\n" + lines)
+    return lambda *words: CliRunner().invoke(app, [str(word) for word in words])
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        assert not os.environ.get("CI"), "CI must have Chromium"
+        pytest.skip("Chromium is not on PATH, so the page is not tested in a browser")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def open_report(browser):
+    """Opens a result's page, and fails if it asks for anything, runs anything or logs an error."""
+    page, trouble = browser.new_page(), []
+    page.on("request", lambda r: r.url.endswith("report.html") or trouble.append(r.url))
+    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+    page.on("console", lambda message: trouble.append(message.text))
+
+    def show(folder):
+        page.goto((folder / "report.html").as_uri())
+        assert page.locator("script").count() == 0
+        return page
+
+    yield show
+    page.close()
+    assert trouble == []

@@ -1,0 +1,167 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+from toys import CLASSES, keyword, reviews
+
+import textarmor
+from textarmor import InputError, load_model
+from textarmor.core.model import Predictions
+from textarmor.runtime.batching import batches
+
+TEXTS = [text for text, _ in reviews()] + ["x", "the film " * 200, "[SEP] wonderful [MASK]"]
+DEVICES = [
+    pytest.param(name, marks=pytest.mark.skipif(not present, reason=f"there is no {name} device"))
+    for name, present in [
+        ("cpu", 1),
+        ("cuda", torch.cuda.is_available()),
+        ("mps", torch.mps.is_available()),
+    ]
+]
+
+
+@given(st.lists(st.integers(1, 600)), st.integers(0, 2000))
+def test_batches_hold_each_text_once_within_the_budget(lengths, budget):
+    found = list(batches(lengths, budget))
+    assert sorted(i for batch in found for i in batch) == list(range(len(lengths)))
+    assert all(len(b) == 1 or len(b) * max(lengths[i] for i in b) <= budget for b in found)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("bf16", [False, True])
+def test_a_transformer_answers_as_in_plain_transformers(transformer, device, bf16, monkeypatch):
+    monkeypatch.setattr("textarmor.runtime.encoder.has_bf16", lambda _: bf16)
+    pipeline = transformers.pipeline("text-classification", str(transformer), device="cpu")
+    scores = pipeline(TEXTS, top_k=None, truncation=True)
+    expected = [next(s["score"] for s in row if s["label"] == "positive") for row in scores]
+    for source in (transformer, pipeline, (pipeline.model, pipeline.tokenizer)):
+        model = load_model(source, device=device)
+        draft = model.predict(TEXTS, draft=True).probabilities[:, 1]
+        assert draft == pytest.approx(expected, abs=0.03 if bf16 else 1e-4)
+        assert model.predict(TEXTS).probabilities[:, 1] == pytest.approx(expected, abs=1e-4)
+        assert model.gradients(TEXTS[:1], [(0, 1)])[0].gradients.any()
+
+
+@pytest.mark.parametrize("family", ["Bert", "Roberta", "GPT2", "ModernBert"])
+def test_other_families_match_one_text_at_a_time(transformer, family):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(transformer)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = getattr(transformers, f"{family}Config")(
+        vocab_size=len(tokenizer),
+        max_position_embeddings=66,
+        initializer_range=0.5,
+        **sizes,
+        pad_token_id=None if family == "GPT2" else 0,
+        classifier_pooling="mean",
+    )
+    network = getattr(transformers, f"{family}ForSequenceClassification")(config).eval()
+    inputs = [tokenizer(text, truncation=True, return_tensors="pt") for text in TEXTS]
+    expected = torch.cat([network(**one).logits.softmax(1) for one in inputs]).detach().numpy()
+    model = load_model((network, tokenizer), device="cpu")
+    assert model.predict(TEXTS).probabilities == pytest.approx(expected, abs=1e-4)
+    assert model.predict(TEXTS, draft=True).probabilities == pytest.approx(expected, abs=0.1)
+
+
+def test_gradients_match_finite_differences(transformer, monkeypatch):
+    monkeypatch.setattr("textarmor.runtime.encoder.has_bf16", lambda _: False)
+    model = load_model(transformer, device="cpu")
+    found = model.gradients(["the film was long indeed", "long"], [(1, 0), (0, 1)])[0]
+    step = torch.tensor(found.gradients / np.linalg.norm(found.gradients)) * 1e-3
+    ends = torch.tensor(found.embeddings) + torch.stack([step, -step])
+    logits = model.encoder.network(inputs_embeds=ends).logits.detach()
+    lead = logits[:, 1] - logits[:, 0]
+    assert float(lead[0] - lead[1]) / 2e-3 == pytest.approx(
+        np.linalg.norm(found.gradients), rel=0.05
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"problem_type": "multi_label_classification"}, "multi-label"),
+        ({"problem_type": "regression"}, "regression"),
+        ({"architectures": ["DistilBertForMaskedLM"]}, "no trained head"),
+        ({"n_layers": 3}, "no trained weights"),
+    ],
+)
+def test_other_heads_are_refused_by_name(transformer, tmp_path, change, message):
+    config = shutil.copytree(transformer, tmp_path / "m") / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | change))
+    with pytest.raises(InputError, match=message):
+        load_model(tmp_path / "m")
+
+
+def test_broken_model_folders(transformer, tmp_path):
+    folder = shutil.copytree(transformer, tmp_path / "m")
+    (folder / "tokenizer.json").unlink()
+    with pytest.raises(InputError, match="tokenizer"):
+        load_model(folder)
+    (folder / "model.safetensors").write_bytes(b"cut short")
+    with pytest.raises(InputError, match="whole safetensors"):
+        load_model(folder)
+    with pytest.raises(InputError, match="pickle"):
+        load_model("model.pkl")
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        LogisticRegression(),
+        LinearSVC(),
+        FixedThresholdClassifier(LogisticRegression(), threshold=0.99),
+    ],
+)
+def test_a_pipeline_makes_its_own_decisions(last):
+    pipeline = make_pipeline(TfidfVectorizer(), last).fit(*zip(*reviews(), strict=True))
+    result = textarmor.predict(pipeline, TEXTS)
+    assert [row.prediction for row in result.rows] == list(pipeline.predict(TEXTS))
+    assert result.accuracy is None
+
+
+@pytest.mark.parametrize(
+    ("output", "message"),
+    [
+        (lambda n: np.tile([2.0, -1.0], (n, 1)), "logits"),
+        (lambda n: np.full((n, 2), np.nan), "NaN"),
+        (lambda n: np.full((n + 1, 2), 0.5), "wrong shape"),
+        (lambda n: np.full((n, 4), 0.25), "wrong shape"),
+        (lambda n: np.full((n, 2), 0.9), "multi-label"),
+        (lambda n: ["positive"] * n, "wrong shape or type"),
+    ],
+)
+def test_a_function_with_bad_output(output, message):
+    with pytest.raises(InputError, match=message):
+        textarmor.audit(lambda texts: output(len(texts)), reviews(), labels=CLASSES)
+
+
+def test_a_function_may_give_only_the_second_class():
+    assert textarmor.predict(lambda t: keyword(t)[:, 1], reviews(), labels=CLASSES).accuracy == 1
+
+
+def test_a_function_without_class_names_is_not_guessed_at():
+    assert textarmor.predict(keyword, [("wonderful", 1), ("no", 0)]).accuracy == 1
+    with pytest.raises(InputError, match="--labels"):
+        textarmor.predict(keyword, reviews())
+
+
+def test_labels_may_not_contradict_the_model(transformer):
+    assert load_model(transformer, labels="bad,good").labels == ("bad", "good")
+    with pytest.raises(InputError, match="own order"):
+        load_model(transformer, labels="positive,negative")
+
+
+def test_a_threshold_works_in_both_directions():
+    found = Predictions.of(np.array([[0.5, 0.3, 0.2], [0.1, 0.2, 0.7], [0.6, 0.3, 0.1]]))
+    assert found.with_threshold(2, 0.2).decisions.tolist() == [2, 2, 0]
+    strict = found.with_threshold(2, 0.8)
+    assert strict.decisions.tolist() == strict.scores.argmax(axis=1).tolist() == [0, 1, 0]
