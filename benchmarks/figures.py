@@ -1,5 +1,6 @@
-"""Where benchmarks keep their figures: one JSON file each, with an entry for every case."""
+"""What the benchmarks share: their arguments, and a JSON file of figures for each."""
 
+import argparse
 import json
 import os
 import platform
@@ -10,6 +11,14 @@ import torch
 from textarmor.runtime.device import has_bf16
 
 FOLDER = Path(__file__).parent / "figures"
+
+
+def arguments(description: str, cases=()) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description.splitlines()[0])
+    parser.add_argument("--data", type=Path, required=True, help="holds NAME/SPLIT.parquet")
+    if cases:
+        parser.add_argument("cases", nargs="*", default=list(cases), help=", ".join(cases))
+    return parser
 
 
 def record(benchmark: str, case: str, figures: dict) -> None:
@@ -24,5 +33,10 @@ def record(benchmark: str, case: str, figures: dict) -> None:
     rounded = json.loads(json.dumps(figures), parse_float=lambda text: round(float(text), 4))
     cases[case] = {**rounded, "machine": machine}
     FOLDER.mkdir(exist_ok=True)
-    path.write_text(json.dumps(cases, indent=1) + "\n")
+    lines = (  # one line for each of a case's entries
+        f"{json.dumps(name)}: {{\n"
+        + ",\n".join(f"  {json.dumps(k)}: {json.dumps(v)}" for k, v in entry.items())
+        for name, entry in cases.items()
+    )
+    path.write_text("{\n" + "\n},\n".join(lines) + "\n}\n}\n")
     print(case, json.dumps(rounded), flush=True)

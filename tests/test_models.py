@@ -18,6 +18,7 @@ import textarmor
 from textarmor import InputError, load_model
 from textarmor.core.model import Predictions
 from textarmor.runtime.batching import batches
+from textarmor.runtime.packing import Packed
 
 TEXTS = [text for text, _ in reviews()] + ["x", "the film " * 200, "[SEP] wonderful [MASK]"]
 DEVICES = [
@@ -32,7 +33,7 @@ DEVICES = [
 
 @given(st.lists(st.integers(1, 600)), st.integers(0, 2000))
 def test_batches_hold_each_text_once_within_the_budget(lengths, budget):
-    found = list(batches(lengths, budget))
+    found = list(batches(lengths, budget, 50))
     assert sorted(i for batch in found for i in batch) == list(range(len(lengths)))
     assert all(len(b) == 1 or len(b) * max(lengths[i] for i in b) <= budget for b in found)
 
@@ -69,6 +70,7 @@ def test_other_families_match_one_text_at_a_time(transformer, family):
     expected = torch.cat([network(**one).logits.softmax(1) for one in inputs]).detach().numpy()
     model = load_model((network, tokenizer), device="cpu")
     assert model.predict(TEXTS).probabilities == pytest.approx(expected, abs=1e-4)
+    assert isinstance(model.encoder.draft, Packed) == (family in ("Bert", "Roberta"))
     assert model.predict(TEXTS, draft=True).probabilities == pytest.approx(expected, abs=0.1)
 
 

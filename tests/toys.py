@@ -63,3 +63,15 @@ def read_result(folder):
         raise AssertionError(f"{constant} is not JSON")
 
     return json.loads((folder / "result.json").read_text(), parse_constant=refuse)
+
+
+def noisy_reviews(rows, classes=2, seed=0):
+    """Random words, a few of which lean to the row's class."""
+    rng = np.random.default_rng(seed)
+    data = []
+    for label in rng.integers(classes, size=rows):
+        leaning = np.where(rng.random(4) < 0.85, label, rng.integers(classes, size=4))
+        words = [f"sign{c}x{rng.integers(6)}" for c in leaning]
+        words += [f"word{i}" for i in rng.integers(150, size=8)]
+        data.append((" ".join(rng.permutation(words)), [*CLASSES, "third"][label]))
+    return data

@@ -5,7 +5,6 @@
 The time to the peer's success is that of the first --max-queries on a fixed ladder that reaches it.
 """
 
-import argparse
 import json
 import resource
 import subprocess
@@ -16,14 +15,14 @@ import pandas as pd
 import torch
 
 import textarmor
-from benchmarks.figures import record
+from benchmarks.figures import arguments, record
 from benchmarks.textattack.victims import TRANSFORMER, tfidf_pipeline
 from textarmor.attacks.characters import typos
 from textarmor.core.edits import Edit
 from textarmor.language.judge import load_judge
 from textarmor.language.thesaurus import readings
 
-LADDER = (4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
+LADDER = (4, 5, 6, 8, 12, 16, 20, 24, 32, 48, 64, 96, 128)
 SECOND_JUDGE = "cross-encoder/nli-MiniLM2-L6-H768"
 
 
@@ -139,10 +138,11 @@ def compare(name: str, case: Case, data: Path, python: str) -> dict:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data", type=Path, required=True, help="holds NAME/SPLIT.parquet")
+    parser = arguments(__doc__, CASES)
     parser.add_argument("--peer", required=True, help="the Python of TextAttack's environment")
-    parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
-    arguments = parser.parse_args()
-    for chosen in arguments.cases:
-        record("textattack", chosen, compare(chosen, CASES[chosen], arguments.data, arguments.peer))
+    given = parser.parse_args()
+    for chosen in given.cases:
+        found = compare(chosen, CASES[chosen], given.data, given.peer)
+        if chosen != given.cases[0]:  # a peak covers the whole process, and its children inherit it
+            del found["peak_mb"], found["peer"]["peak_mb"]
+        record("textattack", chosen, found)

@@ -1,25 +1,32 @@
-"""Measure how easily a text model is fooled. Each name is imported when it is first used."""
+"""Measure how easily a text model is fooled or poisoned. Names are imported on first use."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from textarmor.core.audit import AuditResult
     from textarmor.core.errors import InputError
-    from textarmor.core.prediction import PredictResult
     from textarmor.loading import load_model
     from textarmor.workflows.audit import audit
     from textarmor.workflows.demo import demo
+    from textarmor.workflows.explain import explain
+    from textarmor.workflows.poison import poison
     from textarmor.workflows.predict import predict
+    from textarmor.workflows.study import study
+    from textarmor.workflows.train import train
 
-__all__ = ["AuditResult", "InputError", "PredictResult", "audit", "demo", "load_model", "predict"]
+__all__ = [
+    "InputError",
+    "audit",
+    "demo",
+    "explain",
+    "load_model",
+    "poison",
+    "predict",
+    "study",
+    "train",
+]
 
-_HOMES = {
-    "AuditResult": "core.audit",
-    "InputError": "core.errors",
-    "PredictResult": "core.prediction",
-    "load_model": "loading",
-}
+_HOMES = {"InputError": "core.errors", "load_model": "loading"}
 
 
 def __getattr__(name: str) -> Any:

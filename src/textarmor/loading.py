@@ -14,6 +14,7 @@ from textarmor.core.errors import InputError, cause, listing
 from textarmor.core.model import Model
 from textarmor.data.labels import class_index, label_key
 from textarmor.models.python import FunctionModel, ScikitModel
+from textarmor.models.saved import open_model
 
 Names = str | Sequence[Any]
 """A list of names, or one string of them with commas between."""
@@ -66,8 +67,8 @@ def _import(path: str) -> Any:
 
 
 def _adapt(name: str, source: Any, labels: list[str] | None, device: str) -> Model:
-    if isinstance(source, Model):
-        return copy.copy(source)
+    if isinstance(model := getattr(source, "trained", source), Model):  # as `train` returns
+        return copy.copy(model)
     if isinstance(source, str | os.PathLike):
         return _from_name(os.fspath(source), device)
     if hasattr(source, "fit"):
@@ -101,6 +102,8 @@ def _from_name(name: str, device: str) -> Model:
         )
     if not path.is_dir() and (path.exists() or path.is_absolute() or name.startswith(".")):
         raise InputError(f"There is no model folder {name!r}.")
+    if own := open_model(path, device):
+        return own
     from textarmor.models import huggingface
     from textarmor.runtime.device import pick_device
 

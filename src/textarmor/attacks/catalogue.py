@@ -1,11 +1,12 @@
 """The named attacks."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from textarmor.attacks import rules
 from textarmor.attacks.beam import beam_search
 from textarmor.attacks.characters import homoglyphs, typos
 from textarmor.attacks.recipe import Attack
+from textarmor.core.errors import InputError, listing
 from textarmor.language.thesaurus import UserThesaurus, WordNetThesaurus
 from textarmor.language.words import match_case
 
@@ -49,3 +50,10 @@ def synonym(table: Synonyms) -> Attack:
 ATTACKS: dict[str, Callable[[Synonyms], Attack]] = {
     recipe.__name__: recipe for recipe in (typo, homoglyph, synonym)
 }
+
+
+def attack_names(given: Iterable[str]) -> list[str]:
+    names = list(dict.fromkeys(name.lower() for name in given))
+    if unknown := [name for name in names if name not in ATTACKS]:
+        raise InputError(f"There is no attack {listing(unknown)}. Choose from {listing(ATTACKS)}.")
+    return names

@@ -3,9 +3,10 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
+from numpy.linalg import norm
 from scipy import sparse
 
 from textarmor.attacks.scheduler import Steps
@@ -18,7 +19,6 @@ from textarmor.language.words import Word
 Hints = dict[Word, Floats]
 """For each word, a guess at the harm that each of its options does. Only their order matters."""
 
-_MOST_WORDS = 48  # of a long text, those with the steepest gradients
 _LOCAL, _DISTANCE = 0.7, 0.05  # weights of the local gradient and of sheer distance, beside stance
 
 
@@ -31,36 +31,40 @@ class GradientGuide:
 
     def __init__(self, trial: Trial, white_box: WhiteBox) -> None:
         self._trial, self._white_box = trial, white_box
-        self._known: dict[Candidate, Hints] = {}
+        self._slopes: dict[Candidate, dict[Word, Floats]] = {}
+        self._hints: dict[Candidate, Hints] = {}
 
     def hints(self, base: Candidate, effort: int) -> Steps[Hints]:
-        if effort < 3 or self._trial.queries_left < 2 * effort:
-            base = ()  # a fresh gradient would cost more than the queries that it guides
-        if base not in self._known:
-            self._known[base] = yield from self._at(base)
-        return self._known[base]
-
-    def _at(self, base: Candidate) -> Steps[Hints]:
         trial = self._trial
+        if effort < 3 or trial.queries_left < 2 * effort:
+            base = ()  # a fresh gradient would cost more than the queries that it guides
         stance = self._white_box.stance(*trial.goal.contest(trial.answers[base]))
+        if base not in self._slopes:
+            self._slopes[base] = yield from self._steepest(base, stance)
+        hints = self._hints.setdefault(base, {})
+        for word, slope in islice(self._slopes[base].items(), 4 + 3 * effort):
+            if word not in hints:
+                shifts, size = self._white_box.shifts(word.text, trial.options(word)), norm(slope)
+                # einsum stays on one thread: BLAS would wake its pool, which then slows PyTorch's.
+                lean = np.einsum("ij,j", shifts, size * stance + _LOCAL * slope)
+                hints[word] = lean + _DISTANCE * size * norm(shifts, axis=1)
+        return hints
+
+    def _steepest(self, base: Candidate, stance: Floats) -> Steps[dict[Word, Floats]]:
+        """The gradient at each word that is still unedited, the largest first."""
+        trial = self._trial
         edited = {edit.start for edit in base}
         words = [word for word in trial.words if word.start not in edited]
         if trial.queries_left < 3:  # too few to spend one on a gradient
-            slopes = np.tile(stance, (len(words), 1))
+            leanings = self._white_box.shifts("", tuple(word.text for word in words)) @ stance
+            slopes = np.outer(np.exp(-leanings), stance)
         else:
             gradient = yield from trial.gradient(base)
             starts = np.array([shifted(word.start, base) for word in words])[:, None]
             ends = starts + np.array([len(word.text) for word in words])[:, None]
             owned = (gradient.spans[:, 0] < ends) & (gradient.spans[:, 1] > starts)
             slopes = sparse.csr_array(owned) @ gradient.gradients
-        sizes = np.linalg.norm(slopes, axis=1)
-        hints = {}
-        for i in np.argsort(-sizes, kind="stable")[:_MOST_WORDS]:
-            shifts = self._white_box.shifts(words[i].text, trial.options(words[i]))
-            # einsum stays on one thread: BLAS would wake its pool, which then slows PyTorch's.
-            lean = np.einsum("ij,j", shifts, sizes[i] * stance + _LOCAL * slopes[i])
-            hints[words[i]] = lean + _DISTANCE * sizes[i] * np.linalg.norm(shifts, axis=1)
-        return hints
+        return {words[i]: slopes[i] for i in np.argsort(-norm(slopes, axis=1), kind="stable")}
 
 
 class DeletionGuide:
@@ -92,7 +96,7 @@ class DeletionGuide:
                     heapq.heappush(self._runs, (-weight, a, b))
         # A word of no weight still gets a turn: its replacement may have some.
         weights = np.maximum(self._weights, 0) + (np.abs(self._weights).mean() / 4 or 1)
-        best = np.argsort(-weights, kind="stable")[: max(_MOST_WORDS, 4 * effort)]
+        best = np.argsort(-weights, kind="stable")[: max(48, 4 * effort)]
         return {trial.words[i]: weights[i] * self._shuffled(trial.words[i]) for i in best}
 
     def _next_runs(self, most: float) -> list[tuple[int, int]]:

@@ -54,7 +54,7 @@ def run_together(jobs: Iterable[tuple[Steps[T], int]]) -> Iterator[T]:
             yield from advance(job, None)
         if not waiting:
             return
-        group = waiting.pop(next(iter(waiting)))
+        group = waiting.pop(max(waiting, key=lambda function: len(waiting[function])))
         for (job, _), answer in zip(group, _answer([call for _, call in group]), strict=True):
             yield from advance(job, answer)
 

@@ -17,6 +17,7 @@ from textarmor.language.similarity import Similarity, lowest_cosine
 from textarmor.language.words import Word, find_words
 
 _CONFIDENT = 0.9
+_DRAFT_ERROR = 0.25  # a smaller margin may be a success in the model's own precision
 _SHORT_TEXT = 64  # words
 _MOST_WORDS = 20_000
 _MOST_CHECKS = 24  # similarity checks spent on one ranking, before its candidates are given up
@@ -27,7 +28,7 @@ class OutOfQueries(Exception):
 
 
 class Finding(NamedTuple):
-    """A candidate within the limits, with the answer of the model as the user gave it."""
+    """A candidate with the model's answer to it."""
 
     edits: Candidate
     answer: Answer
@@ -55,7 +56,7 @@ class Trial:
         self.success: Finding | None = None
         """The confirmed success with the fewest edits."""
         self.strongest = Finding((), clean)
-        """The confirmed candidate that did the model most harm."""
+        """The candidate that did the model most harm."""
         self.attempted: list[Candidate] = []
         self._confirmed: set[Candidate] = set()
         self._options: dict[Word, tuple[str, ...]] = {}
@@ -159,7 +160,7 @@ class Trial:
         return kept
 
     def conclude(self) -> Steps[None]:
-        """Confirm what the search left unconfirmed: a last success, or else its worst candidate."""
+        """Confirm a last success that the search left, or else find its worst candidate."""
         yield from self._confirm_best(
             [c for c in self.attempted if self.goal.reached(self.answers[c])]
         )
@@ -169,7 +170,9 @@ class Trial:
         worst = sorted(missed, key=self.margins.__getitem__)
         # Only the calibration figures use it, so a long text is spared the similarity check.
         for candidate in (yield from self.first_similar(worst, 1)) if self.short else worst[:1]:
-            yield from self._confirm(candidate)
+            self._consider(Finding(candidate, self.answers[candidate]))
+            if self.margins[candidate] < _DRAFT_ERROR:
+                yield from self._confirm(candidate)
 
     @cached_property
     def _chunk_starts(self) -> list[int]:
@@ -184,16 +187,20 @@ class Trial:
         )
 
     def _confirm_best(self, candidates: Sequence[Candidate]) -> Steps[None]:
-        """Ask the model as given about the strongest candidate, if it beats what we hold."""
-        bar = min(self.margins[c] for c in self._confirmed | {()}) if self.success else np.inf
+        """Of candidates that reach the goal in draft, take the strongest if it beats ours."""
+        bar = self.goal.margin(self.strongest.answer) if self.success else np.inf
         ranked = sorted(
             (c for c in candidates if self.margins[c] < bar and c not in self._confirmed),
             key=self.margins.__getitem__,
         )
         for candidate in (yield from self.first_similar(ranked, 1)):
-            yield from self._confirm(candidate)
+            if self.success and len(self.success.edits) <= len(candidate):
+                self._consider(Finding(candidate, self.answers[candidate]))
+            else:
+                yield from self._confirm(candidate)
 
     def _confirm(self, candidate: Candidate) -> Steps[None]:
+        """Check every limit again, and ask the model as the user gave it."""
         if not self._keeps_edit_limits(candidate):
             raise ValueError(f"the search of {self._attack.name} broke its limits: {candidate}")
         self._confirmed.add(candidate)
@@ -204,7 +211,11 @@ class Trial:
                 return
             if not self.success or len(candidate) < len(self.success.edits):
                 self.success = found
-        self.strongest = min(self.strongest, found, key=self._harmlessness)
+        self._consider(found)
 
-    def _harmlessness(self, finding: Finding) -> tuple[bool, float]:
-        return not self.goal.reached(finding.answer), self.goal.margin(finding.answer)
+    def _consider(self, finding: Finding) -> None:
+        self.strongest = min(
+            self.strongest,
+            finding,
+            key=lambda f: (not self.goal.reached(f.answer), self.goal.margin(f.answer)),
+        )

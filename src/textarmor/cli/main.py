@@ -4,13 +4,13 @@ import sys
 from typing import Annotated
 
 import typer
-from typer import Context, Option
+from typer import Argument, Context, Option
 
 from textarmor.cli import options as o
 from textarmor.cli.options import flag
 
 app = typer.Typer(
-    help="Measure how easily a text model is fooled.",
+    help="Measure how easily a text model is fooled or poisoned.",
     epilog="Exit codes: 0 done; 1 a gate failed; 2 bad input; 3 the run broke.",
     no_args_is_help=True,
     add_completion=False,
@@ -83,6 +83,119 @@ def predict(
     overwrite: o.Overwrite = False,
 ) -> None:
     """What does my model say?"""
+    _run(context)
+
+
+@app.command()
+def train(
+    context: Context,
+    architecture: o.Architecture,
+    data: o.Data,
+    out: o.Out = None,
+    test: Annotated[str | None, flag("DATA", "Measure the finished model on these rows.")] = None,
+    epochs: Annotated[
+        int | None, flag("N", "[default: the architecture's, more on small data]")
+    ] = None,
+    learning_rate: Annotated[float | None, flag("RATE", "The peak of the schedule.")] = None,
+    batch_size: Annotated[int | None, flag("N", "Rows for each step.")] = None,
+    max_tokens: Annotated[int | None, flag("N", "The most tokens that the model reads.")] = None,
+    patience: Annotated[
+        int | None, flag("N", "Epochs without gain before stopping; 0 is never.")
+    ] = None,
+    class_weights: Annotated[
+        str, flag("KIND", "balanced, none, or auto: balanced if skewed.")
+    ] = "auto",
+    embeddings: Annotated[str | None, flag("FILE", "Word vectors in GloVe's format.")] = None,
+    bootstrap: Annotated[
+        bool, Option("--bootstrap", help="Resample the rows, for a drift baseline.")
+    ] = False,
+    rows: o.Rows = None,
+    rows_per_class: o.RowsPerClass = None,
+    labels: o.Labels = None,
+    text_column: o.TextColumn = None,
+    label_column: o.LabelColumn = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    seed: o.Seed = 0,
+    device: o.Device = "auto",
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Give me a model of this kind."""
+    _run(context)
+
+
+@app.command()
+def poison(
+    context: Context,
+    data: o.Data,
+    kind: Annotated[str, flag("NAME", "flip, corrupt, insert, contradict or backdoor.")],
+    rate: Annotated[float, flag("SHARE", "The share of rows to change, from 0 to 1.")],
+    out: Annotated[str, flag("FILE", "The copy to write. Its ending picks the format.")],
+    phrase: Annotated[str | None, flag("TEXT", "What corrupt or insert appends.")] = None,
+    class_phrases: Annotated[
+        list[str] | None,
+        Option("--class-phrase", metavar="CLASS=TEXT", help="For contradict: one for each class."),
+    ] = None,
+    trigger: Annotated[str | None, flag("TEXT", "The backdoor's word or sentence.")] = None,
+    target: Annotated[str | None, flag("CLASS", "The class that the trigger is to bring.")] = None,
+    clean_label: Annotated[
+        bool, Option("--clean-label", help="Plant it only in the target's rows.")
+    ] = False,
+    rows: o.Rows = None,
+    rows_per_class: o.RowsPerClass = None,
+    labels: o.Labels = None,
+    text_column: o.TextColumn = None,
+    label_column: o.LabelColumn = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    seed: o.Seed = 0,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Give me a poisoned copy to test with."""
+    _run(context)
+
+
+@app.command(cls=o.SeveralBaselines)
+def explain(
+    context: Context,
+    model: o.Model,
+    data: o.Data,
+    out: o.Out = None,
+    against: Annotated[
+        list[str] | None, flag("MODEL ...", "Clean baselines. Two or more give a verdict.")
+    ] = None,
+    method: Annotated[str, flag("NAME", "lime, shap, integrated-gradients or grad-cam.")] = "lime",
+    samples: Annotated[int, flag("N", "Masks for each text, for lime and shap.")] = 5000,
+    rows: o.Rows = None,
+    rows_per_class: o.RowsPerClass = None,
+    labels: o.Labels = None,
+    threshold: o.Threshold = None,
+    text_column: o.TextColumn = None,
+    label_column: o.LabelColumn = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    seed: o.Seed = 0,
+    device: o.Device = "auto",
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Which words decide, and how has that drifted?"""
+    _run(context)
+
+
+@app.command()
+def study(
+    context: Context,
+    spec: Annotated[
+        str, Argument(metavar="SPEC", help="A TOML file, poisoning-quick or poisoning-paper.")
+    ],
+    out: o.Out = None,
+    train: Annotated[str | None, flag("DATA", "In place of the study's training data.")] = None,
+    test: Annotated[str | None, flag("DATA", "In place of its test data.")] = None,
+    jobs: Annotated[int | None, flag("N", "Cells at a time. [default: the cores, up to 4]")] = None,
+    device: o.Device = "auto",
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Which model holds up best under which poison?"""
     _run(context)
 
 

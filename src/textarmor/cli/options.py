@@ -4,14 +4,34 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 
 def flag(metavar: str, meaning: str) -> Any:
     return Option(metavar=metavar, help=meaning)
 
 
+class SeveralBaselines(TyperCommand):
+    """Reads `--against a b` as `--against a --against b`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spelt: list[str] = []
+        for word in args:
+            more = spelt[-2:-1] == ["--against"] and not word.startswith("-")
+            spelt += ["--against", word] if more else [word]
+        return super().parse_args(ctx, spelt)
+
+
 Model = Annotated[
-    str, Argument(metavar="MODEL", help="A Hugging Face id or folder, or module:attribute.")
+    str, Argument(metavar="MODEL", help="A Hugging Face id, a model's folder, or module:attribute.")
+]
+Architecture = Annotated[
+    str,
+    Argument(
+        metavar="ARCH",
+        help="logreg, tree, mlp, mlp-reg, cnn, lstm, gru, bayes-lstm, distilbert-lora, bert, "
+        "roberta, or a Hugging Face encoder's id.",
+    ),
 ]
 Data = Annotated[
     str,

@@ -9,8 +9,12 @@ from rich.table import Table
 from rich.text import Text
 
 from textarmor.core.audit import AuditResult, Robustness
+from textarmor.core.explanation import ExplainResult
+from textarmor.core.poisoning import PoisonResult
 from textarmor.core.prediction import PredictResult
-from textarmor.core.results import Result
+from textarmor.core.results import Classification, Result
+from textarmor.core.study import StudyResult
+from textarmor.core.training import TrainResult
 from textarmor.report.text import bounds, count, number, percent, printable
 
 
@@ -30,7 +34,7 @@ def summarise(result: Result, console: Console) -> None:
 def _table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for i, title in enumerate(titles):
-        table.add_column(title, justify="right" if i else "left")
+        table.add_column(Text(printable(title)), justify="right" if i else "left")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     return table
@@ -77,6 +81,46 @@ def _predict(result: PredictResult) -> Iterable[str | Table]:
         ),
     )
     yield f"Classified {count(len(result.rows), 'row')}. All of them are in rows.jsonl."
-    if clean := result.clean:
+    yield from _accuracy(result.clean)
+
+
+def _accuracy(clean: Classification | None) -> Iterable[str]:
+    if clean:
         interval = bounds(clean, "accuracy")
         yield f"Accuracy {percent(clean.accuracy)} ({interval}), F1 {percent(clean.f1)}."
+
+
+@_body.register
+def _train(result: TrainResult) -> Iterable[str | Table]:
+    rows = count(result.data.rows, "row")
+    yield f"Trained {result.model.name} on {rows} in {result.seconds:.0f} s. It is in {result.folder}"
+    yield from _accuracy(result.clean)
+
+
+@_body.register
+def _poison(result: PoisonResult) -> Iterable[str | Table]:
+    yield (
+        f"Changed {len(result.rows):,} of {count(result.data.rows, 'row')}, and marked them in the "
+        f"column “poisoned” of {result.file}"
+    )
+
+
+@_body.register
+def _explain(result: ExplainResult) -> Iterable[str | Table]:
+    lists = {f"Towards {label}": words for label, words in list(result.top_words.items())[:10]}
+    for title, words in (lists | {"Gained": result.gained, "Lost": result.lost}).items():
+        if words:
+            yield f"{title}: {', '.join(list(words)[:8])}"
+    yield f"Entropy {number(result.entropy, 2)}, spread {number(result.spread, 1)} words."
+    yield result.verdict
+
+
+@_body.register
+def _study(result: StudyResult) -> Iterable[str | Table]:
+    accuracy = {(group.title, group.model): group.accuracy for group in result.groups}
+    models, titles = result.settings.models, dict.fromkeys(title for title, _ in accuracy)
+    yield _table(
+        ["accuracy", *models],
+        ([title, *(percent(accuracy.get((title, model))) for model in models)] for title in titles),
+    )
+    yield result.verdict

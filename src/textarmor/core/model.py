@@ -1,7 +1,7 @@
 """What the rest of the package asks of a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
+Masks = NDArray[np.bool_]
 
 _TINY = 1e-300
 
@@ -72,6 +73,12 @@ class Model(ABC):
     def visible(self, text: str) -> tuple[int, int]:
         """The span of the text that the model reads."""
         return 0, len(text)
+
+    def bag_of(
+        self, words: Sequence[str], counts: Sequence[int]
+    ) -> Callable[[Masks], Floats] | None:
+        """For a model that only counts words: from which of these are kept to probabilities."""
+        return None
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ _LABEL_NAMES = (
     "label",
     "labels,class,class name,label name,target,sentiment,category,intent,polarity,topic,y,v1",
 )
+POISON_MARK = "poisoned"
+"""The column in which `poison` marks the rows that it changed."""
 _USUAL_NAMES = set(",".join(_TEXT_NAMES + _LABEL_NAMES).split(","))
 
 
@@ -37,6 +39,7 @@ class Columns:
         text = _by_name(table, self.text, _TEXT_NAMES, "text")
         label = _by_name(table, self.label, _LABEL_NAMES, "label", need_label)
         free = [i for i in range(len(table.columns)) if i not in (text, label) and _cells(table, i)]
+        free = [i for i in free if fold(table.columns[i]) != POISON_MARK]
         if text is None and len(free) == 1:
             text = free.pop()
         elif text is None and label is None and len(free) == 2:

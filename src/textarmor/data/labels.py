@@ -8,6 +8,7 @@ from textarmor.core.dataset import Dataset, Skipped
 from textarmor.core.errors import InputError, listing
 
 UNLABELLED = "-1"
+MAX_CLASSES = 2000
 _WHOLE = re.compile(r"([+-]?\d{1,18})(?:[.,]0*)?")
 _TRUTH = {"false": "0", "true": "1"}
 
@@ -63,3 +64,29 @@ def _match(
         lookup |= {label_key(name): i for i, name in enumerate(order)}
     found = {name: lookup[key] for name in names if (key := label_key(name)) in lookup}
     return found if len(found) == len(names) else None
+
+
+def training_classes(
+    data: Dataset, names: Sequence[str] | str | None = None
+) -> tuple[Dataset, tuple[str, ...]]:
+    """The labelled rows and their classes: as named, or in the source's order, or sorted."""
+    found = set(data.labels) - {UNLABELLED}
+    if all(map(_WHOLE.fullmatch, found)):
+        order = sorted(found, key=int)
+    else:
+        order = sorted(found, key=label_key)
+    classes = tuple(names or data.class_order or order)
+    if len(set(map(label_key, classes))) < len(classes):
+        raise InputError(f"--labels names a class twice: {listing(classes)}.")
+    matched = match_labels(data, classes)
+    if len(held := set(matched.labels)) < 2:
+        hint = " A label of -1 means none, unless --labels names it." * (UNLABELLED in data.labels)
+        raise InputError(
+            f"{data.name} has only one class, {listing(held)}. Two or more are needed.{hint}"
+        )
+    if len(held) > MAX_CLASSES or len(held) == len(matched.examples) > 20:
+        raise InputError(
+            f"{data.name} has {len(held):,} different labels in {len(matched.examples):,} rows. "
+            f"Check --label-column. The limit is {MAX_CLASSES:,} classes."
+        )
+    return matched, classes

@@ -29,8 +29,8 @@ class DataOptions(TypedDict, total=False):
 def read_dataset(
     source: Any, *, need_label: bool = True, **options: Unpack[DataOptions]
 ) -> Dataset:
-    if isinstance(source, Dataset):
-        return source
+    if isinstance(found := getattr(source, "dataset", source), Dataset):  # as `poison` returns
+        return found
     table, text, label = open_table(source, need_label=need_label, **options)
     return to_dataset(table, text, label)
 
@@ -39,6 +39,8 @@ def open_table(
     source: Any, *, need_label: bool = True, **options: Unpack[DataOptions]
 ) -> tuple[Table, int, int | None]:
     """The whole table, with the indices of its text and label columns."""
+    if isinstance(found := getattr(source, "dataset", source), Dataset):
+        source = [(example.text, example.label) for example in found.examples]
     columns = Columns(options.get("text_column"), options.get("label_column"))
     table = read_table(source, columns, options.get("encoding"), options.get("sheet"))
     if not table.rows:

@@ -7,6 +7,7 @@ import torch
 
 from textarmor.core.edits import Candidate, edited_passages
 from textarmor.language.words import sentence_starts, word_spans
+from textarmor.runtime.hub import load_config
 from textarmor.runtime.pretrained import load_encoder
 
 MODEL = "cross-encoder/nli-deberta-v3-xsmall"
@@ -25,7 +26,7 @@ def _passage_starts(text: str) -> list[int]:
 class Judge:
     def __init__(self, device: torch.device, name: str) -> None:
         self._encoder = load_encoder("AutoModelForSequenceClassification", name, device)
-        self._entailment = self._encoder.network.config.label2id["entailment"]
+        self._entailment = load_config(name).label2id["entailment"]
 
     def keeps_meaning(self, changes: Sequence[tuple[str, Candidate]]) -> list[bool]:
         """Whether each edited sentence and its original entail each other."""

@@ -1,6 +1,7 @@
 """Accuracy, precision, recall, F1 and PR-AUC."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,22 @@ def confusion(truth: Ints, decisions: Ints, classes: int) -> Ints:
     return np.bincount(truth * classes + decisions, minlength=classes**2).reshape(classes, classes)
 
 
+def _scores(hits: Any, size: Any, calls: Any) -> dict[str, Floats]:
+    """By class, from its right calls, its rows and all its calls. NaN for a class without rows."""
+    size = np.where(size > 0, size, np.nan)
+    return {
+        "precision": hits / np.maximum(calls, 1) + 0 * size,
+        "recall": hits / size,
+        "f1": 2 * hits / (size + calls),
+    }
+
+
+def macro_scores(counts: Ints) -> dict[str, float]:
+    """Precision, recall and F1 from a confusion matrix."""
+    by_class = _scores(counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0))
+    return {name: float(np.nanmean(values)) for name, values in by_class.items()}
+
+
 def classification(truth: Ints, predictions: Predictions, labels: Sequence[str]) -> Classification:
     decisions, confidence = predictions.decisions, predictions.confidence
     correct = decisions == truth
@@ -31,12 +48,8 @@ def classification(truth: Ints, predictions: Predictions, labels: Sequence[str])
 
     def statistics(weights: Floats) -> dict[str, Floats]:
         hits, size, calls = (weights * correct) @ actual, weights @ actual, weights @ predicted
-        by_class = {
-            "precision": np.where(size > 0, np.nan_to_num(hits / calls), np.nan),
-            "recall": hits / size,
-            "f1": np.where(size > 0, 2 * hits / (size + calls), np.nan),
-            "pr_auc": np.stack([area(weights) for area in areas], axis=1),
-        }
+        by_class = _scores(hits, size, calls)
+        by_class["pr_auc"] = np.stack([area(weights) for area in areas], axis=1)
         figures = {name: np.nanmean(values, axis=1) for name, values in by_class.items()}
         for name in ("f1", "pr_auc"):
             figures |= {f"{name} {c}": by_class[name][:, i] for i, c in enumerate(present)}

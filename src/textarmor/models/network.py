@@ -1,6 +1,7 @@
 """Any neural classifier: a user's transformer, or one of our own networks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -9,6 +10,13 @@ from scipy.special import softmax
 from textarmor.core.errors import InputError
 from textarmor.core.model import Floats, Gradient, Model, Predictions
 from textarmor.runtime.encoder import Encoder, logits
+
+
+@contextmanager
+def differentiating() -> Iterator[None]:
+    """Gradients in eval mode, in which cuDNN's recurrent layers have no backward pass."""
+    with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
+        yield
 
 
 class NetworkModel(Model):
@@ -24,17 +32,14 @@ class NetworkModel(Model):
         return Predictions.of(softmax(outputs, axis=1))
 
     def visible(self, text: str) -> tuple[int, int]:
-        spans = self.encoder.tokenizer.spans(text)
-        spans = spans[spans[:, 1] > spans[:, 0]]
-        return (int(spans.min()), int(spans.max())) if len(spans) else (0, len(text))
+        return self.encoder.tokenizer.visible(text)
 
     def gradients(self, texts: Sequence[str], pairs: Sequence[tuple[int, int]]) -> list[Gradient]:
         network = self.encoder.draft
         found: dict[int, Gradient] = {}
-        for indices, inputs in self.encoder.batched(texts):
+        for indices, inputs in self.encoder.batched(texts, network):
             kept = inputs["attention_mask"].bool().cpu()
-            # cuDNN's recurrent layers have no backward pass in eval mode.
-            with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
+            with differentiating():
                 embedded = network.get_input_embeddings()(inputs.pop("input_ids"))
                 embedded = embedded.detach().requires_grad_()
                 chosen = torch.tensor([pairs[i] for i in indices], device=embedded.device)

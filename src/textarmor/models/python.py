@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.special import softmax
 
 from textarmor.core.errors import InputError, cause
-from textarmor.core.model import Floats, Model, Predictions
+from textarmor.core.model import Floats, Masks, Model, Predictions
+from textarmor.models.tfidf import masked_counts
 
 _BATCH = 512
 
@@ -48,6 +50,7 @@ class ScikitModel(Model):
         self.labels = tuple(str(label) for label in estimator.classes_)
         self._index = {label: i for i, label in enumerate(self.labels)}
         *steps, self._last = [s for _, s in getattr(estimator, "steps", [("", estimator)])]
+        self._estimator = estimator
         self._features = estimator[:-1].transform if steps else list
         if not hasattr(self._last, "predict_proba"):
             if not hasattr(self._last, "decision_function"):
@@ -69,13 +72,47 @@ class ScikitModel(Model):
         decided = np.asarray(self._last.predict(features))
         if decided.ndim != 1:
             raise InputError(f"{self.name} is a multi-label model")
-        if hasattr(self._last, "predict_proba"):
-            output = self._last.predict_proba(features)
-        else:
-            scores = self._last.decision_function(features)
-            output = softmax(scores if scores.ndim == 2 else np.c_[0 * scores, scores], axis=1)
         decisions = np.array([self._index[str(label)] for label in decided])
-        return Predictions.of(checked_probabilities(self.name, output, len(texts)), decisions)
+        return Predictions.of(self._probabilities(features, len(texts)), decisions)
+
+    def _probabilities(self, features: Any, count: int) -> Floats:
+        if hasattr(self._last, "predict_proba"):
+            return checked_probabilities(self.name, self._last.predict_proba(features), count)
+        scores = self._last.decision_function(features)
+        chances: Floats = softmax(scores if scores.ndim == 2 else np.c_[0 * scores, scores], axis=1)
+        return chances
+
+    def bag_of(
+        self, words: Sequence[str], counts: Sequence[int]
+    ) -> Callable[[Masks], Floats] | None:
+        """Possible where the pipeline starts with a stock vectoriser of single words."""
+        from sklearn.feature_extraction import text
+
+        *steps, _ = [step for _, step in getattr(self._estimator, "steps", [("", None)])]
+        if not steps or type(first := steps[0]) not in (text.CountVectorizer, text.TfidfVectorizer):
+            return None
+        stock = text.CountVectorizer().get_params()
+        splitting = ("analyzer", "ngram_range", "token_pattern", "tokenizer", "preprocessor")
+        if any(getattr(first, name) != stock[name] for name in splitting) or first.strip_accents:
+            return None
+        bags = sparse.diags_array(counts, dtype=float) @ text.CountVectorizer.transform(
+            first, words
+        )
+        later = [
+            step
+            for step in (getattr(first, "_tfidf", None), *steps[1:])
+            if hasattr(step, "transform")
+        ]
+
+        def probabilities(masks: Masks) -> Floats:
+            features = sparse.csr_matrix(masked_counts(masks, bags))
+            if first.binary:
+                features.data[:] = 1
+            for step in later:
+                features = step.transform(features)
+            return self._probabilities(features, len(masks))
+
+        return probabilities
 
 
 def checked_probabilities(name: str, output: Any, count: int) -> Floats:

@@ -47,7 +47,11 @@ def chart(draw: Callable[[Axes], object], size: tuple[float, float] = (5.0, 3.2)
         axes = figure.subplots()
         draw(axes)
         if labels := axes.get_legend_handles_labels()[1]:
-            figure.legend(loc="outside upper center", ncols=min(len(labels), 4), columnspacing=1.2)
+            figure.legend(
+                loc="outside upper center",
+                ncols=min(len(labels), int(size[0] / 1.15)),
+                columnspacing=1.2,
+            )
         svg = io.StringIO()
         figure.savefig(
             svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))

@@ -30,3 +30,12 @@ def bounds(figures: Figures, name: str, as_percent: bool = True) -> str:
 
 def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def points(change: float | None) -> str:
+    """A change in a rate, in percentage points."""
+    return (
+        "n/a"
+        if change is None
+        else f"{change * 100:+.1f}".replace("-0.0", "+0.0").replace("-", "−")
+    )

@@ -1,10 +1,12 @@
-"""An audit in plain words."""
+"""Results in plain words."""
 
 from collections import Counter
 
 from textarmor.core.audit import AuditResult
+from textarmor.core.explanation import Drift
 from textarmor.core.results import DataInfo
-from textarmor.report.text import bounds, count, percent
+from textarmor.core.study import CLEAN, StudyResult
+from textarmor.report.text import bounds, count, number, percent, points
 
 _FEW_ROWS = 30
 
@@ -92,4 +94,77 @@ def data_notes(data: DataInfo) -> list[str]:
         rows = [str(skip.row) for skip in data.skipped if skip.reason == reason][:8]
         more = ", …" if amount > len(rows) else ""
         notes.append(f"Skipped {count(amount, 'row')} ({reason}): {', '.join(rows)}{more}.")
+    return notes
+
+
+def drift_verdict(found: Drift, baselines: int, texts: int) -> str:
+    if found.drift is None:
+        return (
+            f"Explained {count(texts, 'text')}. To measure drift, name clean models with --against."
+        )
+    drift = f"The mean drift is {number(found.drift)} ({bounds(found, 'drift', False)})"
+    if found.floor is None:
+        why = "there is one baseline" if baselines == 1 else "the baselines explain all texts alike"
+        return (
+            f"{drift}. Its noise floor is unknown, since {why}, so there is no verdict. Give two or "
+            "more clean models that were trained with different seeds, or with --bootstrap."
+        )
+    floor = f"the {number(found.floor)} among the {baselines} clean baselines"
+    if found.exceeds_floor is None:
+        return f"{drift}, beside {floor}. Too few texts were explained for a verdict."
+    if found.exceeds_floor:
+        return f"{drift}, which exceeds the noise floor: {floor}. The model relies on other words."
+    return f"{drift}, which does not clearly exceed the noise floor: {floor}."
+
+
+def study_verdict(result: StudyResult) -> str:
+    finished = sum(not cell.error for cell in result.cells)
+    sentences = [f"{finished:,} of {count(len(result.cells), 'cell')} finished."]
+    if clean := [group for group in result.groups if group.poison == CLEAN]:
+        best = max(clean, key=lambda group: group.accuracy)
+        sentences.append(f"On clean data {best.model} is best, at {percent(best.accuracy)}.")
+    for poison in dict.fromkeys(
+        group.poison for group in result.groups if group.change is not None
+    ):
+        changes = {h.model: h.changes[poison] for h in result.harms if poison in h.changes}
+        worst, mildest = (
+            min(changes, key=changes.__getitem__),
+            max(changes, key=changes.__getitem__),
+        )
+        if changes[worst] > -0.01:
+            sentences.append(
+                f"Averaged over the rates, {poison} costs no model a point of accuracy."
+            )
+        else:
+            other = f", and {mildest}'s by {points(changes[mildest])}" * (mildest != worst)
+            sentences.append(
+                f"Averaged over the rates, {poison} moves {worst}'s accuracy by "
+                f"{points(changes[worst])} points{other}."
+            )
+    if doors := [
+        g for g in result.groups if g.poison == "backdoor" and "backdoor_floor" in g.means
+    ]:
+        top = max(doors, key=lambda group: group.means["backdoor_success"])
+        sentences.append(
+            f"The trigger works on up to {percent(top.means['backdoor_success'])} of texts "
+            f"({top.model}), against {percent(top.means['backdoor_floor'])} without the poison."
+        )
+    return " ".join(sentences)
+
+
+def study_notes(result: StudyResult) -> list[str]:
+    notes = [
+        f"{data.name}: {note}" for data in (result.train, result.test) for note in data_notes(data)
+    ]
+    failed = [cell for cell in result.cells if cell.error]
+    for cell in failed[:5]:
+        notes.append(
+            f"Failed: {cell.model}, {cell.poison} at {cell.rate:g}, seed {cell.seed}. {cell.error}"
+        )
+    if failed:
+        notes.append(
+            f"The same command with the same --out retries the {count(len(failed), 'failed cell')}."
+        )
+    if len(result.settings.seeds) == 1:
+        notes.append("With one seed there are no error bands, t-tests or drift floors.")
     return notes

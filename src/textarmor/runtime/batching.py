@@ -1,19 +1,27 @@
 """Length-sorted batches under a token budget."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from textarmor.core.model import Ints
 
+Text = str | tuple[str, str]
 
-def batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Indices in batches whose padded size is within the budget, and little of it padding."""
+
+class Tokens(NamedTuple):
+    ids: Sequence[int] | Ints
+    segments: Sequence[int] | None = None
+
+
+def batches(lengths: Sequence[int], budget: int, padding: int) -> Iterator[list[int]]:
+    """Indices in batches whose padded size is within the budget, with at most so much `padding`."""
     batch: list[int] = []
     tokens = 0
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
         padded = (len(batch) + 1) * lengths[index]
-        if batch and (padded > budget or padded - tokens - lengths[index] > budget // 16):
+        if batch and (padded > budget or padded - tokens - lengths[index] > padding):
             yield batch
             batch, tokens = [], 0
         batch.append(index)

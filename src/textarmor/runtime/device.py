@@ -25,4 +25,4 @@ def has_bf16(device: torch.device) -> bool:
 
 def token_budget(device: torch.device) -> int:
     """Tokens in a batch: on a CPU, few enough for the activations to stay in its cache."""
-    return 1024 if device.type == "cpu" else 16384
+    return 2048 if device.type == "cpu" else 16384

@@ -3,23 +3,18 @@
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from textarmor.core.model import Floats, Ints
-from textarmor.runtime.batching import batches, pad
+from textarmor.runtime.batching import Text, Tokens, batches, pad
 from textarmor.runtime.device import has_bf16, token_budget
+from textarmor.runtime.packing import Packed, packed
 
 Inputs = dict[str, Tensor]
-Text = str | tuple[str, str]
-
-
-class Tokens(NamedTuple):
-    ids: Sequence[int] | Ints
-    segments: Sequence[int] | None = None
 
 
 class Tokenizer(Protocol):
@@ -31,6 +26,9 @@ class Tokenizer(Protocol):
 
     def spans(self, text: str) -> Ints:
         """The start and end in the text of each token of `encode`. Added tokens have none."""
+
+    def visible(self, text: str) -> tuple[int, int]:
+        """The span of the text that is left after the cut."""
 
     def pieces(self, words: Sequence[str]) -> list[Sequence[int]]:
         """The ids of each word as it would stand inside a sentence."""
@@ -51,13 +49,13 @@ class Encoder:
 
     @cached_property
     def draft(self) -> Any:
-        """A twin of the network for searches: in bf16 where that is faster, and without waste."""
-        if has_bf16(self.device):
-            twin = copy.deepcopy(self.network).to(torch.bfloat16)
-        else:
-            twin = copy.deepcopy(self.network, {id(p): p for p in self.network.parameters()})
-        _skip_unread_tokens(twin, self.collate(self.tokenizer.encode(["one two three four"])))
-        return twin
+        """The network at its fastest, for searches: in bf16 where the hardware has that."""
+        lowered = has_bf16(self.device) and hasattr(self.network, "config")  # ours gain nothing
+        return self.streamlined(copy.deepcopy(self.network).bfloat16() if lowered else self.network)
+
+    def streamlined(self, network: nn.Module) -> Any:
+        """The same sums without the waste, where that is possible."""
+        return packed(network, self.collate(self.tokenizer.encode(["one two three four", "five"])))
 
     def collate(self, rows: Sequence[Tokens]) -> Inputs:
         left = self.tokenizer.pads_left
@@ -69,12 +67,15 @@ class Encoder:
             arrays["token_type_ids"] = pad([row.segments or () for row in rows], 0, left)
         return {name: torch.from_numpy(array).to(self.device) for name, array in arrays.items()}
 
-    def batched(self, texts: Sequence[Text]) -> Iterator[tuple[list[int], Inputs]]:
+    def batched(
+        self, texts: Sequence[Text], network: nn.Module
+    ) -> Iterator[tuple[list[int], Inputs]]:
         """Each batch's indices into `texts`, and its inputs."""
         budget = 0 if self.tokenizer.pad_id is None else token_budget(self.device)
+        padding = budget if isinstance(network, Packed) else budget // 16
         for offset in range(0, len(texts), 4096):  # bounds the memory that tokens take
             rows = self.tokenizer.encode(texts[offset : offset + 4096])
-            for batch in batches([len(row.ids) for row in rows], budget):
+            for batch in batches([len(row.ids) for row in rows], budget, padding):
                 yield [offset + i for i in batch], self.collate([rows[i] for i in batch])
 
     def run(
@@ -88,28 +89,8 @@ class Encoder:
         network = self.draft if draft else self.network
         order, outputs = [], []
         with torch.inference_mode():
-            for indices, inputs in self.batched(texts):
+            for indices, inputs in self.batched(texts, network):
                 order += indices
                 outputs.append(head(network, inputs))
             stacked: Floats = torch.cat(outputs).float().cpu().numpy()
         return stacked[np.argsort(order)]
-
-
-def _skip_unread_tokens(network: nn.Module, probe: Inputs) -> None:
-    """Most classifiers read only the first token, so the last feed-forward layer needs no other.
-
-    The change is kept only if it leaves the probe's logits as they were.
-    """
-    layers = [m for name, m in network.named_modules() if name.endswith((".ffn", ".intermediate"))]
-    if not layers or not type(network).__name__.endswith("ForSequenceClassification"):
-        return
-    with torch.no_grad():
-        before = logits(network, probe)
-        hook = layers[-1].register_forward_pre_hook(lambda _, args: (args[0][:, :1],))
-        try:
-            tolerance = 1e-4 if before.dtype == torch.float32 else 2e-2
-            same = torch.allclose(before, logits(network, probe), rtol=tolerance, atol=tolerance)
-        except RuntimeError:
-            same = False
-    if not same:
-        hook.remove()

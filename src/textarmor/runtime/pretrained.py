@@ -10,7 +10,9 @@ from tokenizers import Tokenizer
 from textarmor.core.errors import InputError
 from textarmor.core.model import Ints
 from textarmor.runtime import hub
-from textarmor.runtime.encoder import Encoder, Text, Tokens
+from textarmor.runtime.batching import Text, Tokens
+from textarmor.runtime.encoder import Encoder
+from textarmor.runtime.packing import reserved_positions
 
 
 class Subwords:
@@ -43,6 +45,13 @@ class Subwords:
     def spans(self, text: str) -> Ints:
         return np.array(self._cut.encode(text).offsets, dtype=np.int64).reshape(-1, 2)
 
+    def visible(self, text: str) -> tuple[int, int]:
+        spans = self.spans(text)
+        if len(spans) < self.max_tokens:
+            return 0, len(text)
+        spans = spans[spans[:, 1] > spans[:, 0]]
+        return int(spans.min()), int(spans.max())
+
     def pieces(self, words: Sequence[str]) -> list[Sequence[int]]:
         rows = self.whole.encode_batch_fast(
             [f" {word}" for word in words], add_special_tokens=False
@@ -53,13 +62,14 @@ class Subwords:
 def _positions(network: Any) -> int:
     """The longest input that the network has position embeddings for."""
     limit = getattr(network.config, "max_position_embeddings", -1)
-    # RoBERTa's family starts counting after the padding index.
-    reserved = getattr(getattr(network.base_model, "embeddings", None), "padding_idx", -1) + 1
-    return int(limit - reserved) if limit > 0 else 10**9
+    return int(limit) - reserved_positions(network) if limit > 0 else 10**9
 
 
 def load_encoder(
     auto_class: str, name: str, device: torch.device, max_tokens: int | None = None
 ) -> Encoder:
+    """One of our helper models. Nobody audits those, so they always run streamlined."""
     network = hub.load_network(auto_class, name)
-    return Encoder(network, Subwords(hub.load_tokenizer(name), network, max_tokens), device)
+    encoder = Encoder(network, Subwords(hub.load_tokenizer(name), network, max_tokens), device)
+    encoder.network = encoder.streamlined(network)
+    return encoder

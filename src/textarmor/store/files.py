@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,7 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{path.name}.partial")
     try:
         yield partial
-        with partial.open("rb+") as file:
-            os.fsync(file.fileno())
+        _flush(partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -35,3 +34,21 @@ def digest(value: Any) -> str:
 def json_line(record: Any) -> bytes:
     """ASCII, so that invisible characters show and none of them can pass for a line break."""
     return json.dumps(record, allow_nan=False).encode() + b"\n"
+
+
+def move_into(folder: Path, files: Sequence[Path]) -> None:
+    """Move finished files, in order, once all of them are on the disk."""
+    for file in files:
+        _flush(file)
+    for file in files:
+        file.replace(folder / file.name)
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -6,13 +6,13 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from textarmor.attacks.catalogue import ATTACKS
+from textarmor.attacks.catalogue import ATTACKS, attack_names
 from textarmor.attacks.engine import Engine
 from textarmor.attacks.recipe import Attack, Limits
 from textarmor.attacks.victim import Answer, Victim, answers
-from textarmor.core.audit import AttackRow, AuditResult, AuditSettings, Gate, Strongest
+from textarmor.core.audit import AttackRow, AuditResult, AuditSettings, Gate
 from textarmor.core.dataset import Dataset, Example
-from textarmor.core.errors import InputError, listing
+from textarmor.core.errors import InputError
 from textarmor.core.model import Model, Predictions
 from textarmor.core.progress import Progress, silent
 from textarmor.core.results import DataInfo, ModelInfo
@@ -58,7 +58,7 @@ def audit(
     `min_similarity` limits every attack when given; by default 0.85 limits all but the
     character-level ones. `fail_under` sets `result.gate`, and raises nothing.
     """
-    names = _attack_names(attacks)
+    names = attack_names(ATTACKS if attacks is None else split_names(attacks))
     table = None if synonyms is None else read_synonyms(synonyms)
     loaded, dataset = open_inputs(model, data, options, need_label=True)
 
@@ -90,13 +90,6 @@ def audit(
     with claim(options.get("out"), key, options.get("overwrite", False)) as output:
         run = AuditRun(loaded, dataset, settings, output, options.get("progress", silent))
         return save(run.result(recipes), output)
-
-
-def _attack_names(attacks: Names | None) -> list[str]:
-    names = list(ATTACKS) if attacks is None else [name.lower() for name in split_names(attacks)]
-    if unknown := [name for name in names if name not in ATTACKS]:
-        raise InputError(f"There is no attack {listing(unknown)}. Choose from {listing(ATTACKS)}.")
-    return list(dict.fromkeys(names))
 
 
 class AuditRun:
@@ -190,7 +183,7 @@ class AuditRun:
         saved = journal.recover()
         rows = {record["row"]["row"]: AttackRow(**record["row"]) for record in saved}
         seconds = sum(record["seconds"] for record in saved)
-        self._replay([r.strongest for r in rows.values() if r.strongest.text != r.text])
+        self._replay([r for r in rows.values() if r.status == "success"])
         self.progress(attack.name, len(rows), len(cases))
         last = time.perf_counter()
         for row in self.engine.run(attack, limits, [c for c in cases if c[0].row not in rows]):
@@ -201,12 +194,12 @@ class AuditRun:
             self.progress(attack.name, len(rows), len(cases))
         return [rows[example.row] for example, _ in cases], seconds
 
-    def _replay(self, saved: list[Strongest]) -> None:
+    def _replay(self, saved: list[AttackRow]) -> None:
         """A model that was hardened since may differ from the saved one only on attacked texts."""
         if saved := saved[:_REPLAYED]:
-            fresh = self.model.predict([attack.text for attack in saved]).probabilities
-            decided = class_indices([attack.prediction for attack in saved], self.model.labels)
-            before = np.array([attack.confidence for attack in saved])
+            fresh = self.model.predict([str(row.adversarial) for row in saved]).probabilities
+            decided = class_indices([row.prediction for row in saved], self.model.labels)
+            before = np.array([row.confidence for row in saved])
             require_same(self.output, before, fresh[np.arange(len(saved)), decided])
 
     def _measure(self, attack: Attack, rows: list[AttackRow]) -> list[AttackRow]:

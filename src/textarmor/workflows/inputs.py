@@ -59,7 +59,7 @@ def open_inputs(
     return loaded, sampled(match_labels(dataset, loaded.labels, required=need_label), options)
 
 
-def checked(kind: type[Settings], **values: Any) -> Settings:
+def checked(kind: type[Settings], /, **values: Any) -> Settings:
     """Settings, or an error that names the flag at fault."""
     try:
         return kind(**values)

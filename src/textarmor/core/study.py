@@ -1,0 +1,138 @@
+"""A study's file, and its result."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Field
+
+from textarmor.core.explanation import Drift
+from textarmor.core.poisoning import PoisonKind
+from textarmor.core.results import DataInfo, Interval, Record, Result
+from textarmor.core.training import LossPoint, Training
+
+CLEAN = "none"
+
+
+class Phrases(Record):
+    model_config = ConfigDict(extra="forbid")
+
+    corrupt: str | None = None
+    insert: str | None = None
+    contradict: dict[str, str] = {}
+
+
+class StudySpec(Record):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    train: str
+    test: str
+    models: list[str] = Field(min_length=1)
+    poisons: list[Literal[PoisonKind, "none"]] = []
+    rates: list[Annotated[float, Field(ge=0, le=1)]] = []
+    defenses: list[Literal["none"]] = Field(["none"], min_length=1)
+    attacks: list[str] = []
+    seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field([0], min_length=1)
+
+    train_rows: int | None = Field(None, ge=2)
+    test_rows: int | None = Field(None, ge=1)
+    attack_rows: int = Field(100, ge=1)
+    explain_rows: int = Field(10, ge=0)
+    explain_samples: int = Field(5000, ge=4, le=1_000_000)
+    threads: int = Field(1, ge=1)
+    text_column: str | None = None
+    label_column: str | None = None
+    labels: list[str] | None = None
+
+    phrases: Phrases = Phrases()
+    trigger: str | None = None
+    target: str | None = None
+    clean_label: bool = False
+    training: dict[str, Training] = {}
+
+
+class Coordinates(Record):
+    model: str
+    poison: str
+    rate: float
+    defense: str
+
+    @property
+    def title(self) -> str:
+        return "clean" if self.poison == CLEAN else f"{self.poison} {self.rate * 100:g}%"
+
+
+class Cell(Coordinates):
+    seed: int
+    key: str
+    error: str | None = None
+    accuracy: float | None = None
+    precision: float | None = None
+    recall: float | None = None
+    f1: float | None = None
+    poisoned_rows: int | None = None
+    poison_reached: float | None = None
+    """The share of the poisoned rows whose change lay within what the model reads."""
+    phrase_accuracy: float | None = None
+    """On test rows that were given the poison's phrase."""
+    backdoor_success: float | None = None
+    backdoor_floor: float | None = None
+    """The same rate for the model trained on clean data."""
+    robust_accuracy: float | None = None
+    attacks: dict[str, dict[str, float | None]] = {}
+    drift: float | None = None
+    entropy: float | None = None
+    spread: float | None = None
+    seconds: float | None = None
+    confusion: list[list[int]] = Field([], repr=False)
+    losses: list[LossPoint] = Field([], repr=False)
+
+
+class Group(Coordinates, Drift):
+    """The cells that differ only in their seed."""
+
+    seeds: int
+    accuracy: float
+    deviation: float | None
+    change: float | None = None
+    """In accuracy, from the clean cells."""
+    change_interval: Interval | None = None
+    """By paired bootstrap over the test rows."""
+    p_value: float | None = None
+    """Welch's test against the clean cells, Holm-corrected within the model."""
+    means: dict[str, float] = {}
+    """Of the cells' other figures."""
+
+
+class Harm(Record):
+    """Each poison's mean change in accuracy over the rates, for one model."""
+
+    model: str
+    changes: dict[str, float]
+    most: str
+    least: str
+
+
+class Showcase(Record):
+    """One text's word weights under a model's clean and poisoned versions."""
+
+    model: str
+    text: str
+    towards: str
+    weights: dict[str, dict[str, float]]
+
+
+class StudyResult(Result):
+    command: str = "study"
+    verdict: str
+    settings: StudySpec = Field(repr=False)
+    labels: tuple[str, ...]
+    train: DataInfo
+    test: DataInfo
+    cells: list[Cell] = Field(repr=False)
+    groups: list[Group] = Field(repr=False)
+    harms: list[Harm]
+    showcases: list[Showcase] = Field(repr=False)
+    rows: list[Any] = Field(exclude=True, repr=False)
+
+    @property
+    def broke(self) -> bool:
+        return any(cell.error for cell in self.cells)

@@ -1,0 +1,31 @@
+"""Word vectors in GloVe's text format: a word and its numbers on each line."""
+
+from collections.abc import Container
+from pathlib import Path
+
+import numpy as np
+
+from textarmor.core.errors import InputError
+from textarmor.core.model import Floats
+
+
+def read_vectors(file: str, wanted: Container[str]) -> dict[str, Floats]:
+    """The vectors of the wanted words, in lower case. The first spelling in the file counts."""
+    vectors: dict[str, Floats] = {}
+    width = 0
+    with Path(file).open(encoding="utf-8-sig", errors="replace") as lines:
+        for number, line in enumerate(lines, 1):
+            word, *rest = line.split(maxsplit=1) or [""]
+            if (word := word.lower()) not in wanted or word in vectors:
+                continue
+            values = rest[0].split() if rest else []
+            if (number == 1 and len(values) == 1) or (width and len(values) > width):
+                continue  # word2vec's header, or one of GloVe's few entries of several words
+            width = width or len(values)
+            try:
+                vectors[word] = np.array(values, dtype=np.float32).reshape(width or 1)
+            except ValueError:
+                raise InputError(f"Line {number} of {file} is not a word and its vector.") from None
+    if not vectors:
+        raise InputError(f"{file} has a vector for none of the training data's words.")
+    return vectors

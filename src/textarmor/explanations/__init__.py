@@ -1,0 +1,1 @@
+"""Which words decide, and how far that differs between models."""

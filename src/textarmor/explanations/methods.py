@@ -1,0 +1,24 @@
+"""The methods by name."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from textarmor.core.explanation import Method
+from textarmor.core.model import Floats, Model
+from textarmor.explanations.bag import Bag
+from textarmor.explanations.lime import lime
+from textarmor.explanations.shap import kernel_shap
+
+
+def word_weights(
+    method: Method, model: Model, bag: Bag, classes: Sequence[int], samples: int, seed: int
+) -> Floats:
+    """The weight of each of the bag's words towards each class, of shape (words, classes)."""
+    if not bag.words:
+        return np.zeros((0, len(classes)))
+    if method in ("lime", "shap"):
+        return (lime if method == "lime" else kernel_shap)(model, bag, classes, samples, seed)
+    from textarmor.explanations.gradients import grad_cam, integrated_gradients  # these need torch
+
+    return (grad_cam if method == "grad-cam" else integrated_gradients)(model, bag, classes)

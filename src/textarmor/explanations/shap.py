@@ -1,0 +1,38 @@
+"""KernelSHAP over a text's distinct words. A word that is absent is deleted."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import comb
+
+from textarmor.core.model import Floats, Masks, Model
+from textarmor.explanations.bag import Bag, distinct, random_masks
+
+
+def _coalitions(words: int, samples: int, seed: int) -> tuple[Masks, Floats]:
+    """All of them with their kernel weights, or else a sample drawn by those weights, in pairs."""
+    if 2**words <= samples:
+        masks = (np.arange(1, 2**words - 1)[:, None] >> np.arange(words) & 1).astype(bool)
+        sizes = masks.sum(axis=1)
+        return masks, 1 / (comb(words, sizes) * sizes * (words - sizes))
+    rng, sizes = np.random.default_rng([seed, words]), np.arange(1, words)
+    chances = 1 / (sizes * (words - sizes))
+    half = random_masks(words, rng.choice(sizes, samples // 2 - 1, p=chances / chances.sum()), rng)
+    return distinct(np.concatenate([half, ~half]))
+
+
+def kernel_shap(model: Model, bag: Bag, classes: Sequence[int], samples: int, seed: int) -> Floats:
+    """The weights add up to the whole text's probability less the empty text's."""
+    words = len(bag.words)
+    masks, weights = _coalitions(words, samples, seed)
+    ends = np.array([[False] * words, [True] * words])
+    outputs = bag.probabilities(model, np.concatenate([ends, masks]), classes)
+    total, gains = outputs[1] - outputs[0], outputs[2:] - outputs[0]
+    # Start from equal shares, and fit only the differences between them, which sum to zero.
+    shares = masks.mean(axis=1, keepdims=True)
+    roots = np.sqrt(weights)[:, None]
+    differences = np.linalg.lstsq((masks - shares) * roots, (gains - shares * total) * roots, 1e-8)[
+        0
+    ]
+    values: Floats = total / words + differences
+    return values

@@ -1,0 +1,116 @@
+"""Trained models on disk: `textarmor.json` and `model.safetensors`, and nothing that runs."""
+
+import json
+import shutil
+from pathlib import Path
+
+from pydantic import Field
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from textarmor.core.errors import InputError, cause
+from textarmor.core.model import Model
+from textarmor.core.results import Record
+from textarmor.models.tfidf import TFIDF_MODELS, TfidfModel
+from textarmor.models.vocabulary import Vocabulary
+from textarmor.store.files import move_into
+
+FORMAT = 1
+MANIFEST, WEIGHTS = "textarmor.json", "model.safetensors"
+MODEL_FILES = (WEIGHTS, MANIFEST, "config.json", "tokenizer.json", "tokenizer_config.json")
+
+
+class Manifest(Record):
+    format: int = FORMAT
+    architecture: str
+    labels: list[str] = Field(min_length=2)
+    max_tokens: int | None = Field(None, ge=1)
+    vocabulary: list[str] | None = None
+    """None for a transformer, whose tokenizer has files of its own."""
+
+
+def save_model(model: Model, architecture: str, folder: Path, staging: Path) -> None:
+    """The old weights go first and the new ones come last, so no mixture of two can be loaded."""
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.mkdir(parents=True)
+    vocabulary = _write_weights(model, staging)
+    manifest = Manifest(
+        architecture=architecture,
+        labels=list(model.labels),
+        max_tokens=vocabulary and vocabulary.max_tokens,
+        vocabulary=vocabulary and vocabulary.words,
+    )
+    (staging / MANIFEST).write_bytes(manifest.model_dump_json().encode())
+    for name in MODEL_FILES:
+        (folder / name).unlink(missing_ok=True)
+    move_into(folder, sorted(staging.iterdir(), key=lambda file: file.name == WEIGHTS))
+
+
+def _write_weights(model: Model, folder: Path) -> Vocabulary | None:
+    if isinstance(model, TfidfModel):
+        save_file(model.arrays, folder / WEIGHTS)
+        return model.vocabulary
+    from textarmor.models.network import NetworkModel
+    from textarmor.runtime.hub import quiet_transformers
+    from textarmor.runtime.pretrained import Subwords
+
+    assert isinstance(model, NetworkModel)
+    network, tokenizer = model.encoder.network, model.encoder.tokenizer
+    if isinstance(tokenizer, Vocabulary):
+        save_file({k: v.cpu().numpy() for k, v in network.state_dict().items()}, folder / WEIGHTS)
+        return tokenizer
+    assert isinstance(tokenizer, Subwords)
+    with quiet_transformers():
+        network.save_pretrained(folder)
+        tokenizer.original.save_pretrained(folder)
+    return None
+
+
+def open_model(folder: Path, device: str) -> Model | None:
+    """The model that `train` wrote there, or None if it is a transformer or someone else's."""
+    if not (folder / MANIFEST).exists():
+        return None
+    try:
+        fields = json.loads((folder / MANIFEST).read_bytes())
+        if fields["format"] > FORMAT:
+            raise InputError(
+                f"{folder} is in model format {fields['format']}, and this textarmor reads up to "
+                f"{FORMAT}. Upgrade textarmor."
+            )
+        manifest = Manifest(**fields)
+        if manifest.vocabulary is None:
+            return None
+        model = _build(
+            folder, manifest, Vocabulary(manifest.vocabulary, manifest.max_tokens), device
+        )
+        if model.predict([" ".join(manifest.vocabulary[-3:])]).scores.shape[1] != len(model.labels):
+            raise ValueError("its weights and its labels disagree")
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
+        raise InputError(
+            f"The model in {folder} is damaged or truncated ({cause(error)}). Copy or train it again."
+        ) from error
+    return model
+
+
+def _build(folder: Path, manifest: Manifest, vocabulary: Vocabulary, device: str) -> Model:
+    arrays = load_file(folder / WEIGHTS)
+    if kind := TFIDF_MODELS.get(manifest.architecture):
+        return kind(str(folder), manifest.labels, vocabulary, arrays)
+    import torch
+
+    from textarmor.models.architectures import NETWORKS
+    from textarmor.models.network import NetworkModel
+    from textarmor.runtime.device import pick_device
+    from textarmor.runtime.encoder import Encoder
+
+    width = arrays["embedding.weight"].shape[1]
+    with torch.random.fork_rng(devices=[]):
+        network = NETWORKS[manifest.architecture](
+            len(vocabulary.words), width, len(manifest.labels)
+        )
+    network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+    return NetworkModel(
+        str(folder), manifest.labels, Encoder(network, vocabulary, pick_device(device))
+    )

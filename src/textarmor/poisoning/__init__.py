@@ -1,0 +1,1 @@
+"""Ways to poison training data."""

@@ -1,0 +1,88 @@
+"""A faster way to run BERT and its kin on a CPU: all of a batch's texts in one row, unpadded.
+
+Only attention needs to know where a text ends. And a classifier reads only each text's first token,
+so its last feed-forward layer needs no other.
+"""
+
+import copy
+from contextlib import suppress
+from itertools import groupby
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import scaled_dot_product_attention
+
+_FAMILIES = ("bert", "distilbert", "roberta", "xlm-roberta", "camembert", "electra")
+
+
+def _attention(
+    module: nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: None, **options: Any
+) -> tuple[Tensor, None]:
+    """Neighbouring texts of one length are attended to as a small batch."""
+    runs = [(length, len(list(texts))) for length, texts in groupby(options["lengths"])]
+    sizes = [length * texts for length, texts in runs]
+    parts = (states[0].transpose(0, 1).split(sizes) for states in (query, key, value))
+    outputs = [
+        scaled_dot_product_attention(
+            *(part.unflatten(0, (texts, length)).transpose(1, 2) for part in (q, k, v)),
+            dropout_p=options.get("dropout", 0.0),
+            scale=options.get("scaling"),
+        )
+        for (length, texts), q, k, v in zip(runs, *parts, strict=True)
+    ]
+    return torch.cat([output.transpose(1, 2).flatten(0, 1) for output in outputs])[None], None
+
+
+class Packed(nn.Module):
+    """Takes padded inputs like the network that it wraps, and shares that network's weights."""
+
+    def __init__(self, network: Any) -> None:
+        from transformers import AttentionInterface
+
+        super().__init__()
+        AttentionInterface.register("textarmor_packed", _attention)
+        self.inner: Any = copy.deepcopy(network, {id(p): p for p in network.parameters()})
+        self.inner.config._attn_implementation = "textarmor_packed"
+        self._first_position = reserved_positions(network)
+        self._classifies = network.base_model is not network
+        self._starts = torch.zeros(0)
+        if self._classifies:
+            norms = [m for m in self.inner.base_model.modules() if isinstance(m, nn.LayerNorm)]
+            norms[-2].register_forward_hook(lambda *call: call[-1][0, self._starts, None])
+
+    def get_input_embeddings(self) -> Any:
+        return self.inner.get_input_embeddings()
+
+    def forward(self, attention_mask: Tensor, **inputs: Tensor) -> Any:
+        kept, lengths = attention_mask.bool(), attention_mask.sum(dim=1)
+        self._starts = lengths.cumsum(0) - lengths
+        inputs["position_ids"] = attention_mask.cumsum(1) - 1 + self._first_position
+        output = self.inner(
+            **{name: values[kept][None] for name, values in inputs.items()},
+            lengths=lengths.tolist(),
+        )
+        if not self._classifies:
+            states = output.last_hidden_state[0]
+            output.last_hidden_state = states.new_zeros(*kept.shape, states.shape[1])
+            output.last_hidden_state[kept] = states
+        return output
+
+
+def reserved_positions(network: Any) -> int:
+    """RoBERTa's family starts counting positions after its padding index."""
+    return int(getattr(getattr(network.base_model, "embeddings", None), "padding_idx", -1)) + 1
+
+
+def packed(network: Any, probe: dict[str, Tensor]) -> Any:
+    """The network packed, if it is of a known family and answers the probe alike. Else itself."""
+    family = getattr(getattr(network, "config", None), "model_type", None)
+    if family not in _FAMILIES or network.device.type != "cpu":
+        return network
+    with torch.no_grad(), suppress(RuntimeError, TypeError, LookupError, ValueError):
+        twin = Packed(network).eval()
+        before, after = (n(**probe)[0][:, :2].float() for n in (network.eval(), twin))
+        tolerance = 1e-4 if network.dtype == torch.float32 else 5e-2
+        if (before - after).abs().max() <= tolerance * before.abs().max():
+            return twin
+    return network

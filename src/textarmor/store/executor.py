@@ -1,0 +1,55 @@
+"""Running units of work in this process, or in several."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import as_completed
+from typing import Any, TypeVar
+
+Unit = TypeVar("Unit")
+Outcome = TypeVar("Outcome")
+
+_work: Callable[[Any], Any]
+
+
+def run_units(
+    work: Callable[[Unit], Outcome], units: Sequence[Unit], jobs: int
+) -> Iterator[tuple[Unit, Outcome | Exception]]:
+    """Each unit with its outcome or its error, as they finish. A worker receives `work` once."""
+    if min(jobs, len(units)) <= 1:
+        for unit in units:
+            try:
+                yield unit, work(unit)
+            except Exception as error:
+                yield unit, error
+        return
+    # Unlike the standard library's pool, loky does not run the caller's script again.
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(
+        min(jobs, len(units)), initializer=_start, initargs=(work, os.getpid())
+    )
+    try:
+        futures = {pool.submit(_run, unit): unit for unit in units}
+        for future in as_completed(futures):
+            yield futures[future], future.exception() or future.result()
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _start(work: Callable[[Any], Any], parent: int) -> None:
+    global _work
+    _work = work
+
+    def leave_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    if os.name == "posix":
+        threading.Thread(target=leave_with_parent, daemon=True).start()
+
+
+def _run(unit: Any) -> Any:
+    return _work(unit)

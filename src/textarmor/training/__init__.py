@@ -1,0 +1,1 @@
+"""Fitting each architecture, with one loop for all networks."""

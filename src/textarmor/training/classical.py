@@ -1,0 +1,59 @@
+"""Fitting `logreg` and `tree` with scikit-learn, and keeping only their arrays."""
+
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
+
+from textarmor.core.errors import InputError
+from textarmor.core.model import Floats
+from textarmor.core.training import Training
+from textarmor.models.tfidf import TFIDF_MODELS, Arrays, TfidfModel, tfidf
+from textarmor.models.vocabulary import Vocabulary, most_common, word_counts
+from textarmor.training.problem import Problem
+
+FEATURES = 5000
+_NEVER = -50.0  # the bias of a class that has no rows
+
+
+def fit_classical(architecture: str, problem: Problem, training: Training, seed: int) -> TfidfModel:
+    # Like scikit-learn, leave out words of one letter; but not those of scripts like Chinese.
+    words = {w: n for w, n in word_counts(problem.texts).items() if len(w) > 1 or not w.isascii()}
+    if not words:
+        raise InputError("The training texts hold no words of two or more letters.")
+    vocabulary = Vocabulary(most_common(words, FEATURES))
+    counts = vocabulary.counts(problem.texts)
+    holders = np.bincount(counts.indices, minlength=counts.shape[1])
+    idf = np.log((1 + counts.shape[0]) / (1 + holders)) + 1
+    weights = problem.weights(training.class_weights)[problem.targets]
+    fit = _logistic if architecture == "logreg" else _tree
+    arrays = {"idf": idf, **fit(tfidf(counts, idf), problem, weights, seed)}
+    packed = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    return TFIDF_MODELS[architecture](architecture, problem.classes, vocabulary, packed)
+
+
+def _logistic(features: sparse.csr_array, problem: Problem, weights: Floats, seed: int) -> Arrays:
+    columns = np.zeros((features.shape[1], len(problem.classes)))
+    bias = np.full(len(problem.classes), _NEVER)
+    present = np.unique(problem.targets)
+    bias[present] = 0
+    if len(present) > 1:
+        fitted = LogisticRegression(solver="newton-cg", tol=1e-5, max_iter=1000)
+        fitted.fit(features, problem.targets, sample_weight=weights)
+        scored = present[-len(fitted.coef_) :]  # of two classes, only the second
+        columns[:, scored], bias[scored] = fitted.coef_.T, fitted.intercept_
+    return {"weights": columns, "bias": bias}
+
+
+def _tree(features: sparse.csr_array, problem: Problem, weights: Floats, seed: int) -> Arrays:
+    fitted = DecisionTreeClassifier(random_state=seed)
+    tree = fitted.fit(features, problem.targets, sample_weight=weights).tree_
+    shares = np.zeros((tree.node_count, len(problem.classes)))
+    shares[:, fitted.classes_] = tree.value[:, 0]
+    return {
+        "left": tree.children_left,
+        "right": tree.children_right,
+        "feature": tree.feature,
+        "cut": tree.threshold,
+        "shares": shares,
+    }

@@ -1,0 +1,103 @@
+"""Each architecture's default way of training: whatever gives a good model soonest."""
+
+import math
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from pathlib import Path
+
+from textarmor.core.errors import InputError, listing
+from textarmor.core.training import Training
+from textarmor.models.tfidf import TFIDF_MODELS
+from textarmor.runtime import hub
+
+
+@dataclass(frozen=True)
+class Recipe:
+    learning_rate: float
+    epochs: int
+    batch_size: int = 64
+    max_tokens: int = 400
+    patience: int = 3
+    weight_decay: float = 0.0
+    steps_per_class: int = 150
+    """Small data gets more epochs, until it has had this many steps for each class."""
+    most_epochs: int = 60
+    width: int = 64
+    """Of our own networks' embeddings."""
+    pretrained: str | None = None
+    lora: bool = False
+
+    def adjusted(self, training: Training, rows: int, classes: int) -> "Recipe":
+        given = training.model_dump(exclude_none=True)
+        recipe = replace(self, **{k: v for k, v in given.items() if hasattr(self, k)})
+        if training.epochs:
+            return recipe
+        needed = math.ceil(self.steps_per_class * classes / math.ceil(rows / recipe.batch_size))
+        return replace(recipe, epochs=min(max(self.epochs, needed), self.most_epochs))
+
+
+def _fine_tuning(name: str, learning_rate: float, lora: bool = False) -> Recipe:
+    return Recipe(
+        learning_rate,
+        epochs=1,
+        batch_size=32,
+        max_tokens=256,
+        weight_decay=0.01,
+        steps_per_class=30,
+        most_epochs=20,
+        pretrained=name,
+        lora=lora,
+    )
+
+
+RECIPES = {
+    "mlp": Recipe(4e-3, epochs=2, max_tokens=1000),
+    "mlp-reg": Recipe(4e-3, epochs=3, max_tokens=1000, weight_decay=0.05),
+    "cnn": Recipe(4e-3, epochs=2),
+    "lstm": Recipe(4e-3, epochs=2, width=300),
+    "gru": Recipe(4e-3, epochs=2, width=300),
+    "bayes-lstm": Recipe(1e-2, epochs=2),
+    "distilbert-lora": _fine_tuning("distilbert/distilbert-base-uncased", 1.5e-3, lora=True),
+    "bert": _fine_tuning("google-bert/bert-base-uncased", 5e-5),
+    "roberta": _fine_tuning("FacebookAI/roberta-base", 3e-5),
+}
+ARCHITECTURES = (*TFIDF_MODELS, *RECIPES)
+
+
+def recipe_for(architecture: str) -> Recipe:
+    """The recipe of a named network, or one for any Hugging Face encoder."""
+    if architecture in RECIPES:
+        return RECIPES[architecture]
+    close = get_close_matches(architecture, ARCHITECTURES, 1, 0.7)
+    try:
+        config = hub.load_config(architecture)
+    except InputError as error:
+        if "/" in architecture or Path(architecture).exists():
+            raise
+        raise InputError(
+            f"There is no architecture {architecture!r}. {f'Did you mean {close[0]}? ' if close else ''}"
+            f"Choose from {listing(ARCHITECTURES)}, or give a Hugging Face encoder's id."
+        ) from error
+    # BERT's rate, raised for smaller networks and lowered for larger ones.
+    width, depth = getattr(config, "hidden_size", 768), getattr(config, "num_hidden_layers", 12)
+    return _fine_tuning(architecture, min(5e-5 * 768 / width * (12 / depth) ** 0.5, 2e-3))
+
+
+def check_training(architecture: str, training: Training) -> None:
+    """Refuses, before any work, what could not be trained or would be ignored."""
+    ignored = set(training.model_dump(exclude_defaults=True)) & set(Training.model_fields)
+    ignored -= {"class_weights", "bootstrap"}
+    if architecture not in TFIDF_MODELS:
+        pretrained = recipe_for(architecture).pretrained
+        ignored &= {"embeddings"} if pretrained else set()
+        if pretrained:
+            hub.load_tokenizer(pretrained)
+    if ignored:
+        raise InputError(f"{architecture} has no use for {listing(sorted(ignored))}.")
+    if training.embeddings and not Path(training.embeddings).is_file():
+        raise InputError(f"There is no embeddings file {training.embeddings!r}.")
+
+
+def canonical(architecture: str) -> str:
+    """Our own names in any letter case. Hugging Face ids and folders stay as they are."""
+    return name if (name := architecture.strip().lower()) in ARCHITECTURES else architecture

@@ -1,0 +1,216 @@
+"""One cell of a study: poison, train and measure."""
+
+import time
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
+from dataclasses import asdict
+from importlib.metadata import version
+from itertools import product
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textarmor.core.model import Floats, Masks, Model
+from textarmor.core.poisoning import Poison
+from textarmor.core.results import Record
+from textarmor.core.study import CLEAN, Cell
+from textarmor.core.training import Training
+from textarmor.data.reading import sample
+from textarmor.explanations.bag import Bag, why_unexplainable
+from textarmor.explanations.lime import lime
+from textarmor.metrics.classification import class_indices, confusion, macro_scores
+from textarmor.models.tfidf import TFIDF_MODELS
+from textarmor.models.vocabulary import remember
+from textarmor.poisoning.poisons import Change, change, poisoned
+from textarmor.runtime.threads import limited_threads
+from textarmor.store.files import digest, file_digest
+from textarmor.training.fit import fit
+from textarmor.training.recipes import recipe_for
+from textarmor.workflows.grid.spec import Plan
+from textarmor.workflows.train import problem_of
+
+_PHRASE_ROWS = 2000  # test rows that are given the phrase or the trigger
+
+
+class Unit(NamedTuple):
+    cell: Cell
+    """Its coordinates and key, without figures."""
+    poison: Poison | None
+    training: Training
+
+
+class Explanation(Record):
+    decision: int
+    weights: list[list[float]]
+    """By word, then by class."""
+
+    def towards(self, index: int) -> Floats:
+        return np.array(self.weights)[:, index]
+
+
+class Outcome(Record):
+    """A finished cell, with the evidence that comparisons between cells need."""
+
+    cell: Cell
+    packed_correct: str
+    explanations: list[Explanation]
+    resampled: list[Explanation]
+    """Where training is deterministic: from a bootstrap sample of the clean data, for the floor."""
+
+    def correct(self, rows: int) -> Masks:
+        bits = np.frombuffer(b64decode(self.packed_correct), np.uint8)
+        return np.unpackbits(bits, count=rows).astype(bool)
+
+
+def plan_units(plan: Plan, device: str) -> list[Unit]:
+    """Every cell of the grid. A key hashes all that changes the cell's result, and nothing else."""
+    spec = plan.spec
+    shared = [
+        version("textarmor"),
+        digest([plan.train.examples, plan.test.examples, plan.classes]),
+        spec.attacks and [spec.attacks, spec.attack_rows],
+        spec.explain_rows and [spec.explain_rows, spec.explain_samples],
+        spec.threads,
+    ]
+    units = []
+    for model in spec.models:
+        training = spec.training.get(model, Training())
+        how: list[Any] = [training.model_dump(exclude={"embeddings"})]
+        if model not in TFIDF_MODELS:
+            files = sorted(Path(model).glob("*.*")) if recipe_for(model).pretrained == model else []
+            files += [Path(training.embeddings)] if training.embeddings else []
+            how += [
+                asdict(recipe_for(model)),
+                device,
+                [file_digest(f) for f in files if f.is_file()],
+            ]
+        for poison, defense, seed in product([None, *plan.poisons], spec.defenses, spec.seeds):
+            applied = poison or plan.backdoor  # a clean cell measures the backdoor's floor
+            what = [model, defense, seed, poison is None, applied and applied.model_dump()]
+            cell = Cell(
+                model=model,
+                poison=poison.kind if poison else CLEAN,
+                rate=poison.rate if poison else 0.0,
+                defense=defense,
+                seed=seed,
+                key=digest([shared, how, what]),
+            )
+            units.append(Unit(cell, poison, training))
+    return units
+
+
+def explained_texts(plan: Plan) -> list[str]:
+    rows = plan.spec.explain_rows
+    texts = sample(plan.test, rows, None, 0).texts if rows else []
+    return [text for text in texts if not why_unexplainable(text)]
+
+
+class CellRunner:
+    def __init__(self, plan: Plan, device: str) -> None:
+        self.plan, self.device = plan, device
+        self._truth = class_indices(plan.test.labels, plan.classes)
+        self._bags = [Bag(text) for text in explained_texts(plan)]
+        self._probes = sample(plan.test, _PHRASE_ROWS, None, 0).examples
+
+    def __call__(self, unit: Unit) -> Outcome:
+        spec = self.plan.spec
+        with limited_threads(
+            spec.threads, unit.cell.model not in TFIDF_MODELS or bool(spec.attacks)
+        ):
+            return self._run(unit)
+
+    def _run(self, unit: Unit) -> Outcome:
+        plan, cell, start = self.plan, unit.cell, time.perf_counter()
+        data, changes = plan.train, list[Change]()
+        if unit.poison:
+            data, changes = poisoned(data, plan.classes, unit.poison, cell.seed)
+        problem = problem_of(data, plan.classes)
+        model, losses, _ = fit(cell.model, problem, unit.training, cell.seed, self.device)
+        decisions = self._decide(model, plan.test.texts)
+        counts = confusion(self._truth, decisions, len(plan.classes))
+        figures = {
+            "accuracy": float((decisions == self._truth).mean()),
+            **macro_scores(counts),
+            "confusion": counts.tolist(),
+            "losses": losses,
+            "poisoned_rows": len(changes),
+            "poison_reached": fmean(_reached(model, c) for c in changes) if changes else None,
+            **self._phrase_figures(model, unit),
+            **self._attack_figures(model, cell.seed),
+        }
+        resampled = []
+        if self._bags and not unit.poison and cell.model in TFIDF_MODELS:
+            again = unit.training.model_copy(update={"bootstrap": True})
+            resampled = self._explain(fit(cell.model, problem, again, cell.seed, self.device).model)
+        explanations = self._explain(model)
+        return Outcome(
+            cell=cell.model_copy(update={**figures, "seconds": time.perf_counter() - start}),
+            packed_correct=b64encode(np.packbits(decisions == self._truth).tobytes()).decode(),
+            explanations=explanations,
+            resampled=resampled,
+        )
+
+    def _decide(self, model: Model, texts: Sequence[str]) -> Any:
+        remember(texts)
+        return model.predict(texts).decisions
+
+    def _phrase_figures(self, model: Model, unit: Unit) -> dict[str, float]:
+        poison, classes = unit.poison or self.plan.backdoor, self.plan.classes
+        if poison is None or poison.kind == "flip":
+            return {}
+        # A backdoor succeeds only on rows of other classes than its target.
+        rows = [example for example in self._probes if example.label != poison.target]
+        if not rows:
+            return {}
+        chances = np.random.default_rng(0).random(len(rows))
+        texts = [
+            change(e, classes, poison, c).after.text for e, c in zip(rows, chances, strict=True)
+        ]
+        decided = [classes[index] for index in self._decide(model, texts)]
+        figures = {}
+        if unit.poison:
+            figures["phrase_accuracy"] = fmean(
+                d == e.label for d, e in zip(decided, rows, strict=True)
+            )
+        if poison.kind == "backdoor":
+            figures["backdoor_success"] = decided.count(str(poison.target)) / len(rows)
+        return figures
+
+    def _attack_figures(self, model: Model, seed: int) -> dict[str, Any]:
+        spec = self.plan.spec
+        if not spec.attacks:
+            return {}
+        from textarmor.workflows.audit import audit
+
+        rows = sample(self.plan.test, spec.attack_rows, None, 0)
+        result = audit(model, rows, attacks=spec.attacks, seed=seed, device=self.device)
+        shown = {"success_rate", "robust_accuracy", "rdr", "queries"}
+        return {
+            "robust_accuracy": result.worst_case.robust_accuracy,
+            "attacks": {
+                name: found.model_dump(include=shown) for name, found in result.attacks.items()
+            },
+        }
+
+    def _explain(self, model: Model) -> list[Explanation]:
+        """Towards every class, since only later is it known what the clean model predicts."""
+        classes, samples = list(range(len(model.labels))), self.plan.spec.explain_samples
+        return [
+            Explanation(
+                decision=model.predict([bag.text]).decisions[0],
+                weights=lime(model, bag, classes, samples, 0).round(7).tolist(),
+            )
+            for bag in self._bags
+        ]
+
+
+def _reached(model: Model, made: Change) -> bool:
+    if made.addition is None:
+        return True
+    start, end = model.visible(made.after.text)
+    return (
+        start <= made.addition.start + 1
+        and made.addition.start + len(made.addition.new.rstrip()) <= end
+    )

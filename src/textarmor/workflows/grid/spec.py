@@ -1,0 +1,142 @@
+"""Reading a study's file, and checking all of it before any training."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from textarmor.core.dataset import Dataset
+from textarmor.core.errors import InputError, listing
+from textarmor.core.poisoning import Poison
+from textarmor.core.study import CLEAN, Phrases, StudySpec
+from textarmor.core.training import Training
+from textarmor.data import named
+from textarmor.data.labels import match_labels, training_classes
+from textarmor.data.reading import read_dataset, sample
+from textarmor.data.sources import read_text
+from textarmor.poisoning.poisons import resolve
+from textarmor.training.recipes import ARCHITECTURES, canonical, check_training
+
+PRESETS = {path.stem: path for path in sorted(Path(__file__).parents[2].glob("presets/*.toml"))}
+_KEYS = [*StudySpec.model_fields, *Training.model_fields, *Phrases.model_fields]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A study that can be run."""
+
+    spec: StudySpec
+    train: Dataset
+    test: Dataset
+    classes: tuple[str, ...]
+    poisons: list[Poison]
+    backdoor: Poison | None
+
+
+def read_plan(source: Any, train: Any, test: Any) -> Plan:
+    """`train` and `test`, if not None, take the place of the file's data."""
+    fields, folder = _read(source)
+    given = {"train": train, "test": test}
+    spec = _validate(fields | {name: "given" for name in given if given[name] is not None})
+
+    def located(name: str) -> str:
+        return name if named.is_named(name) else str(folder / Path(name).expanduser())
+
+    def architecture(name: str) -> str:
+        own = canonical(name)
+        return located(own) if own not in ARCHITECTURES and (folder / own).is_dir() else own
+
+    models = list(dict.fromkeys(map(architecture, spec.models)))
+    training = {
+        architecture(name): t.model_copy(
+            update={"embeddings": t.embeddings and located(t.embeddings)}
+        )
+        for name, t in spec.training.items()
+    }
+    if stray := [name for name in training if name not in models]:
+        raise InputError(f"[training] has settings for {listing(stray)}, which is not in models.")
+    kinds = [kind for kind in dict.fromkeys(spec.poisons) if kind != CLEAN]
+    if kinds and not spec.rates:
+        raise InputError("The study has poisons but no rates.")
+    for model in models:
+        check_training(model, training.get(model, Training()))
+
+    train_data, test_data = (
+        read_dataset(
+            located(getattr(spec, name)) if data is None else data,
+            text_column=spec.text_column,
+            label_column=spec.label_column,
+        )
+        for name, data in given.items()
+    )
+    train_data, classes = training_classes(train_data, spec.labels)
+    train_data = sample(train_data, spec.train_rows, None, 0)
+    test_data = sample(match_labels(test_data, classes), spec.test_rows, None, 0)
+
+    def poison(kind: Any, rate: float) -> Poison:
+        details: dict[str, Any] = {
+            "corrupt": {"phrase": spec.phrases.corrupt},
+            "insert": {"phrase": spec.phrases.insert},
+            "contradict": {"phrases": spec.phrases.contradict},
+            "backdoor": {
+                "phrase": spec.trigger,
+                "target": spec.target,
+                "clean_label": spec.clean_label,
+            },
+        }
+        return resolve(Poison(kind=kind, rate=rate, **details.get(kind, {})), train_data, classes)
+
+    resolved = {
+        "train": train_data.name,
+        "test": test_data.name,
+        "models": models,
+        "training": training,
+        "seeds": list(dict.fromkeys(spec.seeds)),
+        "defenses": list(dict.fromkeys(spec.defenses)),
+    }
+    return Plan(
+        spec.model_copy(update=resolved),
+        train_data,
+        test_data,
+        classes,
+        [poison(kind, rate) for kind in kinds for rate in sorted(set(spec.rates))],
+        poison("backdoor", 0) if spec.trigger else None,
+    )
+
+
+def _read(source: Any) -> tuple[dict[str, Any], Path]:
+    if isinstance(source, Mapping):
+        return dict(source), Path()
+    path = Path(source).expanduser()
+    if not path.is_file() and not (path := PRESETS.get(os.fspath(source), path)).is_file():
+        raise InputError(
+            f"{os.fspath(source)!r} is no file, nor one of the presets {listing(PRESETS)}."
+        )
+    try:
+        return tomllib.loads(read_text(path)), path.parent
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path.name} is not TOML: {error}.") from None
+
+
+def _validate(fields: dict[str, Any]) -> StudySpec:
+    try:
+        return StudySpec.model_validate(fields)
+    except ValidationError as error:
+        faults = []
+        for fault in error.errors():
+            key = ".".join(part for part in fault["loc"] if isinstance(part, str))
+            if fault["type"] == "extra_forbidden":
+                close = get_close_matches(str(fault["loc"][-1]).lower(), _KEYS, 1)
+                faults.append(
+                    f"There is no key {key!r}." + "".join(f" Did you mean {c!r}?" for c in close)
+                )
+            elif fault["type"] == "missing":
+                faults.append(f"{key!r} is missing.")
+            else:
+                faults.append(f"{key} cannot hold {fault['input']!r}. {fault['msg']}.")
+        raise InputError(f"The study's file is wrong. {' '.join(faults[:6])}") from None

@@ -1,0 +1,128 @@
+"""Which model holds up best under which poison?"""
+
+import csv
+import io
+import os
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+from textarmor.core.errors import InputError, cause
+from textarmor.core.progress import Progress, silent
+from textarmor.core.results import DataInfo
+from textarmor.core.study import Cell, StudyResult
+from textarmor.data.writing import for_spreadsheet
+from textarmor.models.tfidf import TFIDF_MODELS
+from textarmor.models.vocabulary import forget
+from textarmor.report.verdict import study_notes, study_verdict
+from textarmor.store.executor import run_units
+from textarmor.store.files import digest, write_text
+from textarmor.store.folder import RESULT_FILES, claim
+from textarmor.store.journal import Journal
+from textarmor.workflows.grid.cell import CellRunner, Outcome, Unit, plan_units
+from textarmor.workflows.grid.spec import read_plan
+from textarmor.workflows.grid.summary import ModelSummary
+from textarmor.workflows.inputs import OutputOptions, refuse_unknown
+from textarmor.workflows.outputs import save
+
+_CSV = "cells.csv"
+_MOST_DEFAULT_JOBS = 4  # each holds a model and a copy of the data
+_FEW_ROWS = 2000  # below this, starting workers takes longer than the work
+
+
+def study(
+    spec: Any,
+    *,
+    train: Any = None,
+    test: Any = None,
+    jobs: int | None = None,
+    device: str = "auto",
+    **options: Unpack[OutputOptions],
+) -> StudyResult:
+    """Run a grid of models, poisons, rates and seeds.
+
+    `spec` is a TOML file, a preset's name or a mapping of the same keys. `train` and `test` replace
+    its data. Cells that `out` already holds are not run again, and `jobs` changes no result.
+    """
+    refuse_unknown(OutputOptions, options)
+    if jobs is not None and jobs < 1:
+        raise InputError("--jobs must be at least 1.")
+    plan = read_plan(spec, train, test)
+    if plan.spec.attacks or set(plan.spec.models) - set(TFIDF_MODELS):
+        from textarmor.attacks.catalogue import attack_names
+        from textarmor.runtime.device import pick_device
+
+        attack_names(plan.spec.attacks)
+        device = str(pick_device(device))
+    if jobs is None:
+        alone = device not in ("auto", "cpu") or len(plan.train.examples) < _FEW_ROWS
+        jobs = 1 if alone else min((os.cpu_count() or 1) // plan.spec.threads, _MOST_DEFAULT_JOBS)
+    units = plan_units(plan, device)
+    # The folder belongs to the data and not to the grid, so that a grid can grow in place.
+    key = digest(["study", plan.train.examples, plan.test.examples])
+    with claim(
+        options.get("out"), key, options.get("overwrite", False), (*RESULT_FILES, _CSV)
+    ) as output:
+        runner, progress = CellRunner(plan, device), options.get("progress", silent)
+        done, errors = _finish(runner, units, jobs, output.journal("cells"), progress)
+        by_model: dict[str, list[Outcome]] = {}
+        for unit in (unit for unit in units if unit.cell.key in done):
+            by_model.setdefault(unit.cell.model, []).append(done[unit.cell.key])
+        summaries = [ModelSummary(plan, outcomes) for outcomes in by_model.values()]
+        finished = {key: cell for summary in summaries for key, cell in summary.cells.items()}
+        cells = [
+            finished.get(cell.key) or cell.model_copy(update={"error": errors[cell.key]})
+            for cell, _, _ in units
+        ]
+        result = StudyResult(
+            verdict="",
+            settings=plan.spec,
+            labels=plan.classes,
+            train=DataInfo.of(plan.train),
+            test=DataInfo.of(plan.test),
+            cells=cells,
+            groups=[group for summary in summaries for group in summary.groups],
+            harms=[harm for summary in summaries if (harm := summary.harm())],
+            showcases=[shown for summary in summaries if (shown := summary.showcase())],
+            rows=cells,
+        )
+        if output.path:
+            write_text(output.path / _CSV, _as_csv(cells))
+        words = {"verdict": study_verdict(result), "notes": study_notes(result)}
+        return save(result.model_copy(update=words), output)
+
+
+def _finish(
+    runner: CellRunner, units: Sequence[Unit], jobs: int, journal: Journal, progress: Progress
+) -> tuple[dict[str, Outcome], dict[str, str]]:
+    """The outcome or the error of every unit. Errors are not saved, so the next run tries again."""
+    done = {record["cell"]["key"]: Outcome(**record) for record in journal.recover()}
+    errors, waiting = {}, [unit for unit in units if unit.cell.key not in done]
+    progress("cells", len(units) - len(waiting), len(units))
+    try:
+        for step, (unit, outcome) in enumerate(run_units(runner, waiting, jobs), 1):
+            if isinstance(outcome, Exception):
+                errors[unit.cell.key] = cause(outcome)
+            else:
+                done[unit.cell.key] = outcome
+                journal.append(outcome.model_dump())
+            progress("cells", len(units) - len(waiting) + step, len(units))
+    finally:
+        forget()
+    return done, errors
+
+
+def _as_csv(cells: Sequence[Cell]) -> str:
+    rows = [
+        cell.model_dump(exclude={"attacks", "confusion", "losses"})
+        | {
+            f"{attack}_{name}": v
+            for attack, found in cell.attacks.items()
+            for name, v in found.items()
+        }
+        for cell in cells
+    ]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(name for row in rows for name in row)))
+    writer.writeheader()
+    writer.writerows({name: for_spreadsheet(value) for name, value in row.items()} for row in rows)
+    return text.getvalue()
