@@ -6,7 +6,7 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from pyarrow import parquet
 
@@ -16,6 +16,7 @@ from textarmor.data.columns import Columns
 from textarmor.data.delimited import read_delimited
 from textarmor.data.labels import match_labels
 from textarmor.data.reading import read_dataset, sample
+from textarmor.data.sources import read_text
 from textarmor.data.synonyms import read_synonyms
 
 ROWS = [
@@ -120,6 +121,22 @@ def test_quotation_marks_in_an_unquoted_tsv_swallow_no_rows(saved):
     assert pairs(saved("f.tsv", content)) == [row[::-1] for row in rows]
 
 
+def test_spaces_after_the_separators(saved):
+    path = saved("f.csv", 'label, text\na, "one, two"\nb, three\n')
+    assert pairs(path) == [("one, two", "a"), ("three", "b")]
+
+
+@given(
+    st.text(st.characters(codec="utf-8", exclude_characters="\ufeff")),
+    st.sampled_from(["utf-8", "utf-16"]),
+)
+@example("g\u043eod wo\xadrd", "utf-8")
+def test_unicode_files_are_never_misread(tmp_path_factory, text, encoding):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_bytes(f"text\n{text}".encode(encoding))
+    assert read_text(path) == f"text\n{text}"
+
+
 def test_a_last_column_of_text_keeps_its_unquoted_commas(saved):
     path = saved("f.csv", "v1,v2,,,\nham,well, then, bye,\nspam,win,,,\n")
     assert pairs(path) == [("well, then, bye", "ham"), ("win", "spam")]
@@ -132,6 +149,7 @@ def test_a_last_column_of_text_keeps_its_unquoted_commas(saved):
         ("f.csv", 'text,label\n"open,a\nnext,b\n', "Line 2 .* unclosed"),
         ("f.csv", "p,q,r\na,b,c\nd,e,f\n", "'p', 'q', 'r'.*--text-column and --label-column"),
         ("f.csv", "review,comment,label\na,b,c\n", "Cannot tell which column"),
+        ("f.csv", "id,label\n1,a\n2,b\n", "holds the texts"),
         ("f.csv", "text,label\n", "no rows"),
         ("f.csv", "", "empty"),
         ("f.jsonl", '{"text": "a", "label": 1}\n{"text": \n', "Line 3 .* not JSON"),
@@ -214,6 +232,7 @@ def test_empty_and_unlabelled_rows_are_skipped_with_their_numbers():
     [
         (["Positive", "POSITIVE ", "1", "1.0"], ["NEG", "positive"], ["positive"] * 4),
         (["a", "b"], ["B", "A"], ["A", "B"]),
+        (["e\u0301", "ｂ"], ["é", "b"], ["é", "b"]),
         ([0, 1], ["1", "0"], ["0", "1"]),
         ([-1, 1], ["-1", "1"], ["-1", "1"]),
         ([True, False], ["ham", "spam"], ["spam", "ham"]),

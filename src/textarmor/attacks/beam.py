@@ -1,5 +1,6 @@
 """Beam search in widening passes: most texts fall to a narrow one, and only the rest pay more."""
 
+import math
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
@@ -101,7 +102,7 @@ class _Search:
 
         def worth(candidate: Candidate) -> float:
             gain = trial.margins[()] - trial.margins[candidate]
-            return gain * max(1 - self._cost(candidate) / (allowance or 1), 0) ** 0.5
+            return gain * math.sqrt(max(1 - self._cost(candidate) / (allowance or 1), 0))
 
         # One candidate for each set of words, or the beam fills with spellings of the same edit.
         varied: dict[tuple[int, ...], Candidate] = {}

@@ -1,5 +1,6 @@
 """The commands. Each passes its arguments to the function of the same name."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -212,4 +213,6 @@ def demo(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a narrow encoding must not cost the summary
+        sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="textarmor")

@@ -93,7 +93,8 @@ def _accuracy(clean: Classification | None) -> Iterable[str]:
 @_body.register
 def _train(result: TrainResult) -> Iterable[str | Table]:
     rows = count(result.data.rows, "row")
-    yield f"Trained {result.model.name} on {rows} in {result.seconds:.0f} s. It is in {result.folder}"
+    yield f"Trained {result.model.name} on {rows} in {result.seconds:.0f} s."
+    yield f"Model: {result.folder}"
     yield from _accuracy(result.clean)
 
 

@@ -28,16 +28,16 @@ class StudySpec(Record):
     models: list[str] = Field(min_length=1)
     poisons: list[Literal[PoisonKind, "none"]] = []
     rates: list[Annotated[float, Field(ge=0, le=1)]] = []
-    defenses: list[Literal["none"]] = Field(["none"], min_length=1)
+    defenses: list[Literal["none"]] = Field(default=["none"], min_length=1)
     attacks: list[str] = []
-    seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field([0], min_length=1)
+    seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field(default=[0], min_length=1)
 
-    train_rows: int | None = Field(None, ge=2)
-    test_rows: int | None = Field(None, ge=1)
-    attack_rows: int = Field(100, ge=1)
-    explain_rows: int = Field(10, ge=0)
-    explain_samples: int = Field(5000, ge=4, le=1_000_000)
-    threads: int = Field(1, ge=1)
+    train_rows: int | None = Field(default=None, ge=2)
+    test_rows: int | None = Field(default=None, ge=1)
+    attack_rows: int = Field(default=100, ge=1)
+    explain_rows: int = Field(default=10, ge=0)
+    explain_samples: int = Field(default=5000, ge=4, le=1_000_000)
+    threads: int = Field(default=1, ge=1)
     text_column: str | None = None
     label_column: str | None = None
     labels: list[str] | None = None
@@ -82,8 +82,8 @@ class Cell(Coordinates):
     entropy: float | None = None
     spread: float | None = None
     seconds: float | None = None
-    confusion: list[list[int]] = Field([], repr=False)
-    losses: list[LossPoint] = Field([], repr=False)
+    confusion: list[list[int]] = Field(default=[], repr=False)
+    losses: list[LossPoint] = Field(default=[], repr=False)
 
 
 class Group(Coordinates, Drift):

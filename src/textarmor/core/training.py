@@ -14,11 +14,11 @@ class Training(Record):
 
     model_config = ConfigDict(extra="forbid")
 
-    epochs: int | None = Field(None, ge=1)
-    learning_rate: float | None = Field(None, gt=0)
-    batch_size: int | None = Field(None, ge=1)
-    max_tokens: int | None = Field(None, ge=4)
-    patience: int | None = Field(None, ge=0)
+    epochs: int | None = Field(default=None, ge=1)
+    learning_rate: float | None = Field(default=None, gt=0)
+    batch_size: int | None = Field(default=None, ge=1)
+    max_tokens: int | None = Field(default=None, ge=4)
+    patience: int | None = Field(default=None, ge=0)
     """Epochs without a better validation loss before stopping. 0 trains on, and keeps the last."""
     class_weights: ClassWeights = "auto"
     embeddings: str | None = None

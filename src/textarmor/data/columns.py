@@ -40,7 +40,7 @@ class Columns:
         label = _by_name(table, self.label, _LABEL_NAMES, "label", need_label)
         free = [i for i in range(len(table.columns)) if i not in (text, label) and _cells(table, i)]
         free = [i for i in free if fold(table.columns[i]) != POISON_MARK]
-        if text is None and len(free) == 1:
+        if text is None and len(free) == 1 and _holds_words(_cells(table, free[0])):
             text = free.pop()
         elif text is None and label is None and len(free) == 2:
             classes = [i for i in free if looks_like_labels(_cells(table, i))]
@@ -58,6 +58,13 @@ class Columns:
 def looks_like_labels(cells: Sequence[str]) -> bool:
     """Short values that repeat."""
     return fmean(map(len, cells)) <= 30 and len(Counter(map(fold, cells))) <= len(cells) / 2
+
+
+def _holds_words(cells: Sequence[str]) -> bool:
+    """Unlike a column of ids or scores."""
+    return (
+        sum(cell.lower() != cell.upper() or not cell.isascii() for cell in cells) > len(cells) / 2
+    )
 
 
 def _cells(table: Table, index: int) -> list[str]:

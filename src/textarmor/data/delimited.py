@@ -20,30 +20,32 @@ def read_delimited(name: str, content: str, columns: Columns, usual: str) -> Tab
     if stated := _SEPARATOR_LINE.match(content):
         content, separator = content[stated.end() :], stated[1]
     else:
-        separator = max(usual + _SEPARATORS, key=lambda s: _fit(content, s, columns))
-    return to_table(name, _parse(name, content, separator), columns, separator)
+        separator = max(usual + _SEPARATORS, key=lambda s: _fit(_top(content, s, columns), columns))
+    later = _top(content, separator, columns)[0].cells[1:]
+    padded = bool(later) and all(cell.startswith(" ") for cell in later)  # as in "text, label"
+    return to_table(name, _parse(name, content, separator, padded), columns, separator)
 
 
-def _fit(content: str, separator: str, columns: Columns) -> tuple[int, float]:
-    """How well a separator explains the top of the file: known titles first, then even lines."""
+def _top(content: str, separator: str, columns: Columns) -> list[Line]:
+    """The first lines from the header on, read leniently."""
     reader = csv.reader(io.StringIO(content[:1_000_000], newline=""), delimiter=separator)
     lines = [line for cells in islice(reader, 200) if (line := Line(0, cells)).filled]
-    if not lines:
-        return 0, 0
-    start = find_header(lines, columns)
-    width, count = Counter(len(line.cells) for line in lines[start:]).most_common(1)[0]
-    titles = 0 if start is None else columns.count_titles(lines[start].texts)
-    return titles, count / len(lines[start:]) if width > 1 else 0
+    return lines[find_header(lines, columns) :] if lines else [Line(0, [""])]
 
 
-def _parse(name: str, content: str, separator: str) -> list[Line]:
+def _fit(top: list[Line], columns: Columns) -> tuple[int, float]:
+    """How well a separator explains the top of the file: known titles first, then even lines."""
+    width, count = Counter(len(line.cells) for line in top).most_common(1)[0]
+    return columns.count_titles(top[0].texts), count / len(top) if width > 1 else 0
+
+
+def _parse(name: str, content: str, separator: str, padded: bool) -> list[Line]:
     raw = [
         Line(n, text.split(separator)) for n, text in enumerate(re.split("\r\n?|\n", content), 1)
     ]
     raw = [line for line in raw if line.filled] if separator == "\t" else []
     # Many TSV files use no quoting, so a text that opens a quotation would swallow the next lines.
     unquoted = len({len(line.cells) for line in raw if line.filled > 1}) == 1
-    padded = f'{separator} "' in content and separator + '"' not in content
     reader = csv.reader(
         io.StringIO(content, newline=""), delimiter=separator, strict=True, skipinitialspace=padded
     )

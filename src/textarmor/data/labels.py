@@ -1,6 +1,7 @@
 """Making the data's labels and a model's classes agree."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,8 +15,8 @@ _TRUTH = {"false": "0", "true": "1"}
 
 
 def label_key(label: str) -> str:
-    """What is left of a label without its case, its spacing and the spelling of a whole number."""
-    key = " ".join(label.casefold().split())
+    """What is left of a label without its case, spacing, Unicode form or a number's spelling."""
+    key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
     return str(int(whole[1])) if (whole := _WHOLE.fullmatch(key)) else key
 
 

@@ -49,9 +49,8 @@ def open_table(
 
 
 def to_dataset(table: Table, text_column: int, label_column: int | None) -> Dataset:
-    if label_column is None:
-        order, labels = (), [""] * len(table.rows)
-    else:
+    order, labels = tuple[str, ...](), [""] * len(table.rows)
+    if label_column is not None:
         order = tuple(table.class_names.get(table.columns[label_column], ()))
         labels = _unify(_column(table, label_column), order)
     examples, skipped = [], []

@@ -15,6 +15,8 @@ from textarmor.data.delimited import read_delimited
 from textarmor.data.records import read_json, table_of_items
 from textarmor.data.table import Table
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 def read_table(
     source: Any, columns: Columns, encoding: str | None = None, sheet: str | None = None
@@ -39,13 +41,13 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     data = path.read_bytes()
     if encoding:
         return data.decode(encoding).removeprefix("\ufeff")
-    # The tolerance is raised since texts under attack are full of odd characters.
-    found = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
-    ).best()
-    if found is None:
+    # Texts under attack are full of odd characters, so the order decides and not their likelihood.
+    fitting = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
+    )
+    if not fitting:
         raise InputError(f"{path.name} is not UTF-8, UTF-16 or cp1252. Name its --encoding.")
-    return str(found)
+    return str(min(fitting, key=lambda match: _ENCODINGS.index(match.encoding)))
 
 
 def _read_file(path: Path, columns: Columns, encoding: str | None, sheet: str | None) -> Table:

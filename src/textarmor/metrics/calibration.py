@@ -10,7 +10,7 @@ BINS = 15
 
 
 def _bins(confidence: Floats) -> Ints:
-    return np.clip(np.ceil(confidence * BINS).astype(int) - 1, 0, BINS - 1)
+    return np.searchsorted(np.arange(1, BINS) / BINS, confidence)
 
 
 def ece(weights: Floats, confidence: Floats, correct: NDArray[np.bool_]) -> Floats:

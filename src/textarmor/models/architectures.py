@@ -83,7 +83,7 @@ class Cnn(WordNetwork):
         return padded.view(texts, -1)[:, start:].unfold(1, size, width)[:, : length - 4]
 
     def _peaks(self, layer: nn.Module, padded: Tensor, mask: Tensor) -> Tensor:
-        """The same as the maximum over all tokens, but the backward pass visits only the winners."""
+        """The maximum over all tokens, with a backward pass that visits only the winners."""
         texts, length, width = padded.shape
         weight, bias = layer.get_parameter("weight"), layer.get_parameter("bias")
         size = weight.shape[1] // width

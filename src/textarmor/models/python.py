@@ -98,7 +98,7 @@ class ScikitModel(Model):
         bags = sparse.diags_array(counts, dtype=float) @ text.CountVectorizer.transform(
             first, words
         )
-        later = [
+        later: list[Any] = [
             step
             for step in (getattr(first, "_tfidf", None), *steps[1:])
             if hasattr(step, "transform")

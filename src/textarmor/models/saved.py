@@ -24,7 +24,7 @@ class Manifest(Record):
     format: int = FORMAT
     architecture: str
     labels: list[str] = Field(min_length=2)
-    max_tokens: int | None = Field(None, ge=1)
+    max_tokens: int | None = Field(default=None, ge=1)
     vocabulary: list[str] | None = None
     """None for a transformer, whose tokenizer has files of its own."""
 
@@ -37,8 +37,8 @@ def save_model(model: Model, architecture: str, folder: Path, staging: Path) -> 
     manifest = Manifest(
         architecture=architecture,
         labels=list(model.labels),
-        max_tokens=vocabulary and vocabulary.max_tokens,
-        vocabulary=vocabulary and vocabulary.words,
+        max_tokens=vocabulary.max_tokens if vocabulary else None,
+        vocabulary=vocabulary.words if vocabulary else None,
     )
     (staging / MANIFEST).write_bytes(manifest.model_dump_json().encode())
     for name in MODEL_FILES:
@@ -89,7 +89,8 @@ def open_model(folder: Path, device: str) -> Model | None:
         raise
     except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
         raise InputError(
-            f"The model in {folder} is damaged or truncated ({cause(error)}). Copy or train it again."
+            f"The model in {folder} is damaged or truncated ({cause(error)}). "
+            "Copy or train it again."
         ) from error
     return model
 

@@ -85,7 +85,7 @@ class Vocabulary:
     def __init__(self, words: Sequence[str], max_tokens: int | None = None) -> None:
         self.words, self.max_tokens = list(words), max_tokens
         self._index = {word: i for i, word in enumerate(words, 1)}
-        self._table = np.zeros(0, np.int32)
+        self._table: Ints = np.zeros(0, np.int32)
         self._table_of = _memory.ids
 
     def _ids(self, words: Sequence[str] | dict[str, int]) -> Ints:

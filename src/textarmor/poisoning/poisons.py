@@ -59,7 +59,7 @@ def _class_phrases(given: Mapping[str, str], classes: Sequence[str]) -> dict[str
     if missing := [label for label in classes if not phrases.get(label, "").strip()]:
         raise InputError(
             f"contradict needs a phrase that speaks for each class, and has none for "
-            f"{listing(missing)}. Give each as --class-phrase CLASS=PHRASE, or in a study's [phrases]."
+            f"{listing(missing)}. Use --class-phrase CLASS=TEXT, or a study's [phrases]."
         )
     return phrases
 

@@ -8,6 +8,7 @@ import matplotlib
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import PercentFormatter
 
 INK, GREY = "#1c2430", "#8792a2"
@@ -19,7 +20,7 @@ _STYLE = {
     "svg.hashsalt": "textarmor",
     "text.parse_math": False,
     "font.size": 9.5,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": GREY,

@@ -106,8 +106,8 @@ def drift_verdict(found: Drift, baselines: int, texts: int) -> str:
     if found.floor is None:
         why = "there is one baseline" if baselines == 1 else "the baselines explain all texts alike"
         return (
-            f"{drift}. Its noise floor is unknown, since {why}, so there is no verdict. Give two or "
-            "more clean models that were trained with different seeds, or with --bootstrap."
+            f"{drift}. Its noise floor is unknown, since {why}, so there is no verdict. Give two "
+            "or more clean models that were trained with different seeds, or with --bootstrap."
         )
     floor = f"the {number(found.floor)} among the {baselines} clean baselines"
     if found.exceeds_floor is None:
@@ -132,9 +132,7 @@ def study_verdict(result: StudyResult) -> str:
             max(changes, key=changes.__getitem__),
         )
         if changes[worst] > -0.01:
-            sentences.append(
-                f"Averaged over the rates, {poison} costs no model a point of accuracy."
-            )
+            sentences.append(f"Over the rates, {poison} costs no model a mean of one point.")
         else:
             other = f", and {mildest}'s by {points(changes[mildest])}" * (mildest != worst)
             sentences.append(

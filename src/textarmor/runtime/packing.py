@@ -23,15 +23,12 @@ def _attention(
     runs = [(length, len(list(texts))) for length, texts in groupby(options["lengths"])]
     sizes = [length * texts for length, texts in runs]
     parts = (states[0].transpose(0, 1).split(sizes) for states in (query, key, value))
-    outputs = [
-        scaled_dot_product_attention(
-            *(part.unflatten(0, (texts, length)).transpose(1, 2) for part in (q, k, v)),
-            dropout_p=options.get("dropout", 0.0),
-            scale=options.get("scaling"),
-        )
-        for (length, texts), q, k, v in zip(runs, *parts, strict=True)
-    ]
-    return torch.cat([output.transpose(1, 2).flatten(0, 1) for output in outputs])[None], None
+    dropout, scale, outputs = options.get("dropout", 0.0), options.get("scaling"), []
+    for (length, texts), *states in zip(runs, *parts, strict=True):
+        q, k, v = (part.unflatten(0, (texts, length)).transpose(1, 2) for part in states)
+        attended = scaled_dot_product_attention(q, k, v, dropout_p=dropout, scale=scale)
+        outputs.append(attended.transpose(1, 2).flatten(0, 1))
+    return torch.cat(outputs)[None], None
 
 
 class Packed(nn.Module):

@@ -19,10 +19,7 @@ def run_units(
     """Each unit with its outcome or its error, as they finish. A worker receives `work` once."""
     if min(jobs, len(units)) <= 1:
         for unit in units:
-            try:
-                yield unit, work(unit)
-            except Exception as error:
-                yield unit, error
+            yield unit, _outcome(work, unit)
         return
     # Unlike the standard library's pool, loky does not run the caller's script again.
     from joblib.externals.loky import ProcessPoolExecutor
@@ -33,9 +30,16 @@ def run_units(
     try:
         futures = {pool.submit(_run, unit): unit for unit in units}
         for future in as_completed(futures):
-            yield futures[future], future.exception() or future.result()
+            yield futures[future], _outcome(future.result)
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _outcome(call: Callable[..., Outcome], *arguments: Any) -> Outcome | Exception:
+    try:
+        return call(*arguments)
+    except Exception as error:
+        return error
 
 
 def _start(work: Callable[[Any], Any], parent: int) -> None:

@@ -19,8 +19,8 @@ class Recipe:
     max_tokens: int = 400
     patience: int = 3
     weight_decay: float = 0.0
-    steps_per_class: int = 150
-    """Small data gets more epochs, until it has had this many steps for each class."""
+    steps_per_class: int = 100
+    """Small data gets more epochs, until it has had about this many steps for each class."""
     most_epochs: int = 60
     width: int = 64
     """Of our own networks' embeddings."""
@@ -32,7 +32,7 @@ class Recipe:
         recipe = replace(self, **{k: v for k, v in given.items() if hasattr(self, k)})
         if training.epochs:
             return recipe
-        needed = math.ceil(self.steps_per_class * classes / math.ceil(rows / recipe.batch_size))
+        needed = round(self.steps_per_class * classes / math.ceil(rows / recipe.batch_size))
         return replace(recipe, epochs=min(max(self.epochs, needed), self.most_epochs))
 
 
@@ -54,8 +54,8 @@ RECIPES = {
     "mlp": Recipe(4e-3, epochs=2, max_tokens=1000),
     "mlp-reg": Recipe(4e-3, epochs=3, max_tokens=1000, weight_decay=0.05),
     "cnn": Recipe(4e-3, epochs=2),
-    "lstm": Recipe(4e-3, epochs=2, width=300),
-    "gru": Recipe(4e-3, epochs=2, width=300),
+    "lstm": Recipe(4e-3, epochs=1, width=300),
+    "gru": Recipe(4e-3, epochs=1, width=300),
     "bayes-lstm": Recipe(1e-2, epochs=2),
     "distilbert-lora": _fine_tuning("distilbert/distilbert-base-uncased", 1.5e-3, lora=True),
     "bert": _fine_tuning("google-bert/bert-base-uncased", 5e-5),
@@ -68,14 +68,14 @@ def recipe_for(architecture: str) -> Recipe:
     """The recipe of a named network, or one for any Hugging Face encoder."""
     if architecture in RECIPES:
         return RECIPES[architecture]
-    close = get_close_matches(architecture, ARCHITECTURES, 1, 0.7)
     try:
         config = hub.load_config(architecture)
     except InputError as error:
         if "/" in architecture or Path(architecture).exists():
             raise
+        hints = (f" Did you mean {n}?" for n in get_close_matches(architecture, ARCHITECTURES, 1))
         raise InputError(
-            f"There is no architecture {architecture!r}. {f'Did you mean {close[0]}? ' if close else ''}"
+            f"There is no architecture {architecture!r}.{''.join(hints)} "
             f"Choose from {listing(ARCHITECTURES)}, or give a Hugging Face encoder's id."
         ) from error
     # BERT's rate, raised for smaller networks and lowered for larger ones.

@@ -67,7 +67,7 @@ class Outcome(Record):
 def plan_units(plan: Plan, device: str) -> list[Unit]:
     """Every cell of the grid. A key hashes all that changes the cell's result, and nothing else."""
     spec = plan.spec
-    shared = [
+    shared: list[Any] = [
         version("textarmor"),
         digest([plan.train.examples, plan.test.examples, plan.classes]),
         spec.attacks and [spec.attacks, spec.attack_rows],

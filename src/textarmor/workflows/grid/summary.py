@@ -28,7 +28,7 @@ _AVERAGED = (
 
 
 class ModelSummary:
-    """The finished cells of one model. Every comparison is with its clean cells, if any finished."""
+    """The finished cells of one model. All comparisons are with its clean cells."""
 
     def __init__(self, plan: Plan, outcomes: Sequence[Outcome]) -> None:
         self._plan, self._outcomes = plan, outcomes
@@ -50,7 +50,7 @@ class ModelSummary:
         return [e.towards(c) for e, c in zip(explanations, self._towards, strict=True)]
 
     def _drifts(self, outcome: Outcome) -> Floats | None:
-        """From the clean cells of other seeds where there are any, since the floor is among those."""
+        """From the clean cells of other seeds, if any, since the floor is among those."""
         baselines = [o for o in self._clean if o.cell.seed != outcome.cell.seed] or self._clean
         if not (baselines and outcome.explanations):
             return None
