@@ -96,7 +96,7 @@ def test_no_text_is_searched_twice():
     counted = Counting(keyword)
     (row,) = audit(counted, reviews()[1:2], attacks="typo").rows
     assert row.status == "failed"
-    assert len(counted.seen) - 2 == row.queries == len(set(counted.seen)) - 1
+    assert len(counted.seen) - 1 == row.queries == len(set(counted.seen)) - 1
 
 
 def test_a_success_in_draft_precision_alone_does_not_count():

@@ -78,6 +78,7 @@ def test_rules_protect(attack, text, word):
 def test_a_typo_spells_no_word_and_no_negation():
     assert {"food", "god"} <= set(typos("good"))
     assert not {"food", "god"} & allowed("typo", "good", "good")
+    assert "un" not in allowed("typo", "in", "in")
     assert "dont" not in allowed("typo", "donut", "donut")
     assert allowed("typo", "you are an idi0t", "idi0t")
 

@@ -54,7 +54,8 @@ def test_a_transformer_answers_as_in_plain_transformers(transformer, device, bf1
 
 
 @pytest.mark.parametrize("family", ["Bert", "Roberta", "GPT2", "ModernBert"])
-def test_other_families_match_one_text_at_a_time(transformer, family):
+def test_other_families_match_one_text_at_a_time(transformer, family, monkeypatch):
+    monkeypatch.setattr("textarmor.runtime.encoder.has_bf16", lambda _: False)
     tokenizer = transformers.AutoTokenizer.from_pretrained(transformer)
     sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
     config = getattr(transformers, f"{family}Config")(
@@ -71,7 +72,7 @@ def test_other_families_match_one_text_at_a_time(transformer, family):
     model = load_model((network, tokenizer), device="cpu")
     assert model.predict(TEXTS).probabilities == pytest.approx(expected, abs=1e-4)
     assert isinstance(model.encoder.draft, Packed) == (family in ("Bert", "Roberta"))
-    assert model.predict(TEXTS, draft=True).probabilities == pytest.approx(expected, abs=0.1)
+    assert model.predict(TEXTS, draft=True).probabilities == pytest.approx(expected, abs=1e-4)
 
 
 def test_gradients_match_finite_differences(transformer, monkeypatch):

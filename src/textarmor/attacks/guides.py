@@ -20,6 +20,7 @@ Hints = dict[Word, Floats]
 """For each word, a guess at the harm that each of its options does. Only their order matters."""
 
 _LOCAL, _DISTANCE = 0.7, 0.05  # weights of the local gradient and of sheer distance, beside stance
+_DOUBT = 8  # from this effort on the stance may be wrong, and no longer counts against a word
 
 
 class GradientGuide:
@@ -32,7 +33,7 @@ class GradientGuide:
     def __init__(self, trial: Trial, white_box: WhiteBox) -> None:
         self._trial, self._white_box = trial, white_box
         self._slopes: dict[Candidate, dict[Word, Floats]] = {}
-        self._hints: dict[Candidate, Hints] = {}
+        self._hints: dict[tuple[Candidate, bool], Hints] = {}
 
     def hints(self, base: Candidate, effort: int) -> Steps[Hints]:
         trial = self._trial
@@ -41,13 +42,19 @@ class GradientGuide:
         stance = self._white_box.stance(*trial.goal.contest(trial.answers[base]))
         if base not in self._slopes:
             self._slopes[base] = yield from self._steepest(base, stance)
-        hints = self._hints.setdefault(base, {})
+        doubtful = effort >= _DOUBT
+        hints = self._hints.setdefault((base, doubtful), {})
         for word, slope in islice(self._slopes[base].items(), 4 + 3 * effort):
             if word not in hints:
                 shifts, size = self._white_box.shifts(word.text, trial.options(word)), norm(slope)
                 # einsum stays on one thread: BLAS would wake its pool, which then slows PyTorch's.
                 lean = np.einsum("ij,j", shifts, size * stance + _LOCAL * slope)
-                hints[word] = lean + _DISTANCE * size * norm(shifts, axis=1)
+                distance = norm(shifts, axis=1)
+                guess = (np.maximum(lean, 0) if doubtful else lean) + _DISTANCE * size * distance
+                # Options that the model reads as the word itself, or as each other, come last.
+                first = np.unique(distance, return_index=True)[1]
+                novel = np.isin(np.arange(len(guess)), first) & (distance > 0)
+                hints[word] = np.where(novel, guess, -np.inf)
         return hints
 
     def _steepest(self, base: Candidate, stance: Floats) -> Steps[dict[Word, Floats]]:

@@ -17,6 +17,7 @@ _VERBATIM = regex.compile(
     r"|(?<![\w.-])(?:[\w-]++\.)+(?:com|org|net|edu|gov|info|biz|io|co|uk|de|ru|ly)\b(?:/\S*)?"
     r"|</?[a-zA-Z][^<>]{0,200}>|&#?\w+;|\[[A-Z]+\]"  # markup, and typed special tokens
 )
+_PAIR = regex.compile("[A-Za-z]{1,2}")
 _NUMBER = regex.compile(r"^\p{N}|\p{N}$|\p{N}{2}")  # but not "idi0t"
 
 
@@ -43,9 +44,9 @@ def keep_negation(word: Word, options: Sequence[str]) -> Sequence[str]:
 
 
 def spell_no_other_word(word: Word, options: Sequence[str]) -> Sequence[str]:
-    """A typo must read as a slip, so it may not spell a word of the dictionary."""
+    """A typo must read as a slip, so it may not spell a word, and most pairs of letters do."""
     known = english.frequency_ranks()
-    return [new for new in options if new.lower() not in known]
+    return [new for new in options if new.lower() not in known and not _PAIR.fullmatch(new)]
 
 
 def keep_article(word: Word, options: Sequence[str]) -> Sequence[str]:

@@ -204,7 +204,7 @@ def study(
 def demo(
     context: Context,
     out: o.Out = None,
-    rows: o.Rows = 60,
+    rows: o.Rows = 40,
     device: o.Device = "auto",
     overwrite: o.Overwrite = False,
 ) -> None:

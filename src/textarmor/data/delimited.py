@@ -40,10 +40,8 @@ def _fit(top: list[Line], columns: Columns) -> tuple[int, float]:
 
 
 def _parse(name: str, content: str, separator: str, padded: bool) -> list[Line]:
-    raw = [
-        Line(n, text.split(separator)) for n, text in enumerate(re.split("\r\n?|\n", content), 1)
-    ]
-    raw = [line for line in raw if line.filled] if separator == "\t" else []
+    physical = re.split("\r\n?|\n", content) if separator == "\t" else []
+    raw = [line for n, text in enumerate(physical, 1) if (line := Line(n, text.split("\t"))).filled]
     # Many TSV files use no quoting, so a text that opens a quotation would swallow the next lines.
     unquoted = len({len(line.cells) for line in raw if line.filled > 1}) == 1
     reader = csv.reader(

@@ -55,7 +55,7 @@ def classification(truth: Ints, predictions: Predictions, labels: Sequence[str])
             figures |= {f"{name} {c}": by_class[name][:, i] for i, c in enumerate(present)}
         return figures | {"ece": ece(weights, confidence, correct)}
 
-    values, intervals = bootstrap(statistics, len(truth))
+    values, intervals = bootstrap(statistics, len(truth), passes=len(present))
     if len(present) == 1:  # with nothing to rank below the class, any scores would be perfect
         values = {name: None if "pr_auc" in name else value for name, value in values.items()}
         intervals = {name: bounds for name, bounds in intervals.items() if "pr_auc" not in name}

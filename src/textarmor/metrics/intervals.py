@@ -10,7 +10,7 @@ from textarmor.core.results import Interval
 
 _Z = 1.959963984540054
 _RESAMPLES = 1000
-_LARGE = 10_000  # rows from which 200 resamples do, as the interval is narrow anyway
+_LARGE = 20_000  # rows times the passes over them, from which 200 resamples must do
 
 Statistics = Callable[[Floats], Mapping[str, Floats]]
 """From row weights of shape (resamples, rows) to named figures of shape (resamples,)."""
@@ -31,11 +31,11 @@ def rates(**counts: tuple[int, int]) -> tuple[dict[str, float | None], dict[str,
 
 
 def bootstrap(
-    statistics: Statistics, rows: int
+    statistics: Statistics, rows: int, passes: int = 1
 ) -> tuple[dict[str, float | None], dict[str, Interval]]:
     """Each figure on the rows as they are, and its interval. NaN means that it is undefined."""
     rng = np.random.default_rng(0)
-    resamples = _RESAMPLES if rows < _LARGE else 200
+    resamples = _RESAMPLES if rows * passes < _LARGE else 200
     step = max(1, 1_000_000 // rows)
     with np.errstate(invalid="ignore", divide="ignore"):
         plain = statistics(np.ones((1, rows)))

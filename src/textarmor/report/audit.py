@@ -75,7 +75,8 @@ def confidence(result: AuditResult, axes: Axes) -> None:
         shares = np.array(bins.counts) / sum(bins.counts)
         axes.bar(starts, shares, width, align="edge", color=shade, label=name)
     _confidence_axis(result, axes)
-    percent_axis(axes, "Share of texts")
+    axes.set_ylabel("Share of texts")
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
 def similarity(result: AuditResult, axes: Axes) -> None:

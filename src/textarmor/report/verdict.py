@@ -6,20 +6,20 @@ from textarmor.core.audit import AuditResult
 from textarmor.core.explanation import Drift
 from textarmor.core.results import DataInfo
 from textarmor.core.study import CLEAN, StudyResult
-from textarmor.report.text import bounds, count, number, percent, points
+from textarmor.report.text import bounds, count, number, percent
 
 _FEW_ROWS = 30
 
 
 def audit_headline(result: AuditResult) -> tuple[str, str]:
-    """A grade for the page's colour, and a sentence. Both follow the weakest class."""
+    """A grade for the page's colour, and a sentence. One weak class is enough for a bad one."""
     worst = result.worst_case
     weakest = worst.per_class[result.weakest_class]
     if result.constant_model:
         return "bad", "The model is constant"
     if not weakest.correct:
         return "bad", "The model misses a whole class before any attack"
-    if weakest.rdr is not None and weakest.rdr >= 0.5:
+    if any((figures.rdr or 0) >= 0.5 for figures in worst.per_class.values()):
         return "bad", "The model is easily fooled"
     if worst.rdr is None or weakest.unresolved > weakest.broken:
         return "unsure", "The audit is inconclusive"
@@ -123,22 +123,17 @@ def study_verdict(result: StudyResult) -> str:
     if clean := [group for group in result.groups if group.poison == CLEAN]:
         best = max(clean, key=lambda group: group.accuracy)
         sentences.append(f"On clean data {best.model} is best, at {percent(best.accuracy)}.")
-    for poison in dict.fromkeys(
-        group.poison for group in result.groups if group.change is not None
-    ):
-        changes = {h.model: h.changes[poison] for h in result.harms if poison in h.changes}
-        worst, mildest = (
-            min(changes, key=changes.__getitem__),
-            max(changes, key=changes.__getitem__),
+    effects = []
+    for poison in dict.fromkeys(g.poison for g in result.groups if g.change is not None):
+        change, model = min(
+            (h.changes[poison], h.model) for h in result.harms if poison in h.changes
         )
-        if changes[worst] > -0.01:
-            sentences.append(f"Over the rates, {poison} costs no model a mean of one point.")
-        else:
-            other = f", and {mildest}'s by {points(changes[mildest])}" * (mildest != worst)
-            sentences.append(
-                f"Averaged over the rates, {poison} moves {worst}'s accuracy by "
-                f"{points(changes[worst])} points{other}."
-            )
+        cost = (
+            f"{model} most, {-100 * change:.1f} points" if change <= -0.01 else "no model a point"
+        )
+        effects.append(f"{poison} costs {cost}")
+    if effects:
+        sentences.append(f"Averaged over the rates, {'; '.join(effects)}.")
     if doors := [
         g for g in result.groups if g.poison == "backdoor" and "backdoor_floor" in g.means
     ]:
