@@ -4,7 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from textarmor.attacks.recipe import Attack
     from textarmor.core.errors import InputError
+    from textarmor.language.words import Word
     from textarmor.loading import load_model
     from textarmor.workflows.audit import audit
     from textarmor.workflows.demo import demo
@@ -15,7 +17,9 @@ if TYPE_CHECKING:
     from textarmor.workflows.train import train
 
 __all__ = [
+    "Attack",
     "InputError",
+    "Word",
     "audit",
     "demo",
     "explain",
@@ -26,7 +30,12 @@ __all__ = [
     "train",
 ]
 
-_HOMES = {"InputError": "core.errors", "load_model": "loading"}
+_HOMES = {
+    "Attack": "attacks.recipe",
+    "Word": "language.words",
+    "InputError": "core.errors",
+    "load_model": "loading",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -12,6 +12,7 @@ from typing import Any, TypedDict, Unpack
 
 from textarmor.core.errors import InputError, cause, listing
 from textarmor.core.model import Model
+from textarmor.core.tagger import Tagger
 from textarmor.data.labels import class_index, label_key
 from textarmor.models.python import FunctionModel, ScikitModel
 from textarmor.models.saved import open_model
@@ -35,14 +36,19 @@ def split_names(names: Names) -> list[str]:
     return [str(name).strip() for name in (names.split(",") if isinstance(names, str) else names)]
 
 
-def load_model(source: Any, **options: Unpack[ModelOptions]) -> Model:
-    """A Hugging Face id or folder, `module:attribute`, or the Python object itself."""
+def load_model(
+    source: Any, known: Sequence[str] = (), /, **options: Unpack[ModelOptions]
+) -> Model | Tagger:
+    """A Hugging Face id or folder, `module:attribute`, a URL, or the Python object itself.
+
+    A model that gives only labels is taken to have the `known` classes, unless `labels` names them.
+    """
     given = options.get("labels")
     labels = None if given is None else split_names(given)
     name = getattr(source, "__name__", type(source).__name__)
     if isinstance(source, str) and not Path(source).exists() and _IMPORT_PATH.fullmatch(source):
         name, source = source, _import(source)
-    model = _adapt(name, source, labels, options.get("device", "auto"))
+    model = _adapt(name, source, labels, known, options.get("device", "auto"))
     if labels is not None:
         model.labels = _renamed(model, labels)
     if len(set(map(label_key, model.labels))) < max(2, len(model.labels)):
@@ -50,7 +56,15 @@ def load_model(source: Any, **options: Unpack[ModelOptions]) -> Model:
             f"A model needs two or more different classes, but has {listing(model.labels)}."
         )
     if threshold := options.get("threshold"):
+        if isinstance(model, Tagger):
+            raise InputError(f"{model.name} is a tagger, which has no use for --threshold.")
         model.threshold = _parse_threshold(threshold, model.labels)
+    return model
+
+
+def classifier(model: Model | Tagger, command: str) -> Model:
+    if isinstance(model, Tagger):
+        raise InputError(f"{model.name} is a tagger, and {command} is made for classifiers.")
     return model
 
 
@@ -66,9 +80,15 @@ def _import(path: str) -> Any:
         raise InputError(f"Cannot import the model {path} ({cause(error)}).") from error
 
 
-def _adapt(name: str, source: Any, labels: list[str] | None, device: str) -> Model:
-    if isinstance(model := getattr(source, "trained", source), Model):  # as `train` returns
+def _adapt(
+    name: str, source: Any, labels: list[str] | None, known: Sequence[str], device: str
+) -> Model | Tagger:
+    if isinstance(model := getattr(source, "trained", source), Model | Tagger):  # as from `train`
         return copy.copy(model)
+    if isinstance(source, str) and source.lower().startswith(("http://", "https://")):
+        from textarmor.models.served import ServedModel
+
+        return ServedModel(source, labels, known)
     if isinstance(source, str | os.PathLike):
         return _from_name(os.fspath(source), device)
     if hasattr(source, "fit"):
@@ -86,14 +106,14 @@ def _adapt(name: str, source: Any, labels: list[str] | None, device: str) -> Mod
 
         return huggingface.from_objects(network, tokenizer, pick_device(device))
     if callable(source):
-        return FunctionModel(name, source, labels)
+        return FunctionModel(name, source, labels, known)
     raise InputError(
-        f"{name} is a {type(source).__name__}. A model is a Hugging Face classifier, a "
+        f"{name} is a {type(source).__name__}. A model is a Hugging Face one, a URL, a "
         "scikit-learn pipeline, or a function from a list of texts to probabilities."
     )
 
 
-def _from_name(name: str, device: str) -> Model:
+def _from_name(name: str, device: str) -> Model | Tagger:
     path = Path(name).expanduser()
     if path.suffix.lower() in _PICKLES:
         raise InputError(
@@ -110,7 +130,7 @@ def _from_name(name: str, device: str) -> Model:
     return huggingface.from_name(str(path) if path.is_dir() else name, pick_device(device))
 
 
-def _renamed(model: Model, labels: list[str]) -> tuple[str, ...]:
+def _renamed(model: Model | Tagger, labels: list[str]) -> tuple[str, ...]:
     if len(labels) != len(model.labels):
         raise InputError(
             f"--labels names {len(labels)} classes ({listing(labels)}), but the model has "

@@ -1,4 +1,4 @@
-"""Proposers that change one character of a word."""
+"""Proposers that change the characters of a word."""
 
 from functools import lru_cache
 
@@ -17,6 +17,8 @@ _SHAPES = """aаɑ bЬ cсϲ dԁ eе gɡ hһ iіı jј kκ lӏ nո oоο pрρ q
     AАΑ BВΒ CС EЕΕ HНΗ IІΙ JЈ KКΚ MМΜ NΝ OОΟ PРΡ SЅ TТΤ XХΧ YΥ ZΖ"""
 LOOK_ALIKES = {char: group.replace(char, "") for group in _SHAPES.split() for char in group}
 INVISIBLES = "\u200b\u2060\u00ad"  # zero-width space, word joiner, soft hyphen
+
+LEET = {"a": "4@", "e": "3", "i": "1!", "o": "0", "s": "5$", "t": "7", "l": "1", "g": "9", "b": "8"}
 
 _MOST_PLACES = 16
 
@@ -54,3 +56,19 @@ def homoglyphs(word: str) -> tuple[str, ...]:
         if tail:
             found += [head + char + mark + tail for mark in INVISIBLES]
     return tuple(found)
+
+
+@lru_cache(maxsize=4096)
+def disguises(word: str) -> tuple[str, ...]:
+    """Leetspeak for one letter or for all vowels, and the letters set apart."""
+    chars = graphemes(word)
+    if len(chars) < 3 or not word[0].isalpha():
+        return ()
+    found = [
+        "".join([*chars[:i], sign, *chars[i + 1 :]])
+        for i in _places(len(chars))
+        for sign in LEET.get(chars[i].lower(), "")
+    ]
+    found.append("".join(LEET[c.lower()][0] if c.lower() in tuple("aeio") else c for c in chars))
+    found += [gap.join(chars) for gap in " .-"]
+    return tuple(new for new in dict.fromkeys(found) if new != word)

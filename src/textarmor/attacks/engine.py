@@ -1,87 +1,107 @@
 """The engine: runs one attack on many texts at once, and turns each trial into a row."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+import torch
 
+from textarmor.attacks.goals import ClassGoal, EntityGoal, Goal
 from textarmor.attacks.recipe import Attack, Limits
-from textarmor.attacks.scheduler import Steps, run_together
+from textarmor.attacks.scheduler import Steps, batched, run_together
+from textarmor.attacks.screen import Screen
+from textarmor.attacks.searches.words import word_search
 from textarmor.attacks.trial import OutOfQueries, Trial
-from textarmor.attacks.victim import Answer, Goal, Victim
-from textarmor.core.audit import AttackRow, Candidates, EditRecord, Status, Strongest
+from textarmor.attacks.victim import Victim
+from textarmor.core.attempts import Attempt, Candidates, Status, edit_records
 from textarmor.core.dataset import Example
 from textarmor.core.edits import apply
 from textarmor.core.errors import cause
-from textarmor.language.similarity import Similarity
+from textarmor.core.model import REVIEW
+from textarmor.language.judge import FILTER, Judge, load_judge
+from textarmor.language.similarity import load_similarity
 
 
 @dataclass(frozen=True)
 class Engine:
     victim: Victim
-    encoder: Similarity
+    device: torch.device
     target: int | None = None
     seed: int = 0
+    earlier: Mapping[tuple[str, int], Attempt] = field(default_factory=dict)
+    """Successes of another audit by attack and row. They are replayed where the search fails."""
 
     def run(
-        self, attack: Attack, limits: Limits, cases: Iterable[tuple[Example, Answer]]
-    ) -> Iterator[AttackRow]:
+        self, attack: Attack, limits: Limits, cases: Iterable[tuple[Example, Any]]
+    ) -> Iterator[Attempt]:
         """A row for each example and its clean answer, in the order in which they finish."""
         return run_together(
             (self._attack(attack, limits, example, clean), len(example.text))
             for example, clean in cases
         )
 
+    def entailment(self, attack: Attack, limits: Limits) -> Judge | None:
+        """A paraphrase is always filtered, since its generator drifts."""
+        wanted = attack.kind == "sentences" or (attack.entailed and limits.language_rules)
+        return load_judge(self.device, FILTER) if wanted else None
+
+    def goal(self, example: Example, clean: Any) -> Goal:
+        model = self.victim.model
+        if example.entities is not None:
+            return EntityGoal(model.labels, example.entities, clean)
+        label = model.labels.index(str(example.label))
+        return ClassGoal(model.labels, label, self.target, model.guarded)
+
     def _attack(
-        self, attack: Attack, limits: Limits, example: Example, clean: Answer
-    ) -> Steps[AttackRow]:
-        goal = Goal(self.victim.model.labels.index(str(example.label)), self.target)
-        rng = np.random.default_rng([self.seed, example.row])
-        trial = Trial(attack, limits, self.victim, self.encoder, example.text, goal, clean, rng)
-        status: Status = "misclassified"
-        error = None
-        if clean.decision == goal.label:
-            try:
-                status = yield from _search(attack, trial)
-            except Exception as problem:  # one bad row must not end the run
-                status, error = "error", cause(problem)
-        return self._row(attack, example, trial, "success" if trial.success else status, error)
-
-    def _row(
-        self, attack: Attack, example: Example, trial: Trial, status: Status, error: str | None
-    ) -> AttackRow:
-        labels, text = self.victim.model.labels, example.text
-        edits, answer = trial.success or ((), trial.answers[()])
-        strongest = trial.strongest.answer
-        return AttackRow(
-            row=example.row,
-            attack=attack.name,
-            status=status,
-            text=text,
-            label=labels[trial.goal.label],
-            adversarial=apply(text, edits) if edits else None,
-            prediction=labels[answer.decision],
-            confidence=answer.probabilities[answer.decision],
-            edits=[EditRecord(old=text[e.start : e.end], **e._asdict()) for e in edits],
-            similarity=trial.similarities.get(edits) if edits else None,
-            queries=trial.queries,
-            strongest=Strongest(
-                text=apply(text, trial.strongest.edits),
-                prediction=labels[strongest.decision],
-                confidence=strongest.probabilities[strongest.decision],
-            ),
-            candidates=Candidates(**trial.counts),
-            error=error,
+        self, attack: Attack, limits: Limits, example: Example, clean: Any
+    ) -> Steps[Attempt]:
+        goal, text = self.goal(example, clean), example.text
+        screen = Screen(
+            text,
+            limits.min_similarity,
+            load_similarity(self.device),
+            self.entailment(attack, limits),
         )
+        rng = np.random.default_rng([self.seed, example.row])
+        trial = Trial(attack, limits, self.victim, screen, example, goal, clean, rng)
+        status: Status = "in_review" if clean.verdict == REVIEW else "misclassified"
+        if goal.is_right(clean):
+            try:
+                status = yield from self._search(attack, trial)
+            except Exception as problem:  # one bad row must not end the run
+                status, trial.remarks["error"] = "error", cause(problem)
+        shown = trial.success or trial.clean
+        common = {
+            "row": example.row,
+            "attack": attack.name,
+            "status": "success" if trial.success else status,
+            "text": text,
+            "adversarial": apply(text, shown.edits) if shown.edits else None,
+            "edits": edit_records(text, shown.edits),
+            "within_budget": attack.budgeted and trial.within_budget(shown.edits),
+            "similarity": screen.similarities.get(shown.edits) if shown.edits else None,
+            "queries": trial.queries,
+            "candidates": Candidates(**trial.counts, **screen.counts),
+        }
+        return goal.row(common | trial.remarks, shown, trial.strongest)
 
-
-def _search(attack: Attack, trial: Trial) -> Steps[Status]:
-    if not trial.words:
-        return "not_applicable"
-    status: Status = "failed"
-    try:
-        yield from attack.search(trial)
-    except OutOfQueries:
-        status = "out_of_queries"
-    yield from trial.conclude()
-    return status if trial.attempted or status != "failed" else "not_applicable"
+    def _search(self, attack: Attack, trial: Trial) -> Steps[Status]:
+        if isinstance(trial.goal, EntityGoal) and not trial.goal.held:
+            return "not_applicable"
+        if self.victim.transfers:
+            (seen,) = yield from batched(self.victim.draft, [trial.text])
+            trial.findings[()] = trial.goal.judge((), seen)
+        if attack.propose:
+            for word in trial.editable:
+                trial.offer(word, list(attack.propose(word)))
+        status: Status = "failed"
+        try:
+            yield from (attack.search or word_search)(trial)
+        except OutOfQueries:
+            status = "out_of_queries"
+        yield from trial.conclude()
+        if not trial.success and (old := self.earlier.get((attack.name, trial.row))):
+            yield from trial.replay(old.candidate, old.within_budget)
+            trial.remarks["replayed"] = bool(trial.success)
+        return status if trial.attempted or status != "failed" else "not_applicable"

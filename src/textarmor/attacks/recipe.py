@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from textarmor.attacks.scheduler import Steps
 from textarmor.language.words import Word
@@ -19,20 +19,41 @@ Rule = Callable[[Word, Sequence[str]], Sequence[str]]
 Search = Callable[["Trial"], Steps[None]]
 """Tries candidates on one text. It never reports success: the trial judges that."""
 
+Kind = Literal["characters", "words", "names", "additions", "sentences"]
+
 
 @dataclass(frozen=True)
 class Attack:
     name: str
-    propose: Proposer
-    rules: tuple[Rule, ...]
-    search: Search
-    character_level: bool = False
-    """Such edits have no similarity limit by default, and the meaning judge does not read them."""
+    propose: Proposer | None = None
+    """A search that finds its own replacements needs none."""
+    rules: tuple[Rule, ...] = ()
+    """Its language rules, which `language_rules=False` lifts."""
+    search: Search | None = None
+    """By default the best one for the model, among the proposed replacements."""
+    kind: Kind = "words"
+    """What it changes. Characters and names have no similarity limit by default and are not judged
+    for meaning. Additions and sentences have no word budget."""
+    entailed: bool = False
+    """Whether, as one more language rule, each edit must pass the entailment filter."""
+    counted: bool = True
+    """Whether its successes enter the worst case. Those that change the meaning do not."""
+
+    @property
+    def judged(self) -> bool:
+        return self.kind not in ("characters", "names")
+
+    @property
+    def budgeted(self) -> bool:
+        return self.kind not in ("additions", "sentences")
 
 
 @dataclass(frozen=True)
 class Limits:
-    max_edits: int = 3
+    budgets: tuple[int, ...] = (3,)
+    """The most edits, rising. Each is searched in turn."""
     min_similarity: float = 0.0
     max_queries: int | None = None
     language_rules: bool = True
+    rules: tuple[Rule, ...] = ()
+    """The user's own, which always hold."""

@@ -4,12 +4,14 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
 
+import numpy as np
 import regex
 
 from textarmor.attacks.recipe import Rule
 from textarmor.language import english
+from textarmor.language.lexicon import Lexicon
 from textarmor.language.thesaurus import Thesaurus, are_antonyms
-from textarmor.language.words import Word
+from textarmor.language.words import Word, find_words
 
 _VERBATIM = regex.compile(
     r"(?:https?://|ftp://|www\.)\S+"  # URLs
@@ -19,6 +21,11 @@ _VERBATIM = regex.compile(
 )
 _PAIR = regex.compile("[A-Za-z]{1,2}")
 _NUMBER = regex.compile(r"^\p{N}|\p{N}$|\p{N}{2}")  # but not "idi0t"
+_DIGITS = regex.compile(r"\p{N}+")
+
+_CLOSE = 0.6  # the cosine of two words that can stand for each other
+_SAME_TONE = 0.3  # on a scale from -1, for blame, to 1, for praise
+_NEUTRAL = 0.25
 
 
 @lru_cache(maxsize=512)
@@ -73,3 +80,61 @@ def keep_sense(thesaurus: Thesaurus) -> Rule:
         return [new for new in options if new.lower() in faithful]
 
     return rule
+
+
+def keep_meaning(lexicon: Lexicon) -> Rule:
+    """A swap is close to the word, and neither praises nor blames more than it does."""
+
+    def rule(word: Word, options: Sequence[str]) -> Sequence[str]:
+        vectors, tones = (
+            lexicon.vectors([word.text, *options]),
+            lexicon.tones([word.text, *options]),
+        )
+        close = np.einsum("ij,j", vectors[1:], vectors[0]) >= _CLOSE
+        kept = close & (abs(tones[1:] - tones[0]) <= _SAME_TONE)
+        return [new for new, keep in zip(options, kept, strict=True) if keep]
+
+    return rule
+
+
+def neutral(lexicon: Lexicon, words: Sequence[str]) -> list[str]:
+    """Those words that can be added to a text without praising, blaming or negating anything."""
+    words = [w for w in words if not english.is_negation(w) and w not in english.NUMBERS]
+    tones = lexicon.tones(words) if words else np.zeros(0)
+    return [word for word, tone in zip(words, tones, strict=True) if abs(tone) <= _NEUTRAL]
+
+
+def keep_in_each_word(*rules: Rule) -> Rule:
+    """For a span of several words: the rules must let each of them be edited."""
+
+    def rule(span: Word, options: Sequence[str]) -> Sequence[str]:
+        for word in find_words(span.text) or [span]:
+            start = span.start + word.start * (word is not span)
+            placed = word._replace(start=start, source=span.source, after=word.after or span.after)
+            for check in rules:
+                options = options and check(placed, options)
+        return options
+
+    return rule
+
+
+def keep_statement(sentence: Word, options: Sequence[str]) -> Sequence[str]:
+    """A paraphrase has the same numbers, addresses and negations, and about the same length."""
+
+    def facts(text: str) -> tuple[object, ...]:
+        words = [word.text.lower() for word in find_words(text)]
+        numbers = [word for word in words if word in english.NUMBERS - {"one"}]
+        exact = sorted([*numbers, *_DIGITS.findall(text), *_VERBATIM.findall(text)])
+        return exact, sum(map(english.is_negation, words))
+
+    own, length = facts(sentence.text), len(sentence.text)
+    return [new for new in options if facts(new) == own and 0.7 < len(new) / length < 1.5]
+
+
+def keep_shape(name: Word, options: Sequence[str]) -> Sequence[str]:
+    """A name is swapped for one of as many words, in the same letter case."""
+
+    def shape(text: str) -> tuple[object, ...]:
+        return len(text.split()), text.isupper(), text[0].isupper()
+
+    return [new for new in options if shape(new) == shape(name.text)]

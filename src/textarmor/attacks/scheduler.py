@@ -3,6 +3,8 @@
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from textarmor.core.errors import Unreachable
+
 T = TypeVar("T")
 Item = TypeVar("Item", bound=Hashable)
 
@@ -64,6 +66,8 @@ def _answer(calls: list[Call]) -> list[list[Any] | Exception]:
     distinct = list(dict.fromkeys(item for call in calls for item in call.items))
     try:
         answers = dict(zip(distinct, calls[0].function(distinct), strict=True))
+    except Unreachable:
+        raise
     except Exception as error:
         half = len(calls) // 2
         return _answer(calls[:half]) + _answer(calls[half:]) if half else [error]

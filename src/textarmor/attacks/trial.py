@@ -1,37 +1,30 @@
 """One attack on one text. The trial keeps the limits and the cache, and alone judges success."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
+from textarmor.attacks.goals import ClassGoal, EntityGoal, Finding, Goal
 from textarmor.attacks.recipe import Attack, Limits
 from textarmor.attacks.scheduler import Steps, batched
-from textarmor.attacks.victim import Answer, Goal, Victim
-from textarmor.core.edits import Candidate, apply, edited_passages
+from textarmor.attacks.screen import Screen
+from textarmor.attacks.victim import Slope, Victim
+from textarmor.core.dataset import Example
+from textarmor.core.edits import Candidate, Edit, apply
 from textarmor.core.model import Floats, Gradient
-from textarmor.language.similarity import Similarity, lowest_cosine
 from textarmor.language.words import Word, find_words
 
-_CONFIDENT = 0.9
 _DRAFT_ERROR = 0.25  # a smaller margin may be a success in the model's own precision
 _SHORT_TEXT = 64  # words
 _MOST_WORDS = 20_000
-_MOST_CHECKS = 24  # similarity checks spent on one ranking, before its candidates are given up
 
 
 class OutOfQueries(Exception):
     """Ends a search that asks for more than `max_queries`."""
-
-
-class Finding(NamedTuple):
-    """A candidate with the model's answer to it."""
-
-    edits: Candidate
-    answer: Answer
 
 
 class Trial:
@@ -40,27 +33,35 @@ class Trial:
         attack: Attack,
         limits: Limits,
         victim: Victim,
-        encoder: Similarity,
-        text: str,
+        screen: Screen,
+        example: Example,
         goal: Goal,
-        clean: Answer,
+        clean: Any,
         rng: np.random.Generator,
     ) -> None:
-        self.limits, self.victim, self.text, self.goal, self.rng = limits, victim, text, goal, rng
-        self._attack, self._encoder = attack, encoder
+        self.limits, self.victim, self.screen = limits, victim, screen
+        self.row, self.text, self.goal, self.rng = example.row, example.text, goal, rng
+        self._attack = attack
+        self.max_edits = limits.budgets[-1]
         self.queries = 0
         self.counts: Counter[str] = Counter()
-        self.answers: dict[Candidate, Answer] = {(): clean}
-        self.margins: dict[Candidate, float] = {(): goal.margin(clean)}
-        self.similarities: dict[Candidate, float] = {(): 1.0}
+        self.remarks: dict[str, Any] = {}
+        """More fields for the row."""
+        self.clean = goal.judge((), clean)
+        self.findings: dict[Candidate, Finding] = {(): self.clean}
+        """As the search sees them."""
+        self.attempted: list[Candidate] = []
         self.success: Finding | None = None
         """The confirmed success with the fewest edits."""
-        self.strongest = Finding((), clean)
+        self.strongest = self.clean
         """The candidate that did the model most harm."""
-        self.attempted: list[Candidate] = []
+        self.options: dict[Word, tuple[str, ...]] = {}
+        """What a search among words may do to each of them."""
+        self._permitted: dict[tuple[int, int], set[str]] = {}
+        self._free: set[Edit] = set()
         self._confirmed: set[Candidate] = set()
-        self._options: dict[Word, tuple[str, ...]] = {}
-        self._embeddings: dict[str, Floats] = {}
+        # A classifier's draft is close enough to the model for the figures that count no success.
+        self._trusts_draft = isinstance(goal, ClassGoal) and not victim.transfers
 
     @cached_property
     def short(self) -> bool:
@@ -68,154 +69,148 @@ class Trial:
         return len(self.text.split()) <= _SHORT_TEXT
 
     @cached_property
-    def words(self) -> list[Word]:
-        """The words that the model reads and that the attack can edit."""
-        start, end = self.victim.model.visible(self.text)
-        seen = [word for word in find_words(self.text) if word.end > start and word.start < end]
-        return [word for word in seen[:_MOST_WORDS] if self.options(word)]
+    def visible(self) -> tuple[int, int]:
+        return self.victim.searched.visible(self.text)
 
-    def options(self, word: Word) -> tuple[str, ...]:
-        """The replacements that the attack proposes for a word and that its rules allow."""
-        if word not in self._options:
-            options = self._attack.propose(word)
-            self.counts["proposed"] += len(options)
-            self.counts["refused_by_rules"] += len(options)
-            for rule in self._attack.rules if self.limits.language_rules else ():
-                options = options and rule(word, options)
-            self.counts["refused_by_rules"] -= len(options)
-            self._options[word] = tuple(new for new in dict.fromkeys(options) if new != word.text)
-        return self._options[word]
+    @cached_property
+    def editable(self) -> list[Word]:
+        """The words that the model reads. For a tagger, typos go in entities and swaps outside."""
+        start, end = self.visible
+        words = [w for w in find_words(self.text) if w.end > start and w.start < end][:_MOST_WORDS]
+        if isinstance(self.goal, EntityGoal):
+            inside = self._attack.kind == "characters"
+            entities = self.goal.held if inside else self.goal.gold
+            return [w for w in words if any(e.start <= w.start < e.end for e in entities) == inside]
+        return words
+
+    def allow(self, word: Word, options: Sequence[str], *, free: bool = False) -> list[str]:
+        """Those options that the rules permit for a span. A `free` one spends no budget."""
+        self.counts["proposed"] += len(options)
+        self.counts["refused_by_rules"] += len(options)
+        for rule in self._attack.rules * self.limits.language_rules + self.limits.rules:
+            options = options and rule(word, options)
+        self.counts["refused_by_rules"] -= len(options)
+        allowed = [new for new in dict.fromkeys(options) if new != word.text]
+        self._permitted.setdefault((word.start, word.end), set()).update(allowed)
+        if free or not self._attack.budgeted:
+            self._free.update(Edit(word.start, word.end, new) for new in allowed)
+        return allowed
+
+    def offer(self, word: Word, options: Sequence[str]) -> None:
+        """Give searches among words these replacements, as far as the rules permit."""
+        if allowed := self.allow(word, options):
+            self.options[word] = tuple(allowed)
+
+    def budgets(self) -> Iterator[int]:
+        """Sets `max_edits` to each budget of a sweep in turn, while there is harm left to do."""
+        for most in self.limits.budgets:
+            self.max_edits = most
+            yield most
+            if self.strongest.settled:
+                return
+
+    def within_budget(self, candidate: Candidate) -> bool:
+        return self._free.isdisjoint(candidate)
+
+    def margin(self, candidate: Candidate) -> float:
+        return self.findings[candidate].margin
+
+    def contest(self, candidate: Candidate = ()) -> tuple[int, int]:
+        assert isinstance(self.goal, ClassGoal)
+        return self.goal.contest(self.findings[candidate].answer)
 
     @property
     def queries_left(self) -> float:
         return (self.limits.max_queries or np.inf) - self.queries
 
-    @property
-    def confidently_wrong(self) -> bool:
-        answer = self.strongest.answer
-        return self.goal.reached(answer) and answer.probabilities[answer.decision] >= _CONFIDENT
-
     def attempt(self, candidates: Sequence[Candidate]) -> Steps[None]:
         """Query candidates, and confirm the best one that reaches the goal within the limits."""
         try:
             yield from self.probe(candidates)
-        except OutOfQueries:
-            self.attempted += [candidate for candidate in candidates if candidate in self.answers]
-            raise
-        self.attempted += candidates
-        yield from self._confirm_best([c for c in candidates if self.goal.reached(self.answers[c])])
+        finally:
+            self.attempted += [candidate for candidate in candidates if candidate in self.findings]
+        yield from self._confirm_best(candidates)
 
     def probe(self, candidates: Sequence[Candidate]) -> Steps[None]:
-        """Fill `margins` for any edited texts. They cost queries, but never count as a result."""
-        wanted = [c for c in dict.fromkeys(candidates) if c not in self.answers]
+        """Fill `findings` for any edited texts. They cost queries, but never count as a result."""
+        wanted = [c for c in dict.fromkeys(candidates) if c not in self.findings]
         allowed = wanted[: int(min(len(wanted), self.queries_left))]
         self.queries += len(allowed)
         found = yield from batched(self.victim.draft, [apply(self.text, c) for c in allowed])
-        for candidate, answer in zip(allowed, found, strict=True):
-            self.answers[candidate], self.margins[candidate] = answer, self.goal.margin(answer)
+        self.findings |= {c: self.goal.judge(c, a) for c, a in zip(allowed, found, strict=True)}
         if len(allowed) < len(wanted):
             raise OutOfQueries
 
-    def gradient(self, candidate: Candidate) -> Steps[Gradient]:
+    def gradient(self, candidate: Candidate, nudge: Floats | None = None) -> Steps[Gradient]:
         """The gradient of the margin at a candidate that has been queried. It costs one query."""
         assert self.victim.white_box
         if self.queries_left < 1:
             raise OutOfQueries
         self.queries += 1
-        request = apply(self.text, candidate), self.goal.contest(self.answers[candidate])
+        request = Slope(apply(self.text, candidate), self.contest(candidate), nudge)
         return (yield from batched(self.victim.white_box.gradients, [request]))[0]
 
-    def similar(self, candidates: Sequence[Candidate]) -> Steps[list[Candidate]]:
-        """The candidates within the similarity limit. It costs no queries."""
-        if not self.limits.min_similarity:
-            return list(candidates)
-        passages = {
-            candidate: edited_passages(self.text, candidate, self._chunk_starts)
-            for candidate in candidates
-            if candidate not in self.similarities
-        }
-        texts = (text for pairs in passages.values() for pair in pairs for text in pair)
-        new = [text for text in dict.fromkeys(texts) if text not in self._embeddings]
-        vectors = self._embeddings
-        vectors |= zip(new, (yield from batched(self._encoder.embed, new)), strict=True)
-        for candidate, pairs in passages.items():
-            self.similarities[candidate] = lowest_cosine(pairs, vectors)
-            self.counts["similarity_checked"] += 1
-            self.counts["refused_by_similarity"] += self.refused(candidate)
-        return [candidate for candidate in candidates if not self.refused(candidate)]
-
-    def refused(self, candidate: Candidate) -> bool:
-        """Whether the candidate is already known to be under the similarity limit."""
-        return self.similarities.get(candidate, 1) < self.limits.min_similarity
-
-    def first_similar(
-        self, ranked: Sequence[Candidate], count: int, most: int = _MOST_CHECKS
-    ) -> Steps[list[Candidate]]:
-        """The first `count` candidates within the similarity limit, checking as few as it can."""
-        kept: list[Candidate] = []
-        ranked = [c for c in ranked if not self.refused(c)][:most]
-        while ranked and (missing := count - len(kept)):
-            kept += yield from self.similar(ranked[:missing])
-            ranked = ranked[missing:]
-        return kept
+    def replay(self, candidate: Candidate, within_budget: bool) -> Steps[None]:
+        """Try a success of an earlier audit, which kept the same limits."""
+        for edit in candidate:
+            self._permitted.setdefault((edit.start, edit.end), set()).add(edit.new)
+        self._free.update(() if within_budget else candidate)
+        yield from self._confirm(candidate)
 
     def conclude(self) -> Steps[None]:
         """Confirm a last success that the search left, or else find its worst candidate."""
-        yield from self._confirm_best(
-            [c for c in self.attempted if self.goal.reached(self.answers[c])]
-        )
+        yield from self._confirm_best(self.attempted)
         if self.success:
             return
-        missed = [c for c in self.attempted if not self.goal.reached(self.answers[c])]
-        worst = sorted(missed, key=self.margins.__getitem__)
-        # Only the calibration figures use it, so a long text is spared the similarity check.
-        for candidate in (yield from self.first_similar(worst, 1)) if self.short else worst[:1]:
-            self._consider(Finding(candidate, self.answers[candidate]))
-            if self.margins[candidate] < _DRAFT_ERROR:
+        worst = sorted((c for c in self.attempted if not self.findings[c].reached), key=self.margin)
+        # Only the calibration figures use it, so a long text is spared the checks.
+        spared = self._trusts_draft and not self.short
+        for candidate in worst[:1] if spared else (yield from self.screen.first(worst, 1)):
+            if self._trusts_draft:
+                self._consider(self.findings[candidate])
+            if not self._trusts_draft or self.margin(candidate) < _DRAFT_ERROR:
                 yield from self._confirm(candidate)
 
-    @cached_property
-    def _chunk_starts(self) -> list[int]:
-        return self._encoder.chunk_starts(self.text)
+    def _size(self, candidate: Candidate) -> tuple[bool, int]:
+        return not self.within_budget(candidate), len(candidate)
 
     def _keeps_edit_limits(self, candidate: Candidate) -> bool:
-        allowed = {(word.start, word.end): options for word, options in self._options.items()}
         return (
-            0 < len(candidate) <= self.limits.max_edits
-            and all(first.end <= second.start for first, second in pairwise(candidate))
-            and all(edit.new in allowed.get((edit.start, edit.end), ()) for edit in candidate)
+            bool(candidate)
+            and len(set(candidate) - self._free) <= self.limits.budgets[-1]
+            and all(a != b and a.end <= b.start for a, b in pairwise(candidate))
+            and all(e.new in self._permitted.get((e.start, e.end), ()) for e in candidate)
         )
 
     def _confirm_best(self, candidates: Sequence[Candidate]) -> Steps[None]:
         """Of candidates that reach the goal in draft, take the strongest if it beats ours."""
-        bar = self.goal.margin(self.strongest.answer) if self.success else np.inf
+        bar = self.strongest.margin if self.success else np.inf
         ranked = sorted(
-            (c for c in candidates if self.margins[c] < bar and c not in self._confirmed),
-            key=self.margins.__getitem__,
+            (c for c in candidates if self.findings[c].reached and self.margin(c) < bar),
+            key=self.margin,
         )
-        for candidate in (yield from self.first_similar(ranked, 1)):
-            if self.success and len(self.success.edits) <= len(candidate):
-                self._consider(Finding(candidate, self.answers[candidate]))
-            else:
+        unconfirmed = [c for c in ranked if c not in self._confirmed]
+        for candidate in (yield from self.screen.first(unconfirmed, 1)):
+            smaller = not self.success or self._size(candidate) < self._size(self.success.edits)
+            if smaller or not self._trusts_draft:
                 yield from self._confirm(candidate)
+            else:
+                self._consider(self.findings[candidate])
 
     def _confirm(self, candidate: Candidate) -> Steps[None]:
         """Check every limit again, and ask the model as the user gave it."""
         if not self._keeps_edit_limits(candidate):
             raise ValueError(f"the search of {self._attack.name} broke its limits: {candidate}")
         self._confirmed.add(candidate)
+        self.counts["confirmations"] += 1
         (answer,) = yield from batched(self.victim.exact, [apply(self.text, candidate)])
-        found = Finding(candidate, answer)
-        if self.goal.reached(answer):
-            if not (yield from self.similar([candidate])):
+        found = self.goal.judge(candidate, answer)
+        if found.reached:
+            if not (yield from self.screen.passing([candidate])):
                 return
-            if not self.success or len(candidate) < len(self.success.edits):
+            if not self.success or self._size(candidate) < self._size(self.success.edits):
                 self.success = found
         self._consider(found)
 
     def _consider(self, finding: Finding) -> None:
-        self.strongest = min(
-            self.strongest,
-            finding,
-            key=lambda f: (not self.goal.reached(f.answer), self.goal.margin(f.answer)),
-        )
+        self.strongest = min(self.strongest, finding, key=lambda f: (not f.reached, f.margin))

@@ -1,94 +1,118 @@
 """The model under attack, as batched functions that every search shares."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
-from textarmor.core.model import Differentiable, Floats, Gradient, Model, Predictions
-
-
-class Answer(NamedTuple):
-    """One row of `Predictions`."""
-
-    decision: int
-    probabilities: Floats
-    scores: Floats
-
-
-def answers(predictions: Predictions) -> Iterator[Answer]:
-    decisions = predictions.decisions.tolist()
-    return map(Answer, decisions, predictions.probabilities, predictions.scores)
-
-
-@dataclass(frozen=True)
-class Goal:
-    """To get any other decision than `label`, or the one named as `target`."""
-
-    label: int
-    target: int | None = None
-
-    def reached(self, answer: Answer) -> bool:
-        return (
-            answer.decision != self.label if self.target is None else answer.decision == self.target
-        )
-
-    def contest(self, answer: Answer) -> tuple[int, int]:
-        """The class to bring down, and the class that is to overtake it."""
-        fixed = self.label if self.target is None else self.target
-        first, second = np.argsort(-answer.scores)[:2].tolist()
-        rival = second if first == fixed else first
-        return (fixed, rival) if self.target is None else (rival, fixed)
-
-    def margin(self, answer: Answer) -> float:
-        """How far the goal still is. It falls below zero at the decision boundary."""
-        leader, rival = self.contest(answer)
-        return float(answer.scores[leader] - answer.scores[rival])
-
+from textarmor.attacks.goals import answers
+from textarmor.core.errors import InputError, listing
+from textarmor.core.model import Differentiable, Floats, Gradient, Model
+from textarmor.core.tagger import Tagger
+from textarmor.data.labels import label_key
 
 # Texts that say nothing. A model's gradient on them shows what it listens for in any text.
 _BLANDS = ("the", "it is a thing", "this one", "something", "that was it", "what", "of the", "is")
 
 
+@dataclass(frozen=True, eq=False)
+class Slope:
+    """A request for a gradient."""
+
+    text: str
+    contest: tuple[int, int]
+    nudge: Floats | None = None
+
+
 class WhiteBox:
     """What a model with gradients gives away."""
 
-    def __init__(self, model: Differentiable) -> None:
-        self._model = model
+    def __init__(self, model: Differentiable, order: Sequence[int]) -> None:
+        self.model, self._order = model, order
         self.stance = lru_cache(maxsize=None)(self._stance)
         self.shifts = lru_cache(maxsize=1024)(self._shifts)
+        self.partisans = lru_cache(maxsize=256)(self._partisans)
 
-    def gradients(self, requests: Sequence[tuple[str, tuple[int, int]]]) -> list[Gradient]:
-        return self._model.gradients([text for text, _ in requests], [p for _, p in requests])
+    def gradients(self, requests: Sequence[Slope]) -> list[Gradient]:
+        contests = [(self._order[r.contest[0]], self._order[r.contest[1]]) for r in requests]
+        return self.model.gradients(
+            [r.text for r in requests], contests, [r.nudge for r in requests]
+        )
 
     def _stance(self, leader: int, rival: int) -> Floats:
         """The direction in embedding space of words that speak for `leader` and against `rival`."""
         if leader > rival:
             return -self.stance(rival, leader)
-        found = self._model.gradients(_BLANDS, [(leader, rival)] * len(_BLANDS))
+        found = self.gradients([Slope(text, (leader, rival)) for text in _BLANDS])
         slopes = [g.gradients[g.spans[:, 1] > g.spans[:, 0]].sum(axis=0) for g in found]
-        return _unit(np.sum([_unit(slope) for slope in slopes], axis=0))
+        return unit(np.sum([unit(slope) for slope in slopes], axis=0))
 
     def _shifts(self, word: str, options: tuple[str, ...]) -> Floats:
         """The word's embedding less each option's."""
-        vectors = self._model.embed([word, *options])
+        vectors = self.model.embed([word, *options])
         shifts: Floats = vectors[0] - vectors[1:]
         return shifts
 
+    @cached_property
+    def _table(self) -> tuple[list[str], Floats]:
+        words = [word for word in self.model.vocabulary() if len(word) > 1]
+        return words, self.model.embed(words or [""])[: len(words)]
 
-def _unit(vector: Floats) -> Floats:
+    def _partisans(self, leader: int, rival: int) -> list[str]:
+        """The model's own words, those that speak most for `rival` first."""
+        words, vectors = self._table
+        order = np.argsort(np.einsum("ij,j", vectors, self.stance(leader, rival)), kind="stable")
+        return [words[i] for i in order[:4000]]
+
+
+def unit(vector: Floats) -> Floats:
     return vector / (float(np.linalg.norm(vector)) or 1.0)
 
 
 class Victim:
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self.white_box = WhiteBox(model) if isinstance(model, Differentiable) else None
+    """Searches see `searched`: the model's draft, or a surrogate. Only `model` confirms."""
 
-    def draft(self, texts: Sequence[str]) -> Iterator[Answer]:
-        return answers(self.model.predict(texts, draft=True))
+    def __init__(self, model: Model | Tagger, surrogate: Model | Tagger | None = None) -> None:
+        self.model, self.searched = model, surrogate or model
+        self._order = _class_order(self.searched, model)
+        self.labels_only = False
+        """Whether what searches see tells nothing but the decision."""
+        seen = getattr(self.searched, "bare", self.searched)  # a guard hides no gradient
+        self.white_box = WhiteBox(seen, self._order) if isinstance(seen, Differentiable) else None
 
-    def exact(self, texts: Sequence[str]) -> Iterator[Answer]:
-        return answers(self.model.predict(texts))
+    @property
+    def transfers(self) -> bool:
+        return self.searched is not self.model
+
+    def draft(self, texts: Sequence[str]) -> Iterable[Any]:
+        found = ask(self.searched, texts, draft=True)
+        return (answer.reordered(self._order) for answer in found) if self.transfers else found
+
+    def exact(self, texts: Sequence[str]) -> Iterable[Any]:
+        return ask(self.model, texts)
+
+
+def _class_order(surrogate: Model | Tagger, model: Model | Tagger) -> list[int]:
+    """Where the surrogate has each of the model's classes: by name, or in order if one has none."""
+    own, wanted = ([label_key(label) for label in each.labels] for each in (surrogate, model))
+    if sorted(own) == sorted(wanted):
+        return [own.index(label) for label in wanted]
+    nameless = any(
+        all(re.fullmatch(r"(label_)?\d+", key) for key in keys) for keys in (own, wanted)
+    )
+    if not nameless or len(own) != len(wanted):
+        raise InputError(
+            f"The surrogate has the classes {listing(surrogate.labels)}, but the model has "
+            f"{listing(model.labels)}."
+        )
+    return list(range(len(own)))
+
+
+def ask(model: Model | Tagger, texts: Sequence[str], draft: bool = False) -> Iterable[Any]:
+    """An `Answer` or a `Tagging` for each text."""
+    if isinstance(model, Tagger):
+        return model.tag(texts, draft=draft)
+    return answers(model.predict(texts, draft=draft))

@@ -2,6 +2,7 @@
 
 import io
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -20,6 +21,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
+_ATTACKS = (
+    "synonym, typo, homoglyph, evasion, entity-swap, universal, insertion, contradiction, fgsm, "
+    "pgd, contextual, paraphrase, or all. [default: all that apply but the slow paraphrase]"
+)
+
 
 def _run(context: Context) -> None:
     from textarmor.cli.running import run  # not needed for --help, which should be instant
@@ -33,8 +39,10 @@ def audit(
     model: o.Model,
     data: o.Data,
     out: o.Out = None,
-    attacks: Annotated[str | None, flag("A,B", "typo, homoglyph, synonym. [default: all]")] = None,
-    max_edits: Annotated[int, flag("N", "The most words to change in a text.")] = 3,
+    attacks: Annotated[str | None, flag("A,B", _ATTACKS)] = None,
+    max_edits: Annotated[
+        str | None, flag("N", "The most words to change, or a sweep such as 1,3,5. [default: 3]")
+    ] = None,
     min_similarity: Annotated[
         float | None,
         flag("S", "Limits every attack; 0 is off. [default: 0.85, but none for character edits]"),
@@ -42,10 +50,25 @@ def audit(
     max_queries: Annotated[
         int | None, flag("N", "The most queries for each text and attack.")
     ] = None,
-    language_rules: Annotated[bool, Option(help="Refuse edits that change the meaning.")] = True,
+    language_rules: Annotated[
+        bool | None, Option(help="Refuse edits that change the meaning. [default: on]")
+    ] = None,
     synonyms: Annotated[str | None, flag("FILE", "Your own table, in place of WordNet.")] = None,
+    paraphraser: Annotated[
+        str | None, flag("MODEL", "A sequence-to-sequence model. [default: flan-t5-base]")
+    ] = None,
+    epsilon: Annotated[float, flag("SHARE", "The continuous ball of fgsm and pgd.")] = 0.1,
+    surrogate: Annotated[
+        str | None, flag("MODEL", "Search on this model, and score on the other.")
+    ] = None,
     from_class: Annotated[str | None, flag("CLASS", "Attack only rows of this class.")] = None,
     target_class: Annotated[str | None, flag("CLASS", "Only this answer is a success.")] = None,
+    against: Annotated[
+        Path | None, flag("FOLDER", "Compare with this audit, on its rows and limits.")
+    ] = None,
+    fail_on_regression: Annotated[
+        bool, Option("--fail-on-regression", help="Exit with 1 if it got clearly worse.")
+    ] = False,
     fail_under: Annotated[
         float | None, flag("SHARE", "Exit with 1 if the weakest class's robust accuracy is lower.")
     ] = None,
@@ -57,7 +80,7 @@ def audit(
     label_column: o.LabelColumn = None,
     encoding: o.Encoding = None,
     sheet: o.Sheet = None,
-    seed: o.Seed = 0,
+    seed: Annotated[int | None, flag("N", "The seed of everything random. [default: 0]")] = None,
     device: o.Device = "auto",
     overwrite: o.Overwrite = False,
 ) -> None:

@@ -23,7 +23,10 @@ class SeveralBaselines(TyperCommand):
 
 
 Model = Annotated[
-    str, Argument(metavar="MODEL", help="A Hugging Face id, a model's folder, or module:attribute.")
+    str,
+    Argument(
+        metavar="MODEL", help="A Hugging Face id, a model's folder, module:attribute or a URL."
+    ),
 ]
 Architecture = Annotated[
     str,
@@ -37,7 +40,7 @@ Data = Annotated[
     str,
     Argument(
         metavar="DATA",
-        help="A CSV, TSV, JSON Lines, JSON, Parquet or xlsx file, or NAME:SPLIT such as imdb:test.",
+        help="A CSV, TSV, JSON Lines, JSON, Parquet, xlsx or CoNLL file, or a name like imdb:test.",
     ),
 ]
 Out = Annotated[

@@ -31,7 +31,8 @@ def run(command: str, arguments: dict[str, Any]) -> int:
     out = arguments["out"] = Path(arguments["out"] or _new_folder(command))
     try:
         with _progress(errors) as progress:
-            result = getattr(textarmor, command)(**arguments, progress=progress)
+            given = {name: value for name, value in arguments.items() if value is not None}
+            result = getattr(textarmor, command)(**given, progress=progress)
     except InputError as error:
         errors.print(printable(f"Error: {error}"), soft_wrap=True)
         return BAD_INPUT
@@ -54,7 +55,7 @@ def run(command: str, arguments: dict[str, Any]) -> int:
 def _exit_code(result: Any) -> int:
     if result.broke:
         return BROKE
-    return GATE_FAILED if getattr(result, "gate", None) and not result.gate.passed else DONE
+    return DONE if result.passed else GATE_FAILED
 
 
 def _new_folder(command: str) -> Path:

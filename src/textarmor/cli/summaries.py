@@ -8,7 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from textarmor.core.audit import AuditResult, Robustness
+from textarmor.core.audit import Audit, AuditResult, Robustness
+from textarmor.core.entities import EntityAuditResult, Recognition, TaggingResult
 from textarmor.core.explanation import ExplainResult
 from textarmor.core.poisoning import PoisonResult
 from textarmor.core.prediction import PredictResult
@@ -57,7 +58,38 @@ def _audit(result: AuditResult) -> Iterable[str | Table]:
     ]
     if not result.constant_model:
         titles = ["attack", "success", "robust accuracy", "unresolved", "queries", "seconds"]
-        yield _table(titles, [*rows, ["worst case", *outcome(result.worst_case)]])
+        rows.append(["worst case", *outcome(result.worst_case)])
+        if (
+            within := result.worst_case_within_budget
+        ) and within.broken != result.worst_case.broken:
+            rows.append(["within budget", *outcome(within)])
+        yield _table(titles, rows)
+        if len(result.budgets) > 1:
+            sweep = (
+                f"{n}: {percent(b.worst_case.robust_accuracy)}" for n, b in result.budgets.items()
+            )
+            yield f"Worst case by words changed: {', '.join(sweep)}."
+    yield from _verdict(result)
+
+
+@_body.register
+def _entity_audit(result: EntityAuditResult) -> Iterable[str | Table]:
+    rows = [
+        [
+            name,
+            percent(f.success_rate),
+            percent(f.robust_f1),
+            number(f.queries, 0),
+            number(f.seconds, 1),
+        ]
+        for name, f in result.attacks.items()
+    ]
+    rows.append(["worst case", "", percent(result.robust_f1)])
+    yield _table(["attack", "success", "robust F1", "queries", "seconds"], rows)
+    yield from _verdict(result)
+
+
+def _verdict(result: Audit) -> Iterable[str]:
     yield result.verdict
     if gate := result.gate:
         yield (
@@ -84,8 +116,17 @@ def _predict(result: PredictResult) -> Iterable[str | Table]:
     yield from _accuracy(result.clean)
 
 
-def _accuracy(clean: Classification | None) -> Iterable[str]:
-    if clean:
+@_body.register
+def _tagging(result: TaggingResult) -> Iterable[str | Table]:
+    yield _table(["type", "entities"], result.counts.items())
+    yield f"Tagged {count(len(result.rows), 'row')}. All of them are in rows.jsonl."
+    yield from _accuracy(result.clean)
+
+
+def _accuracy(clean: Classification | Recognition | None) -> Iterable[str]:
+    if isinstance(clean, Recognition):
+        yield f"Entity F1 {percent(clean.f1)} ({bounds(clean, 'f1')})."
+    elif clean:
         interval = bounds(clean, "accuracy")
         yield f"Accuracy {percent(clean.accuracy)} ({interval}), F1 {percent(clean.f1)}."
 

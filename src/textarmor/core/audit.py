@@ -1,22 +1,27 @@
 """The result of an audit."""
 
-from typing import Literal
+from collections.abc import Sequence
 
 from pydantic import Field
 
-from textarmor.core.edits import Candidate, Edit
+from textarmor.core.attempts import AttackRow, Attempt
 from textarmor.core.results import Classification, DataInfo, Figures, ModelInfo, Record, Result
-
-Status = Literal["success", "failed", "misclassified", "out_of_queries", "not_applicable", "error"]
 
 
 class AuditSettings(Record):
     attacks: list[str] = Field(min_length=1)
     max_edits: int = Field(ge=1)
+    budgets: list[int]
+    """All of a sweep's values of `max_edits`."""
     min_similarity: float | None = Field(ge=0, le=1)
     max_queries: int | None = Field(ge=1)
     language_rules: bool
+    rules: list[str]
     synonyms: str
+    paraphraser: str | None
+    epsilon: float = Field(gt=0)
+    surrogate: str | None
+    against: str | None
     from_class: str | None
     target_class: str | None
     threshold: dict[str, float]
@@ -25,51 +30,7 @@ class AuditSettings(Record):
     seed: int = Field(ge=0)
     device: str
     fail_under: float | None = Field(ge=0, le=1)
-
-
-class EditRecord(Record):
-    start: int
-    end: int
-    old: str
-    new: str
-
-
-class Strongest(Record):
-    """The attacked text that did most harm. Calibration under attack is measured on it."""
-
-    text: str
-    prediction: str
-    confidence: float
-
-
-class Candidates(Record):
-    proposed: int = 0
-    refused_by_rules: int = 0
-    similarity_checked: int = 0
-    refused_by_similarity: int = 0
-
-
-class AttackRow(Record):
-    row: int
-    attack: str
-    status: Status
-    text: str
-    label: str
-    adversarial: str | None
-    """The success with the fewest edits. Without one, the next fields describe the clean text."""
-    prediction: str
-    confidence: float
-    edits: list[EditRecord]
-    similarity: float | None
-    queries: int
-    meaning_kept: bool | None = None
-    strongest: Strongest
-    candidates: Candidates
-    error: str | None = None
-
-    @property
-    def candidate(self) -> Candidate:
-        return tuple(Edit(edit.start, edit.end, edit.new) for edit in self.edits)
+    fail_on_regression: bool
 
 
 class Robustness(Figures):
@@ -102,7 +63,9 @@ class Calibration(Record):
     accuracy: list[float | None]
 
 
-class AttackFigures(Breakdown):
+class Effort(Figures):
+    """What an attack spent, and what its successes are like."""
+
     success_rate: float | None
     statuses: dict[str, int]
     queries: float | None
@@ -111,13 +74,73 @@ class AttackFigures(Breakdown):
     min_similarity: float
     mean_edits: float | None
     meaning_kept: float | None
+    refused_by_rules: float | None
+    refused_by_similarity: float | None
+    refused_by_entailment: float | None
+    counted: bool
+    """Whether it enters the worst case."""
+
+
+class Trigger(Figures):
+    phrase: str
+    rows: int
+    """Those that it was scored on. It was searched on others."""
+    success_rate: float
+
+
+class AttackFigures(Breakdown, Effort):
     ece: float
     confidence_shift: float
     lc: float | None
     ari: float | None
-    refused_by_rules: float | None
-    refused_by_similarity: float | None
+    continuous_success_rate: float | None
+    focus_stability: float | None
+    triggers: dict[str, Trigger]
+    """By the class that each is used on."""
     calibration: Calibration = Field(repr=False)
+
+
+class Budget(Record):
+    """The figures that count only successes of at most so many edits, or of no budget at all."""
+
+    attacks: dict[str, Robustness]
+    families: dict[str, Robustness]
+    worst_case: Robustness
+    """Of the successes within the budget alone."""
+
+
+class Focus(Record):
+    """A text's Grad-CAM map before and after an attack: each word's start, end and weight."""
+
+    row: int
+    attack: str
+    stability: float
+    before: list[tuple[int, int, float]]
+    after: list[tuple[int, int, float]]
+
+
+class Change(Figures):
+    """The share of the same rows that held, in an earlier audit and in this one."""
+
+    before: float
+    after: float
+    change: float
+    newly_broken: list[int]
+    newly_held: list[int]
+    p_value: float
+    """Of a one-sided sign test that it fell, Holm-corrected among attacks and classes."""
+
+
+class Comparison(Record):
+    model: str
+    """The earlier one."""
+    clean: Change
+    worst_case: Change
+    attacks: dict[str, Change]
+    per_class: dict[str, Change]
+    replayed: int
+    """Earlier successes that still work, although the fresh search missed them."""
+    regressed: bool
 
 
 class Gate(Record):
@@ -126,22 +149,44 @@ class Gate(Record):
     passed: bool
 
 
-class AuditResult(Result):
+class Audit(Result):
+    """What the audits of a classifier and of a tagger have in common."""
+
     command: str = "audit"
-    verdict: str
+    verdict: str = ""
     weakest_class: str
-    constant_model: bool
     gate: Gate | None
     model: ModelInfo
     data: DataInfo
     settings: AuditSettings = Field(repr=False)
+    left_out: dict[str, str] = Field(repr=False)
+    """The attacks that were not run although none were named, and why."""
+    comparison: Comparison | None = Field(default=None, repr=False)
+    rows: Sequence[Attempt] = Field(exclude=True, repr=False)
+
+    @property
+    def broke(self) -> bool:
+        return {row.status for row in self.rows if row.correct} - {"not_applicable"} == {"error"}
+
+    @property
+    def passed(self) -> bool:
+        regressed = (
+            self.settings.fail_on_regression and self.comparison and self.comparison.regressed
+        )
+        return not regressed and (self.gate is None or self.gate.passed)
+
+
+class AuditResult(Audit):
+    constant_model: bool
+    labels_only: bool
     clean: Classification
     clean_calibration: Calibration = Field(repr=False)
     attacks: dict[str, AttackFigures]
     worst_case: Breakdown
+    worst_case_within_budget: Breakdown | None = Field(repr=False)
+    """Without the attacks that have no word budget, and without padding."""
+    budgets: dict[int, Budget] = Field(repr=False)
+    mean_rdr: float | None
+    """Over the budgets, and those of the paper's three families that were run."""
+    focus: list[Focus] = Field(repr=False)
     rows: list[AttackRow] = Field(exclude=True, repr=False)
-
-    @property
-    def broke(self) -> bool:
-        statuses = {row.status for row in self.rows} - {"misclassified", "not_applicable"}
-        return statuses == {"error"}

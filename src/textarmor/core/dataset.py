@@ -4,10 +4,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 
+class Entity(NamedTuple):
+    start: int
+    end: int
+    type: str
+
+
 class Example(NamedTuple):
     row: int
     text: str
     label: str | None
+    entities: tuple[Entity, ...] | None = None
+    """In tagged data, whose texts are their tokens with one space between."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,10 @@ class Dataset:
     skipped: tuple[Skipped, ...] = ()
     class_order: tuple[str, ...] = ()
     """The classes by index, where the source states them."""
+
+    @property
+    def tagged(self) -> bool:
+        return self.examples[0].entities is not None
 
     @property
     def texts(self) -> list[str]:

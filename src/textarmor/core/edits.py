@@ -28,9 +28,21 @@ def extend(candidate: Candidate, edit: Edit) -> Candidate:
     return tuple(sorted((*candidate, edit)))
 
 
+def compatible(candidate: Candidate, edit: Edit) -> bool:
+    """Whether the edit is new, and touches none of the candidate's spans."""
+    return all(e != edit and (e.end <= edit.start or edit.end <= e.start) for e in candidate)
+
+
 def shifted(position: int, edits: Candidate) -> int:
     """Where a position outside the edits lies in the edited text."""
     return position + sum(len(e.new) - (e.end - e.start) for e in edits if e.end <= position)
+
+
+def followed(start: int, end: int, edits: Candidate) -> tuple[int, int]:
+    """Where a span lies after the edits. What is inserted at either end stays outside it."""
+    inside = (e for e in edits if start < e.end and e.start < end)
+    moved = shifted(start, edits)
+    return moved, moved + end - start + sum(len(e.new) - (e.end - e.start) for e in inside)
 
 
 def edited_passages(text: str, edits: Candidate, starts: list[int]) -> list[tuple[str, str]]:

@@ -7,6 +7,10 @@ class InputError(ValueError):
     """The model, the data or a setting cannot be used as given."""
 
 
+class Unreachable(ConnectionError):
+    """A served model has stopped answering. No row is to blame, so the whole run ends."""
+
+
 def listing(names: Iterable[object], most: int = 12) -> str:
     """Names for a message: quoted, and cut short when they are long or many."""
     shown = [repr(str(name)[:40]) for name in names]

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
 Masks = NDArray[np.bool_]
+
+VERDICTS = ("accept", "repaired", "review")
+ACCEPT, REPAIRED, REVIEW = range(3)
 
 _TINY = 1e-300
 
@@ -23,11 +26,16 @@ class Predictions:
     probabilities: Floats
     scores: Floats
     """Log-probabilities, moved so that the model's threshold lies where two of them are equal."""
+    verdicts: Ints
+    """Indices into `VERDICTS`. A model without a guard accepts every text."""
+    suspicion: Floats
+    """How far a guard is from letting the answer through, which it does at 0 or less."""
 
     @classmethod
     def of(cls, probabilities: Floats, decisions: Ints | None = None) -> "Predictions":
         decided = probabilities.argmax(axis=1) if decisions is None else decisions
-        return cls(decided, probabilities, np.log(probabilities + _TINY))
+        verdicts, suspicion = np.full(len(decided), ACCEPT), np.full(len(decided), -np.inf)
+        return cls(decided, probabilities, np.log(probabilities + _TINY), verdicts, suspicion)
 
     @classmethod
     def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
@@ -50,17 +58,28 @@ class Predictions:
         scores[:, index] = -np.inf
         decisions = np.where(chance >= threshold, index, scores.argmax(axis=1))
         scores[:, index] = scores.max(axis=1) + odds
-        return Predictions(decisions, self.probabilities, scores)
+        return replace(self, decisions=decisions, scores=scores)
 
 
-class Model(ABC):
-    """A classifier. Only the model decides, so its threshold holds for every caller."""
+class Reader:
+    """What classifiers and taggers have in common."""
 
     name: str
     labels: tuple[str, ...]
-    threshold: tuple[int, float] | None = None
     notes: tuple[str, ...] = ()
     """What a reader of this model's results must know about it."""
+    guarded: bool = False
+    """Whether its answers carry verdicts."""
+
+    def visible(self, text: str) -> tuple[int, int]:
+        """The span of the text that the model reads."""
+        return 0, len(text)
+
+
+class Model(Reader, ABC):
+    """A classifier. Only the model decides, so its threshold holds for every caller."""
+
+    threshold: tuple[int, float] | None = None
 
     def predict(self, texts: Sequence[str], *, draft: bool = False) -> Predictions:
         """Classify texts. A `draft` may be computed in lower precision, and is only for search."""
@@ -69,10 +88,6 @@ class Model(ABC):
 
     @abstractmethod
     def _predict(self, texts: Sequence[str], draft: bool) -> Predictions: ...
-
-    def visible(self, text: str) -> tuple[int, int]:
-        """The span of the text that the model reads."""
-        return 0, len(text)
 
     def bag_of(
         self, words: Sequence[str], counts: Sequence[int]
@@ -89,14 +104,26 @@ class Gradient:
     """Each token's start and end in the text."""
     embeddings: Floats
     gradients: Floats
+    lead: float
 
 
 @runtime_checkable
 class Differentiable(Protocol):
     """A model whose gradients can guide a search."""
 
-    def gradients(self, texts: Sequence[str], pairs: Sequence[tuple[int, int]]) -> list[Gradient]:
-        """For each text and `(a, b)`, the gradient of class a's logit less class b's."""
+    def gradients(
+        self,
+        texts: Sequence[str],
+        pairs: Sequence[tuple[int, int]],
+        nudges: Sequence[Floats | None] | None = None,
+    ) -> list[Gradient]:
+        """For each text and `(a, b)`, the gradient of class a's logit less class b's.
+
+        A nudge is added to the text's embeddings first.
+        """
+
+    def vocabulary(self) -> list[str]:
+        """The whole words that have an embedding of their own."""
 
     def embed(self, words: Sequence[str]) -> Floats:
         """The mean input embedding of each word's tokens."""

@@ -19,6 +19,8 @@ class PredictionRow(Record):
     prediction: str
     probabilities: list[float]
     """In the order of the result's `labels`."""
+    verdict: str | None = None
+    """From a guarded model: accept, repaired or review."""
 
 
 class PredictResult(Result):
@@ -29,6 +31,7 @@ class PredictResult(Result):
     labels: tuple[str, ...]
     counts: dict[str, int]
     """How many rows each class was predicted for."""
+    verdicts: dict[str, int] = {}
     accuracy: float | None
     clean: Classification | None = Field(repr=False)
     rows: list[PredictionRow] = Field(exclude=True, repr=False)

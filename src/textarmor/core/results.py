@@ -1,6 +1,7 @@
 """What every command's result has in common."""
 
 import platform
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
@@ -8,7 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from textarmor.core.dataset import Dataset, Skipped
-from textarmor.core.model import Model
+from textarmor.core.model import Reader
 
 Interval = tuple[float, float]
 
@@ -27,7 +28,7 @@ class ModelInfo(Record):
     labels: tuple[str, ...]
 
     @classmethod
-    def of(cls, model: Model) -> "ModelInfo":
+    def of(cls, model: Reader) -> "ModelInfo":
         return cls(name=model.name, labels=model.labels)
 
 
@@ -53,13 +54,18 @@ class Result(Record):
     command: str
     versions: dict[str, str] = Field(default_factory=_versions, repr=False)
     notes: list[str] = []
-    rows: list[Any] = Field(exclude=True, repr=False)
+    rows: Sequence[Any] = Field(exclude=True, repr=False)
     folder: Path | None = Field(default=None, exclude=True)
 
     @property
     def broke(self) -> bool:
         """Whether errors kept the run from doing its job, although it has a result."""
         return False
+
+    @property
+    def passed(self) -> bool:
+        """Whether every gate that was asked for holds."""
+        return True
 
 
 class ClassFigures(Figures):

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
+from textarmor.core.entities import Recognition
 from textarmor.core.results import Classification, DataInfo, ModelInfo, Record, Result
 
 ClassWeights = Literal["auto", "balanced", "none"]
@@ -44,7 +45,7 @@ class TrainResult(Result):
     seconds: float
     accuracy: float | None
     """On the test data, if any was given."""
-    clean: Classification | None = Field(repr=False)
+    clean: Classification | Recognition | None = Field(repr=False)
     rows: list[LossPoint] = Field(exclude=True, repr=False)
     trained: Any = Field(exclude=True, repr=False)
     """The model itself. The whole result may also be passed wherever a model is wanted."""

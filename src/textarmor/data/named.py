@@ -12,6 +12,7 @@ class _Source(NamedTuple):
     folder: str
     splits: tuple[str, ...]
     classes: tuple[str, ...]
+    column: str = "label"
 
 
 _SENTIMENT = ("negative", "positive")
@@ -21,12 +22,20 @@ _SOURCES = {
     "ag_news": _Source(
         "fancyzhx/ag_news", "data", ("train", "test"), ("World", "Sports", "Business", "Sci/Tech")
     ),
+    "conll2003": _Source(
+        "lhoestq/conll2003",
+        "data",
+        ("train", "validation", "test"),
+        ("O", *(f"{place}-{kind}" for kind in ("PER", "ORG", "LOC", "MISC") for place in "BI")),
+        "ner_tags",
+    ),
 }
 
 
 class Fetched(NamedTuple):
     path: Path
     classes: tuple[str, ...]
+    column: str
 
 
 def is_named(spec: str) -> bool:
@@ -52,4 +61,4 @@ def fetch(spec: str) -> Fetched | None:
         raise InputError(
             f"Cannot download {spec} ({cause(error)}). Check the network, or give a file."
         ) from error
-    return Fetched(Path(path), source.classes)
+    return Fetched(Path(path), source.classes, source.column)

@@ -13,6 +13,7 @@ from textarmor.data.columns import Columns
 from textarmor.data.labels import label_key
 from textarmor.data.sources import read_table
 from textarmor.data.table import Table, cell_text
+from textarmor.data.tagged import tagged_columns, to_tagged
 
 MAX_TEXT_CHARACTERS = 1_000_000
 
@@ -27,12 +28,33 @@ class DataOptions(TypedDict, total=False):
 
 
 def read_dataset(
-    source: Any, *, need_label: bool = True, **options: Unpack[DataOptions]
+    source: Any,
+    *,
+    need_label: bool = True,
+    tags: Sequence[str] = (),
+    **options: Unpack[DataOptions],
 ) -> Dataset:
+    """`tags` name the tags of tagged data, where they are whole numbers."""
     if isinstance(found := getattr(source, "dataset", source), Dataset):  # as `poison` returns
         return found
-    table, text, label = open_table(source, need_label=need_label, **options)
-    return to_dataset(table, text, label)
+    table, columns = _read(source, options)
+    if both := tagged_columns(table, columns):
+        return _within_limits(to_tagged(table, *both, tags))
+    return to_dataset(table, *columns.find(table, need_label=need_label))
+
+
+def untagged(data: Dataset, command: str) -> Dataset:
+    if data.tagged:
+        raise InputError(f"{data.name} holds tagged tokens, and {command} needs labelled texts.")
+    return data
+
+
+def _read(source: Any, options: DataOptions) -> tuple[Table, Columns]:
+    columns = Columns(options.get("text_column"), options.get("label_column"))
+    table = read_table(source, columns, options.get("encoding"), options.get("sheet"))
+    if not table.rows:
+        raise InputError(f"There are no rows in {table.name}.")
+    return table, columns
 
 
 def open_table(
@@ -41,10 +63,11 @@ def open_table(
     """The whole table, with the indices of its text and label columns."""
     if isinstance(found := getattr(source, "dataset", source), Dataset):
         source = [(example.text, example.label) for example in found.examples]
-    columns = Columns(options.get("text_column"), options.get("label_column"))
-    table = read_table(source, columns, options.get("encoding"), options.get("sheet"))
-    if not table.rows:
-        raise InputError(f"There are no rows in {table.name}.")
+    table, columns = _read(source, options)
+    if tagged_columns(table, columns):
+        raise InputError(
+            f"{table.name} holds tagged tokens, and this command needs labelled texts."
+        )
     return table, *columns.find(table, need_label=need_label)
 
 
@@ -55,11 +78,6 @@ def to_dataset(table: Table, text_column: int, label_column: int | None) -> Data
         labels = _unify(_column(table, label_column), order)
     examples, skipped = [], []
     for row, (text, label) in enumerate(zip(_column(table, text_column), labels, strict=True)):
-        if len(text) > MAX_TEXT_CHARACTERS:
-            raise InputError(
-                f"Row {row} of {table.name} has {len(text):,} characters. "
-                f"The limit is {MAX_TEXT_CHARACTERS:,}."
-            )
         if text.strip():
             # JSON can hold half an emoji, which no tokenizer or UTF-8 file takes.
             whole = text if text.isascii() else text.encode(errors="replace").decode()
@@ -68,7 +86,17 @@ def to_dataset(table: Table, text_column: int, label_column: int | None) -> Data
             skipped.append(Skipped(row, "empty text"))
     if not examples:
         raise InputError(f"Every text in {table.name} is empty.")
-    return Dataset(table.name, tuple(examples), tuple(skipped), order)
+    return _within_limits(Dataset(table.name, tuple(examples), tuple(skipped), order))
+
+
+def _within_limits(data: Dataset) -> Dataset:
+    for example in data.examples:
+        if len(example.text) > MAX_TEXT_CHARACTERS:
+            raise InputError(
+                f"Row {example.row} of {data.name} has {len(example.text):,} characters. "
+                f"The limit is {MAX_TEXT_CHARACTERS:,}."
+            )
+    return data
 
 
 def _column(table: Table, index: int) -> list[str]:

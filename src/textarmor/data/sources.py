@@ -11,6 +11,7 @@ import charset_normalizer
 from textarmor.core.errors import InputError, cause
 from textarmor.data import named
 from textarmor.data.columns import Columns
+from textarmor.data.conll import looks_like_conll, read_conll
 from textarmor.data.delimited import read_delimited
 from textarmor.data.records import read_json, table_of_items
 from textarmor.data.table import Table
@@ -26,7 +27,7 @@ def read_table(
     path = Path(source).expanduser()
     if not path.exists() and (known := named.fetch(str(source))):
         table = _read_parquet(known.path)
-        return Table(str(source), table.columns, table.rows, {"label": known.classes})
+        return Table(str(source), table.columns, table.rows, {known.column: known.classes})
     if not path.is_file():
         raise InputError(f"There is no data file {str(source)!r}.")
     try:
@@ -54,8 +55,12 @@ def _read_file(path: Path, columns: Columns, encoding: str | None, sheet: str | 
     match path.suffix.lower():
         case ".csv":
             return read_delimited(path.name, read_text(path, encoding), columns, ",")
-        case ".tsv" | ".txt":
-            return read_delimited(path.name, read_text(path, encoding), columns, "\t")
+        case ".conll" | ".conllu" | ".conll2003" | ".iob" | ".iob2" | ".bio":
+            return read_conll(path.name, read_text(path, encoding))
+        case ".tsv" | ".txt" | ".train" | ".testa" | ".testb":
+            if looks_like_conll(content := read_text(path, encoding)):
+                return read_conll(path.name, content)
+            return read_delimited(path.name, content, columns, "\t")
         case ".json" | ".jsonl" | ".ndjson":
             return read_json(path.name, read_text(path, encoding))
         case ".parquet":
@@ -64,7 +69,9 @@ def _read_file(path: Path, columns: Columns, encoding: str | None, sheet: str | 
             from textarmor.data.workbook import read_workbook
 
             return read_workbook(path, columns, sheet)
-    raise InputError(f"{path.name} must end in .csv, .tsv, .txt, .jsonl, .json, .parquet or .xlsx.")
+    raise InputError(
+        f"{path.name} must end in .csv, .tsv, .txt, .jsonl, .json, .parquet, .xlsx or .conll."
+    )
 
 
 def _read_parquet(path: Path) -> Table:
@@ -73,14 +80,18 @@ def _read_parquet(path: Path) -> Table:
     table = parquet.ParquetFile(path).read()
     saved = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
     features = saved.get("info", {}).get("features", {})
-    names = {column: kind["names"] for column, kind in features.items() if "names" in kind}
+    kinds = {
+        column: kind.get("feature", kind) for column, kind in features.items() if type(kind) is dict
+    }
+    names = {column: kind["names"] for column, kind in kinds.items() if "names" in kind}
     return Table.of_columns(path.name, table.to_pydict(), names)
 
 
 def _from_object(source: Any) -> Table:
     name = "the data"
     if hasattr(source, "features") and hasattr(source, "column_names"):  # Hugging Face
-        names = {c: kind.names for c, kind in source.features.items() if hasattr(kind, "names")}
+        kinds = {c: getattr(kind, "feature", kind) for c, kind in source.features.items()}
+        names = {c: kind.names for c, kind in kinds.items() if hasattr(kind, "names")}
         return Table.of_columns(name, source.with_format(None)[:], names)
     if hasattr(source, "iloc"):  # pandas
         cells = source.astype(object).where(source.notna(), None).to_numpy().tolist()

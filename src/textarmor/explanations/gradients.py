@@ -13,7 +13,7 @@ from textarmor.core.model import Floats, Model
 from textarmor.explanations.bag import Bag
 from textarmor.models.network import NetworkModel, differentiating
 from textarmor.runtime.device import token_budget
-from textarmor.runtime.encoder import Encoder
+from textarmor.runtime.encoder import Encoder, logits
 
 _STEPS = 64
 
@@ -21,7 +21,9 @@ _STEPS = 64
 def integrated_gradients(model: Model, bag: Bag, classes: Sequence[int]) -> Floats:
     """Along the straight path from embeddings of zero. The tokenizer's own marks stay in place."""
     encoder = _encoder(model)
-    embedded, spans = _embed(encoder, bag)
+    ids = encoder.collate(encoder.tokenizer.encode([bag.text]))["input_ids"]
+    embedded = encoder.network.get_input_embeddings()(ids)[0].detach()
+    spans = encoder.tokenizer.spans(bag.text)
     own = torch.from_numpy(spans[:, 1] > spans[:, 0]).to(embedded.device)[:, None]
     path = embedded * own
     midpoints = ((torch.arange(_STEPS) + 0.5) / _STEPS).to(path)
@@ -29,21 +31,48 @@ def integrated_gradients(model: Model, bag: Bag, classes: Sequence[int]) -> Floa
     with differentiating():
         for steps in midpoints.split(max(1, token_budget(encoder.device) // len(spans))):
             points = (embedded - path * steps[:, None, None]).requires_grad_()
-            for column, slopes in enumerate(_slopes(encoder, points, classes, [points])):
+            mask = torch.ones(points.shape[:2], dtype=torch.long, device=points.device)
+            leads = _leads(
+                logits(encoder.network, {"inputs_embeds": points, "attention_mask": mask})
+            )
+            for column, index in enumerate(classes):
+                (slopes,) = torch.autograd.grad(leads[:, index].sum(), points, retain_graph=True)
                 scores[:, column] += (slopes.sum(dim=0) * path).sum(dim=1).cpu() / _STEPS
     return _by_word(bag, spans, scores.numpy())
 
 
 def grad_cam(model: Model, bag: Bag, classes: Sequence[int]) -> Floats:
     """On the states that enter a transformer's last block, or on our networks' last token layer."""
-    encoder = _encoder(model)
-    embedded, spans = _embed(encoder, bag)
-    states: list[Tensor] = []
-    hook = _tap(encoder.network).register_forward_pre_hook(lambda _, args: states.append(args[0]))
-    with hook, differentiating():
-        slopes = _slopes(encoder, embedded[None].requires_grad_(), classes, states)
-    maps = [(states[0][0].detach() @ slope[0].mean(dim=0)).relu()[: len(spans)] for slope in slopes]
-    return _by_word(bag, spans, torch.stack(maps, dim=1).float().cpu().numpy())
+    maps = token_maps(model, [bag.text] * len(classes), classes)
+    return _by_word(bag, _encoder(model).tokenizer.spans(bag.text), np.stack(maps, axis=1))
+
+
+def token_maps(model: Model, texts: Sequence[str], classes: Sequence[int]) -> list[Floats]:
+    """Each text's Grad-CAM weight at each of its tokens, towards its own one of the classes."""
+    encoder, found = _encoder(model), {}
+    tapped: list[Tensor] = []
+
+    def tap(_: nn.Module, args: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+        torch.set_grad_enabled(True)  # only what comes after it needs a backward pass
+        tapped.append(args[0].detach().requires_grad_())
+        return tapped[-1], *args[1:]
+
+    with _tap(encoder.network).register_forward_pre_hook(tap), differentiating():
+        for indices, inputs in encoder.batched(texts, encoder.network):
+            torch.set_grad_enabled(False)
+            leads = _leads(logits(encoder.network, inputs))
+            states = tapped.pop()
+            (slopes,) = torch.autograd.grad(
+                leads[range(len(indices)), [classes[i] for i in indices]].sum(), states
+            )
+            for row, (i, kept) in enumerate(
+                zip(indices, inputs["attention_mask"].bool(), strict=True)
+            ):
+                own, slope = (
+                    values[row, : len(kept)][kept].detach() for values in (states, slopes)
+                )
+                found[i] = (own @ slope.mean(dim=0)).relu().float().cpu().numpy()
+    return [found[i] for i in range(len(texts))]
 
 
 def _encoder(model: Model) -> Encoder:
@@ -52,22 +81,9 @@ def _encoder(model: Model) -> Encoder:
     return model.encoder
 
 
-def _embed(encoder: Encoder, bag: Bag) -> tuple[Tensor, Any]:
-    ids = encoder.collate(encoder.tokenizer.encode([bag.text]))["input_ids"]
-    return encoder.network.get_input_embeddings()(ids)[0].detach(), encoder.tokenizer.spans(
-        bag.text
-    )
-
-
-def _slopes(
-    encoder: Encoder, inputs: Tensor, classes: Sequence[int], at: list[Tensor]
-) -> list[Tensor]:
-    """The gradient of each class's lead at `at[0]`, which the forward pass may itself supply."""
-    mask = torch.ones(inputs.shape[:2], dtype=torch.long, device=inputs.device)
-    logits = encoder.network(inputs_embeds=inputs, attention_mask=mask).logits
-    count = logits.shape[1]
-    leads = (logits - logits.mean(dim=1, keepdim=True)) * count / (count - 1)
-    return [torch.autograd.grad(leads[:, c].sum(), at[0], retain_graph=True)[0] for c in classes]
+def _leads(outputs: Tensor) -> Tensor:
+    count = outputs.shape[1]
+    return (outputs - outputs.mean(dim=1, keepdim=True)) * count / (count - 1)
 
 
 def _tap(network: Any) -> Any:

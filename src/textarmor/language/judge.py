@@ -7,10 +7,13 @@ import torch
 
 from textarmor.core.edits import Candidate, edited_passages
 from textarmor.language.words import sentence_starts, word_spans
+from textarmor.runtime.device import fastest_dtype
 from textarmor.runtime.hub import load_config
 from textarmor.runtime.pretrained import load_encoder
 
 MODEL = "cross-encoder/nli-deberta-v3-xsmall"
+FILTER = "cross-encoder/nli-MiniLM2-L6-H768"
+"""Searches filter with this other model, so that the judge stays independent of them."""
 _MOST_WORDS = 80  # two passages of this size fit the judge's input
 
 
@@ -25,16 +28,31 @@ def _passage_starts(text: str) -> list[int]:
 
 class Judge:
     def __init__(self, device: torch.device, name: str) -> None:
-        self._encoder = load_encoder("AutoModelForSequenceClassification", name, device)
+        dtype = fastest_dtype(device) if name == FILTER else torch.float32
+        self._encoder = load_encoder(
+            "AutoModelForSequenceClassification", name, device, dtype=dtype
+        )
         self._entailment = load_config(name).label2id["entailment"]
 
     def keeps_meaning(self, changes: Sequence[tuple[str, Candidate]]) -> list[bool]:
         """Whether each edited sentence and its original entail each other."""
         passages = [edited_passages(text, edits, _passage_starts(text)) for text, edits in changes]
-        pairs = [pair for found in passages for a, b in found for pair in ((a, b), (b, a))]
+        forward = self._entailed([pair for found in passages for pair in found])
+        back = self._entailed([(after, before) for before, after in forward])
+        return [all((after, before) in back for before, after in found) for found in passages]
+
+    def adds_no_contradiction(self, changes: Sequence[tuple[str, Candidate]]) -> list[bool]:
+        """For edits that add words: whether each edited sentence still entails its original."""
+        passages = [edited_passages(text, edits, _passage_starts(text)) for text, edits in changes]
+        kept = self._entailed([(after, before) for found in passages for before, after in found])
+        return [all((after, before) in kept for before, after in found) for found in passages]
+
+    def _entailed(self, pairs: list[tuple[str, str]]) -> dict[tuple[str, str], None]:
+        """Those pairs whose first text entails the second, in order."""
         verdicts = self._encoder.run(pairs).argmax(axis=1) if pairs else []
-        entailed = dict(zip(pairs, (v == self._entailment for v in verdicts), strict=True))
-        return [all(entailed[a, b] and entailed[b, a] for a, b in found) for found in passages]
+        return {
+            pair: None for pair, v in zip(pairs, verdicts, strict=True) if v == self._entailment
+        }
 
 
 @cache

@@ -25,16 +25,16 @@ def _embedding(network: nn.Module, inputs: Inputs) -> Tensor:
 
 class Similarity:
     def __init__(self, device: torch.device) -> None:
-        self._encoder = load_encoder("AutoModel", MODEL, device, _WINDOW)
+        self.encoder = load_encoder("AutoModel", MODEL, device, _WINDOW)
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """Unit vectors."""
-        return self._encoder.run(texts, _embedding)
+        return self.encoder.run(texts, _embedding)
 
     def chunk_starts(self, text: str) -> list[int]:
         """Where to cut a text that is too long for the encoder into equal chunks that are not."""
-        assert isinstance(self._encoder.tokenizer, Subwords)
-        offsets = self._encoder.tokenizer.whole.encode(text).offsets
+        assert isinstance(self.encoder.tokenizer, Subwords)
+        offsets = self.encoder.tokenizer.whole.encode(text).offsets
         if len(offsets) <= _WINDOW:
             return [0]
         chunks = -(-len(offsets) // _CHUNK)

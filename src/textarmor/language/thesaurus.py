@@ -1,6 +1,6 @@
 """Synonyms in the right form, and which of them keep a word's sense where it stands."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -86,6 +86,29 @@ def _in_fixed_phrase(word: Word, reading: Reading) -> bool:
     )
 
 
+def same_form(word: Word, options: Sequence[str]) -> list[str]:
+    """The options that, in the word's place, read as the same part of speech and inflection."""
+    reading = _open_reading(word)
+
+    def fits(new: str) -> bool:
+        other = new.lower() not in english.FUNCTION_WORDS and _likely_reading(
+            word._replace(text=new)
+        )
+        return bool(
+            reading and other and other.lemma != reading.lemma and {*reading.tags} <= {*other.tags}
+        )
+
+    return [new for new in options if fits(new)] if reading else []
+
+
+def _open_reading(word: Word) -> Reading | None:
+    """The likely reading of a word that could be swapped: no function word, in no fixed phrase."""
+    if len(word.text) < 3 or word.text.lower() in english.FUNCTION_WORDS:
+        return None
+    reading = _likely_reading(word)
+    return None if not reading or _in_fixed_phrase(word, reading) else reading
+
+
 def are_antonyms(first: str, second: str) -> bool:
     others = {reading.lemma for reading in readings(second.lower())}
     return any(others & reading.entry.antonyms for reading in readings(first.lower()))
@@ -108,10 +131,7 @@ class WordNetThesaurus:
 
     def faithful(self, word: Word) -> set[str]:
         """The synonyms that keep the word's part of speech, inflection and likely sense."""
-        reading = _likely_reading(word)
-        if not reading or len(word.text) < 3 or word.text.lower() in english.FUNCTION_WORDS:
-            return set()
-        if _in_fixed_phrase(word, reading):
+        if not (reading := _open_reading(word)):
             return set()
         forms = (
             _inflect(synonym.lemma, reading)

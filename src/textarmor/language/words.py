@@ -22,6 +22,11 @@ class Word(NamedTuple):
     source: str
 
 
+def stretch(text: str, start: int, end: int) -> Word:
+    """Any span as a word, so that it can be edited like one. An empty span is an insertion."""
+    return Word(text[start:end], start, end, "", "", text)
+
+
 def word_spans(text: str) -> list[tuple[int, int]]:
     return [match.span() for match in _WORD.finditer(text)]
 
@@ -46,6 +51,18 @@ def graphemes(word: str) -> list[str]:
 
 def sentence_starts(text: str) -> list[int]:
     return [0, *(gap.end() for gap in _SENTENCE_GAP.finditer(text))]
+
+
+def sentences(text: str) -> list[Word]:
+    """Without the white space and line breaks around them."""
+    gaps = list(_SENTENCE_GAP.finditer(text))
+    ends = [*(gap.start() + (gap[0][0] in ".!?。") for gap in gaps), len(text)]
+    found = []
+    for start, end in zip(sentence_starts(text), ends, strict=True):
+        if body := text[start:end].strip():
+            start = text.index(body, start)
+            found.append(stretch(text, start, start + len(body)))
+    return found
 
 
 def match_case(word: str, model: str) -> str:

@@ -1,47 +1,66 @@
 """From an audit's rows to its figures."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
+from math import inf
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from textarmor.core.audit import AttackFigures, AttackRow, Breakdown, Robustness
+from textarmor.core.attempts import AttackRow, Attempt
+from textarmor.core.audit import AttackFigures, Breakdown, Budget, Effort, Robustness, Trigger
 from textarmor.core.model import Floats
 from textarmor.metrics.calibration import calibration, ece
-from textarmor.metrics.intervals import bootstrap, rates, weighted_mean
+from textarmor.metrics.intervals import bootstrap, rates, weighted_mean, wilson
+
+_TESTED = {"success", "failed", "out_of_queries"}
 
 
-class _Fate(NamedTuple):
+class Fate(NamedTuple):
     """What a set of attacks did to one row."""
 
-    label: str
+    first: Any
     correct: bool
     tested: bool
     unresolved: bool
-    fewest_edits: int | None
-    """None if no attack broke it."""
+    fewest_edits: float | None
+    """None if no attack broke it, and infinite if only one without a budget did."""
     broken_with_meaning: bool
 
     @classmethod
-    def of(cls, rows: Sequence[AttackRow]) -> "_Fate":
-        statuses = {row.status for row in rows}
-        successes = [row for row in rows if row.status == "success"]
-        correct = "misclassified" not in statuses
+    def of(cls, rows: Sequence[Attempt], most: float, free: bool) -> "Fate":
+        def counts(row: Attempt) -> bool:
+            return len(row.edits) <= most if row.within_budget else free
+
+        successes = [row for row in rows if row.status == "success" and counts(row)]
+        statuses = {"failed" if row.status == "success" else row.status for row in rows}
+        undecided = "error" in statuses or "failed" not in statuses
         return cls(
-            label=rows[0].label,
-            correct=correct,
-            tested=bool(statuses & {"success", "failed", "out_of_queries"}),
-            unresolved=correct
-            and not successes
-            and ("error" in statuses or "failed" not in statuses),
-            fewest_edits=min((len(row.edits) for row in successes), default=None),
+            first=rows[0],
+            correct=rows[0].correct,
+            tested=bool(statuses & _TESTED),
+            unresolved=rows[0].correct and not successes and undecided,
+            fewest_edits=min(
+                (len(row.edits) if row.within_budget else inf for row in successes), default=None
+            ),
             broken_with_meaning=any(row.meaning_kept is not False for row in successes),
         )
 
+    @property
+    def held(self) -> bool:
+        return self.correct and self.fewest_edits is None
 
-def _robustness(fates: Sequence[_Fate]) -> Robustness:
+
+def fates(rows: Sequence[Attempt], most: float = inf, free: bool = True) -> list[Fate]:
+    """Successes count if they have at most `most` edits, or, with `free`, no budget."""
+    by_row = defaultdict(list)
+    for row in rows:
+        by_row[row.row].append(row)
+    return [Fate.of(group, most, free) for group in by_row.values()]
+
+
+def _robustness(fates: Sequence[Fate]) -> Robustness:
     rows, correct = len(fates), sum(fate.correct for fate in fates)
     broken = sum(fate.fewest_edits is not None for fate in fates)
     unresolved = sum(fate.unresolved for fate in fates)
@@ -60,16 +79,13 @@ def _robustness(fates: Sequence[_Fate]) -> Robustness:
     return Robustness.model_validate({**counts, **values, "intervals": intervals})
 
 
-def breakdown(rows: Sequence[AttackRow], max_edits: int) -> Breakdown:
+def breakdown(rows: Sequence[AttackRow], max_edits: int, free: bool = True) -> Breakdown:
     """A text must survive every attack among the rows."""
-    by_row, by_class = defaultdict(list), defaultdict(list)
-    for row in rows:
-        by_row[row.row].append(row)
-    fates = [_Fate.of(group) for group in by_row.values()]
-    for fate in fates:
-        by_class[fate.label].append(fate)
-    whole = _robustness(fates)
-    used = [fate.fewest_edits for fate in fates if fate.fewest_edits is not None]
+    found, by_class = fates(rows, free=free), defaultdict(list)
+    for fate in found:
+        by_class[fate.first.label].append(fate)
+    whole = _robustness(found)
+    used = [int(edits) for fate in found if (edits := fate.fewest_edits or inf) < inf]
     most = min(max_edits, max([10, *used]))
     broken = np.bincount(np.array(used, dtype=int), minlength=most + 1).cumsum()[: most + 1]
     return Breakdown(
@@ -79,26 +95,57 @@ def breakdown(rows: Sequence[AttackRow], max_edits: int) -> Breakdown:
     )
 
 
-def attack_figures(
-    rows: Sequence[AttackRow],
-    clean_confidence: Mapping[int, float],
-    *,
-    max_edits: int,
-    min_similarity: float,
-    seconds: float,
-) -> AttackFigures:
-    basics = breakdown(rows, max_edits)
-    attacked = [row for row in rows if row.status != "misclassified"]
+def by_budget(
+    rows: Sequence[AttackRow], budgets: Sequence[int], families: Mapping[str, Sequence[str]]
+) -> dict[int, Budget]:
+    def figures(names: Container[str], most: int, free: bool) -> Robustness:
+        return _robustness(fates([row for row in rows if row.attack in names], most, free))
+
+    ran = list(dict.fromkeys(row.attack for row in rows))
+    present = {family: names for family, names in families.items() if {*names} & {*ran}}
+    return {
+        most: Budget(
+            attacks={name: figures([name], most, True) for name in ran},
+            families={family: figures(names, most, True) for family, names in present.items()},
+            worst_case=figures(ran, most, False),
+        )
+        for most in budgets
+    }
+
+
+def effort(rows: Sequence[Attempt], **facts: Any) -> Effort:
+    """`facts` are the fields that the rows do not tell."""
+    attacked = [row for row in rows if row.correct and getattr(row, "label", None)]
     successes = [row for row in rows if row.status == "success"]
     judged = [row.meaning_kept for row in successes if row.meaning_kept is not None]
+    tally: Counter[str] = sum((Counter(dict(row.candidates)) for row in rows), Counter())
+    shares, bounds = rates(
+        success_rate=(len(successes), len(attacked) * any(row.status in _TESTED for row in rows)),
+        meaning_kept=(sum(judged), len(judged)),
+        refused_by_rules=(tally["refused_by_rules"], tally["proposed"]),
+        refused_by_similarity=(tally["refused_by_similarity"], tally["similarity_checked"]),
+        refused_by_entailment=(tally["refused_by_entailment"], tally["entailment_checked"]),
+    )
+    facts |= shares
+    return Effort(
+        **facts,
+        intervals=bounds,
+        statuses=Counter(row.status for row in rows),
+        queries=fmean(row.queries for row in attacked) if attacked else None,
+        mean_edits=fmean(len(row.edits) for row in successes) if successes else None,
+    )
 
+
+def attack_figures(
+    rows: Sequence[AttackRow], spent: Effort, clean_confidence: Mapping[int, float], max_edits: int
+) -> AttackFigures:
+    basics = breakdown(rows, max_edits)
     confidence = np.array([row.strongest.confidence for row in rows])
     right = np.array([row.strongest.prediction == row.label for row in rows])
     shift = np.array([clean_confidence[row.row] for row in rows]) - confidence
     similarity = np.array([r.similarity if r.status == "success" else None for r in rows], float)
-    broke = np.array(
-        [None if r.status == "misclassified" else r.status == "success" for r in rows], float
-    )
+    broke = np.array([r.status == "success" if r.correct else None for r in rows], float)
+    stability = np.array([row.focus_stability for row in rows], float)
 
     def statistics(weights: Floats) -> dict[str, Floats]:
         error, lc = ece(weights, confidence, right), weighted_mean(weights, similarity)
@@ -108,27 +155,35 @@ def attack_figures(
             "confidence_shift": weighted_mean(weights, shift),
             "lc": lc,
             "ari": (1 - rdr) * (1 - error) * np.nan_to_num(lc, nan=1),
+            "focus_stability": weighted_mean(weights, stability),
         }
 
     estimates, spreads = bootstrap(statistics, len(rows))
-    tally: Counter[str] = sum((Counter(dict(row.candidates)) for row in rows), Counter())
-    shares, bounds = rates(
-        success_rate=(basics.broken, basics.correct * (basics.rdr is not None)),
-        meaning_kept=(sum(judged), len(judged)),
-        refused_by_rules=(tally["refused_by_rules"], tally["proposed"]),
-        refused_by_similarity=(tally["refused_by_similarity"], tally["similarity_checked"]),
-    )
+    moved = [row.continuous_success for row in rows if row.continuous_success is not None]
+    shares, bounds = rates(continuous_success_rate=(sum(moved), len(moved)))
     return AttackFigures.model_validate(
         {
             **dict(basics),
+            **dict(spent),
             **estimates,
             **shares,
-            "intervals": basics.intervals | spreads | bounds,
-            "statuses": Counter(row.status for row in rows),
-            "queries": fmean(row.queries for row in attacked) if attacked else None,
-            "seconds": seconds,
-            "min_similarity": min_similarity,
-            "mean_edits": fmean(len(row.edits) for row in successes) if successes else None,
+            "intervals": basics.intervals | spent.intervals | spreads | bounds,
+            "triggers": _triggers(rows),
             "calibration": calibration(confidence, right),
         }
     )
+
+
+def _triggers(rows: Sequence[AttackRow]) -> dict[str, Trigger]:
+    outcomes = defaultdict(list)
+    for row in (row for row in rows if row.trigger):
+        outcomes[row.label, str(row.trigger)].append(row.status == "success")
+    return {
+        label: Trigger(
+            phrase=phrase,
+            rows=len(broke),
+            success_rate=fmean(broke),
+            intervals={"success_rate": wilson(sum(broke), len(broke))},
+        )
+        for (label, phrase), broke in sorted(outcomes.items())
+    }

@@ -34,21 +34,35 @@ class NetworkModel(Model):
     def visible(self, text: str) -> tuple[int, int]:
         return self.encoder.tokenizer.visible(text)
 
-    def gradients(self, texts: Sequence[str], pairs: Sequence[tuple[int, int]]) -> list[Gradient]:
+    def vocabulary(self) -> list[str]:
+        return self.encoder.tokenizer.words
+
+    def gradients(
+        self,
+        texts: Sequence[str],
+        pairs: Sequence[tuple[int, int]],
+        nudges: Sequence[Floats | None] | None = None,
+    ) -> list[Gradient]:
         network = self.encoder.draft
         found: dict[int, Gradient] = {}
         for indices, inputs in self.encoder.batched(texts, network):
             kept = inputs["attention_mask"].bool().cpu()
             with differentiating():
                 embedded = network.get_input_embeddings()(inputs.pop("input_ids"))
-                embedded = embedded.detach().requires_grad_()
+                embedded = embedded.detach()
+                for row, i in enumerate(indices):
+                    if nudges and (nudge := nudges[i]) is not None:
+                        embedded[row, kept[row]] += torch.from_numpy(nudge).to(embedded)
+                embedded.requires_grad_()
                 chosen = torch.tensor([pairs[i] for i in indices], device=embedded.device)
                 both = logits(network, {**inputs, "inputs_embeds": embedded}).gather(1, chosen)
-                (slopes,) = torch.autograd.grad((both[:, 0] - both[:, 1]).sum(), embedded)
+                leads = both[:, 0].float() - both[:, 1].float()
+                (slopes,) = torch.autograd.grad(leads.sum(), embedded)
             values, slopes = embedded.detach().float().cpu(), slopes.float().cpu()
-            for i, keep, value, slope in zip(indices, kept, values, slopes, strict=True):
+            rows = zip(indices, kept, values, slopes, leads.tolist(), strict=True)
+            for i, keep, value, slope, lead in rows:
                 spans = self.encoder.tokenizer.spans(texts[i])
-                found[i] = Gradient(spans, value[keep].numpy(), slope[keep].numpy())
+                found[i] = Gradient(spans, value[keep].numpy(), slope[keep].numpy(), lead)
         return [found[i] for i in range(len(texts))]
 
     def embed(self, words: Sequence[str]) -> Floats:

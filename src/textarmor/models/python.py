@@ -9,34 +9,41 @@ from scipy.special import softmax
 
 from textarmor.core.errors import InputError, cause
 from textarmor.core.model import Floats, Masks, Model, Predictions
+from textarmor.models.answers import as_labels, checked_probabilities, decided, guess_classes
 from textarmor.models.tfidf import masked_counts
 
 _BATCH = 512
+_PROBES = ("hello there", "one more", "and a third")
 
 
 class FunctionModel(Model):
-    """A function from a list of texts to a probability for each class, or for the second of two."""
+    """A function from a list of texts to their probabilities, or to their labels alone."""
 
     def __init__(
-        self, name: str, function: Callable[[list[str]], Any], labels: Sequence[str] | None
+        self,
+        name: str,
+        function: Callable[[list[str]], Any],
+        labels: Sequence[str] | None,
+        known: Sequence[str] = (),
     ) -> None:
-        self.name = name
-        self._function = function
+        self.name, self._function = name, function
         if labels is None:
-            width = self._call(["hello there", "one more", "and a third"]).shape[1]
-            labels = [str(index) for index in range(width)]
+            output = function(list(_PROBES))
+            if answers := as_labels(output, len(_PROBES)):
+                labels = guess_classes(name, answers, known)
+            else:
+                width = checked_probabilities(name, output, len(_PROBES)).shape[1]
+                labels = [str(index) for index in range(width)]
         self.labels = tuple(labels)
 
     def _call(self, texts: Sequence[str]) -> Floats:
-        return checked_probabilities(self.name, self._function(list(texts)), len(texts))
+        output = self._function(list(texts))
+        if answers := as_labels(output, len(texts)):
+            return np.eye(len(self.labels))[decided(self.name, answers, self.labels)]
+        return checked_probabilities(self.name, output, len(texts), len(self.labels))
 
     def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
         parts = [self._call(texts[i : i + _BATCH]) for i in range(0, len(texts), _BATCH)]
-        if wrong := {part.shape[1] for part in parts} - {len(self.labels)}:
-            raise InputError(
-                f"The model {self.name} returned the wrong shape: {wrong.pop()} probabilities "
-                f"a text, for {len(self.labels)} classes."
-            )
         return Predictions.of(np.concatenate(parts))
 
 
@@ -52,9 +59,7 @@ class ScikitModel(Model):
         *steps, self._last = [s for _, s in getattr(estimator, "steps", [("", estimator)])]
         self._estimator = estimator
         self._features = estimator[:-1].transform if steps else list
-        if not hasattr(self._last, "predict_proba"):
-            if not hasattr(self._last, "decision_function"):
-                raise InputError(f"{name} has neither predict_proba nor decision_function.")
+        if hasattr(self._last, "decision_function") and not hasattr(self._last, "predict_proba"):
             self.notes = (
                 "The model gives scores, not probabilities. Their softmax stands in, so the "
                 "confidence and calibration figures say little.",
@@ -69,15 +74,18 @@ class ScikitModel(Model):
 
     def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
         features = self._features(list(texts))
-        decided = np.asarray(self._last.predict(features))
-        if decided.ndim != 1:
+        answers = np.asarray(self._last.predict(features))
+        if answers.ndim != 1:
             raise InputError(f"{self.name} is a multi-label model")
-        decisions = np.array([self._index[str(label)] for label in decided])
+        decisions = np.array([self._index[str(label)] for label in answers])
         return Predictions.of(self._probabilities(features, len(texts)), decisions)
 
     def _probabilities(self, features: Any, count: int) -> Floats:
         if hasattr(self._last, "predict_proba"):
             return checked_probabilities(self.name, self._last.predict_proba(features), count)
+        if not hasattr(self._last, "decision_function"):
+            indices = [self._index[str(label)] for label in self._last.predict(features)]
+            return np.eye(len(self.labels))[indices]
         scores = self._last.decision_function(features)
         chances: Floats = softmax(scores if scores.ndim == 2 else np.c_[0 * scores, scores], axis=1)
         return chances
@@ -113,36 +121,3 @@ class ScikitModel(Model):
             return self._probabilities(features, len(masks))
 
         return probabilities
-
-
-def checked_probabilities(name: str, output: Any, count: int) -> Floats:
-    """A model's output as a matrix of probabilities, or an error that says what it is instead."""
-
-    def refuse(what: str) -> InputError:
-        return InputError(f"The model {name} returned {what}")
-
-    if hasattr(output, "detach"):
-        output = output.detach().cpu().double()
-    try:
-        values = np.asarray(output, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise refuse(
-            f"the wrong shape or type: {repr(output)[:60]}. It must return one row of "
-            "probabilities for each text."
-        ) from None
-    if values.ndim not in (1, 2) or len(values) != count or not values.size:
-        raise refuse(
-            f"the wrong shape: {values.shape} for {count} texts. It must be (texts, classes)."
-        )
-    if not np.isfinite(values).all():
-        raise refuse("NaN or infinite values in place of probabilities.")
-    if values.min() < 0 or values.max() > 1 + 1e-6:
-        raise refuse("values outside 0 to 1, which look like logits. Apply a softmax to them.")
-    if values.size == count:
-        values = np.c_[np.maximum(1 - values, 0), values]
-    if np.abs(values.sum(axis=1) - 1).max() > 0.02:
-        raise refuse(
-            "rows that do not sum to 1, as logits or a multi-label (sigmoid) head give. "
-            "It must return the probabilities of classes that exclude each other."
-        )
-    return values

@@ -9,7 +9,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from textarmor.core.errors import InputError, cause
-from textarmor.core.model import Model
+from textarmor.core.model import Model, Reader
 from textarmor.core.results import Record
 from textarmor.models.tfidf import TFIDF_MODELS, TfidfModel
 from textarmor.models.vocabulary import Vocabulary
@@ -29,7 +29,7 @@ class Manifest(Record):
     """None for a transformer, whose tokenizer has files of its own."""
 
 
-def save_model(model: Model, architecture: str, folder: Path, staging: Path) -> None:
+def save_model(model: Reader, architecture: str, folder: Path, staging: Path) -> None:
     """The old weights go first and the new ones come last, so no mixture of two can be loaded."""
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir(parents=True)
@@ -46,15 +46,16 @@ def save_model(model: Model, architecture: str, folder: Path, staging: Path) -> 
     move_into(folder, sorted(staging.iterdir(), key=lambda file: file.name == WEIGHTS))
 
 
-def _write_weights(model: Model, folder: Path) -> Vocabulary | None:
+def _write_weights(model: Reader, folder: Path) -> Vocabulary | None:
     if isinstance(model, TfidfModel):
         save_file(model.arrays, folder / WEIGHTS)
         return model.vocabulary
     from textarmor.models.network import NetworkModel
+    from textarmor.models.tagger import NetworkTagger
     from textarmor.runtime.hub import quiet_transformers
     from textarmor.runtime.pretrained import Subwords
 
-    assert isinstance(model, NetworkModel)
+    assert isinstance(model, NetworkModel | NetworkTagger)
     network, tokenizer = model.encoder.network, model.encoder.tokenizer
     if isinstance(tokenizer, Vocabulary):
         save_file({k: v.cpu().numpy() for k, v in network.state_dict().items()}, folder / WEIGHTS)

@@ -12,8 +12,20 @@ from matplotlib.rcsetup import cycler
 from matplotlib.ticker import PercentFormatter
 
 INK, GREY = "#1c2430", "#8792a2"
-# Okabe and Ito's colours, which stay apart under colour blindness.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f3c8d", "#8c6d31")
+# Okabe and Ito's colours come first, since they stay apart under colour blindness.
+COLOURS = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#e69f00",
+    "#56b4e9",
+    "#7f3c8d",
+    "#8c6d31",
+    "#b2182b",
+    "#1b7837",
+    "#6a6a6a",
+)
 
 _STYLE = {
     "svg.fonttype": "none",

@@ -6,18 +6,28 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from textarmor.core.audit import AuditResult
+from textarmor.core.entities import EntityAuditResult, TaggingResult
+from textarmor.core.explanation import ExplainResult
+from textarmor.core.prediction import PredictResult
 from textarmor.core.results import Result
+from textarmor.core.study import StudyResult
+from textarmor.core.training import TrainResult
 from textarmor.report import text
-from textarmor.report.audit import audit_view, disguises
+from textarmor.report.audit import audit_view
+from textarmor.report.evidence import disguises, evidence_view
 from textarmor.report.explain import explain_view, shaded
 from textarmor.report.study import study_view
 from textarmor.report.training import train_view
 
-_VIEWS: dict[str, Callable[[Any], dict[str, Any]]] = {
-    "audit": audit_view,
-    "explain": explain_view,
-    "study": study_view,
-    "train": train_view,
+_PAGES: dict[type[Result], tuple[str, Callable[[Any], dict[str, Any]] | None]] = {
+    AuditResult: ("audit", audit_view),
+    EntityAuditResult: ("entity_audit", evidence_view),
+    ExplainResult: ("explain", explain_view),
+    PredictResult: ("predict", None),
+    StudyResult: ("study", study_view),
+    TaggingResult: ("tagging", None),
+    TrainResult: ("train", train_view),
 }
 
 
@@ -39,5 +49,7 @@ def render(result: Result) -> str:
         for helper in (text.percent, text.number, text.bounds, text.points, disguises, shaded)
     }
     templates.filters["counted"] = text.count
-    view = _VIEWS[result.command](result) if result.command in _VIEWS else {}
-    return templates.get_template(f"{result.command}.html").render(result=result, **view)
+    name, view = _PAGES[type(result)]
+    return templates.get_template(f"{name}.html").render(
+        result=result, **view(result) if view else {}
+    )

@@ -15,6 +15,13 @@ class Tokens(NamedTuple):
     segments: Sequence[int] | None = None
 
 
+class Window(NamedTuple):
+    """A stretch of a long text that fits a network, with each token's span in the whole text."""
+
+    tokens: Tokens
+    spans: Ints
+
+
 def batches(lengths: Sequence[int], budget: int, padding: int) -> Iterator[list[int]]:
     """Indices in batches whose padded size is within the budget, with at most so much `padding`."""
     batch: list[int] = []

@@ -23,6 +23,10 @@ def has_bf16(device: torch.device) -> bool:
     )
 
 
+def fastest_dtype(device: torch.device) -> torch.dtype:
+    return torch.bfloat16 if has_bf16(device) else torch.float32
+
+
 def token_budget(device: torch.device) -> int:
     """Tokens in a batch: on a CPU, few enough for the activations to stay in its cache."""
     return 2048 if device.type == "cpu" else 16384

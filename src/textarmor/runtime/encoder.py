@@ -21,6 +21,10 @@ class Tokenizer(Protocol):
     pad_id: int | None
     pads_left: bool
 
+    @property
+    def words(self) -> list[str]:
+        """The whole words that are one token each."""
+
     def encode(self, texts: Sequence[Text]) -> list[Tokens]:
         """The model's input for each text, cut to its length limit."""
 
@@ -71,12 +75,28 @@ class Encoder:
         self, texts: Sequence[Text], network: nn.Module
     ) -> Iterator[tuple[list[int], Inputs]]:
         """Each batch's indices into `texts`, and its inputs."""
-        budget = 0 if self.tokenizer.pad_id is None else token_budget(self.device)
-        padding = budget if isinstance(network, Packed) else budget // 16
         for offset in range(0, len(texts), 4096):  # bounds the memory that tokens take
             rows = self.tokenizer.encode(texts[offset : offset + 4096])
-            for batch in batches([len(row.ids) for row in rows], budget, padding):
-                yield [offset + i for i in batch], self.collate([rows[i] for i in batch])
+            for batch, inputs in self._batches(rows, network):
+                yield [offset + i for i in batch], inputs
+
+    def _batches(
+        self, rows: Sequence[Tokens], network: nn.Module
+    ) -> Iterator[tuple[list[int], Inputs]]:
+        budget = 0 if self.tokenizer.pad_id is None else token_budget(self.device)
+        padding = budget if isinstance(network, Packed) else budget // 16
+        for batch in batches([len(row.ids) for row in rows], budget, padding):
+            yield batch, self.collate([rows[i] for i in batch])
+
+    def per_token(self, rows: Sequence[Tokens], *, draft: bool = False) -> list[Tensor]:
+        """For a network with an output at each token: those of each row."""
+        network, found = self.draft if draft else self.network, dict[int, Tensor]()
+        with torch.inference_mode():
+            for batch, inputs in self._batches(rows, network):
+                kept = inputs["attention_mask"].bool()
+                outputs = logits(network, inputs)[kept].split(kept.sum(dim=1).tolist())
+                found.update(zip(batch, outputs, strict=True))
+        return [found[i] for i in range(len(rows))]
 
     def run(
         self,

@@ -42,7 +42,7 @@ class Packed(nn.Module):
         self.inner: Any = copy.deepcopy(network, {id(p): p for p in network.parameters()})
         self.inner.config._attn_implementation = "textarmor_packed"
         self._first_position = reserved_positions(network)
-        self._classifies = network.base_model is not network
+        self._classifies = type(network).__name__.endswith("ForSequenceClassification")
         self._starts = torch.zeros(0)
         if self._classifies:
             norms = [m for m in self.inner.base_model.modules() if isinstance(m, nn.LayerNorm)]
@@ -60,9 +60,9 @@ class Packed(nn.Module):
             lengths=lengths.tolist(),
         )
         if not self._classifies:
-            states = output.last_hidden_state[0]
-            output.last_hidden_state = states.new_zeros(*kept.shape, states.shape[1])
-            output.last_hidden_state[kept] = states
+            name, (states,) = next(iter(output.items()))  # the hidden states or each token's logits
+            output[name] = states.new_zeros(*kept.shape, states.shape[1])
+            output[name][kept] = states
         return output
 
 

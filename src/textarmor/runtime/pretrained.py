@@ -1,6 +1,7 @@
 """Hugging Face networks and tokenizers, as encoders."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from tokenizers import Tokenizer
 from textarmor.core.errors import InputError
 from textarmor.core.model import Ints
 from textarmor.runtime import hub
-from textarmor.runtime.batching import Text, Tokens
+from textarmor.runtime.batching import Text, Tokens, Window
 from textarmor.runtime.encoder import Encoder
 from textarmor.runtime.packing import reserved_positions
 
@@ -36,11 +37,32 @@ class Subwords:
         self._cut: Any = Tokenizer.from_str(self.whole.to_str())
         self._cut.enable_truncation(self.max_tokens, direction=tokenizer.truncation_side)
 
+    @cached_property
+    def words(self) -> list[str]:
+        tokens = self.whole.decode_batch([[i] for i in range(self.whole.get_vocab_size())])
+        found = [word for word in dict.fromkeys(map(str.strip, tokens)) if word.isalpha()]
+        return [word for word, ids in zip(found, self.pieces(found), strict=True) if len(ids) == 1]
+
     def encode(self, texts: Sequence[Text]) -> list[Tokens]:
-        return [
-            Tokens(row.ids, row.type_ids if self._segmented else None)
-            for row in self._cut.encode_batch_fast(list(texts))
-        ]
+        return [self._tokens(row) for row in self._cut.encode_batch_fast(list(texts))]
+
+    def _tokens(self, row: Any) -> Tokens:
+        return Tokens(row.ids, row.type_ids if self._segmented else None)
+
+    def windows(self, texts: Sequence[str]) -> list[list[Window]]:
+        """All of each text, in windows that overlap by a quarter."""
+        found = []
+        room = self.max_tokens - self.whole.num_special_tokens_to_add(False)
+        for row in self.whole.encode_batch(list(texts), add_special_tokens=False):
+            row.truncate(room, stride=room // 4)
+            marked = self.whole.post_process(row)
+            found.append(
+                [
+                    Window(self._tokens(part), np.array(part.offsets, np.int64).reshape(-1, 2))
+                    for part in (marked, *marked.overflowing)
+                ]
+            )
+        return found
 
     def spans(self, text: str) -> Ints:
         return np.array(self._cut.encode(text).offsets, dtype=np.int64).reshape(-1, 2)
@@ -66,10 +88,14 @@ def _positions(network: Any) -> int:
 
 
 def load_encoder(
-    auto_class: str, name: str, device: torch.device, max_tokens: int | None = None
+    auto_class: str,
+    name: str,
+    device: torch.device,
+    max_tokens: int | None = None,
+    **options: Any,
 ) -> Encoder:
     """One of our helper models. Nobody audits those, so they always run streamlined."""
-    network = hub.load_network(auto_class, name)
+    network = hub.load_network(auto_class, name, **options)
     encoder = Encoder(network, Subwords(hub.load_tokenizer(name), network, max_tokens), device)
     encoder.network = encoder.streamlined(network)
     return encoder

@@ -1,7 +1,7 @@
 """The one training loop."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 import numpy as np
@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from textarmor.core.model import Ints
 from textarmor.core.progress import Progress
 from textarmor.core.training import LossPoint
+from textarmor.training.objective import Objective
 from textarmor.training.recipes import Recipe
 
 _POINTS = 5  # on the loss curve, for each epoch
@@ -29,15 +30,14 @@ def shuffled_batches(lengths: Ints, size: int, rng: np.random.Generator) -> Iter
 
 
 def optimise(
-    network: nn.Module,
-    loss: Callable[[Ints], Tensor],
-    validation_loss: Callable[[], float] | None,
-    lengths: Ints,
+    objective: Objective,
     recipe: Recipe,
     rng: np.random.Generator,
     progress: Progress,
 ) -> list[LossPoint]:
-    """Minimise `loss(row indices)`, and leave the network at its best validation loss."""
+    """Minimise the objective's loss, and leave its network at the best validation loss."""
+    network = objective.network
+    lengths = np.array([len(lesson.tokens.ids) for lesson in objective.lessons])
     per_epoch = math.ceil(len(lengths) / recipe.batch_size)
     steps = per_epoch * recipe.epochs
     parameters = [p for p in network.parameters() if p.requires_grad]
@@ -55,7 +55,7 @@ def optimise(
         recent = []
         for step, rows in enumerate(shuffled_batches(lengths, recipe.batch_size, rng), 1):
             optimiser.zero_grad()
-            value = loss(rows)
+            value = objective.loss(rows)
             value.backward()
             nn.utils.clip_grad_norm_(parameters, 1.0)
             optimiser.step()
@@ -66,10 +66,9 @@ def optimise(
                 curve.append(LossPoint(epoch=epoch + step / per_epoch, training=fmean(recent)))
                 recent = []
         network.eval()
-        if validation_loss is None:
+        if (current := objective.validation_loss()) is None:
             continue
-        current = _finite(validation_loss())
-        curve[-1] = curve[-1].model_copy(update={"validation": current})
+        curve[-1] = curve[-1].model_copy(update={"validation": _finite(current)})
         if current < best or not recipe.patience:
             last = epoch + 1 == recipe.epochs or not recipe.patience
             best, best_epoch, kept = current, epoch, None if last else _copies(parameters)

@@ -1,29 +1,33 @@
-"""Building any network for training, and its loss."""
+"""Building any network, and training it."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn import functional
 
-from textarmor.core.model import Ints
 from textarmor.core.progress import Progress
 from textarmor.core.training import Training
 from textarmor.data.glove import read_vectors
-from textarmor.models.architectures import NETWORKS, BayesLstm
+from textarmor.models.architectures import NETWORKS
+from textarmor.models.huggingface import CLASSIFIER, TAGGER
 from textarmor.models.network import NetworkModel
+from textarmor.models.tagger import NetworkTagger
 from textarmor.models.vocabulary import Vocabulary, most_common, word_counts
 from textarmor.runtime import hub
-from textarmor.runtime.device import has_bf16, pick_device
-from textarmor.runtime.encoder import Encoder, logits
+from textarmor.runtime.device import pick_device
+from textarmor.runtime.encoder import Encoder
+from textarmor.runtime.pretrained import Subwords
+from textarmor.training.lessons import Classifying, Tagging, Task
 from textarmor.training.loop import optimise
+from textarmor.training.objective import Objective
 from textarmor.training.problem import Fitted, Problem
 from textarmor.training.recipes import Recipe, recipe_for
 
 _WORDS = 20_000
-_KL_WEIGHT = 0.01
+
+ObjectiveMaker = Callable[[Task, Problem, Problem, np.random.Generator], Objective]
 
 
 def fit_network(
@@ -33,51 +37,26 @@ def fit_network(
     seed: int,
     device: str,
     progress: Progress,
+    make_objective: ObjectiveMaker = Objective,
 ) -> Fitted:
     rng, place, recipe = np.random.default_rng(seed), pick_device(device), recipe_for(architecture)
     learn, held = (whole[rows] for rows in whole.split(300 if recipe.pretrained else 1000, rng))
     recipe = recipe.adjusted(training, len(learn.texts), len(whole.classes))
-    weights = torch.tensor(whole.weights(training.class_weights), dtype=torch.float32)
-
-    def cross_entropy(outputs: Tensor, targets: Ints) -> Tensor:
-        losses = functional.cross_entropy(
-            outputs.float(),
-            torch.from_numpy(targets).to(outputs.device),
-            weights.to(outputs.device),
-            reduction="none",
-        )
-        return losses.mean()  # the built-in mean would cancel the weights within each batch
-
-    def loss(rows: Ints) -> Tensor:
-        with torch.autocast(
-            place.type, torch.bfloat16, bool(recipe.pretrained) and has_bf16(place)
-        ):
-            outputs = logits(network, encoder.collate([tokens[i] for i in rows]))
-        value = cross_entropy(outputs, learn.targets[rows])
-        return (
-            value + _KL_WEIGHT * network.divergence() if isinstance(network, BayesLstm) else value
-        )
-
-    def validation_loss() -> float:
-        return cross_entropy(torch.from_numpy(encoder.run(held.texts)), held.targets).item()
-
     with torch.random.fork_rng(devices=[place] if place.type == "cuda" else []):
         torch.manual_seed(seed)
         if recipe.pretrained:
-            encoder = _pretrained(recipe, whole.classes, place)
+            encoder = _pretrained(recipe, whole, place)
         else:
             encoder = _from_scratch(architecture, recipe, learn, training.embeddings, place)
         adapters = _add_lora(encoder.network) if recipe.lora else None
-        network = encoder.streamlined(encoder.network)
-        tokens = encoder.tokenizer.encode(learn.texts)
-        lengths = np.array([len(row.ids) for row in tokens])
-        curve = optimise(
-            network, loss, validation_loss if held.texts else None, lengths, recipe, rng, progress
-        )
+        task: Task = Tagging(encoder, whole.classes)
+        if not whole.tagged:
+            task = Classifying(encoder, whole.classes, whole.weights(training.class_weights))
+        curve = optimise(make_objective(task, learn, held, rng), recipe, rng, progress)
     if adapters is not None:
         adapters.merge_and_unload()
     used = {name: value for name, value in asdict(recipe).items() if name in Training.model_fields}
-    model = NetworkModel(architecture, whole.classes, encoder)
+    model = (NetworkTagger if whole.tagged else NetworkModel)(architecture, whole.classes, encoder)
     return Fitted(model, curve, training.model_copy(update=used))
 
 
@@ -101,12 +80,10 @@ def _from_scratch(
     return Encoder(network, vocabulary, device)
 
 
-def _pretrained(recipe: Recipe, classes: tuple[str, ...], device: torch.device) -> Encoder:
-    from textarmor.runtime.pretrained import Subwords
-
-    name = str(recipe.pretrained)
+def _pretrained(recipe: Recipe, problem: Problem, device: torch.device) -> Encoder:
+    name, classes = str(recipe.pretrained), problem.classes
     network = hub.load_network(
-        "AutoModelForSequenceClassification",
+        f"AutoModel{TAGGER if problem.tagged else CLASSIFIER}",
         name,
         new_head=True,
         dtype=torch.float32,
@@ -132,6 +109,6 @@ def _add_lora(network: Any) -> Any:
         layers_to_transform=list(range(depth // 2, depth)),
     )
     adapters = get_peft_model(network, config)
-    for head in (network.pre_classifier, network.classifier):
-        head.requires_grad_()
+    for name in ("pre_classifier", "classifier"):  # a tagger has only the second
+        getattr(network, name, network.classifier).requires_grad_()
     return adapters

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from textarmor.core.model import Floats, Ints, Model
+from textarmor.core.dataset import Example
+from textarmor.core.model import Floats, Ints
 from textarmor.core.training import ClassWeights, LossPoint, Training
 
 _SKEWED = 4  # the largest class over the smallest, from which "auto" balances them
@@ -14,12 +16,26 @@ _SKEWED = 4  # the largest class over the smallest, from which "auto" balances t
 
 @dataclass(frozen=True)
 class Problem:
-    texts: Sequence[str]
-    targets: Ints
+    examples: Sequence[Example]
     classes: tuple[str, ...]
+    """For tagged examples, the tags."""
+
+    @property
+    def tagged(self) -> bool:
+        return self.examples[0].entities is not None
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [example.text for example in self.examples]
+
+    @cached_property
+    def targets(self) -> Ints:
+        """Tagged examples count as all of one class."""
+        index: dict[str | None, int] = {None: 0} | {name: i for i, name in enumerate(self.classes)}
+        return np.array([index[example.label] for example in self.examples], np.int64)
 
     def __getitem__(self, rows: Ints) -> "Problem":
-        return Problem([self.texts[i] for i in rows], self.targets[rows], self.classes)
+        return Problem([self.examples[i] for i in rows], self.classes)
 
     def weights(self, kind: ClassWeights) -> Floats:
         """A weight for each class, such that the rows' mean weight is 1."""
@@ -42,7 +58,8 @@ class Problem:
 
 
 class Fitted(NamedTuple):
-    model: Model
+    model: Any
+    """A classifier, or for tagged examples a tagger."""
     losses: list[LossPoint]
     training: Training
     """With every default filled in."""

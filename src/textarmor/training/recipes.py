@@ -83,8 +83,10 @@ def recipe_for(architecture: str) -> Recipe:
     return _fine_tuning(architecture, min(5e-5 * 768 / width * (12 / depth) ** 0.5, 2e-3))
 
 
-def check_training(architecture: str, training: Training) -> None:
+def check_training(architecture: str, training: Training, tagged: bool = False) -> None:
     """Refuses, before any work, what could not be trained or would be ignored."""
+    if tagged and (architecture in TFIDF_MODELS or not recipe_for(architecture).pretrained):
+        raise InputError(f"{architecture} cannot tag words. Train a transformer, such as bert.")
     ignored = set(training.model_dump(exclude_defaults=True)) & set(Training.model_fields)
     ignored -= {"class_weights", "bootstrap"}
     if architecture not in TFIDF_MODELS:

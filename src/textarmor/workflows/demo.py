@@ -18,7 +18,9 @@ _MOST_WORDS = 45
 
 def demo(*, rows: int = 40, device: str = "auto", **options: Unpack[OutputOptions]) -> AuditResult:
     """Audit a public sentiment model on short IMDb reviews."""
-    return audit(MODEL, short_reviews(), rows=rows, device=device, **options)
+    result = audit(MODEL, short_reviews(), rows=rows, device=device, **options)
+    assert isinstance(result, AuditResult)
+    return result
 
 
 def short_reviews() -> Dataset:

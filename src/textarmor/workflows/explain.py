@@ -24,11 +24,18 @@ from textarmor.data.labels import class_index
 from textarmor.explanations.bag import Bag, why_unexplainable
 from textarmor.explanations.drift import against_floor, drifts, entropy, shares, spread
 from textarmor.explanations.methods import word_weights
-from textarmor.loading import ModelOptions, load_model
+from textarmor.loading import ModelOptions, classifier, load_model
 from textarmor.report.verdict import data_notes, drift_verdict
 from textarmor.store.files import digest
 from textarmor.store.folder import Output, claim
-from textarmor.workflows.inputs import CommonOptions, checked, only, open_inputs, threshold_setting
+from textarmor.workflows.inputs import (
+    CommonOptions,
+    checked,
+    only,
+    open_inputs,
+    sampled,
+    threshold_setting,
+)
 from textarmor.workflows.outputs import save
 from textarmor.workflows.witness import check_same_model
 
@@ -48,9 +55,13 @@ def explain(
 
     With two or more baselines the result says whether the drift exceeds that among them.
     """
-    loaded, dataset = open_inputs(model, data, options, need_label=False)
+    opened, whole = open_inputs(model, data, options, need_label=False)
+    loaded, dataset = classifier(opened, "explain"), sampled(whole, options)
     sources = [] if against is None else against if isinstance(against, list | tuple) else [against]
-    baselines = [load_model(source, **only(ModelOptions, options)) for source in sources]
+    baselines = [
+        classifier(load_model(s, loaded.labels, **only(ModelOptions, options)), "explain")
+        for s in sources
+    ]
     settings = checked(
         ExplainSettings,
         method=method,

@@ -9,9 +9,11 @@ from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
 from textarmor.core.model import Model
 from textarmor.core.progress import Progress
-from textarmor.data.labels import match_labels
-from textarmor.data.reading import DataOptions, read_dataset, sample
-from textarmor.loading import ModelOptions, load_model
+from textarmor.core.tagger import Tagger
+from textarmor.data.labels import UNLABELLED, match_labels
+from textarmor.data.reading import DataOptions, read_dataset, sample, untagged
+from textarmor.data.tagged import match_types
+from textarmor.loading import ModelOptions, load_model, split_names
 from textarmor.store.folder import Location
 
 Settings = TypeVar("Settings", bound=BaseModel)
@@ -51,12 +53,24 @@ def sampled(data: Dataset, options: Mapping[str, Any]) -> Dataset:
 
 def open_inputs(
     model: Any, data: Any, options: CommonOptions, *, need_label: bool
-) -> tuple[Model, Dataset]:
-    """The model, and the rows to use, labelled with the model's own class names."""
+) -> tuple[Model | Tagger, Dataset]:
+    """The model, and all the rows, labelled with the model's own class names or entity types."""
     refuse_unknown(CommonOptions, options)
-    dataset = read_dataset(data, need_label=need_label, **only(DataOptions, options))
-    loaded = load_model(model, **only(ModelOptions, options))
-    return loaded, sampled(match_labels(dataset, loaded.labels, required=need_label), options)
+    tags = split_names(options.get("labels") or ())
+    dataset = read_dataset(data, need_label=need_label, tags=tags, **only(DataOptions, options))
+    known = dataset.class_order or sorted(set(dataset.labels) - {UNLABELLED})
+    loading = only(ModelOptions, options)
+    loaded = load_model(model, known, **loading | ({"labels": None} if dataset.tagged else {}))
+    if isinstance(loaded, Model):
+        matched = match_labels(untagged(dataset, loaded.name), loaded.labels, required=need_label)
+        return loaded, matched
+    if need_label and not dataset.tagged:
+        raise InputError(f"{loaded.name} is a tagger. Give a CoNLL file, or tokens and their tags.")
+    if dataset.tagged and tags and loaded.labels[0].startswith("LABEL_"):
+        loaded = load_model(loaded, **loading)  # otherwise the names were the data's alone
+    assert isinstance(loaded, Tagger)
+    loaded.tokenised = dataset.tagged
+    return loaded, match_types(dataset, loaded.types) if dataset.tagged else dataset
 
 
 def checked(kind: type[Settings], /, **values: Any) -> Settings:
@@ -69,5 +83,6 @@ def checked(kind: type[Settings], /, **values: Any) -> Settings:
         raise InputError(f"--{flag} cannot be {fault['input']!r}. {fault['msg']}.") from None
 
 
-def threshold_setting(model: Model) -> dict[str, float]:
-    return {model.labels[model.threshold[0]]: model.threshold[1]} if model.threshold else {}
+def threshold_setting(model: Model | Tagger) -> dict[str, float]:
+    threshold = model.threshold if isinstance(model, Model) else None
+    return {model.labels[threshold[0]]: threshold[1]} if threshold else {}

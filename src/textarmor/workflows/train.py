@@ -5,13 +5,14 @@ import time
 from typing import Any, Unpack
 
 from textarmor.core.dataset import Dataset
+from textarmor.core.errors import InputError
 from textarmor.core.progress import silent
 from textarmor.core.results import DataInfo, ModelInfo
 from textarmor.core.training import ClassWeights, TrainResult, TrainSettings
 from textarmor.data.labels import match_labels, training_classes
 from textarmor.data.reading import DataOptions, read_dataset
+from textarmor.data.tagged import entity_types, match_types, training_tags
 from textarmor.loading import Names, split_names
-from textarmor.metrics.classification import class_indices, classification
 from textarmor.models.saved import MODEL_FILES, save_model
 from textarmor.models.vocabulary import forget
 from textarmor.report.verdict import data_notes
@@ -29,7 +30,7 @@ from textarmor.workflows.inputs import (
     sampled,
 )
 from textarmor.workflows.outputs import save
-from textarmor.workflows.predict import predict_all
+from textarmor.workflows.predict import predict
 
 
 class TrainOptions(DataOptions, SampleOptions, OutputOptions, total=False):
@@ -53,7 +54,7 @@ def train(
     bootstrap: bool = False,
     **options: Unpack[TrainOptions],
 ) -> TrainResult:
-    """Train a classifier, and measure it on `test` if that is given. Training never sees `test`."""
+    """Train a classifier or, on tagged data, a tagger. `test` measures it, and is never learnt."""
     refuse_unknown(TrainOptions, options)
     settings = checked(
         TrainSettings,
@@ -68,11 +69,8 @@ def train(
         bootstrap=bootstrap,
         seed=options.get("seed", 0),
     )
-    reading, names = only(DataOptions, options), options.get("labels")
-    whole, classes = training_classes(read_dataset(data, **reading), names and split_names(names))
-    dataset = sampled(whole, options)
-    held_out = None if test is None else match_labels(read_dataset(test, **reading), classes)
-    check_training(settings.architecture, settings)
+    dataset, held_out, classes = training_data(data, test, options)
+    check_training(settings.architecture, settings, dataset.tagged)
 
     progress = options.get("progress", silent)
     key = digest(["train", settings.model_dump(), classes, dataset.examples])
@@ -80,17 +78,14 @@ def train(
     with claim(options.get("out"), key, options.get("overwrite", False), files) as output:
         start = time.perf_counter()
         try:
-            problem, device = problem_of(dataset, classes), options.get("device", "auto")
+            problem, device = Problem(dataset.examples, classes), options.get("device", "auto")
             fitted = fit(settings.architecture, problem, settings, settings.seed, device, progress)
         finally:
             forget()
         seconds = time.perf_counter() - start
         if output.path and output.work:
             save_model(fitted.model, settings.architecture, output.path, output.work / "model")
-        clean = None
-        if held_out:
-            found = predict_all(fitted.model, held_out.texts, progress)
-            clean = classification(class_indices(held_out.labels, classes), found, classes)
+        clean = predict(fitted.model, held_out, progress=progress).clean if held_out else None
         notes = data_notes(DataInfo.of(dataset))
         if problem.weights(class_weights).max() > 1:
             notes.append(
@@ -102,7 +97,7 @@ def train(
             data=DataInfo.of(dataset),
             settings=settings.model_copy(update=dict(fitted.training)),
             seconds=seconds,
-            accuracy=clean.accuracy if clean else None,
+            accuracy=getattr(clean, "accuracy", None),
             clean=clean,
             rows=fitted.losses,
             trained=fitted.model,
@@ -110,5 +105,17 @@ def train(
         return save(result, output)
 
 
-def problem_of(data: Dataset, classes: tuple[str, ...]) -> Problem:
-    return Problem(data.texts, class_indices(data.labels, classes), classes)
+def training_data(
+    data: Any, test: Any, options: TrainOptions
+) -> tuple[Dataset, Dataset | None, tuple[str, ...]]:
+    """The rows to train on and those to test on, and their classes or tags."""
+    reading, names = only(DataOptions, options), split_names(options.get("labels") or ())
+    whole = read_dataset(data, tags=names, **reading)
+    held_out = None if test is None else read_dataset(test, tags=names, **reading)
+    if held_out and held_out.tagged != whole.tagged:
+        raise InputError("Of the training and the test data, only one holds tagged tokens.")
+    if whole.tagged:
+        held_out = held_out and match_types(held_out, entity_types(whole))
+        return sampled(whole, options), held_out, training_tags(whole)
+    whole, classes = training_classes(whole, names)
+    return sampled(whole, options), held_out and match_labels(held_out, classes), classes

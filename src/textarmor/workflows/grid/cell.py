@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textarmor.core.audit import AuditResult
 from textarmor.core.model import Floats, Masks, Model
 from textarmor.core.poisoning import Poison
 from textarmor.core.results import Record
@@ -27,9 +28,9 @@ from textarmor.poisoning.poisons import Change, change, poisoned
 from textarmor.runtime.threads import limited_threads
 from textarmor.store.files import digest, file_digest
 from textarmor.training.fit import fit
+from textarmor.training.problem import Problem
 from textarmor.training.recipes import recipe_for
 from textarmor.workflows.grid.spec import Plan
-from textarmor.workflows.train import problem_of
 
 _PHRASE_ROWS = 2000  # test rows that are given the phrase or the trigger
 
@@ -126,7 +127,7 @@ class CellRunner:
         data, changes = plan.train, list[Change]()
         if unit.poison:
             data, changes = poisoned(data, plan.classes, unit.poison, cell.seed)
-        problem = problem_of(data, plan.classes)
+        problem = Problem(data.examples, plan.classes)
         model, losses, _ = fit(cell.model, problem, unit.training, cell.seed, self.device)
         decisions = self._decide(model, plan.test.texts)
         counts = confusion(self._truth, decisions, len(plan.classes))
@@ -182,10 +183,15 @@ class CellRunner:
         spec = self.plan.spec
         if not spec.attacks:
             return {}
+        from textarmor.attacks.catalogue import attack_names, why_not
+        from textarmor.attacks.victim import Victim
         from textarmor.workflows.audit import audit
 
         rows = sample(self.plan.test, spec.attack_rows, None, 0)
-        result = audit(model, rows, attacks=spec.attacks, seed=seed, device=self.device)
+        victim = Victim(model)
+        names = [name for name in attack_names(spec.attacks) if not why_not(name, victim)]
+        result = audit(model, rows, attacks=names, seed=seed, device=self.device)
+        assert isinstance(result, AuditResult)
         shown = {"success_rate", "robust_accuracy", "rdr", "queries"}
         return {
             "robust_accuracy": result.worst_case.robust_accuracy,

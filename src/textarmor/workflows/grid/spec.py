@@ -17,7 +17,7 @@ from textarmor.core.study import CLEAN, Phrases, StudySpec
 from textarmor.core.training import Training
 from textarmor.data import named
 from textarmor.data.labels import match_labels, training_classes
-from textarmor.data.reading import read_dataset, sample
+from textarmor.data.reading import read_dataset, sample, untagged
 from textarmor.data.sources import read_text
 from textarmor.poisoning.poisons import resolve
 from textarmor.training.recipes import ARCHITECTURES, canonical, check_training
@@ -74,9 +74,11 @@ def read_plan(source: Any, train: Any, test: Any) -> Plan:
         )
         for name, data in given.items()
     )
-    train_data, classes = training_classes(train_data, spec.labels)
+    train_data, classes = training_classes(untagged(train_data, "a study"), spec.labels)
     train_data = sample(train_data, spec.train_rows, None, 0)
-    test_data = sample(match_labels(test_data, classes), spec.test_rows, None, 0)
+    test_data = sample(
+        match_labels(untagged(test_data, "a study"), classes), spec.test_rows, None, 0
+    )
 
     def poison(kind: Any, rate: float) -> Poison:
         details: dict[str, Any] = {

@@ -2,18 +2,19 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, pairwise
 
 import numpy as np
 from numpy.linalg import norm
 from scipy import sparse
 
+from textarmor.attacks.goals import EntityGoal
 from textarmor.attacks.scheduler import Steps
 from textarmor.attacks.trial import Trial
 from textarmor.attacks.victim import WhiteBox
 from textarmor.core.edits import Candidate, Edit, shifted
-from textarmor.core.model import Floats
+from textarmor.core.model import Floats, Gradient
 from textarmor.language.words import Word
 
 Hints = dict[Word, Floats]
@@ -39,14 +40,14 @@ class GradientGuide:
         trial = self._trial
         if effort < 3 or trial.queries_left < 2 * effort:
             base = ()  # a fresh gradient would cost more than the queries that it guides
-        stance = self._white_box.stance(*trial.goal.contest(trial.answers[base]))
+        stance = self._white_box.stance(*trial.contest(base))
         if base not in self._slopes:
             self._slopes[base] = yield from self._steepest(base, stance)
         doubtful = effort >= _DOUBT
         hints = self._hints.setdefault((base, doubtful), {})
         for word, slope in islice(self._slopes[base].items(), 4 + 3 * effort):
             if word not in hints:
-                shifts, size = self._white_box.shifts(word.text, trial.options(word)), norm(slope)
+                shifts, size = self._white_box.shifts(word.text, trial.options[word]), norm(slope)
                 # einsum stays on one thread: BLAS would wake its pool, which then slows PyTorch's.
                 lean = np.einsum("ij,j", shifts, size * stance + _LOCAL * slope)
                 distance = norm(shifts, axis=1)
@@ -61,17 +62,23 @@ class GradientGuide:
         """The gradient at each word that is still unedited, the largest first."""
         trial = self._trial
         edited = {edit.start for edit in base}
-        words = [word for word in trial.words if word.start not in edited]
+        words = [word for word in trial.options if word.start not in edited]
+        if not words:
+            return {}
         if trial.queries_left < 3:  # too few to spend one on a gradient
             leanings = self._white_box.shifts("", tuple(word.text for word in words)) @ stance
             slopes = np.outer(np.exp(-leanings), stance)
         else:
             gradient = yield from trial.gradient(base)
-            starts = np.array([shifted(word.start, base) for word in words])[:, None]
-            ends = starts + np.array([len(word.text) for word in words])[:, None]
-            owned = (gradient.spans[:, 0] < ends) & (gradient.spans[:, 1] > starts)
-            slopes = sparse.csr_array(owned) @ gradient.gradients
+            slopes = owned_tokens(gradient, words, base) @ gradient.gradients
         return {words[i]: slopes[i] for i in np.argsort(-norm(slopes, axis=1), kind="stable")}
+
+
+def owned_tokens(gradient: Gradient, words: Sequence[Word], base: Candidate) -> sparse.csr_array:
+    """Of shape (words, tokens): which tokens of the text, as `base` edits it, are each word's."""
+    starts = np.array([shifted(word.start, base) for word in words])[:, None]
+    ends = starts + np.array([len(word.text) for word in words])[:, None]
+    return sparse.csr_array((gradient.spans[:, 0] < ends) & (gradient.spans[:, 1] > starts))
 
 
 class DeletionGuide:
@@ -84,27 +91,28 @@ class DeletionGuide:
 
     def __init__(self, trial: Trial) -> None:
         self._trial = trial
-        self._weights = np.zeros(len(trial.words))
-        self._runs = [(0.0, 0, len(trial.words))]  # a heap, with the most promising on top
+        self._words = sorted(trial.options, key=lambda word: (word.start, word.end))
+        self._weights = np.zeros(len(self._words))
+        self._runs = [(0.0, 0, len(self._words))]  # a heap, with the most promising on top
         self._probes = 0
-        self._jitter: Hints = {}
+        self._jitter = _Jitter(trial)
 
     def hints(self, base: Candidate, effort: int) -> Steps[Hints]:
         trial = self._trial
         allowance = min(6 * effort + 18, self._probes + trial.queries_left / 2)
         while not base and (runs := self._next_runs(allowance - self._probes)):
-            deletions = [tuple(Edit(w.start, w.end, "") for w in trial.words[a:b]) for a, b in runs]
+            deletions = [_deletion(self._words[a:b]) for a, b in runs]
             yield from trial.probe(deletions)
             self._probes += len(runs)
             for (a, b), deletion in zip(runs, deletions, strict=True):
-                weight = trial.margins[()] - trial.margins[deletion]
+                weight = trial.margin(()) - trial.margin(deletion)
                 self._weights[a:b] = weight / (b - a)
                 if b - a > 1:
                     heapq.heappush(self._runs, (-weight, a, b))
         # A word of no weight still gets a turn: its replacement may have some.
         weights = np.maximum(self._weights, 0) + (np.abs(self._weights).mean() / 4 or 1)
         best = np.argsort(-weights, kind="stable")[: max(48, 4 * effort)]
-        return {trial.words[i]: weights[i] * self._shuffled(trial.words[i]) for i in best}
+        return {self._words[i]: weights[i] * self._jitter[self._words[i]] for i in best}
 
     def _next_runs(self, most: float) -> list[tuple[int, int]]:
         """Parts of the best runs: half of the `most` probes left, so that the rest go deeper."""
@@ -115,10 +123,50 @@ class DeletionGuide:
             runs += pairwise(start + (end - start) * i // parts for i in range(parts + 1))
         return runs
 
-    def _shuffled(self, word: Word) -> Floats:
-        if word not in self._jitter:
-            self._jitter[word] = self._trial.rng.uniform(0.99, 1, len(self._trial.options(word)))
-        return self._jitter[word]
+
+def _deletion(words: Sequence[Word]) -> Candidate:
+    edits: list[Edit] = []
+    for word in words:
+        if not edits or edits[-1].end <= word.start:  # a span of two words overlaps each of them
+            edits.append(Edit(word.start, word.end, ""))
+    return tuple(edits)
+
+
+class EntityGuide:
+    """For taggers: the words in or near the entities that the model is least sure of."""
+
+    def __init__(self, trial: Trial, goal: EntityGoal) -> None:
+        self._trial, self._goal, self._jitter = trial, goal, _Jitter(trial)
+
+    def hints(self, base: Candidate, effort: int) -> Steps[Hints]:
+        yield from ()  # it needs no query of its own
+        margins = self._goal.margins(base, self._trial.findings[base].answer)
+        standing = [(e, m) for e, m in zip(self._goal.held, margins, strict=True) if m is not None]
+
+        def weight(word: Word) -> float:
+            gaps = ((max(e.start - word.end, word.start - e.end, 0), m) for e, m in standing)
+            return max((1 / (1 + margin) / (1 + gap / 6) for gap, margin in gaps), default=0)
+
+        best = sorted(self._trial.options, key=weight, reverse=True)[: 4 * effort]
+        return {word: weight(word) * self._jitter[word] for word in best}
+
+
+class _Jitter(Hints):
+    """A random order among each word's options, where nothing tells them apart."""
+
+    def __init__(self, trial: Trial) -> None:
+        self._trial = trial
+
+    def __missing__(self, word: Word) -> Floats:
+        self[word] = self._trial.rng.uniform(0.99, 1, len(self._trial.options[word]))
+        return self[word]
+
+
+def guide_for(trial: Trial) -> GradientGuide | DeletionGuide | EntityGuide:
+    if isinstance(trial.goal, EntityGoal):
+        return EntityGuide(trial, trial.goal)
+    white_box = trial.victim.white_box
+    return GradientGuide(trial, white_box) if white_box else DeletionGuide(trial)
 
 
 def untried(trial: Trial, hints: Hints, tried: Mapping[Edit, object]) -> Iterator[Edit]:
@@ -126,7 +174,7 @@ def untried(trial: Trial, hints: Hints, tried: Mapping[Edit, object]) -> Iterato
     tries = Counter(edit.start for edit in tried)
 
     def ranked(word: Word) -> Iterator[tuple[float, Edit]]:
-        options, turn = trial.options(word), tries[word.start]
+        options, turn = trial.options[word], tries[word.start]
         for i in np.argsort(-hints[word], kind="stable").tolist():
             if (edit := Edit(word.start, word.end, options[i])) not in tried:
                 hint = float(hints[word][i])

@@ -1,0 +1,42 @@
+"""Searches among each word's replacements."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from textarmor.attacks.goals import EntityGoal
+from textarmor.attacks.scheduler import Steps, batched
+from textarmor.attacks.searches.beam import Beam
+from textarmor.attacks.searches.shrinking import shrinking_search
+from textarmor.attacks.trial import Trial
+from textarmor.language.words import Word, match_case, stretch
+
+Fill = Callable[[list[tuple[Word, ...]]], list[dict[Word, list[str]]]]
+
+_NAMES_DRAWN = 60
+
+
+def word_search(trial: Trial) -> Steps[None]:
+    """The search that suits what the model gives away, at each budget in turn."""
+    if trial.options:
+        search = partial(shrinking_search, trial) if trial.victim.labels_only else Beam(trial).run
+        for _ in trial.budgets():
+            yield from search()
+
+
+def fill_in(trial: Trial, fill: Fill) -> Steps[None]:
+    """The replacements come from a masked language model, which knows only English."""
+    if words := tuple(w for w in trial.editable if w.text.isascii() and w.text.isalpha()):
+        (filled,) = yield from batched(fill, [words])
+        for word, options in filled.items():
+            trial.offer(word, [match_case(o, word.text) for o in options if o != word.text.lower()])
+    yield from word_search(trial)
+
+
+def swap_entities(trial: Trial, names: Mapping[str, Sequence[str]]) -> Steps[None]:
+    """An entity may become another name of its type. However long it is, that is one edit."""
+    assert isinstance(trial.goal, EntityGoal)
+    for start, end, kind in trial.goal.held:
+        pool = names.get(kind, ())
+        drawn = trial.rng.choice(len(pool), min(len(pool), _NAMES_DRAWN), replace=False)
+        trial.offer(stretch(trial.text, start, end), [pool[i] for i in drawn])
+    yield from word_search(trial)

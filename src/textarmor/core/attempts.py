@@ -1,0 +1,83 @@
+"""The evidence of an audit: what one attack did to one text."""
+
+from typing import Literal
+
+from textarmor.core.edits import Candidate, Edit
+from textarmor.core.results import Record
+
+Status = Literal[
+    "success", "failed", "misclassified", "in_review", "out_of_queries", "not_applicable", "error"
+]
+
+
+class EditRecord(Record):
+    start: int
+    end: int
+    old: str
+    new: str
+
+
+def edit_records(text: str, edits: Candidate) -> list[EditRecord]:
+    return [EditRecord(**edit._asdict(), old=text[edit.start : edit.end]) for edit in edits]
+
+
+class Edited(Record):
+    edits: list[EditRecord]
+
+    @property
+    def candidate(self) -> Candidate:
+        return tuple(Edit(edit.start, edit.end, edit.new) for edit in self.edits)
+
+
+class Candidates(Record):
+    proposed: int = 0
+    refused_by_rules: int = 0
+    similarity_checked: int = 0
+    refused_by_similarity: int = 0
+    entailment_checked: int = 0
+    refused_by_entailment: int = 0
+    confirmations: int = 0
+
+
+class Attempt(Edited):
+    row: int
+    attack: str
+    status: Status
+    text: str
+    adversarial: str | None
+    """The success with the fewest edits. Without one, the row describes the clean text."""
+    within_budget: bool
+    """False for an attack that has no word budget, and for padding."""
+    similarity: float | None
+    queries: int
+    meaning_kept: bool | None = None
+    replayed: bool = False
+    """Whether the success is an earlier audit's, which the fresh search missed."""
+    candidates: Candidates
+    error: str | None = None
+
+    @property
+    def correct(self) -> bool:
+        """Whether there was anything to break."""
+        return self.status not in ("misclassified", "in_review")
+
+
+class Strongest(Edited):
+    """The attacked text that did most harm. Calibration under attack is measured on it."""
+
+    text: str
+    prediction: str
+    confidence: float
+    verdict: str | None
+
+
+class AttackRow(Attempt):
+    label: str
+    prediction: str
+    confidence: float
+    verdict: str | None
+    strongest: Strongest
+    continuous_success: bool | None = None
+    """Whether moved embeddings, which are no real text, fooled the model."""
+    trigger: str | None = None
+    focus_stability: float | None = None

@@ -1,0 +1,114 @@
+"""From columns of tokens and tags to examples with entities."""
+
+import ast
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from textarmor.core.dataset import Dataset, Entity, Example, Skipped
+from textarmor.core.errors import InputError, listing
+from textarmor.core.tagger import OUTSIDE, entities_of
+from textarmor.data.columns import Columns
+from textarmor.data.conll import TAG_NAMES, TOKEN_NAMES
+from textarmor.data.labels import label_key
+from textarmor.data.table import Table, cell_text, fold
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ITEM = re.compile(rf"{_QUOTED}|-?\d+")
+_PRINTED_LIST = re.compile(rf"\[(?:\s*+(?:{_ITEM.pattern})\s*+,?)*+\s*\]")
+_TAGS = re.compile(r"(?:\s*+(?:O|[BIESLU]-\S++)(?!\S))++\s*", re.IGNORECASE)
+
+
+def _items(cell: Any) -> list[str]:
+    """A list; a list as pandas, NumPy or JSON print it into a cell; or items between spaces."""
+    if isinstance(cell, list | tuple | np.ndarray):
+        return [cell_text(item) for item in cell]
+    text = cell_text(cell).strip()
+    if _PRINTED_LIST.fullmatch(text):
+        return [str(ast.literal_eval(item)) for item in _ITEM.findall(text)]
+    return text.split()
+
+
+def tagged_columns(table: Table, columns: Columns) -> tuple[int, int] | None:
+    """The columns of tokens and of tags, if the table has one tag for each token."""
+
+    def find(given: str | None, names: Sequence[str]) -> int | None:
+        folded = [fold(column) for column in table.columns]
+        wanted = [fold(given)] if given else names
+        return next((folded.index(name) for name in wanted if name in folded), None)
+
+    tokens = find(columns.text, (*TOKEN_NAMES, "text", "sentence"))
+    tags = find(columns.label, TAG_NAMES)
+    if tokens is None or tags is None:
+        return None
+
+    def several(row: Sequence[Any]) -> bool:
+        if isinstance(row[tokens], str) and not _PRINTED_LIST.fullmatch(row[tokens].strip()):
+            marks = _items(row[tags])  # beside a plain text, a list is more likely its labels
+            return len(marks) > 1 and bool(_TAGS.fullmatch(" ".join(marks)))
+        return bool(_items(row[tokens])) and len(_items(row[tokens])) == len(_items(row[tags]))
+
+    return (tokens, tags) if any(map(several, table.rows[:20])) else None
+
+
+def to_tagged(table: Table, tokens: int, tags: int, names: Sequence[str] = ()) -> Dataset:
+    """Tags that are whole numbers stand for the source's names, or else for `names`."""
+    order = table.class_names.get(table.columns[tags], names)
+    spelling: dict[str, str] = {}
+    examples, skipped = [], []
+    for row, cells in enumerate(table.rows):
+        words, marks = _items(cells[tokens]), _items(cells[tags])
+        if len(words) != len(marks):
+            raise InputError(
+                f"Row {row} of {table.name} has {len(words)} tokens, but {len(marks)} tags."
+            )
+        if any(mark.isdigit() and int(mark) >= len(order) for mark in marks):
+            raise InputError(
+                f"The tags of {table.name} are numbers. Name them in order with --labels, "
+                "such as O,B-PER,I-PER."
+            )
+        # A space inside a token would make two of it, so it becomes one that does not break.
+        kept = [(w.strip().replace(" ", "\xa0"), m) for w, m in zip(words, marks, strict=True)]
+        if not (kept := [(word, mark) for word, mark in kept if word]):
+            skipped.append(Skipped(row, "empty text"))
+            continue
+        ends = accumulate(len(word) + 1 for word, _ in kept)
+        spans = [(end - len(w) - 1, end - 1) for (w, _), end in zip(kept, ends, strict=True)]
+        named = [order[int(mark)] if mark.isdigit() else mark for _, mark in kept]
+        alike = [spelling.setdefault(tag[2:].casefold(), tag[2:]) for tag in named]
+        found = entities_of(spans, (tag[:2] + kind for tag, kind in zip(named, alike, strict=True)))
+        text = " ".join(word for word, _ in kept).encode(errors="replace").decode()
+        examples.append(Example(row, text, None, found))
+    if not examples:
+        raise InputError(f"Every text in {table.name} is empty.")
+    return Dataset(table.name, tuple(examples), tuple(skipped))
+
+
+def entity_types(data: Dataset) -> list[str]:
+    return sorted({entity.type for example in data.examples for entity in example.entities or ()})
+
+
+def training_tags(data: Dataset) -> tuple[str, ...]:
+    if not (types := entity_types(data)):
+        raise InputError(f"{data.name} has no entities to learn.")
+    return OUTSIDE, *(f"{place}-{kind}" for kind in types for place in "BI")
+
+
+def match_types(data: Dataset, types: Sequence[str]) -> Dataset:
+    """The data with each entity's type as the model spells it."""
+    own = {label_key(kind): kind for kind in types}
+    if any(label_key(kind) not in own for kind in entity_types(data)):
+        raise InputError(
+            f"Cannot match the entity types of {data.name} ({listing(entity_types(data))}) with "
+            f"the model's ({listing(types)}). Name the model's tags, in its order, with --labels."
+        )
+
+    def matched(example: Example) -> Example:
+        found = (Entity(a, b, own[label_key(kind)]) for a, b, kind in example.entities or ())
+        return example._replace(entities=tuple(found))
+
+    return replace(data, examples=tuple(map(matched, data.examples)))

@@ -1,0 +1,88 @@
+"""The words that a masked language model would put in a word's place."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import torch
+
+from textarmor.core.model import Ints
+from textarmor.language import english
+from textarmor.language.words import Word
+from textarmor.runtime import hub
+from textarmor.runtime.batching import Tokens, Window
+from textarmor.runtime.device import fastest_dtype
+from textarmor.runtime.encoder import Encoder
+from textarmor.runtime.pretrained import Subwords
+
+MODEL = "distilbert/distilbert-base-uncased"
+_WINDOW = 128
+_CHOICES = 32
+_COPIES = 3  # of a window, among which its words of several pieces are masked
+
+
+class Filler:
+    """As in BERT-Attack, a word stays in view, so that its replacements stay near its meaning.
+
+    A word of several pieces is masked whole instead. It then costs no more than any other word.
+    """
+
+    def __init__(self, device: torch.device) -> None:
+        network = hub.load_network("AutoModelForMaskedLM", MODEL, dtype=fastest_dtype(device))
+        self._tokenizer = Subwords(hub.load_tokenizer(MODEL), network, _WINDOW)
+        self._words = [w for w in self._tokenizer.words if w in english.frequency_ranks()]
+        ids = [pieces[0] for pieces in self._tokenizer.pieces(self._words)]
+        decoder = network.get_output_embeddings()
+        self._weight, self._bias = (p.detach()[ids].to(device) for p in decoder.parameters())
+        network.set_output_embeddings(torch.nn.Identity())  # only the wanted places are decoded
+        self._encoder = Encoder(network, self._tokenizer, device)
+        self._encoder.network = self._encoder.streamlined(network)
+
+    def fill(self, texts: Sequence[tuple[Word, ...]]) -> list[dict[Word, list[str]]]:
+        """For the given words of each text, their replacements in lower case, likeliest first."""
+        rows: list[Tokens] = []
+        slots: list[dict[Word, int]] = []
+        sources = [words[0].source[: words[-1].end + 200] for words in texts]
+        for words, windows in zip(texts, self._tokenizer.windows(sources), strict=True):
+            waiting = list(words)
+            for window in windows:
+                pieces = _pieces(window, waiting)
+                waiting = [word for word in waiting if word not in pieces]
+                whole = {word: tokens[0] for word, tokens in pieces.items() if len(tokens) == 1}
+                split = [item for item in pieces.items() if item[0] not in whole]
+                copies = [self._masked(window, split[i::_COPIES]) for i in range(_COPIES)]
+                for tokens, places in ((window.tokens, whole), *copies):
+                    if places:
+                        rows.append(tokens)
+                        slots.append(places)
+        found: dict[Word, list[str]] = {}
+        for places, states in zip(slots, self._encoder.per_token(rows), strict=True):
+            scores = torch.addmm(self._bias, states[list(places.values())], self._weight.T)
+            for word, best in zip(places, scores.topk(_CHOICES).indices.tolist(), strict=True):
+                found[word] = [self._words[i] for i in best]
+        return [{word: found[word] for word in words if word in found} for words in texts]
+
+    def _masked(
+        self, window: Window, words: Sequence[tuple[Word, Ints]]
+    ) -> tuple[Tokens, dict[Word, int]]:
+        """Masks are placed by position, so a "[MASK]" in the text is never taken for one."""
+        ids, kept = np.array(window.tokens.ids), np.ones(len(window.spans), bool)
+        for _, tokens in words:
+            ids[tokens[0]], kept[tokens[1:]] = self._tokenizer.original.mask_token_id, False
+        return Tokens(ids[kept]), {word: int(kept[: tokens[0]].sum()) for word, tokens in words}
+
+
+def _pieces(window: Window, words: Sequence[Word]) -> dict[Word, Ints]:
+    """The tokens of each word that the window holds whole."""
+    (starts, ends), found = window.spans.T, dict[Word, Ints]()
+    last = ends.max()
+    for word in (word for word in words if word.end <= last):
+        tokens = np.flatnonzero((starts < word.end) & (ends > word.start))
+        if len(tokens) and (starts[tokens[0]], ends[tokens[-1]]) == (word.start, word.end):
+            found[word] = tokens
+    return found
+
+
+@cache
+def load_filler(device: torch.device) -> Filler:
+    return Filler(device)

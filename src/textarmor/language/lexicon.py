@@ -1,0 +1,54 @@
+"""What single words mean, as the similarity model sees them."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+import torch
+
+from textarmor.core.model import Floats
+from textarmor.language import english
+from textarmor.language.similarity import load_similarity
+
+_NEIGHBOURS = 40
+_PRAISE = "good great excellent wonderful best love beautiful pleasant success helpful clever happy"
+_BLAME = "bad awful poor terrible worst hate ugly unpleasant failure useless stupid sad"
+
+
+class Lexicon:
+    def __init__(self, device: torch.device) -> None:
+        self._similarity = load_similarity(device)
+        encoder, common = self._similarity.encoder, english.frequency_ranks()
+        words = [word for word in encoder.tokenizer.words if len(word) > 2 and word in common]
+        ids = [pieces[0] for pieces in encoder.tokenizer.pieces(words)]
+        table = encoder.network.get_input_embeddings().weight.detach()[ids].cpu()
+        self._table = torch.nn.functional.normalize(table - table.mean(dim=0))
+        self._words, self._index = words, {word: i for i, word in enumerate(words)}
+        self._vectors: dict[str, Floats] = {}
+        praise, blame = (self.vectors(side.split()).mean(axis=0) for side in (_PRAISE, _BLAME))
+        self._middle = (praise + blame) / 2
+        self._axis = (praise - self._middle) / np.sum((praise - self._middle) ** 2)
+        self.neighbours = lru_cache(maxsize=50_000)(self._neighbours)
+
+    def _neighbours(self, word: str) -> list[str]:
+        """The nearest common words in embedding space, which hold antonyms as well as synonyms."""
+        if word not in self._index:
+            return []
+        nearest = (self._table @ self._table[self._index[word]]).topk(_NEIGHBOURS + 1).indices
+        return [self._words[i] for i in nearest[1:].tolist()]
+
+    def vectors(self, words: Sequence[str]) -> Floats:
+        words = [word.strip().lower() for word in words]
+        if new := [word for word in dict.fromkeys(words) if word not in self._vectors]:
+            self._vectors |= zip(new, self._similarity.embed(new), strict=True)
+        return np.array([self._vectors[word] for word in words])
+
+    def tones(self, words: Sequence[str]) -> Floats:
+        """About 1 for praise, -1 for blame, and 0 for a word that is neither."""
+        tones: Floats = np.einsum("ij,j", self.vectors(words) - self._middle, self._axis)
+        return tones
+
+
+@cache
+def load_lexicon(device: torch.device) -> Lexicon:
+    return Lexicon(device)

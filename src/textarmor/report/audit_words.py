@@ -1,0 +1,153 @@
+"""An audit in plain words."""
+
+from textarmor.core.audit import AuditResult, Comparison
+from textarmor.core.entities import EntityAuditResult
+from textarmor.report.text import bounds, count, percent, points
+from textarmor.report.verdict import data_notes
+
+_FEW_ROWS = 30
+
+
+def audit_headline(result: AuditResult | EntityAuditResult) -> tuple[str, str]:
+    """A grade for the page's colour, and a sentence. One weak class is enough for a bad one."""
+    if result.comparison and result.comparison.regressed:
+        return "bad", "The model is easier to fool than before"
+    if isinstance(result, EntityAuditResult):
+        lost = result.worst_case.rdr
+        if lost is None or result.worst_case.unresolved > result.worst_case.broken:
+            return "unsure", "The audit is inconclusive"
+        if result.worst_case.broken:
+            return (
+                ("bad", "The model is easily fooled")
+                if lost >= 0.5
+                else ("unsure", "The model can be fooled")
+            )
+        return "good", "These attacks did not fool the model"
+    worst = result.worst_case
+    weakest = worst.per_class[result.weakest_class]
+    if result.constant_model:
+        return "bad", "The model is constant"
+    if not weakest.correct:
+        return "bad", "The model misses a whole class before any attack"
+    if any((figures.rdr or 0) >= 0.5 for figures in worst.per_class.values()):
+        return "bad", "The model is easily fooled"
+    if worst.rdr is None or weakest.unresolved > weakest.broken:
+        return "unsure", "The audit is inconclusive"
+    if worst.broken:
+        return "unsure", "The model can be fooled"
+    return "good", "These attacks did not fool the model"
+
+
+def audit_verdict(result: AuditResult | EntityAuditResult) -> str:
+    own = _of_classifier(result) if isinstance(result, AuditResult) else _of_tagger(result)
+    return f"{_of_comparison(result.comparison)} {own}" if result.comparison else own
+
+
+def _of_comparison(found: Comparison) -> str:
+    worst = found.worst_case
+    low, high = worst.intervals["change"]
+    fell = [name for name, part in (found.attacks | found.per_class).items() if part.p_value < 0.05]
+    ending = f"That is a regression{', clearest in ' + ', '.join(fell[:5]) if fell else ''}."
+    return (
+        f"Against {found.model}, the share of rows that hold goes from {percent(worst.before)} to "
+        f"{percent(worst.after)} ({points(low)} to {points(high)} points), with "
+        f"{count(len(worst.newly_broken), 'row')} newly broken. "
+        f"{ending if found.regressed else 'No regression beyond chance was found.'}"
+    )
+
+
+def _of_tagger(result: EntityAuditResult) -> str:
+    worst, name = result.worst_case, result.weakest_class
+    if worst.robust_f1 is None:
+        return "No attack could be tried, so this audit says nothing about how easily it is fooled."
+    return (
+        f"The attacks broke an entity in {worst.broken:,} of the {count(worst.correct, 'text')} "
+        f"where the model finds one: F1 goes from {percent(result.clean.f1)} to "
+        f"{percent(worst.robust_f1)} (95% interval {bounds(worst, 'robust_f1')}). The weakest type "
+        f"is “{name}”, at {percent(worst.attacked.per_class[name].f1)}."
+    )
+
+
+def _of_classifier(result: AuditResult) -> str:
+    worst, name = result.worst_case, result.weakest_class
+    weakest = worst.per_class[name]
+    if result.constant_model:
+        return (
+            "The model is constant: it gave the same probabilities for every text. Attacks cannot "
+            f"move it because it ignores its input. Its weakest class is “{name}”."
+        )
+    if worst.rdr is None and worst.correct:
+        return (
+            f"No attack could be tried on any of the {count(worst.correct, 'text')} that the model "
+            "gets right, so this audit says nothing about how easily it is fooled."
+        )
+    within, limit = result.worst_case_within_budget, count(result.settings.max_edits, "word")
+    alike = within and within.broken == worst.broken
+    sentences = [
+        f"{f'With at most {limit} changed, the' if alike else 'The'} attacks broke "
+        f"{worst.broken:,} of the {count(worst.correct, 'text')} that the model gets right: "
+        f"accuracy goes from {percent(worst.clean_accuracy)} to {percent(worst.robust_accuracy)} "
+        f"(95% interval {bounds(worst, 'robust_accuracy')})."
+    ]
+    if within and not alike:
+        sentences.append(
+            f"With at most {limit} changed, and no padding, added phrase or paraphrase, it is "
+            f"{percent(within.robust_accuracy)}."
+        )
+    held = weakest.correct - weakest.broken - weakest.unresolved
+    sentences.append(
+        f"The weakest class is “{name}”: {held:,} of its {count(weakest.rows, 'text')} held."
+    )
+    if worst.broken and len(result.attacks) > 1:
+        broken = {name: found.broken for name, found in result.attacks.items() if found.counted}
+        attack = max(broken, key=broken.__getitem__)
+        sentences.append(f"The {attack} attack broke most: {broken[attack]:,} on its own.")
+    if worst.unresolved:
+        sentences.append(
+            f"For {count(worst.unresolved, 'text')} the attacks reached no conclusion. Counted as "
+            f"broken, they leave {percent(worst.robust_accuracy_lower_bound)}."
+        )
+    if not worst.broken:
+        sentences.append("That is no proof: a stronger attack may succeed.")
+    return " ".join(sentences)
+
+
+def audit_notes(result: AuditResult | EntityAuditResult) -> list[str]:
+    notes = data_notes(result.data)
+    for name, figures in result.attacks.items():
+        errors = [row.error for row in result.rows if row.attack == name and row.error]
+        if errors:
+            notes.append(
+                f"{name} met an error on {count(len(errors), 'row')}. The first: {errors[0]}"
+            )
+        if cut := figures.statuses.get("out_of_queries"):
+            notes.append(
+                f"{name} ran out of queries on {count(cut, 'row')}, so it understates the risk."
+            )
+        if not figures.counted:
+            notes.append(f"{name} changes the meaning, so it is no part of the worst case.")
+    idle = {name: found.statuses.get("not_applicable") for name, found in result.attacks.items()}
+    if listed := [f"{name} on {count(rows, 'row')}" for name, rows in idle.items() if rows]:
+        notes.append(f"Nothing could be tried by {', '.join(listed)}.")
+    for reason in dict.fromkeys(result.left_out.values()):
+        names = [name for name, why in result.left_out.items() if why == reason]
+        notes.append(f"Left out: {', '.join(names)} ({reason}).")
+    if result.settings.surrogate:
+        notes.append(
+            f"The search saw only {result.settings.surrogate}, and its successes were tried on the "
+            "model. An attacker who can query the model does better."
+        )
+    if isinstance(result, AuditResult):
+        if result.labels_only:
+            notes.append(
+                "The search saw only labels, so the attacks were weaker than with probabilities. "
+                "That makes the model no safer, and its confidence figures say nothing."
+            )
+        if (rows := result.worst_case.per_class[result.weakest_class].rows) < _FEW_ROWS:
+            notes.append(
+                f"The weakest class has only {count(rows, 'row')}, so its figures are loose. "
+                "Audit more of them, for example with --rows-per-class."
+            )
+    if not result.settings.language_rules:
+        notes.append("The language rules were off, so some successes change what the text means.")
+    return notes

@@ -1,0 +1,51 @@
+"""What the loop minimises: plain cross-entropy, unless a defence extends it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from textarmor.core.model import Ints
+from textarmor.models.architectures import BayesLstm
+from textarmor.runtime.batching import batches
+from textarmor.runtime.device import has_bf16, token_budget
+from textarmor.runtime.encoder import Inputs, logits
+from textarmor.training.lessons import Lesson, Task
+from textarmor.training.problem import Problem
+
+_KL_WEIGHT = 0.01
+
+
+class Objective:
+    def __init__(self, task: Task, learn: Problem, held: Problem, rng: np.random.Generator) -> None:
+        self.task, self.encoder, self.rng = task, task.encoder, rng
+        self.learn, self.held = learn, held
+        self.network = self.encoder.streamlined(self.encoder.network)
+        self.lessons = task.lessons(learn.examples)
+
+    def loss(self, rows: Ints) -> Tensor:
+        lessons = [self.lessons[i] for i in rows]
+        return self.task.losses(self.outputs(self.inputs(lessons)), lessons).mean() + self.penalty()
+
+    def penalty(self) -> Tensor | float:
+        return _KL_WEIGHT * self.network.divergence() if isinstance(self.network, BayesLstm) else 0
+
+    def validation_loss(self) -> float | None:
+        return self.mean_loss(self.task.lessons(self.held.examples)) if self.held.examples else None
+
+    def inputs(self, lessons: Sequence[Lesson]) -> Inputs:
+        return self.encoder.collate([lesson.tokens for lesson in lessons])
+
+    def outputs(self, inputs: Inputs) -> Tensor:
+        device, pretrained = self.encoder.device, hasattr(self.encoder.network, "config")
+        with torch.autocast(device.type, torch.bfloat16, pretrained and has_bf16(device)):
+            return logits(self.network, inputs)
+
+    @torch.no_grad()
+    def mean_loss(self, lessons: Sequence[Lesson]) -> float:
+        budget, total = token_budget(self.encoder.device), 0.0
+        for batch in batches([len(lesson.tokens.ids) for lesson in lessons], budget, budget):
+            part = [lessons[i] for i in batch]
+            total += self.task.losses(self.outputs(self.inputs(part)), part).sum().item()
+        return total / len(lessons)

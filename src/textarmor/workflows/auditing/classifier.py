@@ -1,0 +1,109 @@
+"""A classifier's audit, from its clean predictions to the result."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from textarmor.attacks.catalogue import FAMILIES
+from textarmor.attacks.goals import answers
+from textarmor.core.attempts import AttackRow
+from textarmor.core.audit import AuditResult, Focus
+from textarmor.core.errors import InputError
+from textarmor.core.model import Model, Predictions
+from textarmor.explanations.focus import Focuser, stability
+from textarmor.metrics.calibration import calibration
+from textarmor.metrics.classification import class_indices, classification
+from textarmor.metrics.robustness import attack_figures, breakdown, by_budget
+from textarmor.models.network import NetworkModel
+from textarmor.workflows.auditing.run import AuditRun
+from textarmor.workflows.predict import predict_all
+from textarmor.workflows.witness import check_same_model
+
+_FOCUS_ROWS = 40  # for each attack
+
+
+def audit_classifier(run: AuditRun, model: Model, common: dict[str, Any]) -> AuditResult:
+    data, settings, victim = run.data, run.settings, run.engine.victim
+    clean = seen = predict_all(model, data.texts, run.progress)
+    if victim.transfers and isinstance(victim.searched, Model):
+        seen = victim.searched.predict(data.texts[:200])
+    check_same_model(run.output, np.r_[clean.probabilities.ravel(), seen.probabilities.ravel()])
+    victim.labels_only = bool(np.isin(seen.probabilities, (0, 1)).all()) and not victim.white_box
+
+    found = run.attack_all(list(answers(clean)))
+    focus = _add_focus(run, model, [rows for rows, _ in found.values()])
+    confidence = dict(zip((e.row for e in data.examples), clean.confidence.tolist(), strict=True))
+    counted = [row for rows, spent in found.values() if spent.counted for row in rows]
+    budgeted = {attack.name for attack in run.attacks if attack.budgeted}
+    within = [row for row in counted if row.attack in budgeted]
+    worst = breakdown(counted, settings.max_edits)
+    weakest = min(worst.per_class, key=lambda c: worst.per_class[c].robust_accuracy_lower_bound)
+    constant = _is_constant(clean, counted) and (not victim.labels_only or len({*data.labels}) > 1)
+    budgets = by_budget(counted, settings.budgets, FAMILIES)
+    rdrs = [
+        f.rdr for budget in budgets.values() for f in budget.families.values() if f.rdr is not None
+    ]
+    truth = class_indices(data.labels, model.labels)
+    return AuditResult(
+        **common,
+        weakest_class=weakest,
+        constant_model=constant,
+        labels_only=victim.labels_only,
+        gate=run.gate(0.0 if constant else worst.per_class[weakest].robust_accuracy_lower_bound),
+        clean=classification(truth, clean, model.labels),
+        clean_calibration=calibration(clean.confidence, clean.decisions == truth),
+        attacks={
+            name: attack_figures(rows, spent, confidence, settings.max_edits)
+            for name, (rows, spent) in found.items()
+        },
+        worst_case=worst,
+        worst_case_within_budget=breakdown(within, settings.max_edits, False) if within else None,
+        budgets=budgets,
+        mean_rdr=fmean(rdrs) if rdrs else None,
+        focus=focus,
+        rows=[row for rows, _ in found.values() for row in rows],
+    )
+
+
+def _is_constant(clean: Predictions, rows: Sequence[AttackRow]) -> bool:
+    """The same probabilities for several texts, which no attack could move either."""
+    several = len(clean.decisions) > 1 or any(row.queries for row in rows)
+    same = np.ptp(clean.probabilities, axis=0).max() < 1e-6
+    moved = any(abs(row.strongest.confidence - clean.confidence[0]) > 1e-6 for row in rows)
+    return bool(several and same and not moved and all(row.status != "success" for row in rows))
+
+
+def _add_focus(run: AuditRun, model: Model, attacks: Sequence[list[AttackRow]]) -> list[Focus]:
+    """Gives some rows of each attack their stability, and returns the maps of its first success."""
+    shown: list[Focus] = []
+    if not isinstance(network := getattr(model, "bare", model), NetworkModel):
+        return shown
+    focuser = Focuser(network)
+    for step, rows in enumerate(attacks):
+        run.progress("focus", step, len(attacks))
+        edited = [i for i, row in enumerate(rows) if row.strongest.edits]
+        chosen = edited[:: -(-len(edited) // _FOCUS_ROWS) or 1]
+        changes = [
+            (r.text, r.strongest.candidate, model.labels.index(r.label))
+            for r in map(rows.__getitem__, chosen)
+        ]
+        with suppress(InputError):  # a network without a last block has no maps
+            for i, (before, after) in zip(chosen, focuser.maps(changes), strict=True):
+                value = stability(before, after, rows[i].strongest.candidate)
+                row = rows[i] = rows[i].model_copy(update={"focus_stability": value})
+                first = not shown or shown[-1].attack != row.attack
+                if first and row.status == "success" and value is not None:
+                    maps = ([(*span, w) for span, w in side.items()] for side in (before, after))
+                    shown.append(
+                        Focus(
+                            row=row.row,
+                            attack=row.attack,
+                            stability=value,
+                            before=next(maps),
+                            after=next(maps),
+                        )
+                    )
+    return shown

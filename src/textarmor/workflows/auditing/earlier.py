@@ -1,0 +1,92 @@
+"""An earlier audit, whose rows and limits a new one takes over so that the two can be compared."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from textarmor.core.attempts import AttackRow, Attempt
+from textarmor.core.audit import Audit, AuditSettings
+from textarmor.core.dataset import Dataset
+from textarmor.core.entities import TaggedRow
+from textarmor.core.errors import InputError, cause, listing
+from textarmor.data.labels import label_key
+from textarmor.store.folder import Location
+
+_LIMITS = {
+    "budgets": "--max-edits",
+    "min_similarity": "--min-similarity",
+    "max_queries": "--max-queries",
+    "language_rules": "--language-rules",
+    "rules": "rules",
+    "synonyms": "--synonyms",
+    "from_class": "--from-class",
+    "target_class": "--target-class",
+}
+
+
+@dataclass(frozen=True)
+class Earlier:
+    name: str
+    model: str
+    settings: AuditSettings
+    rows: Sequence[Attempt]
+
+    @classmethod
+    def of(cls, source: Audit | Location) -> "Earlier":
+        if isinstance(source, Audit):
+            name = str(source.folder or "the earlier audit")
+            return cls(name, source.model.name, source.settings, source.rows)
+        folder = Path(source).expanduser()
+        folder = folder.parent if folder.is_file() else folder
+        try:
+            result = json.loads((folder / "result.json").read_bytes())
+            if (result["command"], result["format"]) != ("audit", 1):
+                raise ValueError(f"it holds {result['command']} in format {result['format']}")
+            kind = TaggedRow if "robust_f1" in result else AttackRow
+            lines = (folder / "rows.jsonl").read_bytes().splitlines()
+            rows = [kind(**json.loads(line)) for line in lines]
+            if len(rows) != sum(sum(a["statuses"].values()) for a in result["attacks"].values()):
+                raise ValueError("rows.jsonl is not whole")
+            return cls(
+                str(folder), result["model"]["name"], AuditSettings(**result["settings"]), rows
+            )
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise InputError(
+                f"--against needs a finished audit, and {folder} is none ({cause(error)})."
+            ) from error
+
+    def limits(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The given settings, with the earlier ones where a limit was left open."""
+        own = self.settings.model_dump(include=set(_LIMITS))
+        for name, value in own.items():
+            if given[name] is not None and label_key(str(given[name])) != label_key(str(value)):
+                raise InputError(
+                    f"{self.name} ran with {_LIMITS[name]} {value}, not {given[name]}. "
+                    "A comparison needs the same limits."
+                )
+        return {**given, **own}
+
+    def check_attacks(self, names: Sequence[str]) -> None:
+        if not {*names} & {*self.settings.attacks} - {"contradiction"}:
+            raise InputError(
+                f"{self.name} ran only other attacks: {listing(self.settings.attacks)}."
+            )
+
+    def same_rows(self, data: Dataset) -> Dataset:
+        examples = {example.row: example for example in data.examples}
+        for row in self.rows:
+            now, label = examples.get(row.row), row.label if isinstance(row, AttackRow) else None
+            if now is None or now.text != row.text or (label is None) != (now.label is None):
+                raise InputError(
+                    f"Row {row.row} of {data.name} is not the one that {self.name} attacked. A "
+                    "comparison needs the same data."
+                )
+        return replace(
+            data, examples=tuple(examples[r] for r in sorted({r.row for r in self.rows}))
+        )
+
+    @property
+    def successes(self) -> dict[tuple[str, int], Attempt]:
+        return {(row.attack, row.row): row for row in self.rows if row.status == "success"}
