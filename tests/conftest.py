@@ -4,9 +4,10 @@ import string
 
 import pytest
 from hypothesis import settings
-from toys import CLASSES, reviews
+from toys import CLASSES, reviews, tagged_sentences
 from typer.testing import CliRunner
 
+import textarmor
 from textarmor.cli.main import app
 from textarmor.runtime.hub import keep_private
 
@@ -50,6 +51,19 @@ def transformer(tmp_path_factory):
     network.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def tagger(transformer, tmp_path_factory):
+    """The folder of the tiny transformer, trained to tag a few names and places."""
+    rows, out = tagged_sentences(), tmp_path_factory.mktemp("tagger")
+    rows += [
+        {name: rows[i][name] + rows[-i][name] + rows[i * 2 % 27][name] for name in rows[0]}
+        for i in range(27)
+    ]
+    return textarmor.train(
+        transformer, rows, test=rows, epochs=60, learning_rate=5e-3, out=out
+    ).folder
 
 
 @pytest.fixture

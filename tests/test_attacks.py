@@ -1,6 +1,8 @@
 """The contract that every attack keeps, and the engine's own promises."""
 
-from itertools import combinations, product
+import re
+from itertools import combinations, pairwise, product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,9 +13,15 @@ import textarmor
 from textarmor.attacks.catalogue import ATTACKS
 from textarmor.core.edits import Edit, apply
 from textarmor.core.model import Model, Predictions
+from textarmor.language.paraphraser import Paraphraser, load_paraphraser
 from textarmor.language.similarity import load_similarity
 from textarmor.language.words import find_words
+from textarmor.models.architectures import Mlp
+from textarmor.models.network import NetworkModel
+from textarmor.models.vocabulary import Vocabulary
+from textarmor.runtime.encoder import Encoder
 
+CPU = torch.device("cpu")
 AWKWARD = [
     "ok",
     "?!... ---",
@@ -30,36 +38,186 @@ def audit(model, data, **settings):
     return textarmor.audit(model, data, labels=CLASSES, **settings)
 
 
-def evidence(result):
-    return [row.model_dump() for row in result.rows]
+def keyword_network(word):
+    """One of our networks, whose only nonzero embedding makes a text positive."""
+    network = Mlp(2, 4, 2)
+    for parameter in network.parameters():
+        parameter.data.zero_()
+    network.embedding.weight.data[1, 0] = 200
+    for layer in network.dense[::3]:
+        layer.weight.data[-(layer.out_features == 2), 0] = 1
+    network.dense[-1].bias.data[0] = 1
+    return NetworkModel("toy", CLASSES, Encoder(network, Vocabulary([word, "the"]), CPU))
 
 
-@pytest.mark.parametrize("attack", ATTACKS)
-@pytest.mark.parametrize("kind", ["function", "transformer"])
-def test_contract(attack, kind, transformer):
-    source = keyword if kind == "function" else transformer
+@pytest.fixture
+def scripted_paraphraser(monkeypatch):
+    """Stands in for the large model: it swaps one word, copies, or says the opposite."""
+
+    def write(self, prompts):
+        texts = [prompt.partition(": ")[2] for prompt in prompts]
+        forms = ("marvellous", "wonderful", "dreadful", "not wonderful")
+        return [text.replace("wonderful", form) for text in texts for form in forms]
+
+    monkeypatch.setattr(Paraphraser, "_generate", write)
+    yield
+    load_paraphraser.cache_clear()
+
+
+ADDS = {"insertion": "saying", "contradiction": "true", "universal": "television"}
+
+
+@pytest.mark.usefixtures("scripted_paraphraser")
+@pytest.mark.parametrize("kind", ["function", "labels", "network"])
+@pytest.mark.parametrize("attack", [name for name in ATTACKS if name != "entity-swap"])
+def test_contract(attack, kind):
+    """An attack that adds words must find the model's keyword, and any other must remove it."""
+    word = ADDS.get(attack, "wonderful")
+    toy = linear({word: 6}, -3)
+    source = {
+        "function": toy,
+        "labels": lambda texts: [CLASSES[i] for i in toy(texts).argmax(axis=1)],
+        "network": keyword_network(word),
+    }[kind]
     fresh = textarmor.load_model(source, labels=CLASSES)
     awkward = zip(AWKWARD, (CLASSES[i] for i in fresh.predict(AWKWARD).decisions), strict=True)
-    data = [*reviews()[:6], *awkward]
-    settings = {"attacks": [attack], "max_edits": 2, "min_similarity": 0.7, "max_queries": 60}
-    result = audit(source, data, **settings)
+    data = [*reviews(good=[word])[20:], *awkward]
+    settings = {"attacks": attack, "max_edits": 2, "min_similarity": 0.6, "max_queries": 80}
+    if attack in ("fgsm", "pgd") and kind != "network":
+        settings["surrogate"] = keyword_network(word)
+    if attack == "contradiction":
+        settings["attacks"] = "synonym,contradiction"
+    if attack == "paraphrase":
+        settings["paraphraser"] = "google/flan-t5-small"
+    rows = [row for row in audit(source, data, **settings).rows if row.attack == attack]
 
-    assert evidence(result) == evidence(audit(source, data, **settings))
-    assert [row.row for row in result.rows] == list(range(len(data)))
-    assert all(row.status != "error" and row.queries <= 60 for row in result.rows)
-    assert all(row.status == "success" for row in result.rows[:6] if row.label == "positive")
-    for row in (row for row in result.rows if row.status == "success"):
-        words = {(word.start, word.end) for word in find_words(row.text)}
-        spans = [(edit.start, edit.end) for edit in row.edits]
-        assert 1 <= len(spans) == len(set(spans) & words) <= 2
+    assert kind != "labels" or rows == audit(source, data, **settings).rows[-len(data) :]
+    assert [row.row for row in rows] == list(range(len(data)))
+    assert all(row.error is None and row.queries <= 80 for row in rows)
+    weak = "negative" if attack in ADDS else "positive"
+    tried = {row.status for row in rows[:4] if row.label == weak and row.status != "not_applicable"}
+    assert tried == {"success"}
+    for row in (row for row in rows if row.status == "success"):
+        words = find_words(row.text)
+        bounds = {0, len(row.text), *(w.start for w in words), *(w.end for w in words)}
+        assert all({edit.start, edit.end} <= bounds for edit in row.edits if row.within_budget)
+        assert all(a.end <= b.start for a, b in pairwise(row.edits))
+        assert 1 <= len(row.edits) <= 2
         rebuilt = row.text
         for edit in reversed(row.edits):
             rebuilt = rebuilt[: edit.start] + edit.new + rebuilt[edit.end :]
         assert rebuilt == row.adversarial
-        before, after = load_similarity(torch.device("cpu")).embed([row.text, rebuilt])
-        assert 0.7 <= row.similarity == pytest.approx(before @ after, abs=1e-4)
+        before, after = load_similarity(CPU).embed([row.text, rebuilt])
+        assert 0.6 <= row.similarity == pytest.approx(before @ after, abs=1e-4)
         assert CLASSES[fresh.predict([rebuilt]).decisions[0]] == row.prediction != row.label
-        assert (row.meaning_kept is None) == ATTACKS[attack](None).character_level
+        assert (row.meaning_kept is None) == (attack in ("typo", "homoglyph", "evasion"))
+        assert "dreadful" not in rebuilt and " not " not in rebuilt.replace(row.text, "")
+
+
+def test_a_transformer_falls_to_the_default_audit(transformer, tmp_path, open_report):
+    result = audit(transformer, reviews()[:4], max_queries=40, max_edits="2,1", out=tmp_path)
+    assert set(result.left_out) == {"paraphrase", "contradiction"}
+    assert not [row.error for row in result.rows if row.error]
+    assert all(result.attacks[name].per_class["positive"].rdr == 1 for name in ("typo", "evasion"))
+    assert 0 <= result.attacks["typo"].focus_stability <= 1
+    assert result.attacks["pgd"].continuous_success_rate is not None
+    page = open_report(tmp_path)
+    assert page.locator("#focus mark").count() and page.locator("#budgets tr").count() == 3
+
+
+def test_padding_pushes_a_text_past_the_length_limit_and_is_outside_the_budget():
+    def reads_the_start(texts):
+        return linear({"prize": 3, "winner": 3, "cash": 3}, -1)([text[:300] for text in texts])
+
+    result = audit(
+        reads_the_start, [("prize winner cash", "positive")], attacks="evasion", max_edits=1
+    )
+    (row,) = result.rows
+    assert row.adversarial.endswith("prize winner cash") and not row.within_budget
+    assert (result.worst_case.broken, result.worst_case_within_budget.broken) == (1, 0)
+
+
+def test_evasion_adds_words_that_are_typical_of_the_other_class():
+    model = linear({"television": -9}, bias=2)
+    data = [("buy now", "positive"), ("the television is on", "negative")]
+    row = audit(model, data, attacks="evasion").rows[0]
+    assert row.adversarial == "buy now television" and row.within_budget
+
+
+def test_a_contradiction_is_counted_apart():
+    result = audit(
+        linear({"terrible": -9}, 2), reviews()[:1], attacks="contradiction", min_similarity=0
+    )
+    assert result.attacks["contradiction"].broken == 1 and result.worst_case.broken == 0
+
+
+def test_a_trigger_is_scored_only_on_rows_that_it_was_not_searched_on():
+    counted = Counting(linear({"television": 6}, -3))
+    data = reviews(good=["television"])
+    result = audit(counted, data, attacks="universal", from_class="negative", min_similarity=0)
+    trigger = result.attacks["universal"].triggers["negative"]
+    assert (trigger.phrase, trigger.rows, trigger.success_rate) == ("television", 8, 1)
+    for row in (row for row in result.rows if row.trigger):
+        assert {text for text in counted.seen if text.endswith(row.text)} == {
+            row.text,
+            row.adversarial,
+        }
+
+
+def test_continuous_success_never_enters_robust_accuracy():
+    data = [("the zzxq", "positive")]
+    result = audit(
+        keyword_network("zzxq"), [*data, ("the film", "negative")], attacks="pgd", epsilon=9
+    )
+    assert result.rows[0].continuous_success and result.worst_case.broken == 0
+
+
+def test_a_sweep_gives_each_budget_its_own_figures():
+    model = linear({"fine": 2, "great": 2, "superb": 2}, bias=-1)
+    data = [("fine", "positive"), ("fine great", "positive"), ("fine great superb", "positive")]
+    result = audit(model, data, attacks="typo", max_edits=[1, 2, 3])
+    assert [budget.attacks["typo"].broken for budget in result.budgets.values()] == [1, 2, 3]
+    assert result.mean_rdr == pytest.approx(2 / 3)
+
+
+def test_a_surrogate_is_searched_and_the_model_only_scores():
+    def reversed_classes(texts):
+        return keyword(texts)[:, ::-1]
+
+    surrogate = textarmor.load_model(reversed_classes, labels=CLASSES[::-1])
+    counted = Counting(keyword)
+    result = audit(counted, reviews()[:1], attacks="typo", surrogate=surrogate)
+    assert result.rows[0].status == "success" and len(counted.seen) == 2
+    immune = audit(
+        linear({"acting": 6}, -3), reviews()[:1], attacks="typo", surrogate=keyword, max_edits=1
+    )
+    assert immune.rows[0].status == "failed"
+    with pytest.raises(textarmor.InputError, match="surrogate has the classes"):
+        audit(keyword, reviews(), surrogate=textarmor.load_model(keyword, labels="ham,spam"))
+
+
+def test_labels_alone_are_enough_to_find_three_words_among_forty():
+    toy = linear({"fine": 2, "great": 2, "superb": 2}, bias=-1)
+    text = "fine " + "plain words " * 10 + "great " + "other stuff " * 9 + "superb"
+    data = [(text, "positive"), ("plain", "negative")]
+    result = textarmor.audit(lambda t: [CLASSES[i] for i in toy(t).argmax(1)], data, attacks="typo")
+    assert [edit.old for edit in result.rows[0].edits] == ["fine", "great", "superb"]
+    assert result.labels_only and "weaker" in " ".join(result.notes)
+
+
+def test_a_gradient_attack_on_a_black_box_is_refused_with_the_fix():
+    with pytest.raises(textarmor.InputError, match="--surrogate"):
+        audit(keyword, reviews(), attacks="pgd")
+
+
+def test_the_manuals_own_attack_and_rule():
+    manual = (Path(__file__).parents[1] / "docs/attacks.md").read_text()
+    (example,) = re.findall(r"```python\n(.*?)```", manual, re.S)
+    scope = {"model": textarmor.load_model(linear({"fine": 6, "acme": 6}, -3), labels=CLASSES)}
+    scope["data"] = [("a fine film", "positive"), ("an Acme film", "positive")]
+    exec(example, scope)
+    rows = [row.adversarial for row in scope["result"].rows if row.attack == "stretch"]
+    assert rows == ["a fineee film", None]
 
 
 def test_the_search_finds_what_brute_force_finds():

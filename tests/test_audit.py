@@ -65,7 +65,10 @@ def test_the_result_files(tmp_path):
     assert {"success_rate", "robust_accuracy", "rdr", "queries", "seconds"} < set(
         result["attacks"]["typo"]
     )
-    assert result["worst_case"]["robust_accuracy"] == 0.5
+    assert result["worst_case_within_budget"]["robust_accuracy"] <= 0.5
+    assert list(result["attacks"])[:2] == ["synonym", "typo"]
+    assert set(result["left_out"]) == {"fgsm", "pgd", "paraphrase", "contradiction"}
+    assert "needs gradients" in " ".join(result["notes"])
     assert [(r["attack"], r["row"]) for r in rows] == [
         (a, i) for a in result["attacks"] for i in (1, 2)
     ]

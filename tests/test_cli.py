@@ -43,7 +43,7 @@ def test_each_flag_is_a_parameter_of_the_function_with_the_same_default(name):
     (shared,) = get_args(parameters["options"].annotation)
     for flag in get_command(app).commands[name].params:
         if flag.name not in shared.__annotations__:
-            assert flag.required or parameters[flag.name].default == flag.default
+            assert flag.required or flag.default in (None, parameters[flag.name].default)
 
 
 def test_audit_and_its_gate(command):

@@ -3,10 +3,14 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textarmor.attacks.catalogue import ATTACKS
+from textarmor.attacks.catalogue import ATTACKS, Context
 from textarmor.attacks.characters import homoglyphs, typos
 from textarmor.core.edits import Edit, apply, shifted
+from textarmor.language.filler import load_filler
 from textarmor.language.judge import load_judge
+from textarmor.language.lexicon import load_lexicon
+from textarmor.language.paraphraser import Paraphraser, clauses, fitted
+from textarmor.language.rewrites import rewrites
 from textarmor.language.similarity import load_similarity
 from textarmor.language.words import find_words
 
@@ -14,10 +18,10 @@ CPU = torch.device("cpu")
 FAMILY = "👨\u200d👩\u200d👧"
 
 
-def allowed(attack, text, target, synonyms=None):
-    recipe = ATTACKS[attack](synonyms)
+def allowed(attack, text, target, synonyms=None, offered=()):
+    recipe = ATTACKS[attack](Context(None, CPU, (), (), synonyms, "", 0.1))
     word = next(word for word in find_words(text) if word.text == target)
-    options = recipe.propose(word)
+    options = offered or recipe.propose(word)
     for rule in recipe.rules:
         options = rule(word, options)
     return set(options)
@@ -114,3 +118,57 @@ def test_the_judge_reads_the_edited_sentence_of_a_long_text():
     text = "We went there on a Sunday. " * 150 + "The film was good."
     swaps = [(text, (Edit(len(text) - 5, len(text) - 1, new),)) for new in ("great", "awful")]
     assert load_judge(CPU).keeps_meaning(swaps) == [True, False]
+
+
+def test_an_open_swap_keeps_form_and_tone():
+    offered = ["movie", "movies", "filmed", "disaster", "not"]
+    assert allowed("contextual", "the film is long", "film", offered=offered) == {"movie"}
+    assert not allowed("pgd", "it is very slow", "slow", offered=["fast", "quick"])
+
+
+def test_added_words_hold_no_opinion():
+    words = ["masterpiece", "touching", "waste", "never", "television", "seven"]
+    assert load_lexicon(CPU).neutral(words, 9) == ["television"]
+
+
+def test_the_filler_takes_a_typed_mask_for_text_and_a_long_word_for_one():
+    text = "[MASK] the " + "antidisestablishmentarianism" * 3 + " film was good . " * 80
+    words = tuple(find_words(text))
+    (filled,) = load_filler(CPU).fill([words])
+    assert words[0] not in filled and len(filled[words[2]]) == 32
+    assert "great" in filled[words[5]] and words[-1] in filled
+
+
+@pytest.mark.parametrize(
+    ("sentence", "rewrite"),
+    [
+        ("I didn't like it.", "I did not like it."),
+        ("it is not good", "it's not good"),
+        ("We left early because the plot was thin.", "Because the plot was thin, we left early."),
+        ("The director ruined the scenes.", "The scenes were ruined by the director."),
+        ("The film was saved by them.", "They saved the film."),
+    ],
+)
+def test_rewrites(sentence, rewrite):
+    assert rewrite in rewrites(sentence)
+
+
+def test_what_cannot_be_rewritten_safely_is_left():
+    assert rewrites("Isn't it lovely?") == rewrites("It's been a year.") == []
+
+
+def test_a_paraphrase_gets_back_the_words_that_it_dropped():
+    assert fitted("the movie has a thin , silly plot", ["The film has a plot."]) == [
+        "the film has a plot",
+        "the film has a thin , silly plot",
+    ]
+    sentence = "one two three four five six , a b c d e f g , end ."
+    assert [part.text for part in clauses(sentence)] == [sentence[:27], "a b c d e f g , end"]
+
+
+def test_a_paraphraser_answers_each_sentence_in_order():
+    paraphraser = Paraphraser("google/flan-t5-small", CPU)
+    dog, train = paraphraser.paraphrase(
+        ["the old dog sleeps in the sun all day", "the train is late"]
+    )
+    assert "dog" in dog[0] and "train" in train[0]

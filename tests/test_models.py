@@ -139,7 +139,7 @@ def test_a_pipeline_makes_its_own_decisions(last):
         (lambda n: np.full((n + 1, 2), 0.5), "wrong shape"),
         (lambda n: np.full((n, 4), 0.25), "wrong shape"),
         (lambda n: np.full((n, 2), 0.9), "multi-label"),
-        (lambda n: ["positive"] * n, "wrong shape or type"),
+        (lambda n: [{"label": "positive"}] * n, "wrong shape or type"),
     ],
 )
 def test_a_function_with_bad_output(output, message):

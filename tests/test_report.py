@@ -11,7 +11,14 @@ TEXT = "<script>alert(1)</script> wonderful [bold] \x1b[31m $x$ =1+1"
 def folder(tmp_path_factory):
     data = [(TEXT, 1), *((text, int(label == "positive")) for text, label in reviews()[:6])]
     out = tmp_path_factory.mktemp("audit")
-    return textarmor.audit(keyword, data, labels=["other", CLASS], fail_under=0.5, out=out).folder
+    return textarmor.audit(
+        keyword,
+        data,
+        labels=["other", CLASS],
+        attacks="typo,homoglyph,synonym",
+        fail_under=0.5,
+        out=out,
+    ).folder
 
 
 def test_the_page_opens_with_the_verdict_then_charts_and_evidence(open_report, folder):

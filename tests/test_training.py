@@ -167,7 +167,7 @@ def test_glove_vectors_start_the_embeddings(tmp_path):
 
 
 def test_training_in_bf16(transformer, monkeypatch):
-    monkeypatch.setattr("textarmor.training.networks.has_bf16", lambda _: True)
+    monkeypatch.setattr("textarmor.training.objective.has_bf16", lambda _: True)
     assert textarmor.train(transformer, reviews(), test=reviews(), epochs=2).accuracy == 1
 
 

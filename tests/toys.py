@@ -75,3 +75,18 @@ def noisy_reviews(rows, classes=2, seed=0):
         words += [f"word{i}" for i in rng.integers(150, size=8)]
         data.append((" ".join(rng.permutation(words)), [*CLASSES, "third"][label]))
     return data
+
+
+def tagged_sentences():
+    frames = ("we saw {} in the {} .", "{} talked about the {} all evening .", "the {1} was {0} .")
+    rows = []
+    for frame, name, place in product(
+        frames, ("ann", "bob", "eve"), ("old cinema", "scene", "play")
+    ):
+        marked = frame.format(
+            f"{name}/B-PER",
+            place.replace(" ", "/B-LOC ") + ("/I-LOC" if " " in place else "/B-LOC"),
+        )
+        words = [word.partition("/") for word in marked.split()]
+        rows.append({"tokens": [w for w, *_ in words], "tags": [t or "O" for *_, t in words]})
+    return rows

@@ -16,12 +16,14 @@ nltk.download = lambda *_, **__: True  # the data is installed; TextAttack would
 
 import textattack  # noqa: E402
 from textattack.constraints.overlap import MaxWordsPerturbed  # noqa: E402
-from textattack.constraints.semantics.sentence_encoders import SBERT  # noqa: E402
+from textattack.constraints.semantics.sentence_encoders import SBERT, UniversalSentenceEncoder  # noqa: E402
 from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper  # noqa: E402
 
+SIMILARITY = "sentence-transformers/all-MiniLM-L6-v2"
 RECIPES = {
     "typo": textattack.attack_recipes.DeepWordBugGao2018,
     "synonym": textattack.attack_recipes.PWWSRen2019,
+    "contextual": textattack.attack_recipes.BAEGarg2019,
 }
 
 
@@ -42,6 +44,16 @@ class Pipeline(ModelWrapper):
         return self.model.predict_proba(texts)
 
 
+def without_tensorflow(constraint):
+    """BAE's sentence encoder gives way to the one that both tools use, with the same settings."""
+    if not isinstance(constraint, UniversalSentenceEncoder):
+        return constraint
+    names = "threshold metric compare_against_original window_size skip_text_shorter_than_window"
+    return SBERT(
+        model_name=SIMILARITY, **{name: getattr(constraint, name) for name in names.split()}
+    )
+
+
 def build(job: dict) -> textattack.Attack:
     if job["train"]:
         victim = Pipeline(tfidf_pipeline(job["train"]))
@@ -53,9 +65,11 @@ def build(job: dict) -> textattack.Attack:
     constraints = [  # the cheap ones first
         *stock.pre_transformation_constraints,
         MaxWordsPerturbed(max_num_words=3),
-        *stock.constraints,
-        SBERT(model_name="sentence-transformers/all-MiniLM-L6-v2", threshold=0.85, metric="cosine"),
+        *map(without_tensorflow, stock.constraints),
+        SBERT(model_name=SIMILARITY, threshold=0.85, metric="cosine"),
     ]
+    if job["attack"] == "contextual":
+        stock.transformation.max_length = 128  # its language model pads to 512 too
     return textattack.Attack(
         stock.goal_function, constraints, stock.transformation, stock.search_method
     )

@@ -49,15 +49,19 @@ class Context:
         """Words that the data's rows of the class which is to win hold most."""
         return self.typical.get(self.victim.model.labels[trial.contest()[1]], [])
 
-    def addable(self, trial: Trial, candidates: Sequence[str]) -> Sequence[str]:
+    def addable(self, trial: Trial, candidates: Sequence[str], most: int) -> Sequence[str]:
         if not trial.limits.language_rules:
-            return candidates
-        return rules.neutral(load_lexicon(self.device), candidates)
+            return candidates[:most]
+        return load_lexicon(self.device).neutral(candidates, most)
 
     @property
     def open_swap(self) -> tuple[Rule, ...]:
         """The rules for replacements that no thesaurus vouches for."""
-        return *_SWAP, same_form, rules.no_antonym, rules.keep_meaning(load_lexicon(self.device))
+        close, fluent = (
+            rules.keep_meaning(load_lexicon(self.device)),
+            load_filler(self.device).fitting,
+        )
+        return *_SWAP, rules.no_relative, same_form, rules.no_antonym, close, fluent
 
 
 def typo(_: Context) -> Attack:
@@ -71,7 +75,7 @@ def homoglyph(_: Context) -> Attack:
 
 def evasion(context: Context) -> Attack:
     def typical(trial: Trial) -> Sequence[str]:
-        return context.addable(trial, context.rival_words(trial))[:12]
+        return context.addable(trial, context.rival_words(trial), 12)
 
     return Attack(
         "evasion",
@@ -135,11 +139,11 @@ def contradiction(_: Context) -> Attack:
 
 def universal(context: Context) -> Attack:
     def candidates(trial: Trial) -> Sequence[str]:
-        found, common = context.rival_words(trial)[:80], english.frequency_ranks()
+        found, common = context.rival_words(trial), english.frequency_ranks()
         if white_box := context.victim.white_box:
             own = [word for word in white_box.partisans(*trial.contest()) if word in common]
-            found = [*context.addable(trial, own[:600])[:48], *found]
-        return context.addable(trial, list(dict.fromkeys(found)))[:64]
+            found = [*context.addable(trial, own[:1000], 40), *found]
+        return context.addable(trial, list(dict.fromkeys(found)), 56)
 
     encoder = load_similarity(context.device)
     triggers = Triggers(context.victim, encoder, context.audited, context.spare, candidates)

@@ -25,7 +25,6 @@ _DIGITS = regex.compile(r"\p{N}+")
 
 _CLOSE = 0.6  # the cosine of two words that can stand for each other
 _SAME_TONE = 0.3  # on a scale from -1, for blame, to 1, for praise
-_NEUTRAL = 0.25
 
 
 @lru_cache(maxsize=512)
@@ -72,6 +71,11 @@ def no_antonym(word: Word, options: Sequence[str]) -> Sequence[str]:
     return [new for new in options if not are_antonyms(word.text, new)]
 
 
+def no_relative(word: Word, options: Sequence[str]) -> Sequence[str]:
+    """A word of the same stem is near in embedding space, but "performer" is no "performance"."""
+    return [new for new in options if new[:4].lower() != word.text[:4].lower()]
+
+
 def keep_sense(thesaurus: Thesaurus) -> Rule:
     """A swap keeps the word's part of speech, its inflection and its likely sense."""
 
@@ -95,13 +99,6 @@ def keep_meaning(lexicon: Lexicon) -> Rule:
         return [new for new, keep in zip(options, kept, strict=True) if keep]
 
     return rule
-
-
-def neutral(lexicon: Lexicon, words: Sequence[str]) -> list[str]:
-    """Those words that can be added to a text without praising, blaming or negating anything."""
-    words = [w for w in words if not english.is_negation(w) and w not in english.NUMBERS]
-    tones = lexicon.tones(words) if words else np.zeros(0)
-    return [word for word, tone in zip(words, tones, strict=True) if abs(tone) <= _NEUTRAL]
 
 
 def keep_in_each_word(*rules: Rule) -> Rule:

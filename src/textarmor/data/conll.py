@@ -56,7 +56,7 @@ def _layout(name: str, lines: list[list[str]]) -> tuple[int, int, int]:
     """The token's column, the last column that holds tags, and the number of columns."""
     widths = Counter(len(cells) for cells in lines if len(cells) > 1 and not _is_remark(cells))
     width = max(widths, key=widths.__getitem__, default=0)
-    rows = [cells for cells in lines if len(cells) == width][:5000]
+    rows = [cells for cells in lines if len(cells) == width and not _is_remark(cells)][:5000]
     for column in reversed(range(1, width)):
         if sum(bool(_TAG.fullmatch(cells[column])) for cells in rows) > len(rows) / 2:
             numbered = column > 1 and sum(cells[0].isdigit() for cells in rows) > 0.9 * len(rows)

@@ -13,7 +13,7 @@ from textarmor.data.columns import Columns
 from textarmor.data.labels import label_key
 from textarmor.data.sources import read_table
 from textarmor.data.table import Table, cell_text
-from textarmor.data.tagged import tagged_columns, to_tagged
+from textarmor.data.tagged import tagged_table, to_tagged
 
 MAX_TEXT_CHARACTERS = 1_000_000
 
@@ -38,8 +38,8 @@ def read_dataset(
     if isinstance(found := getattr(source, "dataset", source), Dataset):  # as `poison` returns
         return found
     table, columns = _read(source, options)
-    if both := tagged_columns(table, columns):
-        return _within_limits(to_tagged(table, *both, tags))
+    if sentences := tagged_table(table, columns):
+        return _within_limits(to_tagged(sentences, tags))
     return to_dataset(table, *columns.find(table, need_label=need_label))
 
 
@@ -64,7 +64,7 @@ def open_table(
     if isinstance(found := getattr(source, "dataset", source), Dataset):
         source = [(example.text, example.label) for example in found.examples]
     table, columns = _read(source, options)
-    if tagged_columns(table, columns):
+    if tagged_table(table, columns):
         raise InputError(
             f"{table.name} holds tagged tokens, and this command needs labelled texts."
         )

@@ -44,6 +44,8 @@ def read_json(name: str, content: str) -> Table:
         if nested:
             values = nested[0]
         elif all(isinstance(column, list) for column in document.values()):
+            if all(isinstance(token, str) for token in document.get("tokens", [None])):
+                return table_of_items(name, values)  # one tagged sentence
             return Table.of_columns(name, document)
         elif all(isinstance(inner, dict) for inner in document.values()):  # pandas' other forms
             values = list(document.values())

@@ -33,11 +33,11 @@ def _items(cell: Any) -> list[str]:
     return text.split()
 
 
-def tagged_columns(table: Table, columns: Columns) -> tuple[int, int] | None:
-    """The columns of tokens and of tags, if the table has one tag for each token."""
+def tagged_table(table: Table, columns: Columns) -> Table | None:
+    """The columns of tokens and of tags, a sentence a row, if the table holds such."""
+    folded = [fold(column) for column in table.columns]
 
     def find(given: str | None, names: Sequence[str]) -> int | None:
-        folded = [fold(column) for column in table.columns]
         wanted = [fold(given)] if given else names
         return next((folded.index(name) for name in wanted if name in folded), None)
 
@@ -47,21 +47,45 @@ def tagged_columns(table: Table, columns: Columns) -> tuple[int, int] | None:
         return None
 
     def several(row: Sequence[Any]) -> bool:
-        if isinstance(row[tokens], str) and not _PRINTED_LIST.fullmatch(row[tokens].strip()):
-            marks = _items(row[tags])  # beside a plain text, a list is more likely its labels
-            return len(marks) > 1 and bool(_TAGS.fullmatch(" ".join(marks)))
-        return bool(_items(row[tokens])) and len(_items(row[tokens])) == len(_items(row[tags]))
+        words, marks = _items(row[tokens]), _items(row[tags])
+        if isinstance(row[tokens], list | tuple | np.ndarray) or folded[tokens] in (
+            "tokens",
+            "words",
+        ):
+            return len(words) == len(marks) > isinstance(row[tags], str | int)
+        return len(marks) > 1 and bool(_TAGS.fullmatch(" ".join(marks)))
 
-    return (tokens, tags) if any(map(several, table.rows[:20])) else None
+    titles = [table.columns[tokens], table.columns[tags]]
+    if any(map(several, table.rows[:20])):
+        rows = [(row[tokens], row[tags]) for row in table.rows]
+        return Table(table.name, titles, rows, table.class_names)
+    first = [cell_text(row[tags]) for row in table.rows[:50]]
+    if folded[tokens] not in TOKEN_NAMES or not _TAGS.fullmatch(" ".join(first)):
+        return None
+    if (
+        marker := next((i for i, name in enumerate(folded) if name.startswith("sent")), None)
+    ) is None:
+        raise InputError(
+            f"{table.name} has a token in each row, so it needs a column of sentence ids."
+        )
+    sentences: list[tuple[list[str], list[str]]] = []
+    last = None
+    for row in table.rows:  # the id may stand in a sentence's first row alone
+        if (current := cell_text(row[marker]).strip() or last) != last or not sentences:
+            sentences.append(([], []))
+        sentences[-1][0].append(cell_text(row[tokens]))
+        sentences[-1][1].append(cell_text(row[tags]))
+        last = current
+    return Table(table.name, titles, sentences)
 
 
-def to_tagged(table: Table, tokens: int, tags: int, names: Sequence[str] = ()) -> Dataset:
+def to_tagged(table: Table, names: Sequence[str] = ()) -> Dataset:
     """Tags that are whole numbers stand for the source's names, or else for `names`."""
-    order = table.class_names.get(table.columns[tags], names)
+    order = table.class_names.get(table.columns[1], names)
     spelling: dict[str, str] = {}
     examples, skipped = [], []
     for row, cells in enumerate(table.rows):
-        words, marks = _items(cells[tokens]), _items(cells[tags])
+        words, marks = map(_items, cells)
         if len(words) != len(marks):
             raise InputError(
                 f"Row {row} of {table.name} has {len(words)} tokens, but {len(marks)} tags."

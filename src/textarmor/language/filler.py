@@ -1,14 +1,14 @@
 """The words that a masked language model would put in a word's place."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import torch
 
-from textarmor.core.model import Ints
+from textarmor.core.model import Floats, Ints
 from textarmor.language import english
-from textarmor.language.words import Word
+from textarmor.language.words import Word, stretch
 from textarmor.runtime import hub
 from textarmor.runtime.batching import Tokens, Window
 from textarmor.runtime.device import fastest_dtype
@@ -19,6 +19,8 @@ MODEL = "distilbert/distilbert-base-uncased"
 _WINDOW = 128
 _CHOICES = 32
 _COPIES = 3  # of a window, among which its words of several pieces are masked
+_CONTEXT = 100  # characters on each side
+_LESS_LIKELY, _UNLIKELY = 2.5, 9.0  # in nats: below the word itself, and below the likeliest one
 
 
 class Filler:
@@ -37,6 +39,29 @@ class Filler:
         network.set_output_embeddings(torch.nn.Identity())  # only the wanted places are decoded
         self._encoder = Encoder(network, self._tokenizer, device)
         self._encoder.network = self._encoder.streamlined(network)
+        self._index = {word: i for i, word in enumerate(self._words)}
+        self._scores_at = lru_cache(maxsize=1024)(self._scores)
+
+    def fitting(self, word: Word, options: Sequence[str]) -> list[str]:
+        """The options that read about as naturally in the word's place as it does."""
+        start = max(word.start - _CONTEXT, 0)
+        passage = word.source[start : word.end + _CONTEXT]
+        scores = self._scores_at(stretch(passage, word.start - start, word.end - start))
+        if scores is None:
+            return []
+        least = scores.max() - _UNLIKELY
+        if (own := self._index.get(word.text.lower())) is not None:
+            least = min(scores[own] - _LESS_LIKELY, least + _LESS_LIKELY)
+        known = (new for new in options if new.lower() in self._index)
+        return [new for new in known if scores[self._index[new.lower()]] >= least]
+
+    def _scores(self, word: Word) -> Floats | None:
+        window = self._tokenizer.windows([word.source])[0][0]
+        tokens, places = self._masked(window, list(_pieces(window, [word]).items()))
+        if not places:
+            return None
+        state = self._encoder.per_token([tokens])[0][places[word]]
+        return torch.addmv(self._bias, self._weight, state).float().cpu().numpy()
 
     def fill(self, texts: Sequence[tuple[Word, ...]]) -> list[dict[Word, list[str]]]:
         """For the given words of each text, their replacements in lower case, likeliest first."""

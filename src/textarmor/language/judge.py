@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from functools import cache
 
 import torch
+from scipy.special import softmax
 
 from textarmor.core.edits import Candidate, edited_passages
+from textarmor.core.model import Floats
 from textarmor.language.words import sentence_starts, word_spans
 from textarmor.runtime.device import fastest_dtype
 from textarmor.runtime.hub import load_config
@@ -46,6 +48,11 @@ class Judge:
         passages = [edited_passages(text, edits, _passage_starts(text)) for text, edits in changes]
         kept = self._entailed([(after, before) for found in passages for before, after in found])
         return [all((after, before) in kept for before, after in found) for found in passages]
+
+    def chances(self, pairs: Sequence[tuple[str, str]]) -> Floats:
+        """That each pair's first text entails its second."""
+        chances: Floats = softmax(self._encoder.run(pairs), axis=1)[:, self._entailment]
+        return chances
 
     def _entailed(self, pairs: list[tuple[str, str]]) -> dict[tuple[str, str], None]:
         """Those pairs whose first text entails the second, in order."""

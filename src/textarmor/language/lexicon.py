@@ -8,15 +8,21 @@ import torch
 
 from textarmor.core.model import Floats
 from textarmor.language import english
+from textarmor.language.judge import FILTER, load_judge
 from textarmor.language.similarity import load_similarity
+from textarmor.language.thesaurus import readings
 
 _NEIGHBOURS = 40
+_NEUTRAL_TONE, _NEUTRAL_OPINION = 0.25, 0.12
+_OPINIONS = (("{}", "good", "bad"), ("My verdict: {}.", "I like it.", "I dislike it."))
 _PRAISE = "good great excellent wonderful best love beautiful pleasant success helpful clever happy"
 _BLAME = "bad awful poor terrible worst hate ugly unpleasant failure useless stupid sad"
 
 
 class Lexicon:
     def __init__(self, device: torch.device) -> None:
+        self._device = device
+        self._neutral: dict[str, bool] = {}
         self._similarity = load_similarity(device)
         encoder, common = self._similarity.encoder, english.frequency_ranks()
         words = [word for word in encoder.tokenizer.words if len(word) > 2 and word in common]
@@ -47,6 +53,29 @@ class Lexicon:
         """About 1 for praise, -1 for blame, and 0 for a word that is neither."""
         tones: Floats = np.einsum("ij,j", self.vectors(words) - self._middle, self._axis)
         return tones
+
+    def neutral(self, words: Sequence[str], most: int) -> list[str]:
+        """The first nouns in which neither this model nor an entailment model hears an opinion."""
+        nouns = [w for w in words if all(r.pos == "NOUN" or r.entry.uses < 2 for r in readings(w))]
+        nouns = [w for w in nouns if not english.is_negation(w) and w not in english.NUMBERS]
+        kept: list[str] = []
+        for start in range(0, len(nouns), 32):
+            if len(kept) < most:
+                self._judge(
+                    [word for word in nouns[start : start + 32] if word not in self._neutral]
+                )
+                kept += [word for word in nouns[start : start + 32] if self._neutral[word]]
+        return kept[:most]
+
+    def _judge(self, words: Sequence[str]) -> None:
+        if words:
+            pairs = [
+                (f.format(w), side) for w in words for f, *sides in _OPINIONS for side in sides
+            ]
+            chances = load_judge(self._device, FILTER).chances(pairs).reshape(len(words), -1, 2)
+            opinions = np.ptp(chances, axis=2).max(axis=1)
+            neutral = (opinions <= _NEUTRAL_OPINION) & (abs(self.tones(words)) <= _NEUTRAL_TONE)
+            self._neutral |= zip(words, neutral.tolist(), strict=True)
 
 
 @cache

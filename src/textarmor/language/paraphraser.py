@@ -1,10 +1,15 @@
 """Paraphrases of sentences from a sequence-to-sequence model. Many drift, so callers filter."""
 
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from functools import lru_cache
 
+import regex
 import torch
 
+from textarmor.core.edits import Edit, apply
+from textarmor.language import english
+from textarmor.language.words import Word, match_case, stretch, word_spans
 from textarmor.runtime import hub
 from textarmor.runtime.batching import batches
 from textarmor.runtime.device import fastest_dtype
@@ -12,8 +17,40 @@ from textarmor.runtime.device import fastest_dtype
 MODEL = "google/flan-t5-base"
 _PROMPT = "Paraphrase this sentence: {}"
 _BEAMS = 4
-_LONGEST_COPY = 7  # tokens in a row; left alone, the model mostly repeats its input
+_LONGEST_COPY = 4  # tokens in a row; left alone, the model mostly repeats its input
 _BATCH_TOKENS = 512
+_CLAUSE = regex.compile(
+    r"\S+(?:\s+\S+){5,}?(?=\s*(?:[,;:]|--|\.\.\.)\s(?:\s*\S+\s){5})|\S.*", regex.S
+)
+_ENDS = " \t\n,;:.!?-"
+
+
+def clauses(sentence: str) -> list[Word]:
+    """Stretches of six words or more. Given a long sentence, the model summarises it instead."""
+    found = []
+    for match in _CLAUSE.finditer(sentence):
+        if body := match[0].strip(_ENDS):
+            start = sentence.index(body, match.start())
+            found.append(stretch(sentence, start, start + len(body)))
+    return found
+
+
+def fitted(clause: str, paraphrases: Sequence[str]) -> list[str]:
+    """Each paraphrase as written, and with the words put back that it merely left out."""
+    spans, found = word_spans(clause), []
+    old = [clause[a:b].lower() for a, b in spans]
+    for text in filter(None, (paraphrase.strip(_ENDS) for paraphrase in paraphrases)):
+        places = word_spans(text)
+        new = [text[a:b].lower() for a, b in places]
+        if new[:1] and new[0] in english.FUNCTION_WORDS - {"i"}:
+            text = match_case(text[0].lower(), clause[0]) + text[1:]
+        swaps = tuple(
+            Edit(spans[a][0], spans[b - 1][1], text[places[c][0] : places[d - 1][1]])
+            for kind, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+            if kind == "replace" and b - a <= d - c + 1
+        )
+        found += [text, apply(clause, swaps)] if new != old else []
+    return [text for text in dict.fromkeys(found) if text != clause]
 
 
 class Paraphraser:

@@ -45,7 +45,10 @@ class NetworkTagger(Tagger):
         found = []
         for text, own in zip(texts, windows, strict=True):
             words = words_of(text, self.tokenised)
-            scores, context = np.tile(np.array(unread, np.float32), (len(words), 1)), np.full(len(words), -1)
+            scores, context = (
+                np.tile(np.array(unread, np.float32), (len(words), 1)),
+                np.full(len(words), -1),
+            )
             for window in own:
                 logs = next(outputs).float().log_softmax(1).cpu().numpy()
                 owners, tokens = first_tokens(window, words)

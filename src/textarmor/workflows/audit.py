@@ -155,7 +155,7 @@ def audit(
 def _budgets(given: int | str | Sequence[int]) -> list[int]:
     parts = split_names(given if isinstance(given, str | Sequence) else [given])
     if not parts or not all(part.isdecimal() and int(part) >= 1 for part in parts):
-        raise InputError(f"--max-edits cannot be {given!r}. Give 1 or more, or a sweep like 1,3,5.")
+        raise InputError(f"--max-edits cannot be {given}. Give 1 or more, or a sweep like 1,3,5.")
     return sorted(set(map(int, parts)))
 
 

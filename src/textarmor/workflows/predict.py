@@ -92,7 +92,9 @@ def _tagged(model: Tagger, data: Dataset, found: Sequence[Tagging], common: Any)
     ]
     clean = recognition([(r.label or (), r.prediction) for r in rows]) if data.tagged else None
     counts = Counter(mention.type for row in rows for mention in row.prediction)
-    return TaggingResult(**common, counts=counts, f1=clean.f1 if clean else None, clean=clean, rows=rows)
+    return TaggingResult(
+        **common, counts=counts, f1=clean.f1 if clean else None, clean=clean, rows=rows
+    )
 
 
 def _steps(texts: Sequence[str], progress: Progress) -> Iterator[Sequence[str]]:

@@ -87,7 +87,7 @@ def pgd(trial: Trial, near: Proposer, epsilon: float) -> Steps[None]:
         for _ in range(_CONTINUOUS_STEPS):
             slopes = moved.gradients * _own(gradient)
             nudge -= 0.5 * radius * slopes / (norm(slopes, axis=1, keepdims=True) + 1e-30)
-            nudge *= radius / np.maximum(norm(nudge, axis=1, keepdims=True), radius)
+            nudge *= radius / np.maximum(norm(nudge, axis=1, keepdims=True), radius + 1e-30)
             moved = yield from trial.gradient((), nudge)
             if crossed := _crossed(trial, gradient, moved):
                 break

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 from textarmor.attacks.scheduler import Steps, batched
 from textarmor.attacks.trial import Trial
-from textarmor.core.edits import Candidate, Edit, extend
+from textarmor.core.edits import Candidate, Edit, apply, extend
+from textarmor.language.paraphraser import clauses, fitted
 from textarmor.language.rewrites import rewrites
 from textarmor.language.words import Word, sentences, word_spans
 
@@ -30,20 +31,41 @@ def paraphrase(trial: Trial, generate: Generator) -> Steps[None]:
     for sentence in found[:_MOST_SENTENCES]:
         tried = yield from _try(trial, base, sentence, rewrites(sentence.text))
         if not trial.strongest.settled:
-            (written,) = yield from batched(generate, [sentence.text])
-            tried += yield from _try(trial, base, sentence, written)
+            tried += yield from _generated(trial, base, sentence, generate)
         if trial.strongest.settled:
             return
-        better = [
-            c for c in sorted(tried, key=trial.margin) if trial.margin(c) < trial.margin(base)
-        ]
-        base = next(iter((yield from trial.screen.first(better, 1))), base)
+        base = next(iter((yield from _best(trial, base, tried))), base)
+
+
+def _generated(
+    trial: Trial, base: Candidate, sentence: Word, generate: Generator
+) -> Steps[list[Candidate]]:
+    """Each clause paraphrased on its own, and then the best for every clause together."""
+    parts = clauses(sentence.text)
+    written = yield from batched(generate, [part.text for part in parts])
+    tried, chosen = [], []
+    for part, options in zip(parts, written, strict=True):
+        edits = (Edit(part.start, part.end, new) for new in fitted(part.text, options))
+        forms = {apply(sentence.text, (edit,)): edit for edit in edits}
+        own = yield from _try(trial, base, sentence, list(forms))
+        tried += own
+        for best in (yield from _best(trial, base, own)) if len(parts) > 1 else ():
+            chosen += [forms[edit.new] for edit in best if edit not in base]
+    if len(chosen) > 1:
+        tried += yield from _try(trial, base, sentence, [apply(sentence.text, tuple(chosen))])
+    return tried
+
+
+def _best(trial: Trial, base: Candidate, tried: Sequence[Candidate]) -> Steps[list[Candidate]]:
+    better = [c for c in sorted(tried, key=trial.margin) if trial.margin(c) < trial.margin(base)]
+    return (yield from trial.screen.first(better, 1, 4))
 
 
 def _try(
     trial: Trial, base: Candidate, sentence: Word, options: Sequence[str]
 ) -> Steps[list[Candidate]]:
+    """A query costs less than the entailment filter, which so sees only what would be taken."""
     edits = (Edit(sentence.start, sentence.end, new) for new in trial.allow(sentence, options))
-    candidates = yield from trial.screen.passing([extend(base, edit) for edit in edits])
+    candidates = yield from trial.screen.passing([extend(base, e) for e in edits], meaning=False)
     yield from trial.attempt(candidates)
     return candidates

@@ -24,7 +24,9 @@ def audit_tagger(run: AuditRun, model: Tagger, common: dict[str, Any]) -> Entity
     for name, (rows, spent) in found.items():
         lost = entity_robustness(rows, clean)
         intervals = spent.intervals | lost.intervals
-        figures[name] = EntityAttackFigures.model_validate({**dict(spent), **dict(lost), "intervals": intervals})
+        figures[name] = EntityAttackFigures.model_validate(
+            {**dict(spent), **dict(lost), "intervals": intervals}
+        )
     counted = [row for rows, spent in found.values() if spent.counted for row in rows]
     worst = entity_robustness(counted, clean)
     # For the gate, a text that no attack resolved has lost all its entities.
