@@ -8,9 +8,11 @@ if TYPE_CHECKING:
     from textarmor.core.errors import InputError
     from textarmor.language.words import Word
     from textarmor.loading import load_model
+    from textarmor.server.running import serve
     from textarmor.workflows.audit import audit
     from textarmor.workflows.demo import demo
     from textarmor.workflows.explain import explain
+    from textarmor.workflows.harden import harden
     from textarmor.workflows.poison import poison
     from textarmor.workflows.predict import predict
     from textarmor.workflows.study import study
@@ -23,14 +25,17 @@ __all__ = [
     "audit",
     "demo",
     "explain",
+    "harden",
     "load_model",
     "poison",
     "predict",
+    "serve",
     "study",
     "train",
 ]
 
 _HOMES = {
+    "serve": "server.running",
     "Attack": "attacks.recipe",
     "Word": "language.words",
     "InputError": "core.errors",

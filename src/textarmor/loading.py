@@ -15,7 +15,7 @@ from textarmor.core.model import Model
 from textarmor.core.tagger import Tagger
 from textarmor.data.labels import class_index, label_key
 from textarmor.models.python import FunctionModel, ScikitModel
-from textarmor.models.saved import open_model
+from textarmor.models.saved import open_model, read_manifest
 
 Names = str | Sequence[Any]
 """A list of names, or one string of them with commas between."""
@@ -58,6 +58,10 @@ def load_model(
     if threshold := options.get("threshold"):
         if isinstance(model, Tagger):
             raise InputError(f"{model.name} is a tagger, which has no use for --threshold.")
+        if hasattr(model, "sanitiser"):
+            raise InputError(
+                "A guard is calibrated on its own decisions, so it takes no --threshold."
+            )
         model.threshold = _parse_threshold(threshold, model.labels)
     return model
 
@@ -122,12 +126,19 @@ def _from_name(name: str, device: str) -> Model | Tagger:
         )
     if not path.is_dir() and (path.exists() or path.is_absolute() or name.startswith(".")):
         raise InputError(f"There is no model folder {name!r}.")
-    if own := open_model(path, device):
-        return own
-    from textarmor.models import huggingface
-    from textarmor.runtime.device import pick_device
+    model: Model | Tagger
+    if (manifest := read_manifest(path)) and manifest.vocabulary is not None:
+        model = open_model(path, manifest, device)
+    else:
+        from textarmor.models import huggingface
+        from textarmor.runtime.device import pick_device
 
-    return huggingface.from_name(str(path) if path.is_dir() else name, pick_device(device))
+        model = huggingface.from_name(str(path) if path.is_dir() else name, pick_device(device))
+    if manifest and manifest.guarded:
+        from textarmor.armor.saved import with_guard
+
+        return with_guard(model, path)
+    return model
 
 
 def _renamed(model: Model | Tagger, labels: list[str]) -> tuple[str, ...]:

@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
 import regex
 
 from textarmor.attacks.recipe import Rule
@@ -22,9 +21,6 @@ _VERBATIM = regex.compile(
 _PAIR = regex.compile("[A-Za-z]{1,2}")
 _NUMBER = regex.compile(r"^\p{N}|\p{N}$|\p{N}{2}")  # but not "idi0t"
 _DIGITS = regex.compile(r"\p{N}+")
-
-_CLOSE = 0.6  # the cosine of two words that can stand for each other
-_SAME_TONE = 0.3  # on a scale from -1, for blame, to 1, for praise
 
 
 @lru_cache(maxsize=512)
@@ -90,12 +86,7 @@ def keep_meaning(lexicon: Lexicon) -> Rule:
     """A swap is close to the word, and neither praises nor blames more than it does."""
 
     def rule(word: Word, options: Sequence[str]) -> Sequence[str]:
-        vectors, tones = (
-            lexicon.vectors([word.text, *options]),
-            lexicon.tones([word.text, *options]),
-        )
-        close = np.einsum("ij,j", vectors[1:], vectors[0]) >= _CLOSE
-        kept = close & (abs(tones[1:] - tones[0]) <= _SAME_TONE)
+        (kept,) = lexicon.closeness([word.text], options)
         return [new for new, keep in zip(options, kept, strict=True) if keep]
 
     return rule

@@ -1,7 +1,7 @@
 """The model under attack, as batched functions that every search shares."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -30,8 +30,10 @@ class Slope:
 class WhiteBox:
     """What a model with gradients gives away."""
 
-    def __init__(self, model: Differentiable, order: Sequence[int]) -> None:
-        self.model, self._order = model, order
+    def __init__(
+        self, model: Differentiable, order: Sequence[int], reads: Callable[[str], str]
+    ) -> None:
+        self.model, self._order, self._reads = model, order, reads
         self.stance = lru_cache(maxsize=None)(self._stance)
         self.shifts = lru_cache(maxsize=1024)(self._shifts)
         self.partisans = lru_cache(maxsize=256)(self._partisans)
@@ -51,8 +53,8 @@ class WhiteBox:
         return unit(np.sum([unit(slope) for slope in slopes], axis=0))
 
     def _shifts(self, word: str, options: tuple[str, ...]) -> Floats:
-        """The word's embedding less each option's."""
-        vectors = self.model.embed([word, *options])
+        """The word's embedding less each option's, as they leave any sanitiser."""
+        vectors = self.model.embed([self._reads(form) for form in (word, *options)])
         shifts: Floats = vectors[0] - vectors[1:]
         return shifts
 
@@ -81,7 +83,11 @@ class Victim:
         self.labels_only = False
         """Whether what searches see tells nothing but the decision."""
         seen = getattr(self.searched, "bare", self.searched)  # a guard hides no gradient
-        self.white_box = WhiteBox(seen, self._order) if isinstance(seen, Differentiable) else None
+        self.white_box = (
+            WhiteBox(seen, self._order, self.searched.reads)
+            if isinstance(seen, Differentiable)
+            else None
+        )
 
     @property
     def transfers(self) -> bool:

@@ -117,19 +117,13 @@ def train(
     data: o.Data,
     out: o.Out = None,
     test: Annotated[str | None, flag("DATA", "Measure the finished model on these rows.")] = None,
-    epochs: Annotated[
-        int | None, flag("N", "[default: the architecture's, more on small data]")
-    ] = None,
-    learning_rate: Annotated[float | None, flag("RATE", "The peak of the schedule.")] = None,
-    batch_size: Annotated[int | None, flag("N", "Rows for each step.")] = None,
-    max_tokens: Annotated[int | None, flag("N", "The most tokens that the model reads.")] = None,
-    patience: Annotated[
-        int | None, flag("N", "Epochs without gain before stopping; 0 is never.")
-    ] = None,
-    class_weights: Annotated[
-        str, flag("KIND", "balanced, none, or auto: balanced if skewed.")
-    ] = "auto",
-    embeddings: Annotated[str | None, flag("FILE", "Word vectors in GloVe's format.")] = None,
+    epochs: o.Epochs = None,
+    learning_rate: o.LearningRate = None,
+    batch_size: o.BatchSize = None,
+    max_tokens: o.MaxTokens = None,
+    patience: o.Patience = None,
+    class_weights: o.ClassWeights = "auto",
+    embeddings: o.Embeddings = None,
     bootstrap: Annotated[
         bool, Option("--bootstrap", help="Resample the rows, for a drift baseline.")
     ] = False,
@@ -210,7 +204,7 @@ def explain(
 def study(
     context: Context,
     spec: Annotated[
-        str, Argument(metavar="SPEC", help="A TOML file, poisoning-quick or poisoning-paper.")
+        str, Argument(metavar="SPEC", help="A TOML file, or a preset such as poisoning-quick.")
     ],
     out: o.Out = None,
     train: Annotated[str | None, flag("DATA", "In place of the study's training data.")] = None,
@@ -220,6 +214,71 @@ def study(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Which model holds up best under which poison?"""
+    _run(context)
+
+
+@app.command()
+def harden(
+    context: Context,
+    model: Annotated[
+        str, Argument(metavar="ARCH_OR_MODEL", help="As train takes, or a trained network.")
+    ],
+    data: o.Data,
+    out: o.Out = None,
+    test: Annotated[
+        str | None, flag("DATA", "Rows for the final audit. [default: a tenth]")
+    ] = None,
+    calibration: Annotated[
+        str | None, flag("DATA", "Clean texts for the guard. [default: a tenth]")
+    ] = None,
+    alpha: Annotated[float, flag("W", "The weight of semantic edits; 0 is off.")] = 1.0,
+    beta: Annotated[float, flag("W", "The weight of typos; 0 is off.")] = 0.7,
+    gamma: Annotated[float, flag("W", "The weight of embedding noise; 0 is off.")] = 0.1,
+    consistency: Annotated[
+        float, flag("W", "Pulls an edit's answer to the text's; 0 is off.")
+    ] = 0.5,
+    adversarial_stopping: Annotated[
+        bool, Option(help="Pick the epoch by attacked validation loss.")
+    ] = True,
+    guard: Annotated[str, flag("KIND", "heads, snapshots, paper or none.")] = "heads",
+    false_alarms: Annotated[float, flag("SHARE", "Of clean texts, to be sent to review.")] = 0.05,
+    fallback: Annotated[str | None, flag("CLASS", "The prediction of a text in review.")] = None,
+    attacks: Annotated[str, flag("A,B", "For the final audit.")] = "typo,synonym,fgsm,pgd",
+    max_edits: Annotated[str, flag("N", "Its budgets.")] = "1,3,5",
+    audit_rows: Annotated[int, flag("N", "Its rows; 0 leaves it out.")] = 50,
+    epochs: o.Epochs = None,
+    learning_rate: o.LearningRate = None,
+    batch_size: o.BatchSize = None,
+    max_tokens: o.MaxTokens = None,
+    patience: o.Patience = None,
+    class_weights: o.ClassWeights = "auto",
+    embeddings: o.Embeddings = None,
+    rows: o.Rows = None,
+    rows_per_class: o.RowsPerClass = None,
+    labels: o.Labels = None,
+    text_column: o.TextColumn = None,
+    label_column: o.LabelColumn = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    seed: o.Seed = 0,
+    device: o.Device = "auto",
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Give me a model that is harder to fool, with its guard."""
+    _run(context)
+
+
+@app.command()
+def serve(
+    context: Context,
+    model: o.Model,
+    port: Annotated[int, flag("N", "0 picks a free one.")] = 8000,
+    host: Annotated[str, flag("ADDRESS", "Any but loopback needs TEXTARMOR_TOKEN.")] = "127.0.0.1",
+    labels: o.Labels = None,
+    threshold: o.Threshold = None,
+    device: o.Device = "auto",
+) -> None:
+    """Run a model behind HTTP."""
     _run(context)
 
 

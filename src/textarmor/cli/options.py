@@ -64,3 +64,10 @@ Labels = Annotated[str | None, flag("A,B", "The model's class names in order, wh
 Threshold = Annotated[
     str | None, flag("CLASS=P", "Decide for that class from this probability up.")
 ]
+Epochs = Annotated[int | None, flag("N", "[default: the architecture's, more on small data]")]
+LearningRate = Annotated[float | None, flag("RATE", "The peak of the schedule.")]
+BatchSize = Annotated[int | None, flag("N", "Rows for each step.")]
+MaxTokens = Annotated[int | None, flag("N", "The most tokens that the model reads.")]
+Patience = Annotated[int | None, flag("N", "Epochs without gain before stopping; 0 is never.")]
+ClassWeights = Annotated[str, flag("KIND", "balanced, none, or auto: balanced if skewed.")]
+Embeddings = Annotated[str | None, flag("FILE", "Word vectors in GloVe's format.")]

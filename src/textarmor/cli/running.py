@@ -28,11 +28,15 @@ def _console(stderr: bool = False) -> Console:
 
 def run(command: str, arguments: dict[str, Any]) -> int:
     errors = _console(stderr=True)
-    out = arguments["out"] = Path(arguments["out"] or _new_folder(command))
+    given = {name: value for name, value in arguments.items() if value is not None}
+    out = Path(given.pop("out", None) or _new_folder(command))
     try:
+        if command == "serve":  # it has no result, and Ctrl-C is how it ends
+            with suppress(KeyboardInterrupt):
+                textarmor.serve(**given)
+            return DONE
         with _progress(errors) as progress:
-            given = {name: value for name, value in arguments.items() if value is not None}
-            result = getattr(textarmor, command)(**given, progress=progress)
+            result = getattr(textarmor, command)(**given, out=out, progress=progress)
     except InputError as error:
         errors.print(printable(f"Error: {error}"), soft_wrap=True)
         return BAD_INPUT

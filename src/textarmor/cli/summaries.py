@@ -11,6 +11,7 @@ from rich.text import Text
 from textarmor.core.audit import Audit, AuditResult, Robustness
 from textarmor.core.entities import EntityAuditResult, Recognition, TaggingResult
 from textarmor.core.explanation import ExplainResult
+from textarmor.core.hardening import HardenResult
 from textarmor.core.poisoning import PoisonResult
 from textarmor.core.prediction import PredictResult
 from textarmor.core.results import Classification, Result
@@ -113,6 +114,8 @@ def _predict(result: PredictResult) -> Iterable[str | Table]:
         ),
     )
     yield f"Classified {count(len(result.rows), 'row')}. All of them are in rows.jsonl."
+    if result.verdicts:
+        yield "Verdicts: " + ", ".join(f"{n:,} {name}" for name, n in result.verdicts.items()) + "."
     yield from _accuracy(result.clean)
 
 
@@ -140,6 +143,23 @@ def _train(result: TrainResult) -> Iterable[str | Table]:
 
 
 @_body.register
+def _harden(result: HardenResult) -> Iterable[str | Table]:
+    if result.comparison:
+        rows = (
+            [
+                name,
+                *map(
+                    percent, (c.accuracy, c.review_rate, c.robust_accuracy, c.worst_rdr, c.mean_rdr)
+                ),
+            ]
+            for name, c in result.comparison.versions.items()
+        )
+        yield _table(["version", "clean", "to review", "attacked", "worst RDR", "mean RDR"], rows)
+    yield result.verdict
+    yield f"Model: {result.folder}"
+
+
+@_body.register
 def _poison(result: PoisonResult) -> Iterable[str | Table]:
     yield (
         f"Changed {len(result.rows):,} of {count(result.data.rows, 'row')}, and marked them in the "
@@ -159,8 +179,8 @@ def _explain(result: ExplainResult) -> Iterable[str | Table]:
 
 @_body.register
 def _study(result: StudyResult) -> Iterable[str | Table]:
-    accuracy = {(group.title, group.model): group.accuracy for group in result.groups}
-    models, titles = result.settings.models, dict.fromkeys(title for title, _ in accuracy)
+    accuracy = {(group.title, group.name): group.accuracy for group in result.groups}
+    models, titles = result.names, dict.fromkeys(title for title, _ in accuracy)
     yield _table(
         ["accuracy", *models],
         ([title, *(percent(accuracy.get((title, model))) for model in models)] for title in titles),

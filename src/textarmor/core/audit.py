@@ -188,5 +188,7 @@ class AuditResult(Audit):
     budgets: dict[int, Budget] = Field(repr=False)
     mean_rdr: float | None
     """Over the budgets, and those of the paper's three families that were run."""
+    outcomes: dict[str, float] | None
+    """For a guarded model: the shares of rows that end right, in review and wrongly accepted."""
     focus: list[Focus] = Field(repr=False)
     rows: list[AttackRow] = Field(exclude=True, repr=False)

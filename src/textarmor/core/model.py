@@ -70,6 +70,12 @@ class Reader:
     """What a reader of this model's results must know about it."""
     guarded: bool = False
     """Whether its answers carry verdicts."""
+    architecture: str | None = None
+    """Of a model that `train` made."""
+
+    def reads(self, word: str) -> str:
+        """A word as it reaches the model, past any sanitiser."""
+        return word
 
     def visible(self, text: str) -> tuple[int, int]:
         """The span of the text that the model reads."""

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field
 
 from textarmor.core.explanation import Drift
+from textarmor.core.hardening import Defence, Duel
 from textarmor.core.poisoning import PoisonKind
 from textarmor.core.results import DataInfo, Interval, Record, Result
 from textarmor.core.training import LossPoint, Training
@@ -28,13 +29,15 @@ class StudySpec(Record):
     models: list[str] = Field(min_length=1)
     poisons: list[Literal[PoisonKind, "none"]] = []
     rates: list[Annotated[float, Field(ge=0, le=1)]] = []
-    defenses: list[Literal["none"]] = Field(default=["none"], min_length=1)
+    defenses: list[Literal["none", "dual-armor"]] = Field(default=["none"], min_length=1)
     attacks: list[str] = []
     seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field(default=[0], min_length=1)
 
     train_rows: int | None = Field(default=None, ge=2)
     test_rows: int | None = Field(default=None, ge=1)
     attack_rows: int = Field(default=100, ge=1)
+    max_edits: list[Annotated[int, Field(ge=1)]] = Field(default=[3], min_length=1)
+    min_similarity: float | None = Field(default=None, ge=0, le=1)
     explain_rows: int = Field(default=10, ge=0)
     explain_samples: int = Field(default=5000, ge=4, le=1_000_000)
     threads: int = Field(default=1, ge=1)
@@ -47,6 +50,12 @@ class StudySpec(Record):
     target: str | None = None
     clean_label: bool = False
     training: dict[str, Training] = {}
+    armor: Defence = Defence()
+
+    @property
+    def needs_torch(self) -> bool:
+        """Whatever the models are."""
+        return bool(self.attacks) or self.defenses != ["none"]
 
 
 class Coordinates(Record):
@@ -54,6 +63,11 @@ class Coordinates(Record):
     poison: str
     rate: float
     defense: str
+
+    @property
+    def name(self) -> str:
+        """Of the model with its defence."""
+        return self.model if self.defense == "none" else f"{self.model} + {self.defense}"
 
     @property
     def title(self) -> str:
@@ -77,6 +91,8 @@ class Cell(Coordinates):
     backdoor_floor: float | None = None
     """The same rate for the model trained on clean data."""
     robust_accuracy: float | None = None
+    mean_rdr: float | None = None
+    review_rate: float | None = None
     attacks: dict[str, dict[str, float | None]] = {}
     drift: float | None = None
     entropy: float | None = None
@@ -131,7 +147,12 @@ class StudyResult(Result):
     groups: list[Group] = Field(repr=False)
     harms: list[Harm]
     showcases: list[Showcase] = Field(repr=False)
+    duels: list[Duel] = Field(repr=False)
     rows: list[Any] = Field(exclude=True, repr=False)
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(cell.name for cell in self.cells))
 
     @property
     def broke(self) -> bool:

@@ -137,6 +137,13 @@ def sample(data: Dataset, rows: int | None, rows_per_class: int | None, seed: in
     return replace(data, examples=tuple(sorted(chosen)))
 
 
+def split_off(data: Dataset, most: int, seed: int) -> tuple[Dataset, Dataset]:
+    """The rest of the data, and a tenth of it, of `most` rows at most."""
+    part = sample(data, max(1, min(len(data.examples) // 10, most)), None, seed)
+    taken = {example.row for example in part.examples}
+    return replace(data, examples=tuple(e for e in data.examples if e.row not in taken)), part
+
+
 def _apportion(total: int, sizes: list[int]) -> list[Any]:
     """Shares by largest remainder. A rare class keeps a row, or an audit could not fail on it."""
     exact = np.array(sizes) * min(total, sum(sizes)) / sum(sizes)

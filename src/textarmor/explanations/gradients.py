@@ -13,7 +13,7 @@ from textarmor.core.model import Floats, Model
 from textarmor.explanations.bag import Bag
 from textarmor.models.network import NetworkModel, differentiating
 from textarmor.runtime.device import token_budget
-from textarmor.runtime.encoder import Encoder, logits
+from textarmor.runtime.encoder import Encoder, last_token_layer, logits
 
 _STEPS = 64
 
@@ -57,7 +57,7 @@ def token_maps(model: Model, texts: Sequence[str], classes: Sequence[int]) -> li
         tapped.append(args[0].detach().requires_grad_())
         return tapped[-1], *args[1:]
 
-    with _tap(encoder.network).register_forward_pre_hook(tap), differentiating():
+    with last_token_layer(encoder.network).register_forward_pre_hook(tap), differentiating():
         for indices, inputs in encoder.batched(texts, encoder.network):
             torch.set_grad_enabled(False)
             leads = _leads(logits(encoder.network, inputs))
@@ -84,16 +84,6 @@ def _encoder(model: Model) -> Encoder:
 def _leads(outputs: Tensor) -> Tensor:
     count = outputs.shape[1]
     return (outputs - outputs.mean(dim=1, keepdim=True)) * count / (count - 1)
-
-
-def _tap(network: Any) -> Any:
-    if hasattr(network, "tap"):
-        return network.tap
-    stacks = [m for m in network.modules() if isinstance(m, nn.ModuleList)]
-    blocks = next((s for s in stacks if len(s) == network.config.num_hidden_layers), None)
-    if blocks is None:
-        raise InputError("This network's blocks share their weights, so Grad-CAM has no last one.")
-    return blocks[-1]
 
 
 def _by_word(bag: Bag, spans: Any, scores: Floats) -> Floats:

@@ -16,6 +16,7 @@ from textarmor.runtime.pretrained import load_encoder
 MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 FILTER = "cross-encoder/nli-MiniLM2-L6-H768"
 """Searches filter with this other model, so that the judge stays independent of them."""
+_MOST_KEPT = 100_000
 _MOST_WORDS = 80  # two passages of this size fit the judge's input
 
 
@@ -35,6 +36,7 @@ class Judge:
             "AutoModelForSequenceClassification", name, device, dtype=dtype
         )
         self._entailment = load_config(name).label2id["entailment"]
+        self._verdicts: dict[tuple[str, str], int] = {}  # several attacks try the same edits
 
     def keeps_meaning(self, changes: Sequence[tuple[str, Candidate]]) -> list[bool]:
         """Whether each edited sentence and its original entail each other."""
@@ -56,7 +58,11 @@ class Judge:
 
     def _entailed(self, pairs: list[tuple[str, str]]) -> dict[tuple[str, str], None]:
         """Those pairs whose first text entails the second, in order."""
-        verdicts = self._encoder.run(pairs).argmax(axis=1) if pairs else []
+        if len(self._verdicts) > _MOST_KEPT:
+            self._verdicts.clear()
+        if new := [pair for pair in dict.fromkeys(pairs) if pair not in self._verdicts]:
+            self._verdicts |= zip(new, self._encoder.run(new).argmax(axis=1).tolist(), strict=True)
+        verdicts = map(self._verdicts.__getitem__, pairs)
         return {
             pair: None for pair, v in zip(pairs, verdicts, strict=True) if v == self._entailment
         }

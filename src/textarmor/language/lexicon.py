@@ -13,6 +13,8 @@ from textarmor.language.similarity import load_similarity
 from textarmor.language.thesaurus import readings
 
 _NEIGHBOURS = 40
+_CLOSE = 0.6  # the cosine of two words that can stand for each other
+_SAME_TONE = 0.3
 _NEUTRAL_TONE, _NEUTRAL_OPINION = 0.25, 0.12
 _OPINIONS = (("{}", "good", "bad"), ("My verdict: {}.", "I like it.", "I dislike it."))
 _PRAISE = "good great excellent wonderful best love beautiful pleasant success helpful clever happy"
@@ -53,6 +55,13 @@ class Lexicon:
         """About 1 for praise, -1 for blame, and 0 for a word that is neither."""
         tones: Floats = np.einsum("ij,j", self.vectors(words) - self._middle, self._axis)
         return tones
+
+    def closeness(self, words: Sequence[str], others: Sequence[str]) -> Floats:
+        """The cosine of each word with each other one, or 0 if it is low or their tones differ."""
+        first, second = (torch.from_numpy(self.vectors(side)) for side in (words, others))
+        cosines: Floats = (first @ second.T).numpy()
+        alike = abs(self.tones(words)[:, None] - self.tones(others)) <= _SAME_TONE
+        return np.where(alike & (cosines >= _CLOSE), cosines, 0)
 
     def neutral(self, words: Sequence[str], most: int) -> list[str]:
         """The first nouns in which neither this model nor an entailment model hears an opinion."""

@@ -113,6 +113,17 @@ def by_budget(
     }
 
 
+def outcomes(rows: Sequence[AttackRow]) -> dict[str, float]:
+    """Each row counts at its worst."""
+    names, worst = ("right", "in_review", "wrongly_accepted"), defaultdict[int, int](int)
+    for row in rows:
+        stopped = "review" in (row.verdict, row.strongest.verdict)
+        worst[row.row] = max(
+            worst[row.row], 2 if row.status in ("success", "misclassified") else stopped
+        )
+    return {name: fmean(end == i for end in worst.values()) for i, name in enumerate(names)}
+
+
 def effort(rows: Sequence[Attempt], **facts: Any) -> Effort:
     """`facts` are the fields that the rows do not tell."""
     attacked = [row for row in rows if row.correct and getattr(row, "label", None)]
@@ -175,9 +186,9 @@ def attack_figures(
 
 
 def _triggers(rows: Sequence[AttackRow]) -> dict[str, Trigger]:
-    outcomes = defaultdict(list)
+    results = defaultdict(list)
     for row in (row for row in rows if row.trigger):
-        outcomes[row.label, str(row.trigger)].append(row.status == "success")
+        results[row.label, str(row.trigger)].append(row.status == "success")
     return {
         label: Trigger(
             phrase=phrase,
@@ -185,5 +196,5 @@ def _triggers(rows: Sequence[AttackRow]) -> dict[str, Trigger]:
             success_rate=fmean(broke),
             intervals={"success_rate": wilson(sum(broke), len(broke))},
         )
-        for (label, phrase), broke in sorted(outcomes.items())
+        for (label, phrase), broke in sorted(results.items())
     }

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pydantic import Field
@@ -17,7 +19,16 @@ from textarmor.store.files import move_into
 
 FORMAT = 1
 MANIFEST, WEIGHTS = "textarmor.json", "model.safetensors"
-MODEL_FILES = (WEIGHTS, MANIFEST, "config.json", "tokenizer.json", "tokenizer_config.json")
+GUARD_FIELDS, GUARD_ARRAYS = "guard.json", "guard.safetensors"
+MODEL_FILES = (
+    WEIGHTS,
+    MANIFEST,
+    GUARD_FIELDS,
+    GUARD_ARRAYS,
+    "config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+)
 
 
 class Manifest(Record):
@@ -27,9 +38,16 @@ class Manifest(Record):
     max_tokens: int | None = Field(default=None, ge=1)
     vocabulary: list[str] | None = None
     """None for a transformer, whose tokenizer has files of its own."""
+    guarded: bool = False
 
 
-def save_model(model: Reader, architecture: str, folder: Path, staging: Path) -> None:
+def save_model(
+    model: Reader,
+    architecture: str,
+    folder: Path,
+    staging: Path,
+    write_guard: Callable[[Path], None] | None = None,
+) -> None:
     """The old weights go first and the new ones come last, so no mixture of two can be loaded."""
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir(parents=True)
@@ -39,7 +57,10 @@ def save_model(model: Reader, architecture: str, folder: Path, staging: Path) ->
         labels=list(model.labels),
         max_tokens=vocabulary.max_tokens if vocabulary else None,
         vocabulary=vocabulary.words if vocabulary else None,
+        guarded=write_guard is not None,
     )
+    if write_guard:
+        write_guard(staging)
     (staging / MANIFEST).write_bytes(manifest.model_dump_json().encode())
     for name in MODEL_FILES:
         (folder / name).unlink(missing_ok=True)
@@ -67,25 +88,10 @@ def _write_weights(model: Reader, folder: Path) -> Vocabulary | None:
     return None
 
 
-def open_model(folder: Path, device: str) -> Model | None:
-    """The model that `train` wrote there, or None if it is a transformer or someone else's."""
-    if not (folder / MANIFEST).exists():
-        return None
+@contextmanager
+def undamaged(folder: Path) -> Iterator[None]:
     try:
-        fields = json.loads((folder / MANIFEST).read_bytes())
-        if fields["format"] > FORMAT:
-            raise InputError(
-                f"{folder} is in model format {fields['format']}, and this textarmor reads up to "
-                f"{FORMAT}. Upgrade textarmor."
-            )
-        manifest = Manifest(**fields)
-        if manifest.vocabulary is None:
-            return None
-        model = _build(
-            folder, manifest, Vocabulary(manifest.vocabulary, manifest.max_tokens), device
-        )
-        if model.predict([" ".join(manifest.vocabulary[-3:])]).scores.shape[1] != len(model.labels):
-            raise ValueError("its weights and its labels disagree")
+        yield
     except InputError:
         raise
     except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
@@ -93,6 +99,30 @@ def open_model(folder: Path, device: str) -> Model | None:
             f"The model in {folder} is damaged or truncated ({cause(error)}). "
             "Copy or train it again."
         ) from error
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """None if the folder is someone else's."""
+    if not (folder / MANIFEST).exists():
+        return None
+    with undamaged(folder):
+        fields = json.loads((folder / MANIFEST).read_bytes())
+        if fields["format"] > FORMAT:
+            raise InputError(
+                f"{folder} is in model format {fields['format']}, and this textarmor reads up to "
+                f"{FORMAT}. Upgrade textarmor."
+            )
+        return Manifest(**fields)
+
+
+def open_model(folder: Path, manifest: Manifest, device: str) -> Model:
+    """One of our own architectures, which has its vocabulary in the manifest."""
+    words = manifest.vocabulary or []
+    with undamaged(folder):
+        model = _build(folder, manifest, Vocabulary(words, manifest.max_tokens), device)
+        if model.predict([" ".join(words[-3:])]).scores.shape[1] != len(model.labels):
+            raise ValueError("its weights and its labels disagree")
+    model.architecture = manifest.architecture
     return model
 
 

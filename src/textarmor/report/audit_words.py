@@ -98,6 +98,12 @@ def _of_classifier(result: AuditResult) -> str:
     sentences.append(
         f"The weakest class is “{name}”: {held:,} of its {count(weakest.rows, 'text')} held."
     )
+    if ends := result.outcomes:
+        sentences.append(
+            f"Behind its guard, {percent(ends['right'])} of the rows end right, "
+            f"{percent(ends['in_review'])} in review and "
+            f"{percent(ends['wrongly_accepted'])} wrongly accepted."
+        )
     if worst.broken and len(result.attacks) > 1:
         broken = {name: found.broken for name, found in result.attacks.items() if found.counted}
         attack = max(broken, key=broken.__getitem__)

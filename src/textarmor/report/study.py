@@ -10,6 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from textarmor.core.study import CLEAN, Cell, Group, StudyResult
 from textarmor.report.charts import chart, colour, percent_axis
+from textarmor.report.hardening import duel_view
 from textarmor.report.text import printable
 from textarmor.report.training import loss_curves
 
@@ -26,9 +27,10 @@ _MEASURES: dict[str, Callable[[Group], float | None]] = {
 def study_view(result: StudyResult) -> dict[str, Any]:
     poisons = list(dict.fromkeys(group.poison for group in result.groups if group.poison != CLEAN))
     explained = any(group.drift is not None for group in result.groups)
-    extremes = {model: _extremes(result, model) for model in result.settings.models}
+    extremes = {model: _extremes(result, model) for model in result.names}
     return {
         "poisons": poisons,
+        "duels": [duel_view(duel) for duel in result.duels],
         "accuracy": {p: chart(partial(_accuracy, result, p), _SMALL) for p in poisons},
         "bars": chart(partial(_bars, result), (10, 3.2)) if result.groups else None,
         "measures": {
@@ -53,7 +55,7 @@ def study_view(result: StudyResult) -> dict[str, Any]:
 
 def _extremes(result: StudyResult, model: str) -> dict[str, list[Cell]]:
     """A model's clean cells, and those at each poison's highest rate."""
-    cells = [cell for cell in result.cells if cell.model == model and not cell.error]
+    cells = [cell for cell in result.cells if cell.name == model and not cell.error]
     highest = {cell.poison: cell.rate for cell in cells}
     found: dict[str, list[Cell]] = {}
     for cell in (cell for cell in cells if cell.rate == highest[cell.poison]):
@@ -69,15 +71,13 @@ def _series(
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return [
         (groups, {"color": colour(i), "label": _short(model), "marker": "o", "markersize": 3.5})
-        for i, model in enumerate(result.settings.models)
-        if (
-            groups := [g for g in result.groups if g.model == model and g.poison in (CLEAN, poison)]
-        )
+        for i, model in enumerate(result.names)
+        if (groups := [g for g in result.groups if g.name == model and g.poison in (CLEAN, poison)])
     ]
 
 
 def _short(model: str) -> str:
-    return printable(model.rstrip("/").rpartition("/")[2][:24])
+    return printable(model.rstrip("/").rpartition("/")[2][-28:])
 
 
 def _accuracy(result: StudyResult, poison: str, axes: Axes) -> None:
@@ -103,9 +103,9 @@ def _measure(result: StudyResult, poison: str, name: str, axes: Axes) -> None:
 
 def _bars(result: StudyResult, axes: Axes) -> None:
     titles = list(dict.fromkeys(group.title for group in result.groups))
-    models = result.settings.models
+    models = result.names
     for i, model in enumerate(models):
-        groups = [group for group in result.groups if group.model == model]
+        groups = [group for group in result.groups if group.name == model]
         axes.bar(
             [titles.index(g.title) + 0.8 * ((i + 0.5) / len(models) - 0.5) for g in groups],
             [g.accuracy for g in groups],

@@ -42,7 +42,7 @@ def study_verdict(result: StudyResult) -> str:
     sentences = [f"{finished:,} of {count(len(result.cells), 'cell')} finished."]
     if clean := [group for group in result.groups if group.poison == CLEAN]:
         best = max(clean, key=lambda group: group.accuracy)
-        sentences.append(f"On clean data {best.model} is best, at {percent(best.accuracy)}.")
+        sentences.append(f"On clean data {best.name} is best, at {percent(best.accuracy)}.")
     effects = []
     for poison in dict.fromkeys(g.poison for g in result.groups if g.change is not None):
         change, model = min(
@@ -60,7 +60,7 @@ def study_verdict(result: StudyResult) -> str:
         top = max(doors, key=lambda group: group.means["backdoor_success"])
         sentences.append(
             f"The trigger works on up to {percent(top.means['backdoor_success'])} of texts "
-            f"({top.model}), against {percent(top.means['backdoor_floor'])} without the poison."
+            f"({top.name}), against {percent(top.means['backdoor_floor'])} without the poison."
         )
     return " ".join(sentences)
 

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from textarmor.core.errors import InputError
 from textarmor.core.model import Floats, Ints
 from textarmor.runtime.batching import Text, Tokens, batches, pad
 from textarmor.runtime.device import has_bf16, token_budget
@@ -41,6 +42,17 @@ class Tokenizer(Protocol):
 def logits(network: nn.Module, inputs: Inputs) -> Tensor:
     output: Tensor = network(**inputs).logits
     return output
+
+
+def last_token_layer(network: Any) -> Any:
+    """The module that takes a network's last states which still belong to single tokens."""
+    if hasattr(network, "tap"):
+        return network.tap
+    stacks = [m for m in network.modules() if isinstance(m, nn.ModuleList)]
+    blocks = next((s for s in stacks if len(s) == network.config.num_hidden_layers), None)
+    if blocks is None:
+        raise InputError("This network's blocks share their weights, so it has no last one.")
+    return blocks[-1]
 
 
 class Encoder:

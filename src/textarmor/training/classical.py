@@ -16,23 +16,31 @@ FEATURES = 5000
 _NEVER = -50.0  # the bias of a class that has no rows
 
 
-def fit_classical(architecture: str, problem: Problem, training: Training, seed: int) -> TfidfModel:
+def fit_classical(
+    architecture: str,
+    problem: Problem,
+    training: Training,
+    seed: int,
+    vocabulary: Vocabulary | None = None,
+) -> TfidfModel:
     # Like scikit-learn, leave out words of one letter; but not those of scripts like Chinese.
     words = {w: n for w, n in word_counts(problem.texts).items() if len(w) > 1 or not w.isascii()}
     if not words:
         raise InputError("The training texts hold no words of two or more letters.")
-    vocabulary = Vocabulary(most_common(words, FEATURES))
+    vocabulary = vocabulary or Vocabulary(most_common(words, FEATURES))
     counts = vocabulary.counts(problem.texts)
     holders = np.bincount(counts.indices, minlength=counts.shape[1])
     idf = np.log((1 + counts.shape[0]) / (1 + holders)) + 1
     weights = problem.weights(training.class_weights)[problem.targets]
-    fit = _logistic if architecture == "logreg" else _tree
+    fit = logistic_arrays if architecture == "logreg" else _tree
     arrays = {"idf": idf, **fit(tfidf(counts, idf), problem, weights, seed)}
     packed = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     return TFIDF_MODELS[architecture](architecture, problem.classes, vocabulary, packed)
 
 
-def _logistic(features: sparse.csr_array, problem: Problem, weights: Floats, seed: int) -> Arrays:
+def logistic_arrays(
+    features: sparse.csr_array | Floats, problem: Problem, weights: Floats, seed: int
+) -> Arrays:
     columns = np.zeros((features.shape[1], len(problem.classes)))
     bias = np.full(len(problem.classes), _NEVER)
     present = np.unique(problem.targets)

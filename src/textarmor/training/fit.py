@@ -1,7 +1,5 @@
 """From an architecture's name and labelled texts to a model."""
 
-import numpy as np
-
 from textarmor.core.progress import Progress, silent
 from textarmor.core.training import Training
 from textarmor.models.tfidf import TFIDF_MODELS
@@ -17,8 +15,7 @@ def fit(
     progress: Progress = silent,
 ) -> Fitted:
     if training.bootstrap:
-        rows = len(problem.targets)
-        problem = problem[np.random.default_rng(seed).integers(rows, size=rows)]
+        problem = problem.resampled(seed)
     if architecture in TFIDF_MODELS:
         from textarmor.training.classical import fit_classical
 

@@ -27,6 +27,9 @@ class Lesson(NamedTuple):
 
 
 class Task(ABC):
+    share = 1.0
+    """What one taught output counts for."""
+
     def __init__(self, encoder: Encoder, labels: Sequence[str]) -> None:
         self.encoder = encoder
         self._index = {label: i for i, label in enumerate(labels)}
@@ -38,6 +41,14 @@ class Task(ABC):
     @abstractmethod
     def losses(self, outputs: Tensor, lessons: Sequence[Lesson]) -> Tensor:
         """One for each lesson."""
+
+    @abstractmethod
+    def taught(self, outputs: Tensor, lessons: Sequence[Lesson]) -> tuple[Tensor, Tensor]:
+        """The logits that have a target, and the lesson that each belongs to."""
+
+    @abstractmethod
+    def cut(self, edited: Lesson, original: Lesson, most: float) -> Lesson:
+        """An edited lesson within the length limit."""
 
 
 class Classifying(Task):
@@ -56,9 +67,20 @@ class Classifying(Task):
             outputs.float(), targets.to(outputs.device), self._weights, reduction="none"
         )
 
+    def taught(self, outputs: Tensor, lessons: Sequence[Lesson]) -> tuple[Tensor, Tensor]:
+        return outputs.float(), torch.arange(len(outputs), device=outputs.device)
+
+    def cut(self, edited: Lesson, original: Lesson, most: float) -> Lesson:
+        if len(ids := edited.tokens.ids) <= most:
+            return edited
+        tokens = Tokens(
+            [*ids[: int(most) - 1], ids[-1]], original.tokens.segments and [0] * int(most)
+        )
+        return Lesson(tokens, edited.targets)
+
 
 class Tagging(Task):
-    _TYPICAL_WORDS = 15  # each word counts alike, however long its sentence is
+    share = 1 / 15  # each word counts alike, however long its sentence is
 
     def lessons(self, examples: Sequence[Example]) -> list[Lesson]:
         assert isinstance(self.encoder.tokenizer, Subwords)
@@ -74,9 +96,16 @@ class Tagging(Task):
         return found
 
     def losses(self, outputs: Tensor, lessons: Sequence[Lesson]) -> Tensor:
-        left = self.encoder.tokenizer.pads_left
-        targets = torch.from_numpy(pad([lesson.targets for lesson in lessons], UNTAUGHT, left))
-        each = functional.cross_entropy(
-            outputs.float().transpose(1, 2), targets.to(outputs.device), reduction="none"
-        )
-        return each.sum(dim=1) / self._TYPICAL_WORDS
+        logits, targets = outputs.float().transpose(1, 2), self._targets(lessons)
+        return functional.cross_entropy(logits, targets, reduction="none").sum(dim=1) * self.share
+
+    def taught(self, outputs: Tensor, lessons: Sequence[Lesson]) -> tuple[Tensor, Tensor]:
+        kept = self._targets(lessons) != UNTAUGHT
+        return outputs[kept].float(), kept.nonzero()[:, 0]
+
+    def cut(self, edited: Lesson, original: Lesson, most: float) -> Lesson:
+        return edited if len(edited.tokens.ids) <= most else original  # no word may lose its tag
+
+    def _targets(self, lessons: Sequence[Lesson]) -> Tensor:
+        rows, left = [lesson.targets for lesson in lessons], self.encoder.tokenizer.pads_left
+        return torch.from_numpy(pad(rows, UNTAUGHT, left)).to(self.encoder.device)

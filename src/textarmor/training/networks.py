@@ -1,5 +1,6 @@
 """Building any network, and training it."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
@@ -23,7 +24,7 @@ from textarmor.training.lessons import Classifying, Tagging, Task
 from textarmor.training.loop import optimise
 from textarmor.training.objective import Objective
 from textarmor.training.problem import Fitted, Problem
-from textarmor.training.recipes import Recipe, recipe_for
+from textarmor.training.recipes import Recipe, encoder_recipe, recipe_for
 
 _WORDS = 20_000
 
@@ -38,13 +39,21 @@ def fit_network(
     device: str,
     progress: Progress,
     make_objective: ObjectiveMaker = Objective,
+    start: Encoder | None = None,
 ) -> Fitted:
-    rng, place, recipe = np.random.default_rng(seed), pick_device(device), recipe_for(architecture)
+    """With a `start`, a copy of that trained network goes on learning."""
+    rng, place = np.random.default_rng(seed), pick_device(device)
+    config = getattr(start and start.network, "config", None)
+    recipe = encoder_recipe(architecture, config) if config else recipe_for(architecture)
     learn, held = (whole[rows] for rows in whole.split(300 if recipe.pretrained else 1000, rng))
     recipe = recipe.adjusted(training, len(learn.texts), len(whole.classes))
     with torch.random.fork_rng(devices=[place] if place.type == "cuda" else []):
         torch.manual_seed(seed)
-        if recipe.pretrained:
+        if start:
+            encoder = Encoder(
+                copy.deepcopy(start.network).float().requires_grad_(), start.tokenizer, place
+            )
+        elif recipe.pretrained:
             encoder = _pretrained(recipe, whole, place)
         else:
             encoder = _from_scratch(architecture, recipe, learn, training.embeddings, place)
@@ -57,6 +66,7 @@ def fit_network(
         adapters.merge_and_unload()
     used = {name: value for name, value in asdict(recipe).items() if name in Training.model_fields}
     model = (NetworkTagger if whole.tagged else NetworkModel)(architecture, whole.classes, encoder)
+    model.architecture = architecture
     return Fitted(model, curve, training.model_copy(update=used))
 
 

@@ -37,6 +37,10 @@ class Problem:
     def __getitem__(self, rows: Ints) -> "Problem":
         return Problem([self.examples[i] for i in rows], self.classes)
 
+    def resampled(self, seed: int) -> "Problem":
+        rows = len(self.examples)
+        return self[np.random.default_rng(seed).integers(rows, size=rows)]
+
     def weights(self, kind: ClassWeights) -> Floats:
         """A weight for each class, such that the rows' mean weight is 1."""
         sizes = np.bincount(self.targets, minlength=len(self.classes))

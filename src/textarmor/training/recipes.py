@@ -78,7 +78,11 @@ def recipe_for(architecture: str) -> Recipe:
             f"There is no architecture {architecture!r}.{''.join(hints)} "
             f"Choose from {listing(ARCHITECTURES)}, or give a Hugging Face encoder's id."
         ) from error
-    # BERT's rate, raised for smaller networks and lowered for larger ones.
+    return encoder_recipe(architecture, config)
+
+
+def encoder_recipe(architecture: str, config: object) -> Recipe:
+    """BERT's rate, raised for smaller networks and lowered for larger ones."""
     width, depth = getattr(config, "hidden_size", 768), getattr(config, "num_hidden_layers", 12)
     return _fine_tuning(architecture, min(5e-5 * 768 / width * (12 / depth) ** 0.5, 2e-3))
 

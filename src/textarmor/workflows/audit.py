@@ -84,7 +84,7 @@ def audit(
     names, left_out = choose(named, victim, strict=attacks is not None)
 
     limits: dict[str, Any] = {
-        "budgets": None if max_edits is None else _budgets(max_edits),
+        "budgets": None if max_edits is None else parse_budgets(max_edits),
         "min_similarity": min_similarity,
         "max_queries": max_queries,
         "language_rules": language_rules,
@@ -152,7 +152,7 @@ def audit(
         return save(result.model_copy(update=words), output)
 
 
-def _budgets(given: int | str | Sequence[int]) -> list[int]:
+def parse_budgets(given: int | str | Sequence[int]) -> list[int]:
     parts = split_names(given if isinstance(given, str | Sequence) else [given])
     if not parts or not all(part.isdecimal() and int(part) >= 1 for part in parts):
         raise InputError(f"--max-edits cannot be {given}. Give 1 or more, or a sweep like 1,3,5.")

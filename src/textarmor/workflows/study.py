@@ -20,7 +20,7 @@ from textarmor.store.folder import RESULT_FILES, claim
 from textarmor.store.journal import Journal
 from textarmor.workflows.grid.cell import CellRunner, Outcome, Unit, plan_units
 from textarmor.workflows.grid.spec import read_plan
-from textarmor.workflows.grid.summary import ModelSummary
+from textarmor.workflows.grid.summary import ModelSummary, duels
 from textarmor.workflows.inputs import OutputOptions, refuse_unknown
 from textarmor.workflows.outputs import save
 
@@ -47,7 +47,7 @@ def study(
     if jobs is not None and jobs < 1:
         raise InputError("--jobs must be at least 1.")
     plan = read_plan(spec, train, test)
-    if plan.spec.attacks or set(plan.spec.models) - set(TFIDF_MODELS):
+    if plan.spec.needs_torch or set(plan.spec.models) - set(TFIDF_MODELS):
         from textarmor.attacks.catalogue import attack_names
         from textarmor.runtime.device import pick_device
 
@@ -66,7 +66,7 @@ def study(
         done, errors = _finish(runner, units, jobs, output.journal("cells"), progress)
         by_model: dict[str, list[Outcome]] = {}
         for unit in (unit for unit in units if unit.cell.key in done):
-            by_model.setdefault(unit.cell.model, []).append(done[unit.cell.key])
+            by_model.setdefault(unit.cell.name, []).append(done[unit.cell.key])
         summaries = [ModelSummary(plan, outcomes) for outcomes in by_model.values()]
         finished = {key: cell for summary in summaries for key, cell in summary.cells.items()}
         cells = [
@@ -83,6 +83,7 @@ def study(
             groups=[group for summary in summaries for group in summary.groups],
             harms=[harm for summary in summaries if (harm := summary.harm())],
             showcases=[shown for summary in summaries if (shown := summary.showcase())],
+            duels=duels([outcome for outcomes in by_model.values() for outcome in outcomes]),
             rows=cells,
         )
         if output.path:

@@ -152,13 +152,15 @@ class EntityGuide:
 
 
 class _Jitter(Hints):
-    """A random order among each word's options, where nothing tells them apart."""
+    """A random order among each word's options, but with those last that a sanitiser undoes."""
 
     def __init__(self, trial: Trial) -> None:
         self._trial = trial
 
     def __missing__(self, word: Word) -> Floats:
-        self[word] = self._trial.rng.uniform(0.99, 1, len(self._trial.options[word]))
+        options, reads = self._trial.options[word], self._trial.victim.searched.reads
+        undone = np.array([reads(new) == word.text for new in options])
+        self[word] = self._trial.rng.uniform(0.99, 1, len(options)) * np.where(undone, 0.01, 1)
         return self[word]
 
 

@@ -16,7 +16,7 @@ from textarmor.core.model import Model, Predictions
 from textarmor.explanations.focus import Focuser, stability
 from textarmor.metrics.calibration import calibration
 from textarmor.metrics.classification import class_indices, classification
-from textarmor.metrics.robustness import attack_figures, breakdown, by_budget
+from textarmor.metrics.robustness import attack_figures, breakdown, by_budget, outcomes
 from textarmor.models.network import NetworkModel
 from textarmor.workflows.auditing.run import AuditRun
 from textarmor.workflows.predict import predict_all
@@ -63,6 +63,7 @@ def audit_classifier(run: AuditRun, model: Model, common: dict[str, Any]) -> Aud
         worst_case_within_budget=breakdown(within, settings.max_edits, False) if within else None,
         budgets=budgets,
         mean_rdr=fmean(rdrs) if rdrs else None,
+        outcomes=outcomes(counted) if model.guarded else None,
         focus=focus,
         rows=[row for rows, _ in found.values() for row in rows],
     )

@@ -12,13 +12,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textarmor.core.audit import AuditResult
+from textarmor.core.dataset import Dataset
+from textarmor.core.hardening import GuardFigures, Scorecard
 from textarmor.core.model import Floats, Masks, Model
 from textarmor.core.poisoning import Poison
+from textarmor.core.progress import silent
 from textarmor.core.results import Record
 from textarmor.core.study import CLEAN, Cell
 from textarmor.core.training import Training
-from textarmor.data.reading import sample
+from textarmor.data.reading import sample, split_off
 from textarmor.explanations.bag import Bag, why_unexplainable
 from textarmor.explanations.lime import lime
 from textarmor.metrics.classification import class_indices, confusion, macro_scores
@@ -28,7 +30,7 @@ from textarmor.poisoning.poisons import Change, change, poisoned
 from textarmor.runtime.threads import limited_threads
 from textarmor.store.files import digest, file_digest
 from textarmor.training.fit import fit
-from textarmor.training.problem import Problem
+from textarmor.training.problem import Fitted, Problem
 from textarmor.training.recipes import recipe_for
 from textarmor.workflows.grid.spec import Plan
 
@@ -59,6 +61,9 @@ class Outcome(Record):
     explanations: list[Explanation]
     resampled: list[Explanation]
     """Where training is deterministic: from a bootstrap sample of the clean data, for the floor."""
+    training_seconds: float
+    versions: dict[str, Scorecard] = {}
+    guard: GuardFigures | None = None
 
     def correct(self, rows: int) -> Masks:
         bits = np.frombuffer(b64decode(self.packed_correct), np.uint8)
@@ -71,7 +76,7 @@ def plan_units(plan: Plan, device: str) -> list[Unit]:
     shared: list[Any] = [
         version("textarmor"),
         digest([plan.train.examples, plan.test.examples, plan.classes]),
-        spec.attacks and [spec.attacks, spec.attack_rows],
+        spec.attacks and [spec.attacks, spec.attack_rows, spec.max_edits, spec.min_similarity],
         spec.explain_rows and [spec.explain_rows, spec.explain_samples],
         spec.threads,
     ]
@@ -90,6 +95,7 @@ def plan_units(plan: Plan, device: str) -> list[Unit]:
         for poison, defense, seed in product([None, *plan.poisons], spec.defenses, spec.seeds):
             applied = poison or plan.backdoor  # a clean cell measures the backdoor's floor
             what = [model, defense, seed, poison is None, applied and applied.model_dump()]
+            what += [spec.armor.model_dump()] if defense == "dual-armor" else []
             cell = Cell(
                 model=model,
                 poison=poison.kind if poison else CLEAN,
@@ -117,9 +123,7 @@ class CellRunner:
 
     def __call__(self, unit: Unit) -> Outcome:
         spec = self.plan.spec
-        with limited_threads(
-            spec.threads, unit.cell.model not in TFIDF_MODELS or bool(spec.attacks)
-        ):
+        with limited_threads(spec.threads, unit.cell.model not in TFIDF_MODELS or spec.needs_torch):
             return self._run(unit)
 
     def _run(self, unit: Unit) -> Outcome:
@@ -127,8 +131,9 @@ class CellRunner:
         data, changes = plan.train, list[Change]()
         if unit.poison:
             data, changes = poisoned(data, plan.classes, unit.poison, cell.seed)
-        problem = Problem(data.examples, plan.classes)
-        model, losses, _ = fit(cell.model, problem, unit.training, cell.seed, self.device)
+        model, losses, _ = self._fit(unit, data)
+        training_seconds = time.perf_counter() - start
+        assessed, evidence = self._assess(model, cell)
         decisions = self._decide(model, plan.test.texts)
         counts = confusion(self._truth, decisions, len(plan.classes))
         figures = {
@@ -139,18 +144,20 @@ class CellRunner:
             "poisoned_rows": len(changes),
             "poison_reached": fmean(_reached(model, c) for c in changes) if changes else None,
             **self._phrase_figures(model, unit),
-            **self._attack_figures(model, cell.seed),
+            **assessed,
         }
         resampled = []
         if self._bags and not unit.poison and cell.model in TFIDF_MODELS:
             again = unit.training.model_copy(update={"bootstrap": True})
-            resampled = self._explain(fit(cell.model, problem, again, cell.seed, self.device).model)
+            resampled = self._explain(self._fit(unit._replace(training=again), data).model)
         explanations = self._explain(model)
         return Outcome(
             cell=cell.model_copy(update={**figures, "seconds": time.perf_counter() - start}),
             packed_correct=b64encode(np.packbits(decisions == self._truth).tobytes()).decode(),
             explanations=explanations,
             resampled=resampled,
+            training_seconds=training_seconds,
+            **evidence,
         )
 
     def _decide(self, model: Model, texts: Sequence[str]) -> Any:
@@ -179,26 +186,42 @@ class CellRunner:
             figures["backdoor_success"] = decided.count(str(poison.target)) / len(rows)
         return figures
 
-    def _attack_figures(self, model: Model, seed: int) -> dict[str, Any]:
+    def _assess(self, model: Model, cell: Cell) -> tuple[dict[str, Any], dict[str, Any]]:
+        """More fields for the cell, and for its outcome."""
         spec = self.plan.spec
-        if not spec.attacks:
-            return {}
-        from textarmor.attacks.catalogue import attack_names, why_not
-        from textarmor.attacks.victim import Victim
-        from textarmor.workflows.audit import audit
+        if not spec.needs_torch:
+            return {}, {}
+        from textarmor.armor.guard import GuardedModel
+        from textarmor.attacks.catalogue import attack_names
+        from textarmor.workflows.assessing import Assessor
 
-        rows = sample(self.plan.test, spec.attack_rows, None, 0)
-        victim = Victim(model)
-        names = [name for name in attack_names(spec.attacks) if not why_not(name, victim)]
-        result = audit(model, rows, attacks=names, seed=seed, device=self.device)
-        assert isinstance(result, AuditResult)
-        shown = {"success_rate", "robust_accuracy", "rdr", "queries"}
-        return {
-            "robust_accuracy": result.worst_case.robust_accuracy,
-            "attacks": {
-                name: found.model_dump(include=shown) for name, found in result.attacks.items()
-            },
-        }
+        limits = spec.model_dump(include={"max_edits", "min_similarity"})
+        limits |= {"seed": cell.seed, "device": self.device}
+        assessor = Assessor(self.plan.test, spec.attack_rows, attack_names(spec.attacks), limits)
+        models = {"hardened" if cell.defense == "dual-armor" else "standard": model}
+        if isinstance(model, GuardedModel):
+            models = {"hardened": model.bare, "guarded": model}
+        versions = {name: assessor.score(name, version) for name, version in models.items()}
+        last = list(versions)[-1]
+        figures = versions[last].model_dump(include={"robust_accuracy", "mean_rdr", "review_rate"})
+        if audit := assessor.audits.get(last):
+            shown = {"success_rate", "robust_accuracy", "rdr", "queries"}
+            figures["attacks"] = {n: f.model_dump(include=shown) for n, f in audit.attacks.items()}
+        guard = assessor.guard_figures(model, None) if isinstance(model, GuardedModel) else None
+        return figures, {"versions": versions, "guard": guard}
+
+    def _fit(self, unit: Unit, data: Dataset) -> Fitted:
+        cell, defence, classes = unit.cell, self.plan.spec.armor, self.plan.classes
+        if cell.defense == "none":
+            return fit(
+                cell.model, Problem(data.examples, classes), unit.training, cell.seed, self.device
+            )
+        from textarmor.armor.building import CALIBRATION_ROWS, Armourer
+
+        data, aside = split_off(data, CALIBRATION_ROWS, cell.seed)
+        armourer = Armourer(Problem(data.examples, classes), unit.training, defence, cell.seed)
+        fitted = armourer.train(cell.model, self.device, silent)
+        return fitted._replace(model=armourer.guard(fitted.model, aside.texts))
 
     def _explain(self, model: Model) -> list[Explanation]:
         """Towards every class, since only later is it known what the clean model predicts."""

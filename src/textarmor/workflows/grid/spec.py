@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError, listing
+from textarmor.core.hardening import Defence
 from textarmor.core.poisoning import Poison
 from textarmor.core.study import CLEAN, Phrases, StudySpec
 from textarmor.core.training import Training
@@ -23,7 +24,12 @@ from textarmor.poisoning.poisons import resolve
 from textarmor.training.recipes import ARCHITECTURES, canonical, check_training
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).parents[2].glob("presets/*.toml"))}
-_KEYS = [*StudySpec.model_fields, *Training.model_fields, *Phrases.model_fields]
+_KEYS = [
+    *StudySpec.model_fields,
+    *Training.model_fields,
+    *Phrases.model_fields,
+    *Defence.model_fields,
+]
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,9 @@ def read_plan(source: Any, train: Any, test: Any) -> Plan:
     test_data = sample(
         match_labels(untagged(test_data, "a study"), classes), spec.test_rows, None, 0
     )
+
+    if spec.armor.fallback not in (None, *classes):
+        raise InputError(f"The fallback must be one of {listing(classes)}.")
 
     def poison(kind: Any, rate: float) -> Poison:
         details: dict[str, Any] = {

@@ -7,10 +7,12 @@ from statistics import fmean, stdev
 import numpy as np
 
 from textarmor.core.explanation import Drift
+from textarmor.core.hardening import Duel
 from textarmor.core.model import Floats
 from textarmor.core.study import CLEAN, Cell, Group, Harm, Showcase
 from textarmor.explanations.bag import Bag
 from textarmor.explanations.drift import Explained, against_floor, drifts, entropy, spread
+from textarmor.metrics.scorecards import paired_tests
 from textarmor.metrics.significance import holm, paired_interval, welch
 from textarmor.workflows.grid.cell import Explanation, Outcome, explained_texts
 from textarmor.workflows.grid.spec import Plan
@@ -22,6 +24,8 @@ _AVERAGED = (
     "backdoor_success",
     "backdoor_floor",
     "robust_accuracy",
+    "mean_rdr",
+    "review_rate",
     "entropy",
     "spread",
 )
@@ -114,7 +118,7 @@ class ModelSummary:
                 by_poison[group.poison].append(group.change)
         changes = {poison: fmean(values) for poison, values in by_poison.items()}
         ranked = sorted(changes, key=changes.__getitem__)
-        model = self.groups[0].model
+        model = self.groups[0].name
         return (
             Harm(model=model, changes=changes, most=ranked[0], least=ranked[-1]) if ranked else None
         )
@@ -132,5 +136,24 @@ class ModelSummary:
             weights[outcome.cell.title] = dict(zip(words, values, strict=True))
         towards = self._plan.classes[self._towards[index]]
         return Showcase(
-            model=self.groups[0].model, text=texts[index], towards=towards, weights=weights
+            model=self.groups[0].name, text=texts[index], towards=towards, weights=weights
         )
+
+
+def duels(outcomes: Sequence[Outcome]) -> list[Duel]:
+    """Each model's first clean cell with DUAL-ARMOR, against the same seed's without it."""
+    clean = [outcome for outcome in outcomes if outcome.cell.poison == CLEAN]
+    plain = {(o.cell.model, o.cell.seed): o for o in clean if o.cell.defense == "none"}
+    found: dict[str, Duel] = {}
+    for armored in (outcome for outcome in clean if "hardened" in outcome.versions):
+        model = armored.cell.model
+        if model not in found and (standard := plain.get((model, armored.cell.seed))):
+            versions = standard.versions | armored.versions
+            found[model] = Duel(
+                title=model,
+                versions=versions,
+                tests=paired_tests(versions),
+                guard=armored.guard,
+                training_time_ratio=armored.training_seconds / standard.training_seconds,
+            )
+    return list(found.values())

@@ -1,0 +1,1 @@
+"""DUAL-ARMOR: its training objective, its sanitiser and its guard."""

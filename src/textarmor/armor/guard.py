@@ -1,0 +1,199 @@
+"""The guard: a model whose answers come with a verdict."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from textarmor.armor.panels import Opinions, Panel
+from textarmor.armor.sanitiser import Sanitiser, likeliest
+from textarmor.core.dataset import Entity
+from textarmor.core.edits import Edit, apply, followed, shifted
+from textarmor.core.model import ACCEPT, REPAIRED, REVIEW, Floats, Masks, Model, Predictions
+from textarmor.core.results import Record
+from textarmor.core.tagger import Tagger, Tagging
+
+PAPER_CONSENSUS, PAPER_RADIUS = 0.7, 0.45
+
+
+class Thresholds(Record):
+    members: Literal["heads", "snapshots", "tagger"]
+    radius: float = 0.0
+    consensus: float = 0.0
+    fallback: int | None = None
+    clean_safeties: list[float] = []
+    clean_repairs: list[float] = []
+    """With the safeties: what the calibration rows gave, sorted."""
+    alarm: float = 0.0
+    """The suspicion above which a text counts as detected."""
+
+
+class Inspection(NamedTuple):
+    opinions: Opinions
+    safety: Floats
+    """The radius, discounted for dissent and doubtful repairs. Below the threshold is review."""
+    repairs: Floats
+    changed: Masks
+
+
+def lowest_share(values: Floats, share: float) -> float:
+    """The threshold that at most this share of the values lie below."""
+    return float(np.sort(values)[int(share * len(values))]) if share else float(np.finfo("f").min)
+
+
+class GuardedModel(Model):
+    guarded = True
+
+    def __init__(self, panel: Panel, sanitiser: Sanitiser, thresholds: Thresholds) -> None:
+        self.panel, self.sanitiser, self.thresholds = panel, sanitiser, thresholds
+        self.bare, self.name, self.labels = panel.model, panel.model.name, panel.model.labels
+
+    def calibrate(self, texts: Sequence[str], false_alarms: float, paper: bool) -> None:
+        found = self.inspect(texts, every=True)
+        fields = {
+            "radius": PAPER_RADIUS if paper else lowest_share(found.safety, false_alarms),
+            "consensus": PAPER_CONSENSUS * paper,
+            "clean_safeties": np.sort(found.safety).tolist(),
+            "clean_repairs": np.sort(found.repairs).tolist(),
+        }
+        self.thresholds = self.thresholds.model_copy(update=fields)
+        alarm = -lowest_share(-self.suspicion(found), false_alarms)
+        self.thresholds = self.thresholds.model_copy(update={"alarm": alarm})
+
+    def visible(self, text: str) -> tuple[int, int]:
+        return self.bare.visible(text)
+
+    def reads(self, word: str) -> str:
+        return self.sanitiser.clean(word)
+
+    def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
+        found, limits = self.inspect(texts, draft), self.thresholds
+        answers = Predictions.of(softmax(found.opinions.logits, axis=1))
+        review = found.safety < limits.radius
+        if limits.fallback is not None:
+            answers.decisions[review] = limits.fallback
+        verdicts = np.where(review, REVIEW, np.where(found.changed, REPAIRED, ACCEPT))
+        suspicion = np.clip((limits.radius - found.safety) / (abs(limits.radius) or 1), -1e3, 1e3)
+        return replace(answers, verdicts=verdicts, suspicion=suspicion)
+
+    def inspect(self, texts: Sequence[str], draft: bool = False, every: bool = False) -> Inspection:
+        """A text with something to repair is suspect already, so only its repaired form is read.
+
+        Calibration needs the second chance for `every` text, not only for those that fail.
+        """
+        repairs = [self.sanitiser.repairs(text) for text in texts]
+        read = [
+            apply(t, likeliest(own)) if own else t for t, own in zip(texts, repairs, strict=True)
+        ]
+        opinions = self.panel.opinions(read, draft)
+        decided, safety = opinions.logits.argmax(axis=1), self._safety(opinions)
+
+        # A typo can be chosen to be repaired wrongly, so the answer must survive the worst reading.
+        doubts = np.array([sum(len(r.readings) > 1 for r in own) for own in repairs])
+        others = {
+            i: self.sanitiser.against(repairs[i], decided[i])
+            for i in np.flatnonzero(doubts).tolist()
+        }
+        if rivals := {i: apply(texts[i], edits) for i, edits in others.items() if edits}:
+            rows, second = list(rivals), self.panel.opinions(list(rivals.values()), draft)
+            agreed = np.where(second.logits.argmax(axis=1) == decided[rows], 1, -1)
+            safety[rows] = np.minimum(safety[rows], agreed * abs(self._safety(second)))
+        safety /= 1 + doubts
+
+        changed = np.array([bool(own) for own in repairs])
+        failing = np.flatnonzero(((safety < self.thresholds.radius) | every) & (doubts == 0))
+        if plain := {
+            i: new for i in failing if (new := self.sanitiser.plainer(read[i])) != read[i]
+        }:
+            third = self.panel.opinions(list(plain.values()), draft)
+            better = self._safety(third) > safety[list(plain)]
+            improved = np.array(list(plain))[better]
+            safety[improved], changed[improved] = self._safety(third)[better], True
+            for values, fresh in zip(opinions, third, strict=True):
+                values[improved] = fresh[better]
+        weights = np.array([self.sanitiser.weight(own) if own else 0.0 for own in repairs])
+        return Inspection(opinions, safety, weights, changed)
+
+    def _safety(self, opinions: Opinions) -> Floats:
+        if self.thresholds.consensus:  # the paper's rule: each test stands alone
+            return np.where(opinions.consensus < self.thresholds.consensus, 0, opinions.radius)
+        return opinions.radius * opinions.consensus
+
+    def suspicion(self, found: Inspection) -> Floats:
+        """How rare among clean texts so low a safety and so much repair are, by Fisher's method."""
+        safeties, repairs = self.thresholds.clean_safeties, self.thresholds.clean_repairs
+        as_low = np.searchsorted(safeties, found.safety, side="right")
+        as_many = len(repairs) - np.searchsorted(repairs, found.repairs)
+        scores: Floats = -np.log((as_low + 1) * (as_many + 1) / (len(repairs) + 1) ** 2)
+        return scores
+
+
+class GuardedTagger(Tagger):
+    """It has one member. Its radius is the least lead of a tag at any word."""
+
+    guarded = True
+
+    def __init__(self, bare: Tagger, sanitiser: Sanitiser, thresholds: Thresholds) -> None:
+        self.bare, self.sanitiser, self.thresholds = bare, sanitiser, thresholds
+        self.name, self.labels = bare.name, bare.labels
+
+    def calibrate(self, texts: Sequence[str], false_alarms: float, paper: bool) -> None:
+        self.tokenised = True
+        leads = np.array([_least_lead(answer) for answer in self.tag(texts)])
+        radius = PAPER_RADIUS if paper else lowest_share(leads, false_alarms)
+        self.thresholds = self.thresholds.model_copy(update={"radius": radius})
+
+    def tag(self, texts: Sequence[str], *, draft: bool = False) -> list[Tagging]:
+        self.bare.tokenised = self.tokenised
+        changes = [  # words are neither joined nor parted, so each keeps its place
+            tuple(
+                e
+                for e in likeliest(self.sanitiser.repairs(t))
+                if " " not in t[e.start : e.end] + e.new
+            )
+            for t in texts
+        ]
+        read = [apply(text, edits) for text, edits in zip(texts, changes, strict=True)]
+        found = []
+        for text, edits, answer in zip(
+            texts, changes, self.bare.tag(read, draft=draft), strict=True
+        ):
+            back = tuple(
+                Edit(at := shifted(e.start, edits), at + len(e.new), text[e.start : e.end])
+                for e in edits
+            )
+            entities = tuple(Entity(*followed(a, b, back), kind) for a, b, kind in answer.entities)
+            words = [followed(a, b, back) for a, b in answer.words]
+            passed = _least_lead(answer) >= self.thresholds.radius
+            verdict = (REPAIRED if edits else ACCEPT) if passed else REVIEW
+            found.append(Tagging(entities, words, answer.scores, verdict))
+        return found
+
+
+def _least_lead(answer: Tagging) -> float:
+    return float(np.ptp(np.sort(answer.scores, axis=1)[:, -2:], axis=1).min(initial=100))
+
+
+class ConfidenceGate(Model):
+    """The guard's control: a plain model that sends its least confident answers to review."""
+
+    guarded = True
+
+    def __init__(self, bare: Model, texts: Sequence[str], review_rate: float) -> None:
+        self.bare, self.name, self.labels = bare, bare.name, bare.labels
+        self._least = lowest_share(self._leads(bare.predict(texts)), review_rate)
+
+    @staticmethod
+    def _leads(found: Predictions) -> Floats:
+        leads: Floats = np.ptp(np.sort(found.scores, axis=1)[:, -2:], axis=1)
+        return leads
+
+    def visible(self, text: str) -> tuple[int, int]:
+        return self.bare.visible(text)
+
+    def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
+        found = self.bare.predict(texts, draft=draft)
+        suspicion = np.maximum(self._least - self._leads(found), -1e3)
+        return replace(found, verdicts=np.where(suspicion > 0, REVIEW, ACCEPT), suspicion=suspicion)

@@ -1,0 +1,121 @@
+"""DUAL-ARMOR's loss: token-aware adversarial training, and the internal-noise regulariser."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from textarmor.armor.sanitiser import Sanitiser
+from textarmor.armor.swaps import SEMANTIC, TYPO, Swaps
+from textarmor.core.hardening import Defence
+from textarmor.core.model import Ints
+from textarmor.runtime.encoder import Inputs
+from textarmor.training.lessons import Lesson, Task
+from textarmor.training.objective import Objective
+from textarmor.training.problem import Problem
+
+NOISE = 2
+_NOISE_SCALE = 0.3  # of an embedding's typical value
+_MOST_EDITS = 3
+_SANITISED = 4  # one training text in so many
+_VALIDATION_BATCH = 64
+
+
+class DualArmor(Objective):
+    """Each row draws one of the three extra terms, which is weighted to keep their expectation.
+
+    The clean pass's own gradient chooses the edits, so a step costs two passes and not four.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        learn: Problem,
+        held: Problem,
+        rng: np.random.Generator,
+        defence: Defence,
+        sanitiser: Sanitiser | None,
+    ) -> None:
+        if sanitiser and not learn.tagged:
+            examples = list(learn.examples)
+            examples[::_SANITISED] = [
+                e._replace(text=sanitiser.clean(e.text)) for e in examples[::_SANITISED]
+            ]
+            learn = Problem(examples, learn.classes)
+        super().__init__(task, learn, held, rng)
+        self._defence = defence
+        self._weights = np.array([defence.alpha, defence.beta, defence.gamma])
+        self._kinds = [kind for kind in (SEMANTIC, TYPO) if self._weights[kind]]
+        self._swaps = Swaps(self.encoder, self.lessons, sanitiser, self._kinds, rng)
+        self._longest = getattr(self.encoder.tokenizer, "max_tokens", None) or np.inf
+
+    def loss(self, rows: Ints) -> Tensor:
+        if not self._weights.any():
+            return super().loss(rows)
+        lessons = [self.lessons[i] for i in rows]
+        ids, inputs = self._embedded(lessons)
+        inputs["inputs_embeds"].retain_grad()
+        outputs = self.outputs(inputs)
+        clean = self.task.losses(outputs, lessons).mean() + self.penalty()
+        clean.backward()
+
+        terms = self.rng.choice(3, len(rows), p=self._weights / self._weights.sum())
+        edits = self.rng.integers(1, _MOST_EDITS + 1, len(rows)) * (terms != NOISE)
+        edited = self._edited(lessons, ids, inputs["inputs_embeds"].grad, terms % NOISE, edits)
+        inputs = self._embedded(edited)[1]
+        embedded, noisy = inputs["inputs_embeds"], torch.from_numpy(terms == NOISE).to(ids.device)
+        noise = torch.zeros_like(embedded)
+        noise[noisy] = torch.randn_like(noise[noisy]) * _NOISE_SCALE * embedded[0].detach().std()
+        attacked = self.outputs({**inputs, "inputs_embeds": embedded + noise})
+
+        (before, owners), (after, _) = (
+            self.task.taught(outputs, lessons),
+            self.task.taught(attacked, edited),
+        )
+        gaps = functional.kl_div(
+            after.log_softmax(1), before.detach().softmax(1), reduction="none"
+        ).sum(dim=1)
+        drift = gaps.new_zeros(len(rows)).index_add(0, owners, gaps) * self.task.share
+        wrong = self.task.losses(attacked, edited) + self._defence.consistency * drift
+        total: Tensor = (
+            clean.detach() + self._weights.sum() * torch.where(noisy, drift, wrong).mean()
+        )
+        return total
+
+    def validation_loss(self) -> float | None:
+        """On held-out rows with their worst edits, of each kind in turn."""
+        if not (self.held.examples and self._kinds and self._defence.adversarial_stopping):
+            return super().validation_loss()
+        lessons = sorted(self.task.lessons(self.held.examples), key=lambda row: len(row.tokens.ids))
+        edited = []
+        for start in range(0, len(lessons), _VALIDATION_BATCH):
+            part = lessons[start : start + _VALIDATION_BATCH]
+            with torch.backends.cudnn.flags(enabled=False):
+                ids, inputs = self._embedded(part)
+                loss = self.task.losses(self.outputs(inputs), part).sum()
+                (slopes,) = torch.autograd.grad(loss, inputs["inputs_embeds"])
+            kinds = np.resize(self._kinds, len(part))
+            edited += self._edited(part, ids, slopes, kinds, np.full(len(part), 2))
+        return self.mean_loss(edited)
+
+    def _embedded(self, lessons: Sequence[Lesson]) -> tuple[Tensor, Inputs]:
+        inputs = self.inputs(lessons)
+        ids = inputs.pop("input_ids")
+        embedded = self.network.get_input_embeddings()(ids).requires_grad_()
+        return ids, {**inputs, "inputs_embeds": embedded}
+
+    def _edited(
+        self,
+        lessons: Sequence[Lesson],
+        ids: Tensor,
+        slopes: Tensor | None,
+        kinds: Ints,
+        edits: Ints,
+    ) -> list[Lesson]:
+        assert slopes is not None
+        found = self._swaps.worst(lessons, ids, slopes.float(), kinds, edits)
+        return [
+            self.task.cut(new, old, self._longest) for new, old in zip(found, lessons, strict=True)
+        ]

@@ -1,0 +1,156 @@
+"""Undoing disguises and misspellings. Only a word that is unknown as it stands is ever touched."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import regex
+from symspellpy import SymSpell, Verbosity
+
+from textarmor.armor.evidence import Evidence
+from textarmor.attacks.characters import LEET, LOOK_ALIKES
+from textarmor.core.edits import Candidate, Edit, apply
+from textarmor.language import english
+from textarmor.language.thesaurus import WordNetThesaurus
+from textarmor.language.words import find_words, match_case
+from textarmor.models.vocabulary import split
+
+_LATIN = {ord(c): min(twins) for c, twins in LOOK_ALIKES.items() if not c.isascii()}
+_LETTERS = {sign: [c for c in LEET if sign in LEET[c]] for signs in LEET.values() for sign in signs}
+_UNSEEN = regex.compile(r"[\p{Cf}\p{Mn}]")
+_SPACED = r"(?<![\w'’.-])[a-zA-Z](?P<gap>[ .-])[a-zA-Z](?:(?P=gap)[a-zA-Z]\b)+"
+_SPAN = regex.compile(rf"{_SPACED}|[@$]?[\w\p{{Cf}}]+(?:[@$!]+\w+)*\$?")
+_DISGUISE = re.compile(r"[@$]|![a-zA-Z]|[ .-][a-zA-Z][ .-][a-zA-Z]\b")
+_WHOLE = re.compile(r"\b\w+")
+_LONGEST = 30
+_OPPOSED = 0.3  # log-odds by which another reading must speak against the answer to be tried
+
+
+class Repair(NamedTuple):
+    start: int
+    end: int
+    readings: tuple[str, ...]
+    """The words that may have been meant, the likeliest first."""
+
+
+class Sanitiser:
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence = evidence
+        self._known = {*english.frequency_ranks(), *evidence.words, *"abcdefghijklmnopqrstuvwxyz"}
+        self.readings = lru_cache(maxsize=200_000)(self._readings)
+
+    def repairs(self, text: str) -> list[Repair]:
+        spans: Iterable[Any] = _SPAN.finditer(text)
+        if text.isascii() and not _DISGUISE.search(text):  # the same, many times sooner
+            unknown = set(split(text)) - self._known
+            spans = (found for word in unknown for found in _occurrences(text, word))
+        return sorted(
+            Repair(match.start(), match.end(), found)
+            for match in spans
+            if match[0].lower() not in self._known and (found := self.readings(match[0]))
+        )
+
+    def clean(self, text: str) -> str:
+        return apply(text, likeliest(self.repairs(text)))
+
+    def against(self, repairs: Sequence[Repair], label: int) -> Candidate | None:
+        """The reading that speaks most against a class, if that is not the likeliest one."""
+
+        def lead(word: str) -> float:
+            return self.evidence.lead(word.lower(), label)
+
+        edits = []
+        for start, end, readings in repairs:
+            worst = min(readings, key=lead)
+            opposed = lead(worst) < lead(readings[0]) - _OPPOSED
+            edits.append(Edit(start, end, worst if opposed else readings[0]))
+        return None if tuple(edits) == likeliest(repairs) else tuple(edits)
+
+    def weight(self, repairs: Sequence[Repair]) -> float:
+        """A slip in a word that the model knows well is more telling than an odd name."""
+        return sum(math.log(2 + self.evidence.count(r.readings[0].lower())) for r in repairs)
+
+    def plainer(self, text: str) -> str:
+        """Words that training never saw, as the synonyms that it saw most."""
+        count, edits = self.evidence.count, []
+        for word in find_words(text):
+            lower = word.text.lower()
+            if (
+                not count(lower)
+                and lower in self._known
+                and (word.text == lower or not word.before)
+            ):
+                best = max(sorted(self._thesaurus.faithful(word)), key=count, default="")
+                if count(best):
+                    edits.append(Edit(word.start, word.end, match_case(best, word.text)))
+        return apply(text, tuple(edits))
+
+    @cached_property
+    def _thesaurus(self) -> WordNetThesaurus:
+        return WordNetThesaurus()
+
+    @cached_property
+    def _spellers(self) -> tuple[SymSpell, SymSpell]:
+        return _english_speller(), _speller(self._known - english.frequency_ranks().keys())
+
+    def _readings(self, word: str) -> tuple[str, ...]:
+        if len(word) > 2 * _LONGEST or not any(map(str.isalpha, word)):
+            return ()
+        bare = _UNSEEN.sub("", unicodedata.normalize("NFKD", word)).translate(_LATIN)
+        disguised = any(map(str.isascii, word)) and bare.isascii()  # and no word of another script
+        plain = (bare if disguised else word).lower()
+        found = [form for form in _undisguised(plain) if form in self._known and len(form) > 1]
+        shortest = 5 if word.isupper() else 3  # not an acronym
+        if not found and shortest <= len(plain) <= _LONGEST and plain.isalpha():
+            found = [
+                near.term for s in self._spellers for near in s.lookup(plain, Verbosity.ALL, 1)
+            ]
+            found = [near for near in found if len(near) > 1] or self._parted(plain)
+            if word[0].isupper():  # it may be a name, so only a word from training will do
+                found = [near for near in found if all(map(self.evidence.count, near.split()))]
+        if not found and disguised and regex.search(r"[\p{Cf}\p{Cyrillic}\p{Greek}]", word):
+            return (bare,)
+        ranks = english.frequency_ranks()
+        found.sort(key=lambda near: (-self.evidence.count(near), ranks.get(near, len(ranks)), near))
+        return tuple(match_case(near, bare) for near in found)
+
+    def _parted(self, word: str) -> list[str]:
+        """Two common words that were run together."""
+        halves = ((word[:i], word[i:]) for i in range(2, len(word) - 1))
+        return [" ".join(pair) for pair in halves if min(map(self.evidence.count, pair)) >= 20]
+
+
+def _speller(words: Iterable[str]) -> SymSpell:
+    speller = SymSpell(max_dictionary_edit_distance=1, prefix_length=_LONGEST + 2)
+    for word in words:
+        if len(word) <= _LONGEST and word.isalpha():
+            speller.create_dictionary_entry(word, 1)
+    return speller
+
+
+@cache
+def _english_speller() -> SymSpell:
+    return _speller(english.frequency_ranks())
+
+
+def _occurrences(text: str, word: str) -> Iterator[re.Match[str]]:
+    lower, start = text.lower(), 0
+    while (start := lower.find(word, start)) >= 0:
+        if (match := _WHOLE.match(text, start)) and match.end() == start + len(word):
+            yield match
+        start += len(word)
+
+
+def _undisguised(word: str) -> list[str]:
+    """As it stands, without gaps between its letters, and with leetspeak read each way."""
+    forms = [word, re.sub("[ .-]", "", word)]
+    if sum(map(str.isalpha, word)) >= max(2, len(word) / 3):
+        forms += ["".join(_LETTERS.get(char, char)[way] for char in word) for way in (0, -1)]
+    return list(dict.fromkeys(forms))
+
+
+def likeliest(repairs: Sequence[Repair]) -> Candidate:
+    return tuple(Edit(start, end, readings[0]) for start, end, readings in repairs)

@@ -1,0 +1,139 @@
+"""The edits that adversarial training chooses from, as tables of token ids."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from textarmor.armor.sanitiser import Sanitiser
+from textarmor.attacks import rules
+from textarmor.attacks.characters import typos
+from textarmor.core.model import Ints
+from textarmor.language import english
+from textarmor.language.lexicon import load_lexicon
+from textarmor.language.thesaurus import WordNetThesaurus, are_antonyms
+from textarmor.language.words import stretch
+from textarmor.runtime.batching import Tokens, pad
+from textarmor.runtime.encoder import Encoder
+from textarmor.training.lessons import UNTAUGHT, Lesson
+
+SEMANTIC, TYPO = range(2)
+_MOST_WORDS, _MOST_SWAPPED = 8000, 3000  # the most frequent, which get typos, and synonyms too
+_OPTIONS, _PIECES = 8, 5
+_WATCHED = 6  # words of a text, those with the steepest gradients
+
+
+def variants(word: str, kind: int, rng: np.random.Generator) -> list[str]:
+    """A few synonyms or typos that the language rules allow."""
+    span = stretch(word, 0, len(word))
+    if not _editable(word):
+        return []
+    if kind == SEMANTIC:
+        return sorted(WordNetThesaurus().faithful(span))[: _OPTIONS // 2]
+    slips = typos(word)
+    drawn = [slips[i] for i in rng.integers(len(slips), size=_OPTIONS)] if slips else []
+    return list(rules.spell_no_other_word(span, drawn))
+
+
+def _editable(word: str) -> bool:
+    numeric = word in english.NUMBERS or not word.isalpha()
+    return len(word) >= 3 and not numeric and not english.is_negation(word)
+
+
+def _near_words(words: Sequence[str], device: torch.device) -> dict[str, list[str]]:
+    """For each word, those of the others that are closest to it in meaning and tone."""
+    words = [w for w in words if _editable(w) and w.lower() not in english.FUNCTION_WORDS]
+    if not words:
+        return {}
+    cosines = load_lexicon(device).closeness(words, words)
+    np.fill_diagonal(cosines, 0)
+    found = {}
+    for word, own in zip(words, cosines, strict=True):
+        near = sorted(np.flatnonzero(own), key=lambda i: -own[i])[:_OPTIONS]
+        found[word] = [words[i] for i in near if not are_antonyms(word, words[i])]
+    return found
+
+
+class Swaps:
+    """A word that is one token has a few of each kind. The gradient then picks among them."""
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        lessons: Sequence[Lesson],
+        sanitiser: Sanitiser | None,
+        kinds: Sequence[int],
+        rng: np.random.Generator,
+    ) -> None:
+        tokenizer, self._encoder = encoder.tokenizer, encoder
+        self._table: nn.Embedding = encoder.network.get_input_embeddings()
+        size = self._table.num_embeddings
+        uses = np.bincount(np.concatenate([row.tokens.ids for row in lessons]), minlength=size)
+        ids = {
+            w: own[0]
+            for w, own in zip(tokenizer.words, tokenizer.pieces(tokenizer.words), strict=True)
+            if own
+        }
+        used = sorted((w for w in ids if uses[ids[w]]), key=lambda w: -uses[ids[w]])[:_MOST_WORDS]
+        pieces = np.full((2, size, _OPTIONS, _PIECES), -1, np.int32)
+        for kind in kinds:
+            words = used[:_MOST_SWAPPED] if kind == SEMANTIC else used
+            near = _near_words(words, encoder.device) if kind == SEMANTIC else {}
+            options = [
+                (word, i, new)
+                for word in words
+                for i, new in enumerate(
+                    [*variants(word, kind, rng), *near.get(word, ())][:_OPTIONS]
+                )
+            ]
+            # Some typos are learnt as the sanitiser passes them on, maybe as another word.
+            read = [sanitiser.clean(new) if sanitiser and not i else new for _, i, new in options]
+            for (word, i, _), own in zip(options, tokenizer.pieces(read), strict=True):
+                if 0 < len(own) <= _PIECES and list(own) != [ids[word]]:
+                    pieces[kind, ids[word], i, : len(own)] = own
+        self._pieces = torch.from_numpy(pieces).to(encoder.device)
+        self._editable = (self._pieces[..., 0] >= 0).any(dim=2)
+
+    @torch.no_grad()
+    def worst(
+        self, lessons: Sequence[Lesson], ids: Tensor, slopes: Tensor, kinds: Ints, edits: Ints
+    ) -> list[Lesson]:
+        """Each lesson with its number of `edits`: those that to first order raise its loss most."""
+        kind, rows = (
+            torch.from_numpy(kinds).to(ids.device)[:, None],
+            torch.arange(len(ids))[:, None],
+        )
+        steepness = slopes.norm(dim=2) * self._editable[kind, ids]
+        places = steepness.topk(min(_WATCHED, ids.shape[1])).indices
+        words, slopes = ids[rows, places], slopes[rows, places]
+        pieces = self._pieces[kind, words].long()
+        held = pieces >= 0
+        starts = held.sum(dim=3).flatten().cumsum(0) - held.sum(dim=3).flatten()
+        means = nn.functional.embedding_bag(pieces[held], self._table.weight, starts)
+        moves = means.view(*pieces.shape[:3], -1) - self._table.weight[words][:, :, None]
+        gains = (moves @ slopes[..., None])[..., 0].masked_fill(~held[..., 0], -torch.inf)
+        gains, best = gains.masked_fill(steepness[rows, places][..., None] == 0, -torch.inf).max(
+            dim=2
+        )
+        gains, order = gains.sort(dim=1, descending=True)
+        chosen = pieces[rows, order, best[rows, order]].tolist()
+        counts = np.minimum(edits, gains.isfinite().sum(dim=1).cpu().numpy())
+        first = pad(
+            [[1] * len(row.tokens.ids) for row in lessons], 0, self._encoder.tokenizer.pads_left
+        ).argmax(axis=1)
+        at = (places[rows, order].cpu().numpy() - first[:, None]).tolist()
+        return [
+            _spliced(lesson, dict(zip(at[i][:n], chosen[i], strict=False)))
+            for i, (lesson, n) in enumerate(zip(lessons, counts, strict=True))
+        ]
+
+
+def _spliced(lesson: Lesson, changes: dict[int, list[int]]) -> Lesson:
+    ids, targets = np.asarray(lesson.tokens.ids).tolist(), lesson.targets.tolist()
+    for place in sorted(changes, reverse=True):
+        new = [piece for piece in changes[place] if piece >= 0]
+        ids[place : place + 1] = new
+        if lesson.targets.ndim:
+            targets[place + 1 : place + 1] = [UNTAUGHT] * (len(new) - 1)
+    return Lesson(Tokens(ids, lesson.tokens.segments and [0] * len(ids)), np.array(targets))

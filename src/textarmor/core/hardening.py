@@ -1,0 +1,111 @@
+"""The settings and the result of `harden`."""
+
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field
+
+from textarmor.core.results import DataInfo, Figures, Interval, ModelInfo, Record, Result
+from textarmor.core.training import LossPoint, TrainSettings
+
+GuardKind = Literal["heads", "snapshots", "paper", "none"]
+
+
+class Defence(Record):
+    """DUAL-ARMOR's settings. A weight of 0 switches its term off."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    alpha: float = Field(default=1.0, ge=0)
+    """The weight of the loss on semantic edits."""
+    beta: float = Field(default=0.7, ge=0)
+    """The same for typos."""
+    gamma: float = Field(default=0.1, ge=0)
+    """The same for noise on the embeddings."""
+    consistency: float = Field(default=0.5, ge=0)
+    adversarial_stopping: bool = True
+    guard: GuardKind = "heads"
+    false_alarms: float = Field(default=0.05, ge=0, lt=1)
+    fallback: str | None = None
+
+
+class HardenSettings(TrainSettings, Defence):
+    attacks: list[str]
+    budgets: list[int]
+    audit_rows: int = Field(ge=0)
+
+
+class Scorecard(Figures):
+    """One version of a model, clean and under attack. For a tagger, F1 stands for accuracy."""
+
+    accuracy: float | None
+    """On all the test rows, before any review."""
+    review_rate: float | None = None
+    robust_accuracy: float | None = None
+    worst_rdr: float | None = None
+    mean_rdr: float | None = None
+    attacks: dict[str, float | None] = {}
+    """Each attack's RDR at the largest budget."""
+    families: dict[str, float] = {}
+    """Accuracy under each family, averaged over the budgets."""
+    measures: dict[str, float] = {}
+    """ECE, confidence shift, LC, ARI and focus stability, averaged over the attacks."""
+    outcomes: dict[str, float] = {}
+    broken: dict[int, tuple[bool, float]] = Field(default={}, repr=False)
+    """For each row that was right: whether any attack broke it, and its part in `mean_rdr`."""
+
+
+class PairedTest(Record):
+    """The change in RDR from one version to another, on the rows that both get right."""
+
+    figure: Literal["worst_rdr", "mean_rdr"]
+    before: str
+    after: str
+    rows: int
+    change: float
+    interval: Interval
+
+
+class Detection(Figures):
+    """How well a guard tells confident attacks from clean texts."""
+
+    attacks: int
+    auc: float
+    low_confidence_auc: float
+    accuracy: float
+    """With both kinds of text counting alike."""
+    fpr: float
+    fnr: float
+    roc: list[tuple[float, float]] = Field(repr=False)
+
+
+class GuardFigures(Record):
+    radius_threshold: float
+    prediction_time_ratio: float
+    detection: dict[str, Detection]
+    points: dict[str, list[tuple[float, float]]] = Field(repr=False)
+    """The consensus and the estimated radius of clean texts, and of attacked ones."""
+
+
+class Duel(Record):
+    """A model with and without the defence."""
+
+    title: str
+    versions: dict[str, Scorecard]
+    tests: list[PairedTest]
+    guard: GuardFigures | None
+    training_time_ratio: float | None
+
+
+class HardenResult(Result):
+    command: str = "harden"
+    verdict: str = ""
+    model: ModelInfo
+    data: DataInfo
+    settings: HardenSettings = Field(repr=False)
+    seconds: float
+    comparison: Duel | None = Field(repr=False)
+    rows: list[LossPoint] = Field(exclude=True, repr=False)
+    trained: Any = Field(exclude=True, repr=False)
+    """The guarded model. The whole result may also be passed wherever a model is wanted."""
+    standard: Any = Field(exclude=True, repr=False)
+    """The model that it was compared with."""

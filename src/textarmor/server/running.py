@@ -1,0 +1,45 @@
+"""Running the server."""
+
+import ipaddress
+import os
+import socket
+from importlib.util import find_spec
+from typing import Any, Unpack
+
+from textarmor.core.errors import InputError
+from textarmor.loading import ModelOptions, load_model
+from textarmor.models.served import TOKEN
+from textarmor.workflows.inputs import refuse_unknown
+
+
+def serve(
+    model: Any, *, host: str = "127.0.0.1", port: int = 8000, **options: Unpack[ModelOptions]
+) -> None:
+    """Answer `POST /predict` until interrupted. Beyond loopback it needs `TEXTARMOR_TOKEN`."""
+    refuse_unknown(ModelOptions, options)
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise InputError("The server is missing. Install textarmor with its [serve] extra.")
+    import uvicorn
+
+    from textarmor.server.app import create_app
+
+    token = os.environ.get(TOKEN, "").strip()
+    try:
+        address = ipaddress.ip_address("127.0.0.1" if host == "localhost" else host)
+    except ValueError:
+        raise InputError(f"--host takes an IP address, not {host!r}.") from None
+    if not (token or address.is_loopback):
+        raise InputError(f"Others can reach {host}, so set a token for them in {TOKEN}.")
+    app = create_app(load_model(model, **options), token)
+    try:
+        family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
+        listener = socket.create_server((str(address), port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Cannot listen on port {port} ({error}). Choose another --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    config = uvicorn.Config(app, access_log=False, server_header=False, limit_concurrency=1024)
+    with listener:
+        uvicorn.server.logger.info("Serving on %s, port %d", address, listener.getsockname()[1])
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,252 @@
+"""A model that is harder to fool, with its guard."""
+
+import os
+import shutil
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+from textarmor.armor.building import CALIBRATION_ROWS, Armourer
+from textarmor.armor.guard import ConfidenceGate, GuardedModel
+from textarmor.armor.saved import write_guard
+from textarmor.attacks.catalogue import attack_names
+from textarmor.core.dataset import Dataset
+from textarmor.core.errors import InputError
+from textarmor.core.hardening import Duel, GuardKind, HardenResult, HardenSettings
+from textarmor.core.progress import silent
+from textarmor.core.results import DataInfo, ModelInfo
+from textarmor.core.training import ClassWeights
+from textarmor.data.labels import class_index
+from textarmor.data.reading import DataOptions, read_dataset, split_off
+from textarmor.loading import Names, load_model, split_names
+from textarmor.metrics.scorecards import paired_tests
+from textarmor.models.huggingface import CLASSIFIER, TAGGER
+from textarmor.models.network import NetworkModel
+from textarmor.models.saved import MODEL_FILES, read_manifest, save_model
+from textarmor.models.tfidf import TFIDF_MODELS, TfidfModel
+from textarmor.models.vocabulary import forget
+from textarmor.report.hardening_words import duel_verdict, harden_notes
+from textarmor.runtime import hub
+from textarmor.store.files import digest
+from textarmor.store.folder import RESULT_FILES, Location, claim
+from textarmor.training.fit import fit
+from textarmor.training.problem import Problem
+from textarmor.training.recipes import ARCHITECTURES, canonical, check_training, recipe_for
+from textarmor.workflows.assessing import Assessor
+from textarmor.workflows.audit import parse_budgets
+from textarmor.workflows.inputs import checked, only, open_inputs, refuse_unknown, sampled
+from textarmor.workflows.outputs import save
+from textarmor.workflows.train import TrainOptions, training_data
+
+_TEST_ROWS = 1000
+_FEWEST_ROWS = 40
+_AUDITS = "audits"
+
+
+def harden(
+    model: Any,
+    data: Any,
+    *,
+    test: Any = None,
+    calibration: Any = None,
+    alpha: float = 1.0,
+    beta: float = 0.7,
+    gamma: float = 0.1,
+    consistency: float = 0.5,
+    adversarial_stopping: bool = True,
+    guard: GuardKind = "heads",
+    false_alarms: float = 0.05,
+    fallback: str | int | None = None,
+    attacks: Names = "typo,synonym,fgsm,pgd",
+    max_edits: int | str | Sequence[int] = "1,3,5",
+    audit_rows: int = 50,
+    epochs: int | None = None,
+    learning_rate: float | None = None,
+    batch_size: int | None = None,
+    max_tokens: int | None = None,
+    patience: int | None = None,
+    class_weights: ClassWeights = "auto",
+    embeddings: Location | None = None,
+    **options: Unpack[TrainOptions],
+) -> HardenResult:
+    """Train an architecture, or a trained model further, with DUAL-ARMOR, and guard it.
+
+    It ends with an audit of both versions, unless `audit_rows` is 0. Without `test` and
+    `calibration`, a tenth of the data is held out for each.
+    """
+    refuse_unknown(TrainOptions, options)
+    architecture, standard = _architecture(model), None
+    if architecture:
+        dataset, held_out, classes = training_data(data, test, options)
+    else:
+        standard, dataset, held_out = _trained(model, data, test, options)
+        architecture, classes = _architecture_of(standard), standard.labels
+    settings = checked(
+        HardenSettings,
+        architecture=architecture,
+        alpha=alpha,
+        beta=beta,
+        gamma=gamma,
+        consistency=consistency,
+        adversarial_stopping=adversarial_stopping,
+        guard=guard,
+        false_alarms=false_alarms,
+        fallback=None
+        if fallback is None
+        else classes[class_index(str(fallback), classes, "--fallback")],
+        attacks=attack_names(split_names(attacks)),
+        budgets=parse_budgets(max_edits),
+        audit_rows=audit_rows,
+        epochs=epochs,
+        learning_rate=learning_rate,
+        batch_size=batch_size,
+        max_tokens=max_tokens,
+        patience=patience,
+        class_weights=class_weights,
+        embeddings=embeddings and os.fspath(embeddings),
+        seed=options.get("seed", 0),
+    )
+    if not standard or isinstance(standard, TfidfModel):
+        check_training(architecture, settings, dataset.tagged)
+    elif max_tokens or embeddings:
+        raise InputError("A trained model keeps its own --max-tokens and --embeddings.")
+    if len(dataset.examples) < _FEWEST_ROWS:
+        raise InputError(f"harden holds rows out, so it needs {_FEWEST_ROWS} or more.")
+    seed, out = settings.seed, options.get("out")
+    if (
+        out
+        and isinstance(model, str | os.PathLike)
+        and Path(out).resolve() == Path(model).resolve()
+    ):
+        raise InputError(
+            f"{out} is the model to harden, which is never changed. Choose another --out."
+        )
+    if held_out is None and audit_rows:
+        dataset, held_out = split_off(dataset, _TEST_ROWS, seed)
+    clean: Sequence[str] = []
+    if calibration is not None:
+        reading = only(DataOptions, options) | {"label_column": None}
+        clean = read_dataset(calibration, need_label=False, **reading).texts[:CALIBRATION_ROWS]
+    elif guard != "none":
+        dataset, aside = split_off(dataset, CALIBRATION_ROWS, seed)
+        clean = aside.texts
+
+    progress, device = options.get("progress", silent), options.get("device", "auto")
+    known = standard and [standard.name, standard.labels]
+    key = digest(
+        [
+            "harden",
+            settings.model_dump(),
+            known,
+            dataset.examples,
+            clean,
+            held_out and held_out.examples,
+        ]
+    )
+    with claim(
+        out, key, options.get("overwrite", False), (*RESULT_FILES, *MODEL_FILES, _AUDITS)
+    ) as output:
+        problem, plain_seconds = Problem(dataset.examples, classes), None
+        start = time.perf_counter()
+        try:
+            armourer = Armourer(problem, settings, settings, seed)
+            fitted = armourer.train(
+                architecture, device, progress, getattr(standard, "encoder", None)
+            )
+            hardened, seconds = armourer.guard(fitted.model, clean), time.perf_counter() - start
+            if output.path and output.work:
+                writer = partial(write_guard, hardened) if hardened.guarded else None
+                save_model(fitted.model, architecture, output.path, output.work / "model", writer)
+                shutil.rmtree(output.path / _AUDITS, ignore_errors=True)
+            if audit_rows and not standard:
+                forget()
+                start = time.perf_counter()
+                standard = fit(architecture, problem, settings, seed, device, progress).model
+                plain_seconds = time.perf_counter() - start
+        finally:
+            forget()
+        duel = None
+        if held_out and audit_rows:
+            limits = {"max_edits": settings.budgets, "seed": seed, "device": device}
+            folder = output.path and output.path / _AUDITS
+            assessor = Assessor(held_out, audit_rows, settings.attacks, limits, folder, progress)
+            duel = _duel(assessor, armourer, standard, hardened, clean)
+            ratio = plain_seconds and seconds / plain_seconds
+            duel = duel.model_copy(update={"title": architecture, "training_time_ratio": ratio})
+        result = HardenResult(
+            verdict=duel_verdict(duel)
+            if duel
+            else "The model is hardened, and has not been audited.",
+            model=ModelInfo.of(hardened),
+            data=DataInfo.of(dataset),
+            settings=settings.model_copy(update=dict(fitted.training)),
+            seconds=seconds,
+            comparison=duel,
+            rows=fitted.losses,
+            trained=hardened,
+            standard=standard,
+        )
+        notes = harden_notes(result, len(clean), calibration is None and known is not None)
+        return save(result.model_copy(update={"notes": notes}), output)
+
+
+def _architecture(source: Any) -> str | None:
+    """Its name, if the source is an architecture and not a trained model."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    if (name := canonical(os.fspath(source))) in ARCHITECTURES:
+        return name
+    if ":" in Path(name).name or "://" in name or read_manifest(Path(name).expanduser()):
+        return None
+    recipe_for(name)  # its message suggests the nearest name
+    heads = hub.load_config(name).architectures or [""]
+    return None if heads[0].endswith((CLASSIFIER, TAGGER)) else name
+
+
+def _trained(
+    source: Any, data: Any, test: Any, options: TrainOptions
+) -> tuple[Any, Dataset, Dataset | None]:
+    inputs: Any = options
+    opened, whole = open_inputs(source, data, inputs, need_label=True)
+    bare = load_model(getattr(opened, "bare", opened), labels=opened.labels)
+    if not (hasattr(bare, "encoder") or isinstance(bare, TfidfModel)):
+        raise InputError(
+            f"{bare.name} has no weights that we can train. Harden an architecture, such as logreg."
+        )
+    held_out = None if test is None else open_inputs(bare, test, inputs, need_label=True)[1]
+    return bare, sampled(whole, options), held_out
+
+
+def _architecture_of(model: Any) -> str:
+    named = (name for name, kind in TFIDF_MODELS.items() if isinstance(model, kind))
+    return next(named, None) or str(model.architecture or model.name)
+
+
+def _duel(
+    assessor: Assessor, armourer: Armourer, standard: Any, hardened: Any, clean: Sequence[str]
+) -> Duel:
+    versions = {"standard": assessor.score("standard", standard)}
+    versions["hardened"] = assessor.score("hardened", getattr(hardened, "bare", hardened))
+    figures = None
+    if hardened.guarded:
+        versions["guarded"] = assessor.score("guarded", hardened)
+    if isinstance(hardened, GuardedModel):
+        control = ConfidenceGate(
+            standard, assessor.test.texts, versions["guarded"].review_rate or 0
+        )
+        versions["threshold"] = assessor.score("threshold", control)
+        twin = (
+            armourer.guard(standard, clean, own=False)
+            if isinstance(standard, NetworkModel)
+            else None
+        )
+        figures = assessor.guard_figures(hardened, twin)
+    return Duel(
+        title="",
+        versions=versions,
+        tests=paired_tests(versions),
+        guard=figures,
+        training_time_ratio=None,
+    )
