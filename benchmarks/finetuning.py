@@ -37,7 +37,7 @@ def trainer(train: pd.DataFrame, **settings):
 
 if __name__ == "__main__":
     parser = arguments(__doc__)
-    parser.add_argument("--rows", type=int, default=2000)
+    parser.add_argument("--rows", type=int, default=1500)
     given = parser.parse_args()
     train = pd.read_parquet(given.data / "sst2_sentences/train.parquet").sample(
         given.rows, random_state=0

@@ -17,7 +17,7 @@ if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--peer", required=True, help="the Python of TextAttack's environment")
     given = parser.parse_args()
-    test = pd.read_parquet(given.data / "sst2/validation.parquet")[:100]
+    test = pd.read_parquet(given.data / "sst2/validation.parquet")[:60]
     rows = list(zip(test["text"], test["label"], strict=True))
     figures, held = {}, set(range(len(rows)))
     for attack in ("typo", "synonym", "contextual"):

@@ -1,5 +1,6 @@
 """DUAL-ARMOR's loss: token-aware adversarial training, and the internal-noise regulariser."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,15 +19,16 @@ from textarmor.training.problem import Problem
 
 NOISE = 2
 _NOISE_SCALE = 0.3  # of an embedding's typical value
+_SHARE = 0.75  # of a batch's rows, which draw a term
 _MOST_EDITS = 3
 _SANITISED = 4  # one training text in so many
 _VALIDATION_BATCH = 64
 
 
 class DualArmor(Objective):
-    """Each row draws one of the three extra terms, which is weighted to keep their expectation.
+    """Most rows draw one of the three extra terms, weighted to keep their expectation.
 
-    The clean pass's own gradient chooses the edits, so a step costs two passes and not four.
+    The clean pass's own gradient chooses the edits, so a step costs under two passes.
     """
 
     def __init__(
@@ -61,9 +63,19 @@ class DualArmor(Objective):
         clean = self.task.losses(outputs, lessons).mean() + self.penalty()
         clean.backward()
 
-        terms = self.rng.choice(3, len(rows), p=self._weights / self._weights.sum())
-        edits = self.rng.integers(1, _MOST_EDITS + 1, len(rows)) * (terms != NOISE)
-        edited = self._edited(lessons, ids, inputs["inputs_embeds"].grad, terms % NOISE, edits)
+        drawn = np.sort(self.rng.permutation(len(rows))[: math.ceil(_SHARE * len(rows))])
+        slopes = inputs["inputs_embeds"].grad
+        assert slopes is not None
+        part = [lessons[i] for i in drawn]
+        width = max(len(lesson.tokens.ids) for lesson in part)
+        kept = drawn, slice(-width, None) if self.encoder.tokenizer.pads_left else slice(width)
+        before = outputs.detach()[kept if outputs.ndim == 3 else drawn]
+        return clean.detach() + self._extra(part, ids[kept], slopes[kept], before)
+
+    def _extra(self, lessons: Sequence[Lesson], ids: Tensor, slopes: Tensor, outputs: Tensor) -> Tensor:
+        terms = self.rng.choice(3, len(lessons), p=self._weights / self._weights.sum())
+        edits = self.rng.integers(1, _MOST_EDITS + 1, len(lessons)) * (terms != NOISE)
+        edited = self._edited(lessons, ids, slopes, terms % NOISE, edits)
         inputs = self._embedded(edited)[1]
         embedded, noisy = inputs["inputs_embeds"], torch.from_numpy(terms == NOISE).to(ids.device)
         noise = torch.zeros_like(embedded)
@@ -75,12 +87,11 @@ class DualArmor(Objective):
             self.task.taught(attacked, edited),
         )
         gaps = functional.kl_div(
-            after.log_softmax(1), before.detach().softmax(1), reduction="none"
+            after.log_softmax(1), before.softmax(1), reduction="none"
         ).sum(dim=1)
-        drift = gaps.new_zeros(len(rows)).index_add(0, owners, gaps) * self.task.share
+        drift = gaps.new_zeros(len(lessons)).index_add(0, owners, gaps) * self.task.share
         wrong = self.task.losses(attacked, edited) + self._defence.consistency * drift
-        total: Tensor = (
-            clean.detach() + self._weights.sum() * torch.where(noisy, drift, wrong).mean()
+        total: Tensor = (self._weights.sum() * torch.where(noisy, drift, wrong).mean()
         )
         return total
 
@@ -110,11 +121,10 @@ class DualArmor(Objective):
         self,
         lessons: Sequence[Lesson],
         ids: Tensor,
-        slopes: Tensor | None,
+        slopes: Tensor,
         kinds: Ints,
         edits: Ints,
     ) -> list[Lesson]:
-        assert slopes is not None
         found = self._swaps.worst(lessons, ids, slopes.float(), kinds, edits)
         return [
             self.task.cut(new, old, self._longest) for new, old in zip(found, lessons, strict=True)
