@@ -46,8 +46,14 @@ CASES = {
 
 
 def figures_of(versions, guard, training_time_ratio) -> dict:
-    figures = {name: card.model_dump(exclude={"broken"}, exclude_defaults=True) for name, card in versions.items()}
-    figures |= {f"{t.figure}, {t.before} to {t.after}": [t.change, *t.interval] for t in paired_tests(versions)}
+    figures = {
+        name: card.model_dump(exclude={"broken"}, exclude_defaults=True)
+        for name, card in versions.items()
+    }
+    figures |= {
+        f"{t.figure}, {t.before} to {t.after}": [t.change, *t.interval]
+        for t in paired_tests(versions)
+    }
     figures["training_time_ratio"] = training_time_ratio
     if guard:
         figures["prediction_time_ratio"] = guard.prediction_time_ratio
@@ -78,27 +84,52 @@ def full(case: str, data: Path, out: Path) -> None:
     train, test, calibration = splits(data / name)
     if not (out / "standard/result.json").exists():
         common = {"epochs": epochs, "overwrite": True}
-        textarmor.harden(architecture, train, calibration=calibration, audit_rows=0, **common, out=out / "guarded")
+        textarmor.harden(
+            architecture,
+            train,
+            calibration=calibration,
+            audit_rows=0,
+            **common,
+            out=out / "guarded",
+        )
         textarmor.train(architecture, train, **common, out=out / "standard")
     standard, guarded = (textarmor.load_model(out / kind) for kind in ("standard", "guarded"))
     ratio = per_row(out / "guarded") / per_row(out / "standard")
     assessor = Assessor(test, 300, PAPER, {"max_edits": [1, 3, 5]}, out / "audits")
-    versions = {"standard": assessor.score("standard", standard), "guarded": assessor.score("guarded", guarded)}
-    guard = assessor.guard_figures(guarded, guarded)  # it meets the attacks on the standard model too
+    versions = {
+        "standard": assessor.score("standard", standard),
+        "guarded": assessor.score("guarded", guarded),
+    }
+    guard = assessor.guard_figures(
+        guarded, guarded
+    )  # it meets the attacks on the standard model too
     record("armor", case, figures := figures_of(versions, guard, ratio))
 
     control = ConfidenceGate(standard, test.texts, versions["guarded"].review_rate)
     assessor.attacks, assessor.limits = ["typo"], {"max_edits": 3}
-    versions |= {name: assessor.score(name, m) for name, m in (("threshold", control), ("hardened", guarded.bare))}
+    versions |= {
+        name: assessor.score(name, m)
+        for name, m in (("threshold", control), ("hardened", guarded.bare))
+    }
     figures = figures_of(versions, assessor.guard_figures(guarded, guarded), ratio)
     del figures["worst_rdr, standard to hardened"]  # the two faced different attacks
-    figures = {name: value for name, value in figures.items() if not name.startswith("mean_rdr") or "standard to guarded" in name}
+    figures = {
+        name: value
+        for name, value in figures.items()
+        if not name.startswith("mean_rdr") or "standard to guarded" in name
+    }
     rows = sample(test, 300, None, 0)
-    figures["weights alone, typo"] = paired(assessor.audits["standard"], assessor.audits["hardened"], "typo")
-    unseen = (textarmor.audit(model, rows, attacks="homoglyph") for model in (standard, guarded.bare))
+    figures["weights alone, typo"] = paired(
+        assessor.audits["standard"], assessor.audits["hardened"], "typo"
+    )
+    unseen = (
+        textarmor.audit(model, rows, attacks="homoglyph") for model in (standard, guarded.bare)
+    )
     figures["weights alone, homoglyph"] = paired(*unseen, "homoglyph")
     record("armor", case, figures)
-    figures["typo by transfer"] = textarmor.audit(guarded, rows, attacks="typo", surrogate=standard).worst_case.rdr
+    figures["typo by transfer"] = textarmor.audit(
+        guarded, rows, attacks="typo", surrogate=standard
+    ).worst_case.rdr
     record("armor", case, figures)
 
 

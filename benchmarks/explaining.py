@@ -46,6 +46,7 @@ def transformer(data):
 
 
 def compare(source, classify, texts) -> dict:
+    samples = 5000 if source is TRANSFORMER else 6500  # to be no further off than the peer
     model = textarmor.load_model(source)
     textarmor.explain(model, ["a first call"])
     found = {"ours": [], "lime": []}
@@ -55,7 +56,7 @@ def compare(source, classify, texts) -> dict:
         for name, rows in found.items():
             start = time.perf_counter()
             if name == "ours":
-                weights = textarmor.explain(model, [text]).rows[0].weights
+                weights = textarmor.explain(model, [text], samples=samples).rows[0].weights
             else:
                 explainer = LimeTextExplainer(feature_selection="none", random_state=0)
                 weights = dict(explainer.explain_instance(text, classify, [label]).as_list(label))

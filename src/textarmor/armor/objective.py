@@ -72,7 +72,9 @@ class DualArmor(Objective):
         before = outputs.detach()[kept if outputs.ndim == 3 else drawn]
         return clean.detach() + self._extra(part, ids[kept], slopes[kept], before)
 
-    def _extra(self, lessons: Sequence[Lesson], ids: Tensor, slopes: Tensor, outputs: Tensor) -> Tensor:
+    def _extra(
+        self, lessons: Sequence[Lesson], ids: Tensor, slopes: Tensor, outputs: Tensor
+    ) -> Tensor:
         terms = self.rng.choice(3, len(lessons), p=self._weights / self._weights.sum())
         edits = self.rng.integers(1, _MOST_EDITS + 1, len(lessons)) * (terms != NOISE)
         edited = self._edited(lessons, ids, slopes, terms % NOISE, edits)
@@ -86,13 +88,12 @@ class DualArmor(Objective):
             self.task.taught(outputs, lessons),
             self.task.taught(attacked, edited),
         )
-        gaps = functional.kl_div(
-            after.log_softmax(1), before.softmax(1), reduction="none"
-        ).sum(dim=1)
+        gaps = functional.kl_div(after.log_softmax(1), before.softmax(1), reduction="none").sum(
+            dim=1
+        )
         drift = gaps.new_zeros(len(lessons)).index_add(0, owners, gaps) * self.task.share
         wrong = self.task.losses(attacked, edited) + self._defence.consistency * drift
-        total: Tensor = (self._weights.sum() * torch.where(noisy, drift, wrong).mean()
-        )
+        total: Tensor = self._weights.sum() * torch.where(noisy, drift, wrong).mean()
         return total
 
     def validation_loss(self) -> float | None:

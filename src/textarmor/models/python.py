@@ -10,7 +10,7 @@ from scipy.special import softmax
 from textarmor.core.errors import InputError, cause
 from textarmor.core.model import Floats, Masks, Model, Predictions
 from textarmor.models.answers import as_labels, checked_probabilities, decided, guess_classes
-from textarmor.models.tfidf import masked_counts
+from textarmor.models.tfidf import linear_bag, masked_counts
 
 _BATCH = 512
 _PROBES = ("hello there", "one more", "and a third")
@@ -95,6 +95,7 @@ class ScikitModel(Model):
     ) -> Callable[[Masks], Floats] | None:
         """Possible where the pipeline starts with a stock vectoriser of single words."""
         from sklearn.feature_extraction import text
+        from sklearn.linear_model import LogisticRegression
 
         *steps, _ = [step for _, step in getattr(self._estimator, "steps", [("", None)])]
         if not steps or type(first := steps[0]) not in (text.CountVectorizer, text.TfidfVectorizer):
@@ -106,6 +107,16 @@ class ScikitModel(Model):
         bags = sparse.diags_array(counts, dtype=float) @ text.CountVectorizer.transform(
             first, words
         )
+        plain = {"norm": "l2", "use_idf": True, "sublinear_tf": False, "binary": False}
+        usual = len(steps) == 1 and all(getattr(first, k, None) == v for k, v in plain.items())
+        if (
+            usual
+            and type(last := self._last) is LogisticRegression
+            and not sparse.issparse(last.coef_)
+        ):
+            first_class = np.zeros((len(self.labels) - len(last.coef_), last.coef_.shape[1] + 1))
+            table = np.r_[first_class, np.c_[last.coef_, last.intercept_]].T
+            return linear_bag(bags.multiply(first.idf_).tocsr(), table[:-1], table[-1])
         later: list[Any] = [
             step
             for step in (getattr(first, "_tfidf", None), *steps[1:])

@@ -62,19 +62,27 @@ class Logistic(TfidfModel):
         return chances
 
     def bag_of(self, words: Sequence[str], counts: Sequence[int]) -> Callable[[Masks], Floats]:
-        """Both the score and the squared length are sums over words, so no features are built."""
         bags = sparse.diags_array(counts, dtype=np.float64) @ self.vocabulary.counts(words)
         weighted = bags.multiply(self.arrays["idf"]).tocsr()
-        votes, overlaps = weighted @ self.arrays["weights"], (weighted @ weighted.T).toarray()
+        return linear_bag(weighted, self.arrays["weights"], self.arrays["bias"])
 
-        def probabilities(masks: Masks) -> Floats:
-            kept = masks.astype(np.float32)
-            squares = np.einsum("ij,ij->i", kept @ overlaps.astype(np.float32), kept)
-            scores = kept @ votes.astype(np.float32) / np.sqrt(np.maximum(squares, 1e-12))[:, None]
-            chances: Floats = softmax(scores + self.arrays["bias"], axis=1)
-            return chances
 
-        return probabilities
+def linear_bag(weighted: Any, weights: Floats, bias: Floats) -> Callable[[Masks], Floats]:
+    """Logistic regression on rows of unit length, from each word's row before that scaling.
+
+    Both the score and the squared length are sums over words, so no features are built.
+    """
+    votes = np.asarray(weighted @ weights, np.float32)
+    overlaps = (weighted @ weighted.T).toarray().astype(np.float32)
+
+    def probabilities(masks: Masks) -> Floats:
+        kept = masks.astype(np.float32)
+        squares = np.einsum("ij,ij->i", kept @ overlaps, kept)
+        scores = kept @ votes / np.sqrt(np.maximum(squares, 1e-12))[:, None]
+        chances: Floats = softmax((scores + bias).T, axis=0).T
+        return chances
+
+    return probabilities
 
 
 class Tree(TfidfModel):
