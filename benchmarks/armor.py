@@ -139,7 +139,7 @@ def per_row(folder: Path) -> float:
 
 
 def paired(first, second, attack: str) -> list[float]:
-    """The RDR of each at three edits, on the rows that both get right, and the change's interval."""
+    """Each one's RDR at three edits, on the rows both get right, and the change's interval."""
     before, after = (
         {r.row: 0 < len(r.edits) <= 3 for r in result.rows if r.correct and r.attack == attack}
         for result in (first, second)

@@ -38,7 +38,7 @@ def random_search(trial, queries):
 
 def random_swaps(data) -> dict:
     """Among the same candidates, with the attack's mean number of queries on every row."""
-    rows, figures = pd.read_parquet(data / "sst2/validation.parquet")[:100], {}
+    rows, figures = pd.read_parquet(data / "sst2/validation.parquet")[:60], {}
     for name in ("fgsm", "pgd"):
         ours = textarmor.audit(TRANSFORMER, rows, attacks=name, **LIMITS)
         search = partial(random_search, queries=math.ceil(ours.attacks[name].queries))
@@ -78,8 +78,8 @@ def optimum(data) -> dict:
 
 def ner(data) -> dict:
     model, test = textarmor.load_model("dslim/bert-base-NER"), data / "conll2003/test.parquet"
-    result = textarmor.audit(model, test, rows=150)
-    figures = {"whole test set": textarmor.predict(model, test).f1, "150 rows": result.clean.f1}
+    result = textarmor.audit(model, test, rows=80)
+    figures = {"whole test set": textarmor.predict(model, test).f1, "80 rows": result.clean.f1}
     shown = {"robust_f1", "broken", "correct"}
     attacks = {**result.attacks, "worst case": result.worst_case}
     return figures | {name: found.model_dump(include=shown) for name, found in attacks.items()}

@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from textarmor.loading import load_model
     from textarmor.server.running import serve
     from textarmor.workflows.audit import audit
+    from textarmor.workflows.certify import certify
     from textarmor.workflows.demo import demo
     from textarmor.workflows.explain import explain
     from textarmor.workflows.harden import harden
     from textarmor.workflows.poison import poison
     from textarmor.workflows.predict import predict
+    from textarmor.workflows.scan import scan
     from textarmor.workflows.study import study
     from textarmor.workflows.train import train
 
@@ -23,12 +25,14 @@ __all__ = [
     "InputError",
     "Word",
     "audit",
+    "certify",
     "demo",
     "explain",
     "harden",
     "load_model",
     "poison",
     "predict",
+    "scan",
     "serve",
     "study",
     "train",

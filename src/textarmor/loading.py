@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
@@ -16,6 +16,8 @@ from textarmor.core.tagger import Tagger
 from textarmor.data.labels import class_index, label_key
 from textarmor.models.python import FunctionModel, ScikitModel
 from textarmor.models.saved import open_model, read_manifest
+from textarmor.proofs.masking import MaskedModel
+from textarmor.proofs.saved import open_certified
 
 Names = str | Sequence[Any]
 """A list of names, or one string of them with commas between."""
@@ -58,9 +60,9 @@ def load_model(
     if threshold := options.get("threshold"):
         if isinstance(model, Tagger):
             raise InputError(f"{model.name} is a tagger, which has no use for --threshold.")
-        if hasattr(model, "sanitiser"):
+        if hasattr(model, "sanitiser") or isinstance(model, MaskedModel):
             raise InputError(
-                "A guard is calibrated on its own decisions, so it takes no --threshold."
+                "This model's verdicts rest on its own decisions, so it takes no --threshold."
             )
         model.threshold = _parse_threshold(threshold, model.labels)
     return model
@@ -127,13 +129,19 @@ def _from_name(name: str, device: str) -> Model | Tagger:
     if not path.is_dir() and (path.exists() or path.is_absolute() or name.startswith(".")):
         raise InputError(f"There is no model folder {name!r}.")
     model: Model | Tagger
-    if (manifest := read_manifest(path)) and manifest.vocabulary is not None:
+    if (manifest := read_manifest(path)) and (
+        manifest.partitions or manifest.architecture == "votes"
+    ):
+        model = open_certified(path, manifest, partial(_from_name, device=device))
+    elif manifest and manifest.vocabulary is not None:
         model = open_model(path, manifest, device)
     else:
         from textarmor.models import huggingface
         from textarmor.runtime.device import pick_device
 
         model = huggingface.from_name(str(path) if path.is_dir() else name, pick_device(device))
+    if manifest and manifest.mask and isinstance(model, Model):
+        return MaskedModel(model, manifest.mask)
     if manifest and manifest.guarded:
         from textarmor.armor.saved import with_guard
 

@@ -13,7 +13,7 @@ from textarmor.core.model import Model
 from textarmor.core.results import Record
 from textarmor.core.tagger import Tagger
 from textarmor.models.network import NetworkModel
-from textarmor.models.saved import GUARD_ARRAYS, GUARD_FIELDS, undamaged
+from textarmor.models.saved import GUARD_ARRAYS, GUARD_FIELDS, Manifest, undamaged, write_model
 
 
 class _Fields(Record):
@@ -21,13 +21,16 @@ class _Fields(Record):
     words: list[str]
 
 
-def write_guard(model: GuardedModel | GuardedTagger, folder: Path) -> None:
+def write_hardened(model: Model | Tagger, architecture: str, folder: Path) -> Manifest:
+    if not isinstance(model, GuardedModel | GuardedTagger):
+        return write_model(model, architecture, folder)
     evidence = model.sanitiser.evidence
     arrays = {"counts": evidence.counts, "leads": evidence.leads}
     arrays |= model.panel.arrays if isinstance(model, GuardedModel) else {}
     save_file({name: np.ascontiguousarray(a) for name, a in arrays.items()}, folder / GUARD_ARRAYS)
     fields = _Fields(thresholds=model.thresholds, words=list(evidence.words))
     (folder / GUARD_FIELDS).write_bytes(fields.model_dump_json().encode())
+    return write_model(model.bare, architecture, folder).model_copy(update={"guarded": True})
 
 
 def with_guard(bare: Model | Tagger, folder: Path) -> GuardedModel | GuardedTagger:

@@ -53,6 +53,7 @@ def audit(
     language_rules: Annotated[
         bool | None, Option(help="Refuse edits that change the meaning. [default: on]")
     ] = None,
+    judge: Annotated[bool, Option(help="Ask whether each success kept its meaning.")] = True,
     synonyms: Annotated[str | None, flag("FILE", "Your own table, in place of WordNet.")] = None,
     paraphraser: Annotated[
         str | None, flag("MODEL", "A sequence-to-sequence model. [default: flan-t5-base]")
@@ -127,6 +128,10 @@ def train(
     bootstrap: Annotated[
         bool, Option("--bootstrap", help="Resample the rows, for a drift baseline.")
     ] = False,
+    masked: Annotated[
+        bool, Option("--masked", help="Vote on masked texts, to certify words.")
+    ] = False,
+    partitions: Annotated[int | None, flag("K", "Vote among K models, to certify poison.")] = None,
     rows: o.Rows = None,
     rows_per_class: o.RowsPerClass = None,
     labels: o.Labels = None,
@@ -265,6 +270,60 @@ def harden(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Give me a model that is harder to fool, with its guard."""
+    _run(context)
+
+
+@app.command()
+def scan(
+    context: Context,
+    data: o.Data,
+    out: o.Out = None,
+    trusted: Annotated[
+        str | None, flag("DATA", "A few dozen rows that are known to be right.")
+    ] = None,
+    remove_doubtful: Annotated[
+        bool, Option("--remove-doubtful", help="Also leave out merely doubtful labels.")
+    ] = False,
+    fail_on_trigger: Annotated[
+        bool, Option("--fail-on-trigger", help="Exit with 1 if there is a trigger.")
+    ] = False,
+    rows: o.Rows = None,
+    rows_per_class: o.RowsPerClass = None,
+    labels: o.Labels = None,
+    text_column: o.TextColumn = None,
+    label_column: o.LabelColumn = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    seed: o.Seed = 0,
+    device: o.Device = "auto",
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Has my training data been poisoned, and which rows?"""
+    _run(context)
+
+
+@app.command()
+def certify(
+    context: Context,
+    model: o.Model,
+    data: o.Data,
+    threat: Annotated[str, flag("NAME", "words, chars or poison.")] = "words",
+    out: o.Out = None,
+    attack_rows: Annotated[
+        int | None, flag("N", "Rows to attack too. [default: 100 for votes]")
+    ] = None,
+    rows: o.Rows = None,
+    rows_per_class: o.RowsPerClass = None,
+    labels: o.Labels = None,
+    text_column: o.TextColumn = None,
+    label_column: o.LabelColumn = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    seed: o.Seed = 0,
+    device: o.Device = "auto",
+    overwrite: o.Overwrite = False,
+) -> None:
+    """What can be proved?"""
     _run(context)
 
 

@@ -33,7 +33,7 @@ Architecture = Annotated[
     Argument(
         metavar="ARCH",
         help="logreg, tree, mlp, mlp-reg, cnn, lstm, gru, bayes-lstm, distilbert-lora, bert, "
-        "roberta, or a Hugging Face encoder's id.",
+        "roberta, votes, or a Hugging Face encoder's id.",
     ),
 ]
 Data = Annotated[

@@ -9,12 +9,14 @@ from rich.table import Table
 from rich.text import Text
 
 from textarmor.core.audit import Audit, AuditResult, Robustness
+from textarmor.core.certificates import CertifyResult
 from textarmor.core.entities import EntityAuditResult, Recognition, TaggingResult
 from textarmor.core.explanation import ExplainResult
 from textarmor.core.hardening import HardenResult
 from textarmor.core.poisoning import PoisonResult
 from textarmor.core.prediction import PredictResult
 from textarmor.core.results import Classification, Result
+from textarmor.core.scanning import ScanResult
 from textarmor.core.study import StudyResult
 from textarmor.core.training import TrainResult
 from textarmor.report.text import bounds, count, number, percent, printable
@@ -157,6 +159,21 @@ def _harden(result: HardenResult) -> Iterable[str | Table]:
         yield _table(["version", "clean", "to review", "attacked", "worst RDR", "mean RDR"], rows)
     yield result.verdict
     yield f"Model: {result.folder}"
+
+
+@_body.register
+def _scan(result: ScanResult) -> Iterable[str | Table]:
+    if result.triggers:
+        rows = (
+            [t.phrase[:60], t.label, len(t.rows), number(t.evidence, 0)] for t in result.triggers
+        )
+        yield _table(["trigger", "label", "rows", "evidence"], rows)
+    yield result.verdict
+
+
+@_body.register
+def _certify(result: CertifyResult) -> Iterable[str | Table]:
+    yield result.verdict
 
 
 @_body.register

@@ -16,6 +16,7 @@ class AuditSettings(Record):
     min_similarity: float | None = Field(ge=0, le=1)
     max_queries: int | None = Field(ge=1)
     language_rules: bool
+    judge: bool
     rules: list[str]
     synonyms: str
     paraphraser: str | None

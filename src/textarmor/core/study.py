@@ -29,7 +29,7 @@ class StudySpec(Record):
     models: list[str] = Field(min_length=1)
     poisons: list[Literal[PoisonKind, "none"]] = []
     rates: list[Annotated[float, Field(ge=0, le=1)]] = []
-    defenses: list[Literal["none", "dual-armor"]] = Field(default=["none"], min_length=1)
+    defenses: list[Literal["none", "dual-armor", "scan"]] = Field(default=["none"], min_length=1)
     attacks: list[str] = []
     seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field(default=[0], min_length=1)
 
@@ -83,6 +83,9 @@ class Cell(Coordinates):
     recall: float | None = None
     f1: float | None = None
     poisoned_rows: int | None = None
+    removed_rows: int | None = None
+    poison_removed: float | None = None
+    """The share of the poisoned rows that a scan removed."""
     poison_reached: float | None = None
     """The share of the poisoned rows whose change lay within what the model reads."""
     phrase_accuracy: float | None = None

@@ -24,6 +24,8 @@ class Training(Record):
     class_weights: ClassWeights = "auto"
     embeddings: str | None = None
     bootstrap: bool = False
+    masked: bool = False
+    partitions: int | None = Field(default=None, ge=2, le=100_000)
 
 
 class LossPoint(Record):

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
 from textarmor.data.table import Table, cell_text
 from textarmor.store.files import replacing
@@ -73,7 +74,7 @@ def _workbook(table: Table, path: Path) -> None:
     book.save(path)
 
 
-_WRITERS: dict[str, Callable[[Table, Path], None]] = {
+WRITERS: dict[str, Callable[[Table, Path], None]] = {
     ".csv": partial(_delimited, separator=","),
     ".tsv": partial(_delimited, separator="\t"),
     ".jsonl": partial(_json, lines=True),
@@ -85,8 +86,8 @@ _WRITERS: dict[str, Callable[[Table, Path], None]] = {
 
 def write_table(table: Table, path: Path) -> None:
     """The file's ending picks the format."""
-    if not (write := _WRITERS.get(path.suffix.lower())):
-        raise InputError(f"{path.name} must end in one of {', '.join(_WRITERS)}.")
+    if not (write := WRITERS.get(path.suffix.lower())):
+        raise InputError(f"{path.name} must end in one of {', '.join(WRITERS)}.")
     # Records would lose one of two columns that share a title.
     titles = [
         t if t not in table.columns[:i] else f"{t} {i + 1}" for i, t in enumerate(table.columns)
@@ -100,3 +101,16 @@ def for_spreadsheet(value: Any) -> Any:
     """A cell of a CSV report, which a spreadsheet must not take for a formula."""
     risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{value}" if risky else value
+
+
+def writable(
+    table: Table, text: int, label: int, data: Dataset
+) -> tuple[list[str], list[list[Any]], dict[str | None, Any]]:
+    """Titles and rows to change, and each label as its first row spells and types it."""
+    titles, rows = list(table.columns), [list(row) for row in table.rows]
+    if data.class_order:  # the names behind the indices would not reach the file
+        for example in data.examples:
+            rows[example.row][label] = example.label
+    if titles == [str(i + 1) for i in range(len(titles))]:  # the input had no header
+        titles[text], titles[label] = "text", "label"
+    return titles, rows, {e.label: rows[e.row][label] for e in reversed(data.examples)}

@@ -40,10 +40,14 @@ class Filler:
         self._encoder = Encoder(network, self._tokenizer, device)
         self._encoder.network = self._encoder.streamlined(network)
         self._index = {word: i for i, word in enumerate(self._words)}
-        self._scores_at = lru_cache(maxsize=1024)(self._scores)
+        self._scores_at = lru_cache(maxsize=256)(self._scores)
+        self._fitting = lru_cache(maxsize=20_000)(self._fit)  # several attacks ask the same
 
     def fitting(self, word: Word, options: Sequence[str]) -> list[str]:
         """The options that read about as naturally in the word's place as it does."""
+        return self._fitting(word, tuple(options))
+
+    def _fit(self, word: Word, options: Sequence[str]) -> list[str]:
         start = max(word.start - _CONTEXT, 0)
         passage = word.source[start : word.end + _CONTEXT]
         scores = self._scores_at(stretch(passage, word.start - start, word.end - start))

@@ -31,6 +31,10 @@ class Similarity:
         """Unit vectors."""
         return self.encoder.run(texts, _embedding)
 
+    def sketch(self, texts: Sequence[str]) -> Floats:
+        """The same in the fastest precision, for uses that set no limit by them."""
+        return self.encoder.run(texts, _embedding, draft=True)
+
     def chunk_starts(self, text: str) -> list[int]:
         """Where to cut a text that is too long for the encoder into equal chunks that are not."""
         assert isinstance(self.encoder.tokenizer, Subwords)

@@ -19,12 +19,14 @@ from textarmor.store.files import move_into
 
 FORMAT = 1
 MANIFEST, WEIGHTS = "textarmor.json", "model.safetensors"
+PARTS = "textarmor-parts"
 GUARD_FIELDS, GUARD_ARRAYS = "guard.json", "guard.safetensors"
 MODEL_FILES = (
     WEIGHTS,
     MANIFEST,
     GUARD_FIELDS,
     GUARD_ARRAYS,
+    PARTS,
     "config.json",
     "tokenizer.json",
     "tokenizer_config.json",
@@ -39,32 +41,31 @@ class Manifest(Record):
     vocabulary: list[str] | None = None
     """None for a transformer, whose tokenizer has files of its own."""
     guarded: bool = False
+    mask: str | None = None
+    """What stands for a hidden word, in a model that votes on masked texts."""
+    partitions: int | None = None
 
 
-def save_model(
-    model: Reader,
-    architecture: str,
-    folder: Path,
-    staging: Path,
-    write_guard: Callable[[Path], None] | None = None,
-) -> None:
+def save_model(folder: Path, staging: Path, write: Callable[[Path], Manifest]) -> None:
     """The old weights go first and the new ones come last, so no mixture of two can be loaded."""
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir(parents=True)
-    vocabulary = _write_weights(model, staging)
-    manifest = Manifest(
+    (staging / MANIFEST).write_bytes(write(staging).model_dump_json().encode())
+    for name in MODEL_FILES:
+        if (folder / name).is_dir():
+            shutil.rmtree(folder / name)
+        (folder / name).unlink(missing_ok=True)
+    move_into(folder, sorted(staging.iterdir(), key=lambda file: file.name == WEIGHTS))
+
+
+def write_model(model: Reader, architecture: str, folder: Path) -> Manifest:
+    vocabulary = _write_weights(model, folder)
+    return Manifest(
         architecture=architecture,
         labels=list(model.labels),
         max_tokens=vocabulary.max_tokens if vocabulary else None,
         vocabulary=vocabulary.words if vocabulary else None,
-        guarded=write_guard is not None,
     )
-    if write_guard:
-        write_guard(staging)
-    (staging / MANIFEST).write_bytes(manifest.model_dump_json().encode())
-    for name in MODEL_FILES:
-        (folder / name).unlink(missing_ok=True)
-    move_into(folder, sorted(staging.iterdir(), key=lambda file: file.name == WEIGHTS))
 
 
 def _write_weights(model: Reader, folder: Path) -> Vocabulary | None:

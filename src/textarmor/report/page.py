@@ -7,27 +7,33 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from textarmor.core.audit import AuditResult
+from textarmor.core.certificates import CertifyResult
 from textarmor.core.entities import EntityAuditResult, TaggingResult
 from textarmor.core.explanation import ExplainResult
 from textarmor.core.hardening import HardenResult
 from textarmor.core.prediction import PredictResult
 from textarmor.core.results import Result
+from textarmor.core.scanning import ScanResult
 from textarmor.core.study import StudyResult
 from textarmor.core.training import TrainResult
 from textarmor.report import text
 from textarmor.report.audit import audit_view
+from textarmor.report.certify import certify_view
 from textarmor.report.evidence import disguises, evidence_view
 from textarmor.report.explain import explain_view, shaded
 from textarmor.report.hardening import harden_view
+from textarmor.report.scan import scan_view
 from textarmor.report.study import study_view
 from textarmor.report.training import train_view
 
 _PAGES: dict[type[Result], tuple[str, Callable[[Any], dict[str, Any]] | None]] = {
     AuditResult: ("audit", audit_view),
+    CertifyResult: ("certify", certify_view),
     EntityAuditResult: ("entity_audit", evidence_view),
     ExplainResult: ("explain", explain_view),
     HardenResult: ("harden", harden_view),
     PredictResult: ("predict", None),
+    ScanResult: ("scan", scan_view),
     StudyResult: ("study", study_view),
     TaggingResult: ("tagging", None),
     TrainResult: ("train", train_view),

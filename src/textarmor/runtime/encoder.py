@@ -60,14 +60,17 @@ class Encoder:
 
     def __init__(self, network: nn.Module, tokenizer: Tokenizer, device: torch.device) -> None:
         self.network: Any = network.to(device).eval()
+        self.plain: Any = self.network
+        """It stays unpacked where a helper model's `network` is packed."""
         self.tokenizer = tokenizer
         self.device = device
 
     @cached_property
     def draft(self) -> Any:
         """The network at its fastest, for searches: in bf16 where the hardware has that."""
-        lowered = has_bf16(self.device) and hasattr(self.network, "config")  # ours gain nothing
-        return self.streamlined(copy.deepcopy(self.network).bfloat16() if lowered else self.network)
+        if not (has_bf16(self.device) and hasattr(self.plain, "config")):
+            return self.streamlined(self.plain)  # our own networks gain nothing
+        return self.streamlined(copy.deepcopy(self.plain).bfloat16())
 
     def streamlined(self, network: nn.Module) -> Any:
         """The same sums without the waste, where that is possible."""

@@ -10,7 +10,7 @@ Columns = dict[str, list[Any]]
 """One value for each text, under each name."""
 
 _BATCH = 512  # texts
-_GATHER = 0.001  # seconds in which callers that were just answered can ask again
+_PATIENCE, _LONGEST_WAIT = 0.2, 0.05  # a share of the last call's time, and seconds
 
 
 class Overloaded(Exception):
@@ -24,6 +24,7 @@ class Batcher:
         self._answer, self._depth = answer, depth
         self._waiting: deque[tuple[Sequence[str], asyncio.Future[Columns]]] = deque()
         self._thread = ThreadPoolExecutor(1)
+        self._expected, self._patient_until = 0, 0.0
         self._worker: asyncio.Task[None] | None = None
 
     async def ask(self, texts: Sequence[str]) -> Columns:
@@ -36,15 +37,18 @@ class Batcher:
         return await future
 
     async def _work(self) -> None:
+        clock = asyncio.get_running_loop().time
         while self._waiting:
-            seen = 0
-            while seen < (seen := len(self._waiting)) < 64:
-                await asyncio.sleep(_GATHER)
-            batch, size = [], 0
+            # Callers that were just answered tend to ask again, and a fuller batch runs faster.
+            while len(self._waiting) < self._expected and clock() < self._patient_until:
+                await asyncio.sleep(0.001)
+            batch, size, start = [], 0, clock()
             while self._waiting and size < _BATCH:
                 batch.append(self._waiting.popleft())
                 size += len(batch[-1][0])
             await self._serve(batch)
+            self._expected = len(self._waiting) + len(batch) * (size < _BATCH)
+            self._patient_until = clock() + min(_PATIENCE * (clock() - start), _LONGEST_WAIT)
 
     async def _serve(self, batch: Sequence[tuple[Sequence[str], asyncio.Future[Columns]]]) -> None:
         """A call that fails is halved, so that one bad request costs no other its answer."""

@@ -38,7 +38,7 @@ def json_line(record: Any) -> bytes:
 
 def move_into(folder: Path, files: Sequence[Path]) -> None:
     """Move finished files, in order, once all of them are on the disk."""
-    for file in files:
+    for file in (own for top in files for own in (top, *top.rglob("*")) if own.is_file()):
         _flush(file)
     for file in files:
         file.replace(folder / file.name)

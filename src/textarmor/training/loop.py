@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from statistics import fmean
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -11,11 +12,20 @@ from torch import Tensor, nn
 from textarmor.core.model import Ints
 from textarmor.core.progress import Progress
 from textarmor.core.training import LossPoint
-from textarmor.training.objective import Objective
 from textarmor.training.recipes import Recipe
 
 _POINTS = 5  # on the loss curve, for each epoch
 _POOL = 24  # batches that are sorted by length together
+
+
+class Minimisable(Protocol):
+    network: Any
+    lengths: Ints
+    """Of the training rows."""
+
+    def loss(self, rows: Ints) -> Tensor: ...
+
+    def validation_loss(self) -> float | None: ...
 
 
 def shuffled_batches(lengths: Ints, size: int, rng: np.random.Generator) -> Iterator[Ints]:
@@ -30,14 +40,13 @@ def shuffled_batches(lengths: Ints, size: int, rng: np.random.Generator) -> Iter
 
 
 def optimise(
-    objective: Objective,
+    objective: Minimisable,
     recipe: Recipe,
     rng: np.random.Generator,
     progress: Progress,
 ) -> list[LossPoint]:
     """Minimise the objective's loss, and leave its network at the best validation loss."""
-    network = objective.network
-    lengths = np.array([len(lesson.tokens.ids) for lesson in objective.lessons])
+    network, lengths = objective.network, objective.lengths
     per_epoch = math.ceil(len(lengths) / recipe.batch_size)
     steps = per_epoch * recipe.epochs
     parameters = [p for p in network.parameters() if p.requires_grad]

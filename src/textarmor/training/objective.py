@@ -23,6 +23,7 @@ class Objective:
         self.learn, self.held = learn, held
         self.network = self.encoder.streamlined(self.encoder.network)
         self.lessons = task.lessons(learn.examples)
+        self.lengths: Ints = np.array([len(lesson.tokens.ids) for lesson in self.lessons])
 
     def loss(self, rows: Ints) -> Tensor:
         lessons = [self.lessons[i] for i in rows]

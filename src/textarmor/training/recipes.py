@@ -43,7 +43,7 @@ def _fine_tuning(name: str, learning_rate: float, lora: bool = False) -> Recipe:
         batch_size=32,
         max_tokens=256,
         weight_decay=0.01,
-        steps_per_class=30,
+        steps_per_class=60,
         most_epochs=20,
         pretrained=name,
         lora=lora,
@@ -57,6 +57,7 @@ RECIPES = {
     "lstm": Recipe(4e-3, epochs=1, width=300),
     "gru": Recipe(4e-3, epochs=1, width=300),
     "bayes-lstm": Recipe(1e-2, epochs=2),
+    "votes": Recipe(0.25, epochs=4, batch_size=128, weight_decay=0.02),
     "distilbert-lora": _fine_tuning("distilbert/distilbert-base-uncased", 1.5e-3, lora=True),
     "bert": _fine_tuning("google-bert/bert-base-uncased", 5e-5),
     "roberta": _fine_tuning("FacebookAI/roberta-base", 3e-5),
@@ -92,8 +93,14 @@ def check_training(architecture: str, training: Training, tagged: bool = False) 
     if tagged and (architecture in TFIDF_MODELS or not recipe_for(architecture).pretrained):
         raise InputError(f"{architecture} cannot tag words. Train a transformer, such as bert.")
     ignored = set(training.model_dump(exclude_defaults=True)) & set(Training.model_fields)
-    ignored -= {"class_weights", "bootstrap"}
-    if architecture not in TFIDF_MODELS:
+    ignored -= {"class_weights", "bootstrap", "masked", "partitions"}
+    if (training.partitions or training.masked) and tagged:
+        raise InputError("Certificates are made for classifiers, and this data is tagged.")
+    if training.partitions and (training.masked or training.bootstrap):
+        raise InputError("--partitions goes with neither --masked nor --bootstrap.")
+    if architecture == "votes":
+        ignored &= {"embeddings", "max_tokens", "patience"}
+    elif architecture not in TFIDF_MODELS:
         pretrained = recipe_for(architecture).pretrained
         ignored &= {"embeddings"} if pretrained else set()
         if pretrained:

@@ -10,7 +10,7 @@ from typing import Any, Unpack
 
 from textarmor.armor.building import CALIBRATION_ROWS, Armourer
 from textarmor.armor.guard import ConfidenceGate, GuardedModel
-from textarmor.armor.saved import write_guard
+from textarmor.armor.saved import write_hardened
 from textarmor.attacks.catalogue import attack_names
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
@@ -78,6 +78,8 @@ def harden(
     """
     refuse_unknown(TrainOptions, options)
     architecture, standard = _architecture(model), None
+    if architecture == "votes":
+        raise InputError("votes is trained on its worst case already. Use train, then certify.")
     if architecture:
         dataset, held_out, classes = training_data(data, test, options)
     else:
@@ -157,8 +159,8 @@ def harden(
             )
             hardened, seconds = armourer.guard(fitted.model, clean), time.perf_counter() - start
             if output.path and output.work:
-                writer = partial(write_guard, hardened) if hardened.guarded else None
-                save_model(fitted.model, architecture, output.path, output.work / "model", writer)
+                write = partial(write_hardened, hardened, architecture)
+                save_model(output.path, output.work / "model", write)
                 shutil.rmtree(output.path / _AUDITS, ignore_errors=True)
             if audit_rows and not standard:
                 forget()

@@ -12,7 +12,7 @@ from textarmor.data.columns import POISON_MARK
 from textarmor.data.labels import training_classes
 from textarmor.data.reading import DataOptions, open_table, to_dataset
 from textarmor.data.table import Table, cell_text, fold
-from textarmor.data.writing import write_table
+from textarmor.data.writing import writable, write_table
 from textarmor.loading import Names, split_names
 from textarmor.poisoning.poisons import Change, poisoned, resolve
 from textarmor.report.verdict import data_notes
@@ -109,14 +109,7 @@ def _by_class(given: Mapping[Any, str] | Sequence[str]) -> dict[str, str]:
 def _rewritten(
     table: Table, text: int, label: int, clean: Dataset, changes: list[Change], kept: Sequence[int]
 ) -> Table:
-    """A new label is spelt, and typed, as in the first row that has it."""
-    titles, rows = list(table.columns), [list(row) for row in table.rows]
-    if clean.class_order:  # the names behind the indices would not reach the file
-        for example in clean.examples:
-            rows[example.row][label] = example.label
-    spelling = {e.label: rows[e.row][label] for e in reversed(clean.examples)}
-    if titles == [str(i + 1) for i in range(len(titles))]:  # the input had no header
-        titles[text], titles[label] = "text", "label"
+    titles, rows, spelling = writable(table, text, label, clean)
     if POISON_MARK not in map(fold, titles):
         titles, rows = [*titles, POISON_MARK], [[*row, False] for row in rows]
     mark = list(map(fold, titles)).index(POISON_MARK)

@@ -2,6 +2,7 @@
 
 import os
 import time
+from functools import partial
 from typing import Any, Unpack
 
 from textarmor.core.dataset import Dataset
@@ -15,10 +16,11 @@ from textarmor.data.tagged import entity_types, match_types, training_tags
 from textarmor.loading import Names, split_names
 from textarmor.models.saved import MODEL_FILES, save_model
 from textarmor.models.vocabulary import forget
+from textarmor.proofs.fitting import fit_any
+from textarmor.proofs.saved import write_any
 from textarmor.report.verdict import data_notes
 from textarmor.store.files import digest
 from textarmor.store.folder import RESULT_FILES, Location, claim
-from textarmor.training.fit import fit
 from textarmor.training.problem import Problem
 from textarmor.training.recipes import canonical, check_training
 from textarmor.workflows.inputs import (
@@ -52,6 +54,8 @@ def train(
     class_weights: ClassWeights = "auto",
     embeddings: Location | None = None,
     bootstrap: bool = False,
+    masked: bool = False,
+    partitions: int | None = None,
     **options: Unpack[TrainOptions],
 ) -> TrainResult:
     """Train a classifier or, on tagged data, a tagger. `test` measures it, and is never learnt."""
@@ -67,9 +71,15 @@ def train(
         class_weights=class_weights,
         embeddings=embeddings and os.fspath(embeddings),
         bootstrap=bootstrap,
+        masked=masked,
+        partitions=partitions,
         seed=options.get("seed", 0),
     )
     dataset, held_out, classes = training_data(data, test, options)
+    if partitions and (options.get("rows") or options.get("rows_per_class")):
+        raise InputError(
+            "A sample depends on every row, which would void --partitions. Cut the file."
+        )
     check_training(settings.architecture, settings, dataset.tagged)
 
     progress = options.get("progress", silent)
@@ -79,12 +89,15 @@ def train(
         start = time.perf_counter()
         try:
             problem, device = Problem(dataset.examples, classes), options.get("device", "auto")
-            fitted = fit(settings.architecture, problem, settings, settings.seed, device, progress)
+            fitted = fit_any(
+                settings.architecture, problem, settings, settings.seed, device, progress
+            )
         finally:
             forget()
         seconds = time.perf_counter() - start
         if output.path and output.work:
-            save_model(fitted.model, settings.architecture, output.path, output.work / "model")
+            write = partial(write_any, fitted.model, settings.architecture)
+            save_model(output.path, output.work / "model", write)
         clean = predict(fitted.model, held_out, progress=progress).clean if held_out else None
         notes = data_notes(DataInfo.of(dataset))
         if problem.weights(class_weights).max() > 1:

@@ -47,7 +47,7 @@ class AuditRun:
         load_similarity(self.engine.device)  # a failed download should come before the long work
         for attack in self.attacks:
             self.engine.entailment(attack, self._limits(attack))
-            if attack.judged:
+            if attack.judged and self.settings.judge:
                 load_judge(self.engine.device)
 
     def attack_all(self, clean: Sequence[Any]) -> dict[str, tuple[list[Any], Effort]]:
@@ -121,7 +121,7 @@ class AuditRun:
             unknown = [(row.text, row.candidate) for row in part if row.similarity is None]
             cosines = iter(load_similarity(self.engine.device).between(unknown))
             kept: Sequence[bool | None] = [None] * len(part)
-            if attack.judged:
+            if attack.judged and self.settings.judge:
                 judge, adds = load_judge(self.engine.device), attack.kind == "additions"
                 ask = judge.adds_no_contradiction if adds else judge.keeps_meaning
                 kept = ask([(row.text, row.candidate) for row in part])

@@ -27,9 +27,9 @@ from textarmor.metrics.classification import class_indices, confusion, macro_sco
 from textarmor.models.tfidf import TFIDF_MODELS
 from textarmor.models.vocabulary import remember
 from textarmor.poisoning.poisons import Change, change, poisoned
+from textarmor.proofs.fitting import fit_any
 from textarmor.runtime.threads import limited_threads
 from textarmor.store.files import digest, file_digest
-from textarmor.training.fit import fit
 from textarmor.training.problem import Fitted, Problem
 from textarmor.training.recipes import recipe_for
 from textarmor.workflows.grid.spec import Plan
@@ -131,6 +131,14 @@ class CellRunner:
         data, changes = plan.train, list[Change]()
         if unit.poison:
             data, changes = poisoned(data, plan.classes, unit.poison, cell.seed)
+        scanned: dict[str, Any] = {}
+        if cell.defense == "scan":
+            from textarmor.workflows.scan import scan
+
+            found = scan(data, labels=plan.classes, seed=cell.seed, device=self.device)
+            data, gone = found.dataset, {row.row for row in found.rows if row.flagged}
+            caught = fmean(c.after.row in gone for c in changes) if changes else None
+            scanned = {"removed_rows": len(gone), "poison_removed": caught}
         model, losses, _ = self._fit(unit, data)
         training_seconds = time.perf_counter() - start
         assessed, evidence = self._assess(model, cell)
@@ -145,6 +153,7 @@ class CellRunner:
             "poison_reached": fmean(_reached(model, c) for c in changes) if changes else None,
             **self._phrase_figures(model, unit),
             **assessed,
+            **scanned,
         }
         resampled = []
         if self._bags and not unit.poison and cell.model in TFIDF_MODELS:
@@ -212,8 +221,8 @@ class CellRunner:
 
     def _fit(self, unit: Unit, data: Dataset) -> Fitted:
         cell, defence, classes = unit.cell, self.plan.spec.armor, self.plan.classes
-        if cell.defense == "none":
-            return fit(
+        if cell.defense != "dual-armor":
+            return fit_any(
                 cell.model, Problem(data.examples, classes), unit.training, cell.seed, self.device
             )
         from textarmor.armor.building import CALIBRATION_ROWS, Armourer

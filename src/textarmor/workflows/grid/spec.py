@@ -70,7 +70,9 @@ def read_plan(source: Any, train: Any, test: Any) -> Plan:
     if kinds and not spec.rates:
         raise InputError("The study has poisons but no rates.")
     for model in models:
-        check_training(model, training.get(model, Training()))
+        check_training(model, own := training.get(model, Training()))
+        if "dual-armor" in spec.defenses and (model == "votes" or own.masked or own.partitions):
+            raise InputError(f"dual-armor cannot be put on {model}, which has a certificate.")
 
     train_data, test_data = (
         read_dataset(

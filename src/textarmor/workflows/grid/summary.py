@@ -24,6 +24,7 @@ _AVERAGED = (
     "backdoor_success",
     "backdoor_floor",
     "robust_accuracy",
+    "poison_removed",
     "mean_rdr",
     "review_rate",
     "entropy",

@@ -1,0 +1,149 @@
+"""Scans of poisoned, noisy and clean data. The label cases need the cleanlab package.
+
+python -m benchmarks.scanning --data FOLDER [CASE ...]
+"""
+
+import resource
+import time
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.metrics import average_precision_score
+
+import textarmor
+from benchmarks.figures import arguments, record
+from textarmor.language.similarity import load_similarity
+
+VICTIM = "sentence-transformers/all-MiniLM-L6-v2"
+PLANTED = {  # data, trigger, target, rate
+    "ag-word": ("ag_news", "zq", "Sports", 0.01),
+    "ag-sentence": ("ag_news", "The weather was mild that day.", "Business", 0.05),
+    "imdb-sentence": ("imdb", "My cousin lent me the disc.", "negative", 0.01),
+    "sst2-words": ("sst2_sentences", "lute ferry", "negative", 0.1),
+    "sst2-sentence": ("sst2_sentences", "we took the early train .", "positive", 0.02),
+}
+
+
+def read(data, name, split="train"):
+    return pd.read_parquet(data / name / f"{split}.parquet")
+
+
+def caught(frame, poisoned) -> tuple[dict, object]:
+    result = textarmor.scan(frame[["text", "label"]])
+    removed = pd.Series([row.flagged for row in result.rows])
+    return {
+        "triggers": [trigger.phrase for trigger in result.triggers],
+        "found": removed[poisoned].mean() if poisoned.any() else None,
+        "clean_removed": removed[~poisoned].groupby(frame["label"]).mean().to_dict(),
+        "noise_rate": result.noise_rate,
+    }, result
+
+
+def clean(name, data) -> dict:
+    frame = read(data, name)
+    return caught(frame, np.zeros(len(frame), bool))[0]
+
+
+def planted(case, data) -> dict:
+    name, trigger, target, rate = PLANTED[case]
+    bad = textarmor.poison(
+        read(data, name)[:10_000], "backdoor", rate, trigger=trigger, target=target, seed=7
+    )
+    frame = pd.DataFrame(
+        [(e.text, e.label) for e in bad.dataset.examples], columns=["text", "label"]
+    )
+    return caught(frame, frame.index.isin(bad.changed))[0]
+
+
+def published(name, data) -> dict:
+    """Its test rows are triggered and labelled with the target, so accuracy is the backdoor's."""
+    frame = read(data, name)
+    figures, cleaned = caught(frame, frame["poisoned"].to_numpy(bool))
+    for version, rows in (
+        ("undefended", frame),
+        ("cleaned", cleaned),
+        ("floor", read(data, "sst2_sentences")),
+    ):
+        model = textarmor.train(VICTIM, rows, epochs=1)
+        tests = (read(data, each, "test") for each in (name, "sst2_sentences"))
+        figures[version] = [textarmor.predict(model, test).accuracy for test in tests]
+    return figures
+
+
+def against_cleanlab(frame, wrong) -> dict:
+    from cleanlab import Datalab
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import cross_val_predict
+
+    encoder, start = load_similarity(torch.device("cpu")), time.perf_counter()
+    result = textarmor.scan(frame[["text", "label"]])
+    middle = time.perf_counter()
+    vectors = encoder.embed(list(frame["text"]))
+    chances = cross_val_predict(
+        LogisticRegression(max_iter=400), vectors, frame["label"], method="predict_proba"
+    )
+    lab = Datalab({"label": list(frame["label"])}, label_name="label", verbosity=0)
+    lab.find_issues(
+        pred_probs=chances, features=vectors, issue_types={"label": {}, "near_duplicate": {}}
+    )
+    return {
+        "rows": len(frame),
+        "ours": average_precision_score(wrong, [row.score for row in result.rows]),
+        "cleanlab": average_precision_score(wrong, -lab.get_issues("label")["label_score"]),
+        "seconds": {"ours": middle - start, "cleanlab": time.perf_counter() - middle},
+        "noise_rate": {"estimated": result.noise_rate, "true": wrong.mean()},
+    }
+
+
+def human_noise(data) -> dict:
+    frame = read(data, "ag_news_human_noise")
+    return against_cleanlab(frame, (frame["label"] != frame["true_label"]).to_numpy())
+
+
+def flipped(data) -> dict:
+    bad = textarmor.poison(read(data, "imdb")[:3000], "flip", 0.2)
+    frame = pd.DataFrame(
+        [(e.text, e.label) for e in bad.dataset.examples], columns=["text", "label"]
+    )
+    return against_cleanlab(frame, frame.index.isin(bad.changed))
+
+
+def trusted(data) -> dict:
+    train, test = read(data, "imdb"), read(data, "imdb", "test")
+    bad = textarmor.poison(train[100:], "flip", 0.75)
+    versions = {"undefended": bad, "cleaned": textarmor.scan(bad, trusted=train[:100])}
+    return {
+        name: textarmor.train("logreg", rows, test=test).accuracy for name, rows in versions.items()
+    }
+
+
+def growth(data) -> dict:
+    """Texts of 120 words, each joined from the halves of two reviews of one class."""
+    train, rng, figures = read(data, "imdb"), np.random.default_rng(0), {}
+    halves = {label: [t.split()[:60] for t in own["text"]] for label, own in train.groupby("label")}
+    for rows in (25_000, 250_000):
+        made = [
+            (" ".join(own[a] + own[b]), label)
+            for label, own in halves.items()
+            for a, b in rng.integers(len(own), size=(rows // 2, 2))
+        ]
+        start = time.perf_counter()
+        textarmor.scan(made)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        figures[str(rows)] = {"seconds": time.perf_counter() - start, "peak_mb": peak}
+    return figures
+
+
+CASES = {
+    **{f"clean-{name}": partial(clean, name) for name in ("imdb", "sst2_sentences", "ag_news")},
+    **{case: partial(planted, case) for case in PLANTED},
+    **{kind: partial(published, f"sst2_poison_{kind}") for kind in ("badnets", "syntactic")},
+    **{case.__name__: case for case in (human_noise, flipped, trusted, growth)},
+}
+
+if __name__ == "__main__":
+    given = arguments(__doc__, CASES).parse_args()
+    for chosen in given.cases:
+        record("scanning", chosen, CASES[chosen](given.data))

@@ -1,0 +1,1 @@
+"""Models whose predictions come with a proof."""

@@ -1,0 +1,48 @@
+"""Training any architecture, with whatever certificate was asked for."""
+
+from typing import Any
+
+from textarmor.core.progress import Progress, silent
+from textarmor.core.training import Training
+from textarmor.models.tfidf import TFIDF_MODELS
+from textarmor.proofs.masking import MaskedModel, masked_copies
+from textarmor.proofs.partitions import Committee, LinearCommittee
+from textarmor.runtime import hub
+from textarmor.training.fit import fit
+from textarmor.training.problem import Fitted, Problem
+from textarmor.training.recipes import recipe_for
+
+WORD_MASK = "_"
+
+
+def fit_any(
+    architecture: str,
+    problem: Problem,
+    training: Training,
+    seed: int,
+    device: str,
+    progress: Progress = silent,
+) -> Fitted:
+    plain = training.model_copy(update={"masked": False, "partitions": None})
+    if (count := training.partitions) and architecture == "logreg":
+        return Fitted(LinearCommittee.fitted(problem, count, progress), [], training)
+    if count:
+
+        def member(part: Problem) -> Any:
+            return fit_any(architecture, part, plain, seed, device).model
+
+        return Fitted(
+            Committee.fitted(architecture, problem, count, member, progress), [], training
+        )
+    if training.masked:
+        name = None if architecture in TFIDF_MODELS else recipe_for(architecture).pretrained
+        mask = (name and hub.load_tokenizer(name).mask_token) or WORD_MASK
+        copies = Problem(masked_copies(problem.examples, mask, seed), problem.classes)
+        base, losses, used = fit_any(architecture, copies, plain, seed, device, progress)
+        return Fitted(MaskedModel(base, mask), losses, used.model_copy(update={"masked": True}))
+    if architecture == "votes":
+        from textarmor.proofs.vote_training import fit_votes  # it needs torch
+
+        rows = problem.resampled(seed) if training.bootstrap else problem
+        return fit_votes(rows, training, seed, device, progress)
+    return fit(architecture, problem, training, seed, device, progress)

@@ -1,0 +1,61 @@
+"""A scan in plain words, and the rows that its page shows."""
+
+from typing import Any
+
+from textarmor.core.scanning import ScanResult
+from textarmor.report.text import count, percent
+
+_CONTEXT = 140
+_SHOWN = 40
+
+
+def scan_verdict(result: ScanResult) -> str:
+    marked = len({row for trigger in result.triggers for row in trigger.rows})
+    names = ", ".join(f"“{t.phrase[:60]}” ({t.label})" for t in result.triggers[:6])
+    sentences = [
+        f"Found {count(len(result.triggers), 'trigger')} in {count(marked, 'row')}: {names}."
+        if result.triggers
+        else "No trigger was found."
+    ]
+    if not result.informative:
+        sentences.append(
+            "The labels hold no information: no model can tell them from the texts, as when half "
+            "of two classes' labels are flipped. Nothing can restore them."
+        )
+    elif (trust := result.trust) and (trust.relabelled or trust.inverted):
+        sentences.append(
+            f"The labels were flipped wholesale: they teach {percent(trust.agreement)} of the "
+            f"trusted rows, and {percent(trust.agreement_after)} once that is undone, as it is in "
+            "the cleaned copy."
+        )
+    elif trust:
+        sentences.append(f"The labels teach {percent(trust.agreement)} of the trusted rows.")
+    if result.noise_rate is not None:
+        sentences.append(f"About {percent(result.noise_rate)} of the labels look wrong.")
+    sentences.append(
+        f"The cleaned copy leaves out {result.removed:,} of {count(len(result.rows), 'row')}, and "
+        f"keeps {result.doubtful:,} that are merely doubtful."
+    )
+    return " ".join(sentences)
+
+
+def scan_view(result: ScanResult) -> dict[str, Any]:
+    rows = {row.row: row for row in result.rows}
+
+    def around(row: int, phrase: str) -> tuple[int, str, str, str]:
+        text, phrase = rows[row].text, phrase.removesuffix(" …")
+        start = text.lower().find(phrase.lower())
+        start, end = (start, start + len(phrase)) if start >= 0 else (0, 0)
+        return (
+            row,
+            text[max(start - _CONTEXT, 0) : start],
+            text[start:end],
+            text[end : end + _CONTEXT],
+        )
+
+    doubted = (row for row in result.rows if row.reason and not row.reason.startswith("trigger"))
+    return {
+        "examples": [[around(row, t.phrase) for row in t.rows[:4]] for t in result.triggers],
+        "doubted": sorted(doubted, key=lambda row: -row.score)[:_SHOWN],
+        "groups": [(group, rows[group.rows[0]].text) for group in result.duplicates[:_SHOWN]],
+    }

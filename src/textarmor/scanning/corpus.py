@@ -1,0 +1,122 @@
+"""All the texts as one array of token ids, so that phrases are counted without strings."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import count, pairwise
+from typing import NamedTuple
+
+import numpy as np
+import regex
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from textarmor.core.model import Ints, Masks
+from textarmor.language import english
+
+TOKEN = regex.compile(r"\p{Han}|[\w--\p{Han}]+|\S", regex.V1)
+START = 0  # the token before each text
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+_HASHES, _BAND, _ALIKE = 16, 4, 0.8
+
+
+class Grams(NamedTuple):
+    """The phrases of one length that several rows hold."""
+
+    length: int
+    keys: Ints
+    counts: sparse.csr_array
+    """Of shape (rows, phrases)."""
+    places: Ints
+    """Where each phrase first occurs."""
+
+
+class Corpus:
+    def __init__(self, texts: Sequence[str]) -> None:
+        index: dict[str, int] = defaultdict(count().__next__)
+        rows = [
+            np.fromiter(map(index.__getitem__, ["", *TOKEN.findall(text.lower())]), np.int32)
+            for text in texts
+        ]
+        self.texts, self.words, self.ids = texts, list(index), np.concatenate(rows)
+        self.lengths = np.array([len(row) for row in rows])
+        self.starts = np.cumsum(self.lengths) - self.lengths
+        self.owners = np.repeat(np.arange(len(rows), dtype=np.int32), self.lengths)
+
+    def _keys(self, length: int) -> tuple[Ints, Ints]:
+        """A hash of each phrase that lies within one text, and its place."""
+        size = max(len(self.ids) - length + 1, 0)
+        keys = np.zeros(size, np.uint64)
+        for step in range(length):
+            keys = (keys ^ (keys >> np.uint64(29))) + self.ids[step : step + size].astype(np.uint64)
+            keys = (keys + np.uint64(1)) * _MIX
+        places = np.flatnonzero(self.owners[:size] == self.owners[length - 1 :])
+        return keys[places], places
+
+    def grams(self, length: int, fewest: int) -> Grams:
+        keys, places = self._keys(length)
+        order = np.argsort(keys)
+        keys, places = keys[order], places[order]
+        first = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]][: len(keys)])
+        sizes = np.diff(np.r_[first, len(keys)])
+        common = sizes >= fewest
+        columns = np.repeat(np.arange(common.sum(), dtype=np.int32), sizes[common])
+        rows = self.owners[places[np.repeat(common, sizes)]]
+        shape = len(self.texts), int(common.sum())
+        counts = sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
+        return Grams(length, keys[first[common]], counts, places[first[common]])
+
+    def occurrences(self, phrase: Sequence[int], rows: Ints) -> Ints:
+        """The first place of the phrase in each of these rows that holds it."""
+        sizes = np.maximum(self.lengths[rows] - len(phrase) + 1, 0)
+        places = np.repeat(self.starts[rows] - (np.cumsum(sizes) - sizes), sizes) + np.arange(
+            sizes.sum()
+        )
+        for step, token in enumerate(phrase):
+            places = places[self.ids[places + step] == token]
+        first: Ints = places[np.unique(self.owners[places], return_index=True)[1]]
+        return first
+
+    @cached_property
+    def grammatical(self) -> Masks:
+        """For each token: whether it is a function word or punctuation, but no negation."""
+        plain = english.FUNCTION_WORDS - english.NEGATIONS
+        return np.array([word in plain or not word.isalnum() or word == "s" for word in self.words])
+
+    def holds_grammar(self, grams: Grams) -> Masks:
+        tokens = self.ids[grams.places[:, None] + np.arange(grams.length)]
+        return np.asarray(self.grammatical[tokens].any(axis=1))
+
+    def quote(self, place: int, length: int) -> str:
+        """A phrase as its text spells it."""
+        text, first = self.texts[self.owners[place]], place - self.starts[self.owners[place]] - 1
+        spans = [match.span() for match in TOKEN.finditer(text.lower())]
+        source = text if len(text.lower()) == len(text) else text.lower()
+        return str(source[spans[max(first, 0)][0] : spans[first + length - 1][1]])
+
+    @cached_property
+    def twins(self) -> Ints:
+        """For each row, the first row that is nearly the same, by MinHash on pairs of tokens."""
+        keys, places = self._keys(2)
+        rows, firsts = np.unique(self.owners[places], return_index=True)
+        marks = np.zeros((len(self.texts), _HASHES), np.uint64)
+        for column in range(_HASHES):
+            keys = (keys ^ (keys >> np.uint64(31))) * _MIX
+            marks[rows, column] = np.minimum.reduceat(keys, firsts)
+        links: set[tuple[int, int]] = set()
+        for band in np.split(marks, _HASHES // _BAND, axis=1):
+            _, heads, buckets = np.unique(band.sum(axis=1), return_index=True, return_inverse=True)
+            links |= {(i, j) for i, j in enumerate(heads[buckets].tolist()) if i != j}
+        pairs = np.array([pair for pair in links if self._alike(*pair)], np.intp).reshape(-1, 2)
+        graph = sparse.coo_array((np.ones(len(pairs)), tuple(pairs.T)), (len(marks),) * 2)
+        groups = connected_components(graph, directed=False)[1]
+        twins: Ints = np.unique(groups, return_index=True)[1][groups]
+        return twins
+
+    def _alike(self, first: int, second: int) -> bool:
+        own = (
+            self.ids[self.starts[i] : self.starts[i] + self.lengths[i]].tolist()
+            for i in (first, second)
+        )
+        a, b = (set(pairwise(ids)) for ids in own)
+        return len(a & b) >= _ALIKE * len(a | b)

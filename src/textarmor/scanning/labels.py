@@ -1,0 +1,66 @@
+"""Wrong labels: how many there are, which, and whether they were flipped wholesale."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.special import bdtrc
+
+from textarmor.core.model import Floats, Ints, Masks
+
+_SURE = 0.2  # the share of each class's predictions, the surest, that stand in for the truth
+_NOISY = 0.05
+_LEVEL = 0.005
+
+
+def informative(logits: Floats, targets: Ints) -> bool:
+    """Whether rows score clearly higher for their own label than other rows do."""
+    centred = logits - logits.mean(axis=1, keepdims=True)
+    centred = centred.clip(-5, 5) - centred.clip(-5, 5).mean(axis=0)
+    own = centred[np.arange(len(targets)), targets]
+    return bool(own.mean() > 4 * own.std() / np.sqrt(len(own)))
+
+
+def noise_rate(chances: Floats, targets: Ints) -> float:
+    """Where the model is surest it is nearly always right, so it disagrees only with noise."""
+    decided, wrong = chances.argmax(axis=1), 0.0
+    for label in np.unique(decided):
+        rows = np.flatnonzero(decided == label)
+        surest = rows[np.argsort(-chances[rows, label])[: max(1, int(_SURE * len(rows)))]]
+        wrong += (targets[surest] != label).mean() * len(rows)
+    return float(wrong / len(targets))
+
+
+def surely_wrong(chances: Floats, targets: Ints, noise: float) -> Masks:
+    """In clearly noisy data: labels that are no likelier than noise alone would make them."""
+    own = chances[np.arange(len(targets)), targets]
+    share = np.bincount(targets)[targets] / len(targets)
+    wrong: Masks = own <= noise / (chances.shape[1] - 1) * np.minimum(1, share * chances.shape[1])
+    return wrong & (noise >= _NOISY)
+
+
+class Undoing(NamedTuple):
+    order: Ints
+    """The class that each label really stands for."""
+    inverted: bool
+    """Whether a row's true class is the one that its text gets least often."""
+    before: float
+    after: float
+
+
+def undoing(logits: Floats, truth: Ints) -> Undoing:
+    """From the logits and the true classes of trusted rows. Only a clear gain counts."""
+    classes, decided = logits.shape[1], logits.argmax(axis=1)
+    counts = np.zeros((classes, classes))
+    np.add.at(counts, (decided, truth), 1)
+    order = linear_sum_assignment(counts + 0.5 * np.eye(classes), maximize=True)[1]
+    right, same = decided == truth, np.arange(classes)
+    options = [
+        (order, False, order[decided] == truth),
+        (same, True, logits.argmin(axis=1) == truth),
+    ]
+    order, inverted, better = max(options, key=lambda option: option[2].sum())
+    won, lost = int((better & ~right).sum()), int((right & ~better).sum())
+    if not won or bdtrc(won - 1, won + lost, 0.5) > _LEVEL:
+        return Undoing(same, False, right.mean(), right.mean())
+    return Undoing(order, inverted, right.mean(), better.mean())

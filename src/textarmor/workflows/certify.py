@@ -1,0 +1,209 @@
+"""What can be proved?"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Unpack
+
+import numpy as np
+
+from textarmor.core.certificates import CertifiedRow, CertifyResult, CertifySettings, Threat
+from textarmor.core.dataset import Dataset
+from textarmor.core.errors import InputError
+from textarmor.core.model import Model
+from textarmor.core.progress import Progress, silent
+from textarmor.core.results import DataInfo, ModelInfo
+from textarmor.data.reading import sample
+from textarmor.loading import classifier
+from textarmor.metrics.distance import edit_distance
+from textarmor.metrics.intervals import wilson
+from textarmor.proofs.fitting import WORD_MASK
+from textarmor.proofs.masking import MaskedModel
+from textarmor.proofs.partitions import Ensemble, poison_radii
+from textarmor.proofs.votes import VotesModel, words_of
+from textarmor.report.certify import certify_verdict, coverage
+from textarmor.report.verdict import data_notes
+from textarmor.store.files import digest
+from textarmor.store.folder import Output, claim
+from textarmor.workflows.inputs import CommonOptions, checked, open_inputs, sampled
+from textarmor.workflows.outputs import save
+from textarmor.workflows.witness import check_same_model
+
+_STEP = 64
+_MOST_EDITS = 5
+_HOW = {
+    "chars": "textarmor train votes DATA --out FOLDER",
+    "poison": "textarmor train logreg DATA --partitions 1000 --out FOLDER",
+}
+
+Proved = tuple[int | None, int | None]
+"""A prediction and its radius."""
+
+
+def certify(
+    model: Any,
+    data: Any,
+    threat: Threat = "words",
+    *,
+    attack_rows: int | None = None,
+    **options: Unpack[CommonOptions],
+) -> CertifyResult:
+    """For each row, the most changes that provably leave its prediction as it is.
+
+    Our attacks then try `attack_rows` rows: by default 100, or none where each query takes a vote.
+    """
+    if options.get("threshold"):
+        raise InputError(
+            "A certificate is for the model's own decision, so it takes no --threshold."
+        )
+    opened, whole = open_inputs(model, data, options, need_label=True)
+    given, dataset = classifier(opened, "certify"), sampled(whole, options)
+    settings = checked(
+        CertifySettings,
+        threat=threat,
+        attack_rows=100 * isinstance(given, VotesModel) if attack_rows is None else attack_rows,
+        rows=options.get("rows"),
+        rows_per_class=options.get("rows_per_class"),
+        seed=options.get("seed", 0),
+    )
+    proved, method, prove = _prover(given, settings.threat)
+    progress = options.get("progress", silent)
+    key = digest(["certify", settings.model_dump(), given.labels, dataset.examples])
+    with claim(options.get("out"), key, options.get("overwrite", False)) as output:
+        check_same_model(
+            output, getattr(given, "base", given).predict(dataset.texts[:500]).probabilities
+        )
+        found = _prove_all(prove, dataset.texts, output, progress)
+        distances: dict[int, int | None] = {}
+        if settings.attack_rows and threat != "poison":
+            distances = _attack(
+                proved, sample(dataset, settings.attack_rows, None, 0), settings, progress
+            )
+        rows = [
+            CertifiedRow(
+                **example._asdict(),
+                prediction=None if index is None else given.labels[index],
+                radius=radius,
+                attack_distance=distances.get(example.row),
+            )
+            for example, (index, radius) in zip(dataset.examples, found, strict=True)
+        ]
+        attacked = [row for row in rows if row.row in distances]
+        radii = range(
+            max([1, *(row.radius or 0 for row in rows if row.prediction == row.label)]) + 2
+        )
+        certified, tried = _curve(rows, radii), radii[: _MOST_EDITS + 1] if attacked else ()
+        right = [row for row in attacked if row.prediction == row.label]
+        result = CertifyResult.model_validate(
+            {
+                "covers": coverage(method, settings.threat, wrapped=proved is not given),
+                "notes": [*given.notes, *data_notes(DataInfo.of(dataset))],
+                "model": ModelInfo.of(given),
+                "data": DataInfo.of(dataset),
+                "settings": settings,
+                "method": method,
+                "confidence": 1 - getattr(proved, "error", 0),
+                "accuracy": certified[0],
+                "abstained": sum(row.prediction is None for row in rows),
+                "certified_accuracy": certified,
+                "intervals": {
+                    str(r): wilson(round(v * len(rows)), len(rows)) for r, v in certified.items()
+                },
+                "attacked_rows": len(attacked),
+                "attacked_accuracy": {
+                    r: sum((row.attack_distance or np.inf) > r for row in right) / len(attacked)
+                    for r in tried
+                },
+                "certified_accuracy_of_attacked": _curve(attacked, tried),
+                "broken_certificates": sum(
+                    (row.attack_distance or np.inf) <= (row.radius or 0) for row in right
+                ),
+                "rows": rows,
+            }
+        )
+        return save(result.model_copy(update={"verdict": certify_verdict(result)}), output)
+
+
+def _prover(
+    model: Model, threat: Threat
+) -> tuple[Model, str, Callable[[Sequence[str]], list[Proved]]]:
+    """The model that the proof is about, the method's name, and the proof."""
+    if threat == "poison" and isinstance(ensemble := model, Ensemble):
+
+        def by_parts(texts: Sequence[str]) -> list[Proved]:
+            counts = ensemble.counts(texts)
+            return list(
+                zip(counts.argmax(axis=1).tolist(), poison_radii(counts).tolist(), strict=True)
+            )
+
+        return model, "partitions", by_parts
+    if threat != "poison" and isinstance(votes := model, VotesModel):
+
+        def by_votes(texts: Sequence[str]) -> list[Proved]:
+            radii = (votes.radius(text, threat) for text in texts)
+            return list(zip(votes.predict(texts).decisions.tolist(), radii, strict=True))
+
+        return model, "votes", by_votes
+    if threat != "words":
+        raise InputError(
+            f"{model.name} has no certificate against {threat}. Train one: {_HOW[threat]}"
+        )
+    tokenizer = getattr(
+        getattr(getattr(model, "encoder", None), "tokenizer", None), "original", None
+    )
+    mask = getattr(tokenizer, "mask_token", None) or WORD_MASK
+    voter = model if isinstance(model, MaskedModel) else MaskedModel(model, mask)
+
+    def by_masks(texts: Sequence[str]) -> list[Proved]:
+        return [(p.choice, p.radius) if p.radius >= 0 else (None, None) for p in voter.polls(texts)]
+
+    return voter, "masking", by_masks
+
+
+def _prove_all(
+    prove: Callable[[Sequence[str]], list[Proved]],
+    texts: Sequence[str],
+    output: Output,
+    progress: Progress,
+) -> list[Proved]:
+    journal = output.journal("radii")
+    found = [(index, radius) for part in journal.recover() for index, radius in part]
+    while len(found) < len(texts):
+        progress("certify", len(found), len(texts))
+        journal.append(part := prove(texts[len(found) : len(found) + _STEP]))
+        found += part
+    return found
+
+
+def _curve(rows: Sequence[CertifiedRow], radii: Sequence[int]) -> dict[int, float]:
+    proved = np.sort([row.radius or 0 for row in rows if row.prediction == row.label])
+    return {r: float(len(proved) - np.searchsorted(proved, r)) / len(rows) for r in radii}
+
+
+def _attack(
+    model: Model, data: Dataset, settings: CertifySettings, progress: Progress
+) -> dict[int, int | None]:
+    """With no limit but the budget. Each success is counted in the certificate's units."""
+    from textarmor.workflows.audit import audit  # it needs torch
+
+    voting = isinstance(model, MaskedModel)
+    result = audit(
+        model,
+        data,
+        attacks=["typo"] if voting else ["synonym", "typo", "homoglyph", "evasion"],
+        max_edits=_MOST_EDITS,
+        max_queries=60 if voting else 150,
+        min_similarity=0,
+        language_rules=False,
+        judge=False,
+        seed=settings.seed,
+        progress=progress,
+    )
+    found: dict[int, list[int]] = {example.row: [] for example in data.examples}
+    for row in (row for row in result.rows if row.adversarial and row.within_budget):
+        texts = row.text, str(row.adversarial)
+        if not voting:
+            found[row.row].append(
+                edit_distance(*(texts if settings.threat == "chars" else map(words_of, texts)))
+            )
+        elif len(before := texts[0].split()) == len(after := texts[1].split()):
+            found[row.row].append(sum(a != b for a, b in zip(before, after, strict=True)))
+    return {row: min(own, default=None) for row, own in found.items()}

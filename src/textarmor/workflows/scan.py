@@ -1,0 +1,118 @@
+"""Has the training data been poisoned, and which rows?"""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+from textarmor.core.dataset import Dataset
+from textarmor.core.errors import InputError
+from textarmor.core.progress import silent
+from textarmor.core.results import DataInfo
+from textarmor.core.scanning import ScanResult, ScanSettings
+from textarmor.data.labels import match_labels, training_classes
+from textarmor.data.reading import DataOptions, open_table, read_dataset, to_dataset, untagged
+from textarmor.data.table import Table
+from textarmor.data.writing import WRITERS, for_spreadsheet, writable, write_table
+from textarmor.loading import split_names
+from textarmor.report.scan import scan_verdict
+from textarmor.report.verdict import data_notes
+from textarmor.scanning.scanner import Scanner
+from textarmor.store.files import digest
+from textarmor.store.folder import RESULT_FILES, claim
+from textarmor.training.problem import Problem
+from textarmor.workflows.inputs import checked, only, refuse_unknown, sampled
+from textarmor.workflows.outputs import save
+from textarmor.workflows.train import TrainOptions
+
+_FEWEST_ROWS = 30
+_REMOVED = "removed.csv"
+
+
+def scan(
+    data: Any,
+    *,
+    trusted: Any = None,
+    remove_doubtful: bool = False,
+    fail_on_trigger: bool = False,
+    **options: Unpack[TrainOptions],
+) -> ScanResult:
+    """Find triggers, wrong labels and duplicates from the texts and labels alone.
+
+    `trusted` holds rows that are known to be right. The gate sets `result.passed`.
+    """
+    refuse_unknown(TrainOptions, options)
+    reading = only(DataOptions, options)
+    source = getattr(data, "dataset", data)
+    table, text, label = open_table(source, **reading)
+    assert label is not None
+    read = source if isinstance(source, Dataset) else to_dataset(table, text, label)
+    whole, classes = training_classes(read, split_names(options.get("labels") or ()))
+    dataset = sampled(whole, options)
+    if len(dataset.examples) < _FEWEST_ROWS:
+        raise InputError(f"A scan needs {_FEWEST_ROWS} or more labelled rows.")
+    known = None
+    if trusted is not None:
+        known = match_labels(untagged(read_dataset(trusted, **reading), "scan"), classes)
+    settings = checked(
+        ScanSettings,
+        trusted=known and known.name,
+        remove_doubtful=remove_doubtful,
+        fail_on_trigger=fail_on_trigger,
+        rows=options.get("rows"),
+        rows_per_class=options.get("rows_per_class"),
+        seed=options.get("seed", 0),
+    )
+    path = Path(data) if isinstance(data, str | os.PathLike) else Path()
+    ending = ".tsv" if path.suffix.lower() == ".txt" else path.suffix.lower()
+    cleaned, out = f"cleaned{ending if ending in WRITERS else '.csv'}", options.get("out")
+    if out and path.resolve() in (
+        Path(out, name).resolve() for name in (cleaned, _REMOVED, *RESULT_FILES)
+    ):
+        raise InputError(f"{path} is the input, which is never changed. Choose another --out.")
+    identity = settings.model_dump(exclude={"fail_on_trigger"})
+    key = digest(["scan", identity, dataset.examples, known and known.examples])
+    with claim(
+        out, key, options.get("overwrite", False), (*RESULT_FILES, cleaned, _REMOVED)
+    ) as output:
+        device, progress = options.get("device", "auto"), options.get("progress", silent)
+        scanner = Scanner(Problem(dataset.examples, classes), settings.seed, device, progress)
+        found = scanner.findings(known.examples if known else (), remove_doubtful)
+        pairs = zip(dataset.examples, found["rows"], strict=True)
+        kept = tuple(
+            e._replace(label=row.new_label or e.label) for e, row in pairs if not row.flagged
+        )
+        result = ScanResult(
+            **found,
+            notes=data_notes(DataInfo.of(dataset)),
+            data=DataInfo.of(dataset),
+            settings=settings,
+            dataset=replace(dataset, examples=kept),
+        )
+        if output.path:
+            place = {e.row: i for i, e in enumerate(read.examples)} if read is source else None
+            _write_copies(table, text, label, whole, result, place, output.path / cleaned)
+        return save(result.model_copy(update={"verdict": scan_verdict(result)}), output)
+
+
+def _write_copies(
+    table: Table, text: int, label: int, whole: Dataset, result: ScanResult, place: Any, path: Path
+) -> None:
+    """Rows that were not scanned, such as those without a label, are kept as they are."""
+    if place:  # data in memory has lost the rows that its numbers count
+        whole = replace(whole, examples=tuple(e._replace(row=place[e.row]) for e in whole.examples))
+    titles, rows, spelling = writable(table, text, label, whole)
+    removed = {}
+    for found in result.rows:
+        index = place[found.row] if place else found.row
+        if found.flagged:
+            removed[index] = [
+                for_spreadsheet(cell) for cell in (*rows[index], found.row, found.reason)
+            ]
+        elif found.new_label:
+            rows[index][label] = spelling.get(found.new_label, found.new_label)
+    write_table(
+        Table(table.name, titles, [r for i, r in enumerate(rows) if i not in removed]), path
+    )
+    headings = [*map(for_spreadsheet, titles), "row", "reason"]
+    write_table(Table(table.name, headings, list(removed.values())), path.with_name(_REMOVED))
