@@ -78,7 +78,7 @@ def cut(case: str, data: Path, out: Path) -> None:
     record("armor", case, figures_of(duel.versions, duel.guard, duel.training_time_ratio))
 
 
-def full(case: str, data: Path, out: Path) -> None:
+def full(case: str, data: Path, out: Path, typos_only: bool) -> None:
     """The control and the weights alone face only typos. Stopped, it resumes at its audits."""
     architecture, name, epochs = FULL[case]
     train, test, calibration = splits(data / name)
@@ -95,7 +95,9 @@ def full(case: str, data: Path, out: Path) -> None:
         textarmor.train(architecture, train, **common, out=out / "standard")
     standard, guarded = (textarmor.load_model(out / kind) for kind in ("standard", "guarded"))
     ratio = per_row(out / "guarded") / per_row(out / "standard")
-    assessor = Assessor(test, 300, PAPER, {"max_edits": [1, 3, 5]}, out / "audits")
+    attacks, budgets = (["typo"], [3]) if typos_only else (PAPER, [1, 3, 5])
+    case += ", typos only" * typos_only
+    assessor = Assessor(test, 300, attacks, {"max_edits": budgets}, out / f"audits-{len(attacks)}")
     versions = {
         "standard": assessor.score("standard", standard),
         "guarded": assessor.score("guarded", guarded),
@@ -151,6 +153,10 @@ def paired(first, second, attack: str) -> list[float]:
 if __name__ == "__main__":
     parser = arguments(__doc__, [*FULL, *CASES])
     parser.add_argument("--out", type=Path, default=Path("textarmor-results"))
+    parser.add_argument("--typos-only", action="store_true", help="minutes, and not hours")
     given = parser.parse_args()
     for chosen in given.cases:
-        (full if chosen in FULL else cut)(chosen, given.data, given.out / chosen)
+        if chosen in FULL:
+            full(chosen, given.data, given.out / chosen, given.typos_only)
+        else:
+            cut(chosen, given.data, given.out / chosen)

@@ -14,7 +14,7 @@ CASES = {  # data, architecture, training, threats, test rows, attacked rows
     "votes-imdb": ("imdb", "votes", {}, ["words"], 3000, 0),
     "votes-sst2": ("sst2_sentences", "votes", {}, ["words", "chars"], 3000, 0),
     "masked-sst2": ("sst2_sentences", "mlp", {"masked": True}, ["words"], 500, 0),
-    "partitions-imdb": ("imdb", "logreg", {"partitions": 1000}, ["poison"], 3000, 0),
+    "partitions-imdb": ("imdb", "logreg", {"partitions": 700}, ["poison"], 3000, 0),
 }
 
 

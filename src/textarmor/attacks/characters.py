@@ -33,7 +33,8 @@ def typos(word: str) -> tuple[str, ...]:
     """Two letters swapped, one dropped, one doubled, or a neighbouring key hit instead or too."""
     chars = graphemes(word)
     found: list[str] = []
-    for i in _places(len(chars)):
+    # Of typos that a model reads alike the first is taken, and an inner one is easiest to read.
+    for i in sorted(_places(len(chars)), key=lambda place: place == 0):
         char, head, tail = chars[i], "".join(chars[:i]), "".join(chars[i + 1 :])
         if not char[0].isalnum():
             continue

@@ -4,6 +4,7 @@ import hashlib
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -92,7 +93,7 @@ class Committee(Ensemble):
 class LinearCommittee(Ensemble):
     """Logistic regressions that predict as one matrix product.
 
-    A part is too small to learn which words are common, so that comes from a public word list.
+    A part is too small to learn which words matter, so that comes from public word lists.
     """
 
     def __init__(
@@ -153,14 +154,26 @@ class LinearCommittee(Ensemble):
         return ballots
 
 
+@lru_cache(maxsize=500_000)
+def _weight(word: str) -> float:
+    """Its rarity in English: up to doubled for an adjective or adverb, and halved for a name."""
+    from textarmor.language.thesaurus import readings  # slow to import
+
+    rank = english.frequency_ranks().get(word)
+    if rank is None:
+        return math.log(1 + _RAREST / 20) / 2
+    uses = [(reading.pos in ("ADJ", "ADV"), reading.entry.uses + 0.5) for reading in readings(word)]
+    describing = sum(count for describes, count in uses if describes) / sum(
+        [n for _, n in uses] or [1]
+    )
+    return math.log(1 + min(rank, _RAREST) / 20) * (1 + describing)
+
+
 def _features(texts: Sequence[str], index: dict[str, int]) -> sparse.csr_array:
     """Which words a text holds, by their rarity. The values depend on that text alone."""
-    ranks, values, columns, starts = english.frequency_ranks(), list[float](), list[int](), [0]
+    values, columns, starts = list[float](), list[int](), [0]
     for text in texts:
-        rarity = {
-            w: math.log(1 + min(ranks.get(w, _RAREST), _RAREST) / 20)
-            for w in sorted({*split(text)})
-        }
+        rarity = {word: _weight(word) for word in sorted({*split(text)})}
         length = math.hypot(*rarity.values()) or 1
         columns += [index[word] for word in rarity if word in index]
         values += [weight / length for word, weight in rarity.items() if word in index]

@@ -31,7 +31,7 @@ _STEP = 64
 _MOST_EDITS = 5
 _HOW = {
     "chars": "textarmor train votes DATA --out FOLDER",
-    "poison": "textarmor train logreg DATA --partitions 1000 --out FOLDER",
+    "poison": "textarmor train logreg DATA --partitions 500 --out FOLDER",
 }
 
 Proved = tuple[int | None, int | None]
