@@ -61,7 +61,7 @@ class Context:
             rules.keep_meaning(load_lexicon(self.device)),
             load_filler(self.device).fitting,
         )
-        return *_SWAP, rules.no_relative, same_form, rules.no_antonym, close, fluent
+        return *_SWAP, rules.keep_day, rules.no_relative, same_form, rules.no_antonym, close, fluent
 
 
 def typo(_: Context) -> Attack:

@@ -67,6 +67,11 @@ def no_antonym(word: Word, options: Sequence[str]) -> Sequence[str]:
     return [new for new in options if not are_antonyms(word.text, new)]
 
 
+def keep_day(word: Word, options: Sequence[str]) -> Sequence[str]:
+    """The days of the week are near each other in embedding space, but each is a fact."""
+    return [new for new in options if not {new.lower(), word.text.lower()} & english.WEEKDAYS]
+
+
 def no_relative(word: Word, options: Sequence[str]) -> Sequence[str]:
     """A word of the same stem is near in embedding space, but "performer" is no "performance"."""
     return [new for new in options if new[:4].lower() != word.text[:4].lower()]

@@ -345,7 +345,7 @@ def serve(
 def demo(
     context: Context,
     out: o.Out = None,
-    rows: o.Rows = 40,
+    rows: o.Rows = 20,
     device: o.Device = "auto",
     overwrite: o.Overwrite = False,
 ) -> None:

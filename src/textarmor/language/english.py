@@ -20,6 +20,7 @@ NUMBERS = _words(
     sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
     hundred thousand million billion trillion dozen"""
 )
+WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
 DETERMINERS = _words("a an the my your his its our their whose every each another any no")
 BEFORE_VERBS = _words(
     """i we you they he she it who to will would can could shall should may might must do does did

@@ -65,7 +65,7 @@ class Lexicon:
 
     def neutral(self, words: Sequence[str], most: int) -> list[str]:
         """The first nouns in which neither this model nor an entailment model hears an opinion."""
-        nouns = [w for w in words if all(r.pos == "NOUN" or r.entry.uses < 2 for r in readings(w))]
+        nouns = [word for word in words if _is_noun(word)]
         nouns = [w for w in nouns if not english.is_negation(w) and w not in english.NUMBERS]
         kept: list[str] = []
         for start in range(0, len(nouns), 32):
@@ -85,6 +85,14 @@ class Lexicon:
             opinions = np.ptp(chances, axis=2).max(axis=1)
             neutral = (opinions <= _NEUTRAL_OPINION) & (abs(self.tones(words)) <= _NEUTRAL_TONE)
             self._neutral |= zip(words, neutral.tolist(), strict=True)
+
+
+def _is_noun(word: str) -> bool:
+    """Or a word that WordNet does not have, as in another language."""
+    others = [reading for reading in readings(word) if reading.pos != "NOUN"]
+    return not others or (
+        len(others) < len(readings(word)) and all(r.entry.uses < 2 for r in others)
+    )
 
 
 @cache

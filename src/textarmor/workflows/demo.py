@@ -16,7 +16,7 @@ MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 _MOST_WORDS = 45
 
 
-def demo(*, rows: int = 40, device: str = "auto", **options: Unpack[OutputOptions]) -> AuditResult:
+def demo(*, rows: int = 20, device: str = "auto", **options: Unpack[OutputOptions]) -> AuditResult:
     """Audit a public sentiment model on short IMDb reviews."""
     result = audit(MODEL, short_reviews(), rows=rows, device=device, **options)
     assert isinstance(result, AuditResult)
