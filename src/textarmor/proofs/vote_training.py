@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from textarmor.training.recipes import RECIPES
 
 _OWN_WORDS, _COMMON_WORDS, _LONGEST = 30_000, 15_000, 40
 _LEARNT_WORDS = 1000  # of a text; a prediction reads them all
+_AMPLE_ROWS = 20_000
 _SHARED_PACE = 0.1  # of the weights on the embeddings, beside each word's own
 _WORDS_PER_EDIT, _MOST_EDITS = 13, 3
 
@@ -90,7 +92,9 @@ def fit_votes(
     weights = torch.tensor(
         problem.weights(training.class_weights), dtype=torch.float32, device=place
     )
-    recipe = RECIPES["votes"].adjusted(training, len(rows), len(problem.classes))
+    haste = float(np.clip(_AMPLE_ROWS / len(rows), 1, 2.5))  # small data has few steps to go far in
+    usual = replace(RECIPES["votes"], learning_rate=RECIPES["votes"].learning_rate * haste)
+    recipe = usual.adjusted(training, len(rows), len(problem.classes))
     curve = optimise(
         _WorstCase(network, rows, problem, weights), recipe, np.random.default_rng(seed), progress
     )

@@ -57,7 +57,7 @@ RECIPES = {
     "lstm": Recipe(4e-3, epochs=1, width=300),
     "gru": Recipe(4e-3, epochs=1, width=300),
     "bayes-lstm": Recipe(1e-2, epochs=2),
-    "votes": Recipe(0.25, epochs=4, batch_size=128, weight_decay=0.02),
+    "votes": Recipe(0.1, epochs=5, batch_size=128, weight_decay=0.02),
     "distilbert-lora": _fine_tuning("distilbert/distilbert-base-uncased", 1.5e-3, lora=True),
     "bert": _fine_tuning("google-bert/bert-base-uncased", 5e-5),
     "roberta": _fine_tuning("FacebookAI/roberta-base", 3e-5),
