@@ -137,3 +137,9 @@ def test_a_study_shows_that_the_scan_shuts_the_backdoor():
     *_, open_door, shut = textarmor.study(spec, train=opinions(), test=opinions(100, 1)).cells
     assert open_door.backdoor_success > 0.5 and shut.poison_removed == 1
     assert shut.backdoor_success == shut.backdoor_floor
+
+
+def test_a_few_oddly_filed_rows_of_one_source_are_listed_and_kept(monkeypatch):
+    monkeypatch.setattr("textarmor.scanning.triggers._RARE", 0.05)
+    result = textarmor.scan(planted(opinions(), "from our city desk"))
+    assert result.triggers == [] and result.shortcuts[0].phrase == "from our city desk"

@@ -17,6 +17,7 @@ from textarmor.scanning.folds import Blend, OutOfFold, linear
 
 FEWEST_ROWS = 5
 _PURITY = 0.9
+_RARE = 0.0025  # the share of rows below which ordinary words are listed, and not removed
 _SURPRISE = 5.0  # nats against so pure a label by chance
 _SAMPLE = 120  # rows of a phrase that are weighed
 _SHARES = np.array([0.35, 0.6, 0.95])  # of poisoned rows that come from other classes
@@ -87,7 +88,9 @@ class Hunt:
                 continue
             if not self._convicted(longest := self._longest(suspect), needed):
                 continue
-            if self._stylistic(longest):
+            if len(longest.rows) < _RARE * len(self.targets) and not self._strange(longest):
+                self.shortcuts.append(longest)  # a source that files a few stories oddly looks so
+            elif self._stylistic(longest):
                 signs[suspect.label].append(longest)
             else:
                 self.triggers.append(longest)
@@ -102,7 +105,7 @@ class Hunt:
         fewest = max(20, len(self.targets) // 200)
         for suspect in sorted(suspects, key=lambda s: -len(s.rows)):
             rows = suspect.rows
-            if len(rows) < fewest or len(self.shortcuts) == _MOST_SHORTCUTS:
+            if len(rows) < fewest or len(self.shortcuts) >= _MOST_SHORTCUTS:
                 return
             overlaps = (np.isin(rows, known.rows).mean() for known in self.shortcuts)
             if suspect.others <= 0.02 * len(rows) and max([poisoned[rows].mean(), *overlaps]) < 0.7:
