@@ -153,14 +153,14 @@ def test_the_search_crosses_a_confidence_threshold():
 
 
 def test_the_search_looks_for_edits_that_the_sanitiser_does_not_undo(hardened, monkeypatch):
-    seen, inspect, text = [], GuardedModel.inspect, "wonderful great charming"
+    seen, inspect, text = [], GuardedModel.inspect, "terrible bad boring"
     monkeypatch.setattr(
         GuardedModel,
         "inspect",
         lambda self, texts, draft: seen.extend(texts) or inspect(self, texts),
     )
-    textarmor.audit(hardened, [(text, "positive")], attacks="typo", max_queries=2)
-    undone = [SANITISER.clean(typo) == "great" for typo in typos("great")]
+    textarmor.audit(hardened, [(text, "negative")], attacks="typo", max_queries=2)
+    undone = [SANITISER.clean(typo) == "terrible" for typo in typos("terrible")]
     assert np.mean(undone) > 0.5 and SANITISER.clean(seen[1]) != text
 
 

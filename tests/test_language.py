@@ -122,7 +122,9 @@ def test_the_judge_reads_the_edited_sentence_of_a_long_text():
 
 def test_an_open_swap_keeps_form_and_tone():
     offered = ["movie", "movies", "filmed", "disaster", "not"]
-    assert allowed("contextual", "the film is long", "film", offered=offered) == {"movie"}
+    assert allowed("contextual", "I thought the film was too long.", "film", offered=offered) == {
+        "movie"
+    }
     assert not allowed("pgd", "it is very slow", "slow", offered=["fast", "quick"])
 
 

@@ -43,8 +43,8 @@ def figures(cells):
 @pytest.fixture
 def fits(monkeypatch):
     """The seeds of the models that are trained."""
-    seeds, fit = [], cell.fit
-    monkeypatch.setattr(cell, "fit", lambda *given: seeds.append(given[3]) or fit(*given))
+    seeds, fit = [], cell.fit_any
+    monkeypatch.setattr(cell, "fit_any", lambda *given: seeds.append(given[3]) or fit(*given))
     return seeds
 
 
@@ -120,8 +120,8 @@ def test_only_missing_cells_run(tmp_path, fits):
 
 
 def test_a_failed_cell_loses_no_other_and_is_retried(tmp_path, monkeypatch):
-    fit = cell.fit
-    monkeypatch.setattr(cell, "fit", lambda *given: fit(*given) if given[3] else 1 / 0)
+    fit = cell.fit_any
+    monkeypatch.setattr(cell, "fit_any", lambda *given: fit(*given) if given[3] else 1 / 0)
     result = study(out=tmp_path, rates=[0.1])
     assert result.broke and [bool(c.error) for c in result.cells] == [True, False, False] * 3
     assert "ZeroDivisionError" in result.notes[0]
@@ -222,7 +222,8 @@ def test_the_whole_file_is_checked_before_any_training(changes, message, fits):
     "path", [*PRESETS, *Path(__file__).parents[1].glob("benchmarks/studies/*.toml")]
 )
 def test_presets_are_valid(path):
-    assert read_plan(path, **DATA).poisons
+    plan = read_plan(path, **DATA)
+    assert plan.poisons or "dual-armor" in plan.spec.defenses
 
 
 def test_significance_against_scipy_and_by_hand():
