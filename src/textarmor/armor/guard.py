@@ -108,9 +108,10 @@ class GuardedModel(Model):
             i: new for i in failing if (new := self.sanitiser.plainer(read[i])) != read[i]
         }:
             third = self.panel.opinions(list(plain.values()), draft)
-            better = self._safety(third) > safety[list(plain)]
+            plain_safety = self._safety(third)
+            better = plain_safety > safety[list(plain)]
             improved = np.array(list(plain))[better]
-            safety[improved], changed[improved] = self._safety(third)[better], True
+            safety[improved], changed[improved] = plain_safety[better], True
             for values, fresh in zip(opinions, third, strict=True):
                 values[improved] = fresh[better]
         weights = np.array([self.sanitiser.weight(own) if own else 0.0 for own in repairs])
@@ -172,8 +173,14 @@ class GuardedTagger(Tagger):
         return found
 
 
+def _leads(scores: Floats) -> Floats:
+    """How far each row's best score is ahead of its second."""
+    leads: Floats = np.ptp(np.sort(scores, axis=1)[:, -2:], axis=1)
+    return leads
+
+
 def _least_lead(answer: Tagging) -> float:
-    return float(np.ptp(np.sort(answer.scores, axis=1)[:, -2:], axis=1).min(initial=100))
+    return float(_leads(answer.scores).min(initial=100))
 
 
 class ConfidenceGate(Model):
@@ -183,17 +190,12 @@ class ConfidenceGate(Model):
 
     def __init__(self, bare: Model, texts: Sequence[str], review_rate: float) -> None:
         self.bare, self.name, self.labels = bare, bare.name, bare.labels
-        self._least = lowest_share(self._leads(bare.predict(texts)), review_rate)
-
-    @staticmethod
-    def _leads(found: Predictions) -> Floats:
-        leads: Floats = np.ptp(np.sort(found.scores, axis=1)[:, -2:], axis=1)
-        return leads
+        self._least = lowest_share(_leads(bare.predict(texts).scores), review_rate)
 
     def visible(self, text: str) -> tuple[int, int]:
         return self.bare.visible(text)
 
     def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
         found = self.bare.predict(texts, draft=draft)
-        suspicion = np.maximum(self._least - self._leads(found), -1e3)
+        suspicion = np.maximum(self._least - _leads(found.scores), -1e3)
         return replace(found, verdicts=np.where(suspicion > 0, REVIEW, ACCEPT), suspicion=suspicion)

@@ -10,7 +10,7 @@ from textarmor.attacks.scheduler import Steps
 from textarmor.attacks.searches.guides import owned_tokens
 from textarmor.attacks.trial import Trial
 from textarmor.attacks.victim import unit
-from textarmor.core.edits import Candidate, Edit
+from textarmor.core.edits import Candidate, Edit, extend
 from textarmor.core.model import Floats, Gradient
 from textarmor.language.words import Word
 
@@ -129,7 +129,7 @@ def _land(trial: Trial, space: _Space, nearness: Floats, harm: Floats, tries: in
             edit = space.edits[i]
             if edit.start in used or len(landings.get(edit.start, ())) == 3:
                 continue
-            candidate = tuple(sorted((*base, edit)))
+            candidate = extend(base, edit)
             if candidate not in trial.findings and not trial.screen.refused(candidate):
                 landings.setdefault(edit.start, []).append(i)
         ranked = sorted(
@@ -140,7 +140,7 @@ def _land(trial: Trial, space: _Space, nearness: Floats, harm: Floats, tries: in
             ),
             reverse=True,
         )
-        fresh = [tuple(sorted((*base, space.edits[i]))) for _, i in ranked]
+        fresh = [extend(base, space.edits[i]) for _, i in ranked]
         count = -(-tries // trial.max_edits)
         chosen = yield from trial.screen.first(
             fresh, count, 4 * count, similarity=trial.short, meaning=False
