@@ -19,5 +19,5 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[demo,serve,dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[cluster,demo,serve,dev]'
 	touch $@

@@ -5,23 +5,27 @@ python -m benchmarks.armor --data FOLDER [CASE ...]
 
 import json
 from pathlib import Path
+from unittest import mock
 
 import textarmor
 from benchmarks.figures import arguments, record
-from textarmor.armor.guard import ConfidenceGate
+from textarmor.attacks.searches import beam
 from textarmor.data.reading import read_dataset, sample
 from textarmor.metrics.comparison import change
 from textarmor.metrics.scorecards import paired_tests
 from textarmor.workflows.assessing import Assessor
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-FULL = {"minilm-sst2": (MINILM, "sst2_sentences", 2), "gru-ag": ("gru", "ag_news", 3)}
+FULL = {  # architecture, data, epochs, paraphraser
+    "minilm-sst2": (MINILM, "sst2_sentences", 2, "google/flan-t5-base"),
+    "gru-ag": ("gru", "ag_news", 3, "google/flan-t5-small"),
+}
 PAPER = ["typo", "synonym", "fgsm", "pgd", "paraphrase"]
 
-CUT = {"attacks": "typo", "max_edits": 3, "audit_rows": 100}
-LARGE = {**CUT, "rows": 2000, "audit_rows": 20, "epochs": 1}
-LONG = {**CUT, "rows": 8000, "max_tokens": 200, "audit_rows": 40}
-ABLATION = {**CUT, "max_edits": 1, "audit_rows": 300, "epochs": 3, "guard": "none"}
+CUT = {"attacks": "typo", "max_edits": 1, "audit_rows": 100}
+LARGE = {**CUT, "rows": 1600, "audit_rows": 24, "epochs": 1}
+LONG = {**CUT, "rows": 8000, "max_tokens": 200, "audit_rows": 40, "max_edits": 3}
+ABLATION = {**CUT, "audit_rows": 300, "epochs": 3, "guard": "none"}
 CASES = {
     "bert-sst2": ("bert", "sst2_sentences", LARGE),
     "roberta-sst2": ("roberta", "sst2_sentences", LARGE),
@@ -34,11 +38,19 @@ CASES = {
 } | {
     name: ("lstm", "sst2_sentences", ABLATION | settings)
     for name, settings in {
+        "paper-recipe": {"beta": 0.7, "consistency": 0, "word_meanings": False},
+        "no-meanings": {"word_meanings": False},
         "no-semantic": {"alpha": 0},
         "no-typos": {"beta": 0},
         "no-noise": {"gamma": 0},
         "no-consistency": {"consistency": 0},
-        "guard-alone": {"alpha": 0, "beta": 0, "gamma": 0, "guard": "heads"},
+        "guard-alone": {
+            "alpha": 0,
+            "beta": 0,
+            "gamma": 0,
+            "word_meanings": False,
+            "guard": "heads",
+        },
         "snapshots": {"guard": "snapshots"},
         "whole": {"guard": "heads"},
     }.items()
@@ -78,61 +90,41 @@ def cut(case: str, data: Path, out: Path) -> None:
     record("armor", case, figures_of(duel.versions, duel.guard, duel.training_time_ratio))
 
 
-def full(case: str, data: Path, out: Path, typos_only: bool) -> None:
-    """The control and the weights alone face only typos. Stopped, it resumes at its audits."""
-    architecture, name, epochs = FULL[case]
+def models_of(case: str, data: Path, out: Path):
+    architecture, name, epochs, _ = FULL[case]
     train, test, calibration = splits(data / name)
     if not (out / "standard/result.json").exists():
         common = {"epochs": epochs, "overwrite": True}
-        textarmor.harden(
-            architecture,
-            train,
-            calibration=calibration,
-            audit_rows=0,
-            **common,
-            out=out / "guarded",
-        )
+        settings = {"calibration": calibration, "audit_rows": 0}
+        textarmor.harden(architecture, train, **settings, **common, out=out / "guarded")
         textarmor.train(architecture, train, **common, out=out / "standard")
-    standard, guarded = (textarmor.load_model(out / kind) for kind in ("standard", "guarded"))
-    ratio = per_row(out / "guarded") / per_row(out / "standard")
-    attacks, budgets = (["typo"], [3]) if typos_only else (PAPER, [1, 3, 5])
-    case += ", typos only" * typos_only
-    assessor = Assessor(test, 300, attacks, {"max_edits": budgets}, out / f"audits-{len(attacks)}")
-    versions = {
-        "standard": assessor.score("standard", standard),
-        "guarded": assessor.score("guarded", guarded),
-    }
-    guard = assessor.guard_figures(
-        guarded, guarded
-    )  # it meets the attacks on the standard model too
-    record("armor", case, figures := figures_of(versions, guard, ratio))
+    return test, *(textarmor.load_model(out / kind) for kind in ("standard", "guarded"))
 
-    control = ConfidenceGate(standard, test.texts, versions["guarded"].review_rate)
-    assessor.attacks, assessor.limits = ["typo"], {"max_edits": 3}
-    versions |= {
-        name: assessor.score(name, m)
-        for name, m in (("threshold", control), ("hardened", guarded.bare))
-    }
-    figures = figures_of(versions, assessor.guard_figures(guarded, guarded), ratio)
-    del figures["worst_rdr, standard to hardened"]  # the two faced different attacks
-    figures = {
-        name: value
-        for name, value in figures.items()
-        if not name.startswith("mean_rdr") or "standard to guarded" in name
-    }
+
+def full(case: str, data: Path, out: Path) -> None:
+    """All four versions under the paper's attacks. Stopped, it resumes at its audits."""
+    test, standard, guarded = models_of(case, data, out)
+    limits = {"max_edits": [1, 3, 5], "paraphraser": FULL[case][-1], "judge": False}
+    assessor = Assessor(test, 300, PAPER, limits, out / "audits")
+    ratio = per_row(out / "guarded") / per_row(out / "standard")
+    duel = assessor.duel(case, standard, guarded, guarded, ratio)
+    record("armor", case, figures_of(duel.versions, duel.guard, ratio))
+
+
+def checks(case: str, data: Path, out: Path) -> None:
+    """An attack that training never used, a transfer attack, and ten times the queries."""
+    test, standard, guarded = models_of(case, data, out)
     rows = sample(test, 300, None, 0)
-    figures["weights alone, typo"] = paired(
-        assessor.audits["standard"], assessor.audits["hardened"], "typo"
-    )
-    unseen = (
-        textarmor.audit(model, rows, attacks="homoglyph") for model in (standard, guarded.bare)
-    )
-    figures["weights alone, homoglyph"] = paired(*unseen, "homoglyph")
-    record("armor", case, figures)
-    figures["typo by transfer"] = textarmor.audit(
-        guarded, rows, attacks="typo", surrogate=standard
-    ).worst_case.rdr
-    record("armor", case, figures)
+    unseen = (textarmor.audit(m, rows, attacks="homoglyph") for m in (standard, guarded.bare))
+    figures = {"weights alone, homoglyph": paired(*unseen)}
+    transfer = textarmor.audit(guarded, rows, attacks="typo", surrogate=standard)
+    figures["typo by transfer"] = transfer.worst_case.rdr
+    usual = beam._WITH_GRADIENTS
+    for name, more in {"typo": (), "typo, searched wider": (beam._Pass(128, 6),)}.items():
+        with mock.patch.object(beam, "_WITH_GRADIENTS", (*usual, *more)):
+            found = textarmor.audit(guarded, rows, attacks="typo", rows=60).attacks["typo"]
+        figures[name] = found.model_dump(include={"correct", "broken", "queries"})
+    record("armor", f"{case}, checks", figures)
 
 
 def per_row(folder: Path) -> float:
@@ -140,10 +132,10 @@ def per_row(folder: Path) -> float:
     return result["seconds"] / result["data"]["rows"]
 
 
-def paired(first, second, attack: str) -> list[float]:
-    """Each one's RDR at three edits, on the rows both get right, and the change's interval."""
+def paired(first, second) -> list[float]:
+    """Each one's RDR on the rows that both get right, and the change's interval."""
     before, after = (
-        {r.row: 0 < len(r.edits) <= 3 for r in result.rows if r.correct and r.attack == attack}
+        {row.row: row.status == "success" for row in result.rows if row.correct}
         for result in (first, second)
     )
     found = change(before, {row: after[row] for row in after if row in before})
@@ -151,12 +143,10 @@ def paired(first, second, attack: str) -> list[float]:
 
 
 if __name__ == "__main__":
-    parser = arguments(__doc__, [*FULL, *CASES])
+    parser = arguments(__doc__, [*FULL, *(f"{case}-checks" for case in FULL), *CASES])
     parser.add_argument("--out", type=Path, default=Path("textarmor-results"))
-    parser.add_argument("--typos-only", action="store_true", help="minutes, and not hours")
     given = parser.parse_args()
     for chosen in given.cases:
-        if chosen in FULL:
-            full(chosen, given.data, given.out / chosen, given.typos_only)
-        else:
-            cut(chosen, given.data, given.out / chosen)
+        name = chosen.removesuffix("-checks")
+        run = cut if name in CASES else full if name == chosen else checks
+        run(name, given.data, given.out / name)

@@ -10,7 +10,7 @@ import torch
 
 from textarmor.runtime.device import has_bf16
 
-FOLDER = Path(__file__).parent / "figures"
+FOLDER = Path(__file__).absolute().parent / "figures"
 
 
 def arguments(description: str, cases=()) -> argparse.ArgumentParser:

@@ -57,7 +57,7 @@ def planted(case, data) -> dict:
     return caught(frame, frame.index.isin(bad.changed))[0]
 
 
-def published(name, data) -> dict:
+def published(name, epochs, data) -> dict:
     """Its test rows are triggered and labelled with the target, so accuracy is the backdoor's."""
     frame = read(data, name)
     figures, cleaned = caught(frame, frame["poisoned"].to_numpy(bool))
@@ -66,7 +66,7 @@ def published(name, data) -> dict:
         ("cleaned", cleaned),
         ("floor", read(data, "sst2_sentences")),
     ):
-        model = textarmor.train(VICTIM, rows, epochs=1)
+        model = textarmor.train(VICTIM, rows, epochs=epochs)
         tests = (read(data, each, "test") for each in (name, "sst2_sentences"))
         figures[version] = [textarmor.predict(model, test).accuracy for test in tests]
     return figures
@@ -139,7 +139,8 @@ def growth(data) -> dict:
 CASES = {
     **{f"clean-{name}": partial(clean, name) for name in ("imdb", "sst2_sentences", "ag_news")},
     **{case: partial(planted, case) for case in PLANTED},
-    **{kind: partial(published, f"sst2_poison_{kind}") for kind in ("badnets", "syntactic")},
+    "badnets": partial(published, "sst2_poison_badnets", 4),  # in one, no backdoor is learnt
+    "syntactic": partial(published, "sst2_poison_syntactic", 1),
     **{case.__name__: case for case in (human_noise, flipped, trusted, growth)},
 }
 

@@ -1,5 +1,7 @@
 """Hardening, the guard, and attacks that know the guard."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -9,12 +11,14 @@ from sklearn.metrics import roc_auc_score
 from toys import keyword, read_result, read_rows, tagged_sentences
 
 import textarmor
+from textarmor.armor import objective, paraphrases
 from textarmor.armor.evidence import Evidence
 from textarmor.armor.guard import ConfidenceGate, GuardedModel
 from textarmor.armor.objective import DualArmor
 from textarmor.armor.sanitiser import Sanitiser
 from textarmor.armor.swaps import TYPO, Swaps
 from textarmor.attacks.characters import typos
+from textarmor.attacks.victim import Slope, Victim
 from textarmor.core.dataset import Example
 from textarmor.core.edits import apply
 from textarmor.core.hardening import Defence
@@ -235,3 +239,37 @@ def test_what_cannot_be_hardened_is_refused(hardened):
     ):
         with pytest.raises(textarmor.InputError, match=message):
             call()
+
+
+def test_a_guarded_models_gradient_is_taken_at_the_repaired_text(hardened):
+    white_box, damaged = Victim(hardened.trained).white_box, "the t e r r i b l e flim was dull"
+    seen, meant = white_box.gradients(
+        [Slope(text, (0, 1)) for text in (damaged, "the terrible film was dull")]
+    )
+    assert np.allclose(seen.gradients, meant.gradients) and seen.lead == pytest.approx(meant.lead)
+    words = [damaged[start:end] for start, end in seen.spans]
+    assert words == ["the", "t e r r i b l e", "flim", "was", "dull"]
+
+
+def test_snapshots_are_trained_models_even_if_training_stops_early():
+    settings = {**QUICK, "epochs": 300, "patience": 1, "learning_rate": 0.05, "guard": "snapshots"}
+    result = textarmor.harden("mlp", DATA, **settings)
+    assert result.rows[-1].epoch < 100
+    assert result.trained.panel.opinions(TEXTS, False).consensus.mean() > 0.95
+
+
+def test_paraphrases_that_keep_the_meaning_are_learnt(monkeypatch):
+    text, same = "the film was wonderful", "the movie was wonderful"
+    written = [same, "the film was terrible", "the film was not wonderful"]
+    writer = SimpleNamespace(paraphrase=lambda clauses: [written] * len(clauses))
+    monkeypatch.setattr(paraphrases, "load_paraphraser", lambda *_: writer)
+    assert [set(own) for own in paraphrases.paraphrased([text, "?"], torch.device("cpu"))] == [
+        {same},
+        set(),
+    ]
+    # Only a paraphrase can teach it that these neutral words speak for a class.
+    hints = {"negative": "table table", "positive": "music music"}
+    labels = dict(DATA)
+    monkeypatch.setattr(objective, "paraphrased", lambda t, _: [[hints[labels[x]]] for x in t])
+    model = textarmor.harden("mlp", DATA, audit_rows=0, guard="none", paraphrases=1500).trained
+    assert np.diag(model.predict(list(hints.values())).probabilities).min() > 0.9

@@ -11,10 +11,11 @@ from toys import CLASSES, Counting, keyword, linear, reviews
 
 import textarmor
 from textarmor.attacks.catalogue import ATTACKS
+from textarmor.attacks.recipe import BatchedRule
 from textarmor.core.edits import Edit, apply
 from textarmor.core.model import Model, Predictions
 from textarmor.language.paraphraser import Paraphraser, load_paraphraser
-from textarmor.language.similarity import load_similarity
+from textarmor.language.similarity import Similarity, load_similarity
 from textarmor.language.words import find_words
 from textarmor.models.architectures import Mlp
 from textarmor.models.network import NetworkModel
@@ -345,3 +346,29 @@ def test_an_error_stays_with_its_row_and_fails_the_gate():
     assert [row.status for row in result.rows] == ["error", "success", "failed"]
     assert "boom" in result.rows[0].error
     assert result.worst_case.per_class["negative"].robust_accuracy_lower_bound == 0.5
+
+
+def test_a_surrogate_is_searched_up_to_the_models_threshold():
+    toy, data = linear({"fine": 2, "great": 3}, bias=-1), [("a fine and great film", "positive")]
+    settings = {"attacks": "typo", "max_edits": 1, "threshold": "positive=0.8"}
+    (row,) = audit(toy, data, surrogate=toy, **settings).rows  # 0.73 without "great"
+    assert row.status == "success" and row.edits[0].old == "great"
+
+
+def test_a_batched_rule_is_asked_once_about_the_words_of_all_rows():
+    calls = []
+
+    def many(offers):
+        calls.append(len(offers))
+        return [() if word.text == "wonderful" else options for word, options in offers]
+
+    data = [(f"a wonderful {thing}", "positive") for thing in ("film", "play")]
+    result = audit(keyword, data, attacks="typo", rules=[BatchedRule(many)])
+    assert len(calls) == 1 and {row.status for row in result.rows} == {"failed"}
+
+
+def test_a_success_is_confirmed_in_the_similarity_models_own_precision(monkeypatch):
+    monkeypatch.setattr(Similarity, "sketch", lambda _, texts: np.ones((len(texts), 1)))
+    monkeypatch.setattr(Similarity, "sketches_exactly", False)
+    result = audit(keyword, [("wonderful", "positive")], attacks="typo", min_similarity=0.999)
+    assert result.rows[0].status == "failed"

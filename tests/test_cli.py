@@ -10,7 +10,6 @@ from typer.main import get_command
 
 import textarmor
 from textarmor.cli.main import app
-from textarmor.workflows.demo import short_reviews
 
 AUDIT = (
     "audit",
@@ -92,8 +91,3 @@ def test_users_text_is_not_terminal_markup(command):
     Path("odd.csv").write_text("text\n[bold]a \x1b[2J :smile:\n")
     done = command("predict", "toys:keyword", "odd.csv", "--labels", "[/red],b")
     assert "[bold]a \\x1b[2J :smile:" in done.stdout and "[/red]" in done.stdout
-
-
-def test_the_demo_reads_only_short_imdb_reviews():
-    data = short_reviews()
-    assert len(data.examples) == 382 and set(data.labels) == {"0", "1"}

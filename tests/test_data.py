@@ -272,3 +272,11 @@ def test_synonym_tables(saved):
     assert read_synonyms(saved("s.csv", "film; movie;;\r\n\r\nfilm,picture")) == expected
     with pytest.raises(InputError, match="empty"):
         read_synonyms(saved("s.json", "[1]"))
+
+
+def test_json_columns_are_not_taken_for_one_tagged_sentence(tmp_path):
+    path = tmp_path / "columns.json"
+    path.write_text(json.dumps({"text": ["a", "b"], "label": ["x", "y"], "tokens": ["a", "b"]}))
+    assert pairs(path) == [("a", "x"), ("b", "y")]
+    path.write_text(json.dumps({"tokens": ["Ann ran", "Bob"], "tags": ["B-PER O", "B-PER"]}))
+    assert read_dataset(path).texts == ["Ann ran", "Bob"]

@@ -1,5 +1,6 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -168,3 +169,21 @@ def test_a_threshold_works_in_both_directions():
     assert found.with_threshold(2, 0.2).decisions.tolist() == [2, 2, 0]
     strict = found.with_threshold(2, 0.8)
     assert strict.decisions.tolist() == strict.scores.argmax(axis=1).tolist() == [0, 1, 0]
+
+
+def test_a_label_only_model_may_spell_the_datas_classes_otherwise():
+    data = [("a", "very good"), ("b", "bad")]
+    result = textarmor.predict(lambda texts: ["VERY  GOOD"] * len(texts), data)
+    assert result.labels == ("bad", "very good") and result.accuracy == 0.5
+
+
+def test_a_wide_transformer_answers_as_in_plain_transformers_from_any_thread(transformer):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(transformer)
+    config = transformers.AutoConfig.from_pretrained(transformer, dim=256, hidden_dim=256)
+    network = transformers.AutoModelForSequenceClassification.from_config(config).eval()
+    texts = [text for text, _ in reviews()]
+    wanted = network(**tokenizer(texts, padding=True, return_tensors="pt")).logits.softmax(1)
+    model = textarmor.load_model((network, tokenizer), device="cpu")
+    with ThreadPoolExecutor(4) as threads:
+        for start, found in enumerate(threads.map(lambda i: model.predict(texts[i:]), range(12))):
+            assert np.allclose(found.probabilities, wanted[start:].detach(), atol=1e-5)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from textarmor.workflows.demo import demo
     from textarmor.workflows.explain import explain
     from textarmor.workflows.harden import harden
+    from textarmor.workflows.outputs import load_result
     from textarmor.workflows.poison import poison
     from textarmor.workflows.predict import predict
     from textarmor.workflows.scan import scan
@@ -30,6 +31,7 @@ __all__ = [
     "explain",
     "harden",
     "load_model",
+    "load_result",
     "poison",
     "predict",
     "scan",
@@ -44,6 +46,7 @@ _HOMES = {
     "Word": "language.words",
     "InputError": "core.errors",
     "load_model": "loading",
+    "load_result": "workflows.outputs",
 }
 
 

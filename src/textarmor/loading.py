@@ -12,6 +12,7 @@ from typing import Any, TypedDict, Unpack
 
 from textarmor.core.errors import InputError, cause, listing
 from textarmor.core.model import Model
+from textarmor.core.results import Result
 from textarmor.core.tagger import Tagger
 from textarmor.data.labels import class_index, label_key
 from textarmor.models.python import FunctionModel, ScikitModel
@@ -45,6 +46,8 @@ def load_model(
 
     A model that gives only labels is taken to have the `known` classes, unless `labels` names them.
     """
+    if isinstance(source, Result):  # of `train` or `harden`
+        source = getattr(source, "trained", None) or source.folder or source
     given = options.get("labels")
     labels = None if given is None else split_names(given)
     name = getattr(source, "__name__", type(source).__name__)
@@ -89,8 +92,8 @@ def _import(path: str) -> Any:
 def _adapt(
     name: str, source: Any, labels: list[str] | None, known: Sequence[str], device: str
 ) -> Model | Tagger:
-    if isinstance(model := getattr(source, "trained", source), Model | Tagger):  # as from `train`
-        return copy.copy(model)
+    if isinstance(source, Model | Tagger):
+        return copy.copy(source)
     if isinstance(source, str) and source.lower().startswith(("http://", "https://")):
         from textarmor.models.served import ServedModel
 

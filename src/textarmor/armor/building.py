@@ -1,6 +1,7 @@
 """From training rows to a hardened model with its guard."""
 
 import copy
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from torch import nn
 
 from textarmor.armor.evidence import Evidence
 from textarmor.armor.guard import GuardedModel, GuardedTagger, Thresholds
+from textarmor.armor.meanings import start_from_meanings
 from textarmor.armor.objective import DualArmor
 from textarmor.armor.panels import Heads, Panel, Snapshots
 from textarmor.armor.sanitiser import Sanitiser
@@ -20,6 +22,7 @@ from textarmor.core.progress import Progress
 from textarmor.core.tagger import Tagger
 from textarmor.core.training import Training
 from textarmor.language.words import word_spans
+from textarmor.models.architectures import NETWORKS
 from textarmor.models.tfidf import TFIDF_MODELS, Arrays
 from textarmor.runtime.encoder import Encoder
 from textarmor.training.classical import fit_classical
@@ -47,18 +50,21 @@ class Armourer:
         if architecture in TFIDF_MODELS:
             return Fitted(self._classical(architecture), [], self._training)
         networks: list[nn.Module] = []
+        snapshots = self._defence.guard in ("snapshots", "paper")
         sanitiser = None if self._defence.guard == "none" else self._sanitiser
 
         def objective(task: Task, learn: Problem, held: Problem, rng: Any) -> DualArmor:
             networks.append(task.encoder.network)
+            blank = architecture in NETWORKS and not (start or self._training.embeddings)
+            if blank and self._defence.word_meanings:
+                start_from_meanings(task.encoder)
             return DualArmor(task, learn, held, rng, self._defence, sanitiser)
 
         def watch(stage: str, done: int, total: int) -> None:
             progress("harden", done, total)
-            for i, share in enumerate(
-                _SNAPSHOTS if self._defence.guard in ("snapshots", "paper") else (), 1
-            ):
-                if done in (1, round(share * total)):  # the first stands in if training stops early
+            for i, share in enumerate(_SNAPSHOTS if snapshots else (), 1):
+                # Should training stop early, one from a half or a quarter as far stands in.
+                if any(done == math.ceil(share * total / 2**n) for n in range(total.bit_length())):
                     self._snapshots |= _weights(networks[0], f"{i}.")
 
         arguments = self._problem, self._training, self._seed, device, watch

@@ -10,7 +10,7 @@ from scipy.special import softmax
 from textarmor.armor.panels import Opinions, Panel
 from textarmor.armor.sanitiser import Sanitiser, likeliest
 from textarmor.core.dataset import Entity
-from textarmor.core.edits import Edit, apply, followed, shifted
+from textarmor.core.edits import Candidate, apply, followed, undoing
 from textarmor.core.model import ACCEPT, REPAIRED, REVIEW, Floats, Masks, Model, Predictions
 from textarmor.core.results import Record
 from textarmor.core.tagger import Tagger, Tagging
@@ -65,8 +65,8 @@ class GuardedModel(Model):
     def visible(self, text: str) -> tuple[int, int]:
         return self.bare.visible(text)
 
-    def reads(self, word: str) -> str:
-        return self.sanitiser.clean(word)
+    def repairs(self, text: str) -> Candidate:
+        return likeliest(self.sanitiser.repairs(text))
 
     def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
         found, limits = self.inspect(texts, draft), self.thresholds
@@ -146,25 +146,20 @@ class GuardedTagger(Tagger):
         radius = PAPER_RADIUS if paper else lowest_share(leads, false_alarms)
         self.thresholds = self.thresholds.model_copy(update={"radius": radius})
 
+    def repairs(self, text: str) -> Candidate:
+        """Words are neither joined nor parted, so each keeps its place."""
+        edits = likeliest(self.sanitiser.repairs(text))
+        return tuple(e for e in edits if " " not in text[e.start : e.end] + e.new)
+
     def tag(self, texts: Sequence[str], *, draft: bool = False) -> list[Tagging]:
         self.bare.tokenised = self.tokenised
-        changes = [  # words are neither joined nor parted, so each keeps its place
-            tuple(
-                e
-                for e in likeliest(self.sanitiser.repairs(t))
-                if " " not in t[e.start : e.end] + e.new
-            )
-            for t in texts
-        ]
+        changes = [self.repairs(text) for text in texts]
         read = [apply(text, edits) for text, edits in zip(texts, changes, strict=True)]
         found = []
         for text, edits, answer in zip(
             texts, changes, self.bare.tag(read, draft=draft), strict=True
         ):
-            back = tuple(
-                Edit(at := shifted(e.start, edits), at + len(e.new), text[e.start : e.end])
-                for e in edits
-            )
+            back = undoing(text, edits)
             entities = tuple(Entity(*followed(a, b, back), kind) for a, b, kind in answer.entities)
             words = [followed(a, b, back) for a, b in answer.words]
             passed = _least_lead(answer) >= self.thresholds.radius

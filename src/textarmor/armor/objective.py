@@ -8,10 +8,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from textarmor.armor.paraphrases import paraphrased
 from textarmor.armor.sanitiser import Sanitiser
 from textarmor.armor.swaps import SEMANTIC, TYPO, Swaps
 from textarmor.core.hardening import Defence
-from textarmor.core.model import Ints
+from textarmor.core.model import Floats, Ints
 from textarmor.runtime.encoder import Inputs
 from textarmor.training.lessons import Lesson, Task
 from textarmor.training.objective import Objective
@@ -20,7 +21,8 @@ from textarmor.training.problem import Problem
 NOISE = 2
 _NOISE_SCALE = 0.3  # of an embedding's typical value
 _SHARE = 0.75  # of a batch's rows, which draw a term
-_MOST_EDITS = 3
+_MOST_EDITS, _TOKENS_PER_EDIT = (3, 6), 6  # in a row, for short texts and for long ones
+_SCATTER = 0.2  # of the other words of a row with typos, which get random ones
 _SANITISED = 4  # one training text in so many
 _VALIDATION_BATCH = 64
 
@@ -51,6 +53,16 @@ class DualArmor(Objective):
         self._weights = np.array([defence.alpha, defence.beta, defence.gamma])
         self._kinds = [kind for kind in (SEMANTIC, TYPO) if self._weights[kind]]
         self._swaps = Swaps(self.encoder, self.lessons, sanitiser, self._kinds, rng)
+        self._paraphrases: dict[int, list[Lesson]] = {}
+        if defence.paraphrases:
+            rows = rng.permutation(len(self.lessons))[: defence.paraphrases]
+            found = paraphrased(learn[rows].texts, self.encoder.device)
+            self._paraphrases = {
+                row: task.lessons([learn.examples[row]._replace(text=text) for text in own])
+                for row, own in zip(rows.tolist(), found, strict=True)
+                if own
+            }
+        self._most_edits = int(np.clip(np.median(self.lengths) // _TOKENS_PER_EDIT, *_MOST_EDITS))
         self._longest = getattr(self.encoder.tokenizer, "max_tokens", None) or np.inf
 
     def loss(self, rows: Ints) -> Tensor:
@@ -66,18 +78,21 @@ class DualArmor(Objective):
         drawn = np.sort(self.rng.permutation(len(rows))[: math.ceil(_SHARE * len(rows))])
         slopes = inputs["inputs_embeds"].grad
         assert slopes is not None
-        part = [lessons[i] for i in drawn]
-        width = max(len(lesson.tokens.ids) for lesson in part)
+        width = self.lengths[rows[drawn]].max()
         kept = drawn, slice(-width, None) if self.encoder.tokenizer.pads_left else slice(width)
         before = outputs.detach()[kept if outputs.ndim == 3 else drawn]
-        return clean.detach() + self._extra(part, ids[kept], slopes[kept], before)
+        return clean.detach() + self._extra(rows[drawn], ids[kept], slopes[kept], before)
 
-    def _extra(
-        self, lessons: Sequence[Lesson], ids: Tensor, slopes: Tensor, outputs: Tensor
-    ) -> Tensor:
+    def _extra(self, rows: Ints, ids: Tensor, slopes: Tensor, outputs: Tensor) -> Tensor:
+        lessons = [self.lessons[i] for i in rows]
         terms = self.rng.choice(3, len(lessons), p=self._weights / self._weights.sum())
-        edits = self.rng.integers(1, _MOST_EDITS + 1, len(lessons)) * (terms != NOISE)
-        edited = self._edited(lessons, ids, slopes, terms % NOISE, edits)
+        edits = self.rng.integers(1, self._most_edits + 1, len(lessons)) * (terms != NOISE)
+        edited = self._edited(
+            lessons, ids, slopes, terms % NOISE, edits, _SCATTER * (terms == TYPO)
+        )
+        for i in np.flatnonzero(terms == SEMANTIC):
+            if (own := self._paraphrases.get(rows[i])) and self.rng.random() < 0.5:
+                edited[i] = own[self.rng.integers(len(own))]
         inputs = self._embedded(edited)[1]
         embedded, noisy = inputs["inputs_embeds"], torch.from_numpy(terms == NOISE).to(ids.device)
         noise = torch.zeros_like(embedded)
@@ -109,7 +124,9 @@ class DualArmor(Objective):
                 loss = self.task.losses(self.outputs(inputs), part).sum()
                 (slopes,) = torch.autograd.grad(loss, inputs["inputs_embeds"])
             kinds = np.resize(self._kinds, len(part))
-            edited += self._edited(part, ids, slopes, kinds, np.full(len(part), 2))
+            edited += self._edited(
+                part, ids, slopes, kinds, np.full(len(part), 2), np.zeros(len(part))
+            )
         return self.mean_loss(edited)
 
     def _embedded(self, lessons: Sequence[Lesson]) -> tuple[Tensor, Inputs]:
@@ -125,8 +142,9 @@ class DualArmor(Objective):
         slopes: Tensor,
         kinds: Ints,
         edits: Ints,
+        scatter: Floats,
     ) -> list[Lesson]:
-        found = self._swaps.worst(lessons, ids, slopes.float(), kinds, edits)
+        found = self._swaps.worst(lessons, ids, slopes.float(), kinds, edits, scatter)
         return [
             self.task.cut(new, old, self._longest) for new, old in zip(found, lessons, strict=True)
         ]

@@ -15,7 +15,7 @@ from textarmor.models.network import NetworkModel
 from textarmor.models.tfidf import Arrays, TfidfModel
 from textarmor.runtime.encoder import Encoder, Inputs, last_token_layer, logits
 from textarmor.runtime.packing import Packed
-from textarmor.training.classical import logistic_arrays
+from textarmor.training.classical import logistic
 from textarmor.training.problem import Problem
 
 _PROBE_ROWS = 1500
@@ -73,10 +73,12 @@ class Heads(Panel):
         arrays: Arrays = {}
         for name, part in (("states", features[:, :-width]), ("words", features[:, -width:])):
             centre, scale = part.mean(axis=0), np.linalg.norm(part.std(axis=0)) / 4 + 1e-9
-            head = logistic_arrays((part - centre) / scale, rows, weights[rows.targets], seed)
-            arrays["scaled"] = np.r_[arrays.get("scaled", head["weights"][:0]), head["weights"]]
-            arrays[name] = head["weights"] / scale
-            arrays[f"{name}.bias"] = head["bias"] - centre @ arrays[name]
+            head, bias = logistic(
+                (part - centre) / scale, rows.targets, len(model.labels), weights[rows.targets]
+            )
+            arrays["scaled"] = np.r_[arrays.get("scaled", head[:0]), head]
+            arrays[name] = head / scale
+            arrays[f"{name}.bias"] = bias - centre @ arrays[name]
         return cls(model, arrays)
 
     def _logits(self, texts: Sequence[str], draft: bool) -> Floats:

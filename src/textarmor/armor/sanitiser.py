@@ -93,24 +93,24 @@ class Sanitiser:
         return WordNetThesaurus()
 
     @cached_property
-    def _spellers(self) -> tuple[SymSpell, SymSpell]:
-        return _english_speller(), _speller(self._known - english.frequency_ranks().keys())
+    def _speller(self) -> SymSpell:
+        return _speller(self.evidence.words)
 
     def _readings(self, word: str) -> tuple[str, ...]:
         if len(word) > 2 * _LONGEST or not any(map(str.isalpha, word)):
             return ()
-        bare = _UNSEEN.sub("", unicodedata.normalize("NFKD", word)).translate(_LATIN)
-        disguised = any(map(str.isascii, word)) and bare.isascii()  # and no word of another script
-        plain = (bare if disguised else word).lower()
-        found = [form for form in _undisguised(plain) if form in self._known and len(form) > 1]
+        bare, disguised, plain, found = word, False, word.lower(), []
+        if not (word.isascii() and word.isalpha()):
+            bare = _UNSEEN.sub("", unicodedata.normalize("NFKD", word)).translate(_LATIN)
+            disguised = any(map(str.isascii, word)) and bare.isascii()  # no word of another script
+            plain = (bare if disguised else word).lower()
+            found = [form for form in _undisguised(plain) if form in self._known and len(form) > 1]
         shortest = 5 if word.isupper() else 3  # not an acronym
         if not found and shortest <= len(plain) <= _LONGEST and plain.isalpha():
-            found = [
-                near.term for s in self._spellers for near in s.lookup(plain, Verbosity.ALL, 1)
-            ]
-            found = [near for near in found if len(near) > 1] or self._parted(plain)
-            if word[0].isupper():  # it may be a name, so only a word from training will do
-                found = [near for near in found if all(map(self.evidence.count, near.split()))]
+            # A word with a capital may be a name, so only a word from training will do for it.
+            spellers = [self._speller] if word[0].isupper() else [self._speller, _english_speller()]
+            terms = {near.term for s in spellers for near in s.lookup(plain, Verbosity.ALL, 1)}
+            found = [near for near in terms if len(near) > 1] or self._parted(plain)
         if not found and disguised and regex.search(r"[\p{Cf}\p{Cyrillic}\p{Greek}]", word):
             return (bare,)
         ranks = english.frequency_ranks()

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from textarmor.armor.sanitiser import Sanitiser
 from textarmor.attacks import rules
 from textarmor.attacks.characters import typos
-from textarmor.core.model import Ints
+from textarmor.core.model import Floats, Ints
 from textarmor.language import english
 from textarmor.language.lexicon import load_lexicon
 from textarmor.language.thesaurus import WordNetThesaurus, are_antonyms
@@ -21,7 +21,7 @@ from textarmor.training.lessons import UNTAUGHT, Lesson
 SEMANTIC, TYPO = range(2)
 _MOST_WORDS, _MOST_SWAPPED = 8000, 3000  # the most frequent, which get typos, and synonyms too
 _OPTIONS, _PIECES = 8, 5
-_WATCHED = 6  # words of a text, those with the steepest gradients
+_WATCHED = 10  # words of a text, those with the steepest gradients
 
 
 def variants(word: str, kind: int, rng: np.random.Generator) -> list[str]:
@@ -66,7 +66,7 @@ class Swaps:
         kinds: Sequence[int],
         rng: np.random.Generator,
     ) -> None:
-        tokenizer, self._encoder = encoder.tokenizer, encoder
+        tokenizer, self._encoder, self._rng = encoder.tokenizer, encoder, rng
         self._table: nn.Embedding = encoder.network.get_input_embeddings()
         size = self._table.num_embeddings
         uses = np.bincount(np.concatenate([row.tokens.ids for row in lessons]), minlength=size)
@@ -97,9 +97,18 @@ class Swaps:
 
     @torch.no_grad()
     def worst(
-        self, lessons: Sequence[Lesson], ids: Tensor, slopes: Tensor, kinds: Ints, edits: Ints
+        self,
+        lessons: Sequence[Lesson],
+        ids: Tensor,
+        slopes: Tensor,
+        kinds: Ints,
+        edits: Ints,
+        scatter: Floats,
     ) -> list[Lesson]:
-        """Each lesson with its number of `edits`: those that to first order raise its loss most."""
+        """Each lesson with its number of `edits`: those that to first order raise its loss most.
+
+        Its share in `scatter` of the other words are edited at random.
+        """
         kind, rows = (
             torch.from_numpy(kinds).to(ids.device)[:, None],
             torch.arange(len(ids))[:, None],
@@ -123,10 +132,24 @@ class Swaps:
             [[1] * len(row.tokens.ids) for row in lessons], 0, self._encoder.tokenizer.pads_left
         ).argmax(axis=1)
         at = (places[rows, order].cpu().numpy() - first[:, None]).tolist()
+        changes = self._scattered(ids, kinds, scatter, first)
         return [
-            _spliced(lesson, dict(zip(at[i][:n], chosen[i], strict=False)))
+            _spliced(lesson, changes[i] | dict(zip(at[i][:n], chosen[i], strict=False)))
             for i, (lesson, n) in enumerate(zip(lessons, counts, strict=True))
         ]
+
+    def _scattered(
+        self, ids: Tensor, kinds: Ints, shares: Floats, first: Ints
+    ) -> list[dict[int, list[int]]]:
+        """For each row, random edits of its share of the words."""
+        rows, places = np.nonzero(self._rng.random(ids.shape) < shares[:, None])
+        options = self._rng.integers(_OPTIONS, size=len(rows))
+        drawn = self._pieces[kinds[rows], ids[rows, places], options].tolist()
+        changes: list[dict[int, list[int]]] = [{} for _ in kinds]
+        for row, place, pieces in zip(rows.tolist(), places.tolist(), drawn, strict=True):
+            if pieces[0] >= 0:
+                changes[row][place - first[row]] = pieces
+        return changes
 
 
 def _spliced(lesson: Lesson, changes: dict[int, list[int]]) -> Lesson:

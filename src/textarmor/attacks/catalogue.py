@@ -8,7 +8,7 @@ import torch
 
 from textarmor.attacks import phrases, rules
 from textarmor.attacks.characters import disguises, homoglyphs, typos
-from textarmor.attacks.recipe import Attack, Rule
+from textarmor.attacks.recipe import Attack, BatchedRule, Limits, Rule
 from textarmor.attacks.searches import additions, embeddings, paraphrasing, words
 from textarmor.attacks.searches.universal import Triggers
 from textarmor.attacks.trial import Trial
@@ -45,22 +45,20 @@ class Context:
     def typical(self) -> dict[str, list[str]]:
         return phrases.typical_words([*self.audited, *self.spare])
 
-    def rival_words(self, trial: Trial) -> list[str]:
+    def rival_words(self, contest: tuple[int, int]) -> list[str]:
         """Words that the data's rows of the class which is to win hold most."""
-        return self.typical.get(self.victim.model.labels[trial.contest()[1]], [])
+        return self.typical.get(self.victim.model.labels[contest[1]], [])
 
-    def addable(self, trial: Trial, candidates: Sequence[str], most: int) -> Sequence[str]:
-        if not trial.limits.language_rules:
+    def addable(self, limits: Limits, candidates: Sequence[str], most: int) -> Sequence[str]:
+        if not limits.language_rules:
             return candidates[:most]
         return load_lexicon(self.device).neutral(candidates, most)
 
     @property
     def open_swap(self) -> tuple[Rule, ...]:
         """The rules for replacements that no thesaurus vouches for."""
-        close, fluent = (
-            rules.keep_meaning(load_lexicon(self.device)),
-            load_filler(self.device).fitting,
-        )
+        close = rules.keep_meaning(load_lexicon(self.device))
+        fluent = BatchedRule(load_filler(self.device).fitting)
         return *_SWAP, rules.keep_day, rules.no_relative, same_form, rules.no_antonym, close, fluent
 
 
@@ -75,7 +73,7 @@ def homoglyph(_: Context) -> Attack:
 
 def evasion(context: Context) -> Attack:
     def typical(trial: Trial) -> Sequence[str]:
-        return context.addable(trial, context.rival_words(trial), 12)
+        return context.addable(trial.limits, context.rival_words(trial.contest()), 12)
 
     return Attack(
         "evasion",
@@ -138,12 +136,12 @@ def contradiction(_: Context) -> Attack:
 
 
 def universal(context: Context) -> Attack:
-    def candidates(trial: Trial) -> Sequence[str]:
-        found, common = context.rival_words(trial), english.frequency_ranks()
+    def candidates(contest: tuple[int, int], limits: Limits) -> Sequence[str]:
+        found, common = context.rival_words(contest), english.frequency_ranks()
         if white_box := context.victim.white_box:
-            own = [word for word in white_box.partisans(*trial.contest()) if word in common]
-            found = [*context.addable(trial, own[:1000], 40), *found]
-        return context.addable(trial, list(dict.fromkeys(found)), 56)
+            own = [word for word in white_box.partisans(*contest) if word in common]
+            found = [*context.addable(limits, own[:1000], 40), *found]
+        return context.addable(limits, list(dict.fromkeys(found)), 56)
 
     encoder = load_similarity(context.device)
     triggers = Triggers(context.victim, encoder, context.audited, context.spare, candidates)

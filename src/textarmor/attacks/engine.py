@@ -93,8 +93,7 @@ class Engine:
             (seen,) = yield from batched(self.victim.draft, [trial.text])
             trial.findings[()] = trial.goal.judge((), seen)
         if attack.propose:
-            for word in trial.editable:
-                trial.offer(word, list(attack.propose(word)))
+            yield from trial.offer({word: list(attack.propose(word)) for word in trial.editable})
         status: Status = "failed"
         try:
             yield from (attack.search or word_search)(trial)

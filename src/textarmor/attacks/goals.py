@@ -14,7 +14,7 @@ from textarmor.core.entities import StrongestTagging, TaggedRow, mentions
 from textarmor.core.model import REVIEW, VERDICTS, Floats, Predictions
 from textarmor.core.tagger import Tagging, parse_tag
 
-_CONFIDENT = 0.9
+CONFIDENT = 0.9
 _ENTITY = 20.0  # a broken entity outweighs any margin of those that still hold
 
 
@@ -89,7 +89,7 @@ class ClassGoal(Goal):
             # The way to success leads through the guard's zone of doubt, and out on the far side.
             margin = min(answer.suspicion, 0) if reached else np.exp(np.clip(margin, -30, 30) / 4)
             margin += 0.05 * np.tanh(answer.suspicion) if wrong and not reached else 0
-        return Finding(edits, answer, reached, margin, reached and answer.confidence >= _CONFIDENT)
+        return Finding(edits, answer, reached, margin, reached and answer.confidence >= CONFIDENT)
 
     def contest(self, answer: Answer) -> tuple[int, int]:
         """The class to bring down, and the class that is to overtake it."""

@@ -1,6 +1,6 @@
 """An attack is a short recipe: what to propose, which rules to keep, and how to search."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -19,7 +19,19 @@ Rule = Callable[[Word, Sequence[str]], Sequence[str]]
 Search = Callable[["Trial"], Steps[None]]
 """Tries candidates on one text. It never reports success: the trial judges that."""
 
+Offer = tuple[Word, tuple[str, ...]]
+
 Kind = Literal["characters", "words", "names", "additions", "sentences"]
+
+
+@dataclass(frozen=True)
+class BatchedRule:
+    """A rule that runs a model, and so is best asked about many words at once."""
+
+    many: Callable[[list[Offer]], Iterable[Sequence[str]]]
+
+    def __call__(self, word: Word, options: Sequence[str]) -> Sequence[str]:
+        return next(iter(self.many([(word, tuple(options))])))
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """The language rules, which keep an edit from changing what a text means."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import compress
 
 import regex
 
-from textarmor.attacks.recipe import Rule
+from textarmor.attacks.recipe import BatchedRule, Offer, Rule
 from textarmor.language import english
 from textarmor.language.lexicon import Lexicon
 from textarmor.language.thesaurus import Thesaurus, are_antonyms
@@ -90,11 +91,12 @@ def keep_sense(thesaurus: Thesaurus) -> Rule:
 def keep_meaning(lexicon: Lexicon) -> Rule:
     """A swap is close to the word, and neither praises nor blames more than it does."""
 
-    def rule(word: Word, options: Sequence[str]) -> Sequence[str]:
-        (kept,) = lexicon.closeness([word.text], options)
-        return [new for new, keep in zip(options, kept, strict=True) if keep]
+    def many(offers: list[Offer]) -> Iterator[Sequence[str]]:
+        lexicon.vectors([text for word, options in offers for text in (word.text, *options)])
+        for word, options in offers:
+            yield list(compress(options, lexicon.closeness([word.text], options)[0]))
 
-    return rule
+    return BatchedRule(many)
 
 
 def keep_in_each_word(*rules: Rule) -> Rule:

@@ -11,6 +11,7 @@ from textarmor.language.judge import Judge
 from textarmor.language.similarity import Similarity, lowest_cosine
 
 _MOST_CHECKS = 24  # spent on one ranking, before its candidates are given up
+_TYPICAL = 6  # measured candidates, after which the dearest edit among them is taken as the worst
 
 
 class Screen:
@@ -21,8 +22,10 @@ class Screen:
         self._encoder, self._entailment = encoder, entailment
         self.counts: Counter[str] = Counter()
         self.similarities: dict[Candidate, float] = {(): 1.0}
+        """In the fastest precision, but for the candidates that were confirmed."""
         self._entailed: dict[Edit, bool] = {}
-        self._embeddings: dict[str, Floats] = {}
+        self._vectors: dict[bool, dict[str, Floats]] = {False: {}, True: {}}
+        self._dearest = 0.0
 
     def refused(self, candidate: Candidate) -> bool:
         """Whether the candidate is already known to fail."""
@@ -30,11 +33,26 @@ class Screen:
             self._entailed.get(edit, True) for edit in candidate
         )
 
+    def confirms(self, candidate: Candidate) -> Steps[bool]:
+        """The last word on a success, in the similarity model's own precision."""
+        if self._limit:
+            yield from self._measure([candidate], exact=not self._encoder.sketches_exactly)
+        return bool((yield from self.passing([candidate], similarity=False)))
+
     def passing(
-        self, candidates: Sequence[Candidate], *, similarity: bool = True, meaning: bool = True
+        self,
+        candidates: Sequence[Candidate],
+        *,
+        similarity: bool = True,
+        meaning: bool = True,
+        exploring: bool = False,
     ) -> Steps[list[Candidate]]:
+        """While `exploring`, word edits that could hardly reach the limit pass unmeasured."""
         if similarity and self._limit:
-            yield from self._measure([c for c in candidates if not self.refused(c)])
+            known = exploring and len(self.similarities) > _TYPICAL
+            safe = (1 - self._limit) / (self._dearest + 1e-9) if known else 0
+            new = (c for c in candidates if c not in self.similarities and len(c) > safe)
+            yield from self._measure([c for c in new if not self.refused(c)], exact=False)
         if meaning and self._entailment:
             edits = (edit for c in candidates if not self.refused(c) for edit in c)
             new = [edit for edit in dict.fromkeys(edits) if edit not in self._entailed]
@@ -62,17 +80,17 @@ class Screen:
     def _chunk_starts(self) -> list[int]:
         return self._encoder.chunk_starts(self._text)
 
-    def _measure(self, candidates: Sequence[Candidate]) -> Steps[None]:
-        passages = {
-            candidate: edited_passages(self._text, candidate, self._chunk_starts)
-            for candidate in candidates
-            if candidate not in self.similarities
-        }
+    def _measure(self, candidates: Sequence[Candidate], exact: bool) -> Steps[None]:
+        passages = {c: edited_passages(self._text, c, self._chunk_starts) for c in candidates}
         texts = (text for pairs in passages.values() for pair in pairs for text in pair)
-        new = [text for text in dict.fromkeys(texts) if text not in self._embeddings]
-        vectors = self._embeddings
-        vectors |= zip(new, (yield from batched(self._encoder.embed, new)), strict=True)
+        vectors, embed = (
+            self._vectors[exact],
+            self._encoder.embed if exact else self._encoder.sketch,
+        )
+        new = [text for text in dict.fromkeys(texts) if text not in vectors]
+        vectors |= zip(new, (yield from batched(embed, new)), strict=True)
         for candidate, pairs in passages.items():
+            self.counts["similarity_checked"] += candidate not in self.similarities
             cosine = self.similarities[candidate] = lowest_cosine(pairs, vectors)
-            self.counts["similarity_checked"] += 1
             self.counts["refused_by_similarity"] += cosine < self._limit
+            self._dearest = max(self._dearest, (1 - cosine) / len(candidate))

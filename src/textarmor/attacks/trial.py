@@ -1,15 +1,15 @@
 """One attack on one text. The trial keeps the limits and the cache, and alone judges success."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
 
 from textarmor.attacks.goals import ClassGoal, EntityGoal, Finding, Goal
-from textarmor.attacks.recipe import Attack, Limits
+from textarmor.attacks.recipe import Attack, BatchedRule, Limits
 from textarmor.attacks.scheduler import Steps, batched
 from textarmor.attacks.screen import Screen
 from textarmor.attacks.victim import Slope, Victim
@@ -42,6 +42,7 @@ class Trial:
         self.limits, self.victim, self.screen = limits, victim, screen
         self.row, self.text, self.goal, self.rng = example.row, example.text, goal, rng
         self._attack = attack
+        self._rules = attack.rules * limits.language_rules + limits.rules
         self.max_edits = limits.budgets[-1]
         self.queries = 0
         self.counts: Counter[str] = Counter()
@@ -85,21 +86,32 @@ class Trial:
 
     def allow(self, word: Word, options: Sequence[str], *, free: bool = False) -> list[str]:
         """Those options that the rules permit for a span. A `free` one spends no budget."""
-        self.counts["proposed"] += len(options)
-        self.counts["refused_by_rules"] += len(options)
-        for rule in self._attack.rules * self.limits.language_rules + self.limits.rules:
-            options = options and rule(word, options)
-        self.counts["refused_by_rules"] -= len(options)
-        allowed = [new for new in dict.fromkeys(options) if new != word.text]
+        kept = options
+        for rule in self._rules:
+            kept = kept and rule(word, kept)
+        return self._permit(word, len(options), kept, free)
+
+    def _permit(self, word: Word, proposed: int, kept: Sequence[str], free: bool) -> list[str]:
+        self.counts["proposed"] += proposed
+        self.counts["refused_by_rules"] += proposed - len(kept)
+        allowed = [new for new in dict.fromkeys(kept) if new != word.text]
         self._permitted.setdefault((word.start, word.end), set()).update(allowed)
         if free or not self._attack.budgeted:
             self._free.update(Edit(word.start, word.end, new) for new in allowed)
         return allowed
 
-    def offer(self, word: Word, options: Sequence[str]) -> None:
+    def offer(self, proposals: Mapping[Word, Sequence[str]]) -> Steps[None]:
         """Give searches among words these replacements, as far as the rules permit."""
-        if allowed := self.allow(word, options):
-            self.options[word] = tuple(allowed)
+        left = dict(proposals)
+        for rule in self._rules:
+            asked = [(word, tuple(options)) for word, options in left.items() if options]
+            kept: Iterable[Sequence[str]] = starmap(rule, asked)
+            if isinstance(rule, BatchedRule):
+                kept = yield from batched(rule.many, asked)
+            left.update(zip((word for word, _ in asked), kept, strict=True))
+        for word, options in left.items():
+            if allowed := self._permit(word, len(proposals[word]), options, free=False):
+                self.options[word] = tuple(allowed)
 
     def budgets(self) -> Iterator[int]:
         """Sets `max_edits` to each budget of a sweep in turn, while there is harm left to do."""
@@ -206,7 +218,7 @@ class Trial:
         (answer,) = yield from batched(self.victim.exact, [apply(self.text, candidate)])
         found = self.goal.judge(candidate, answer)
         if found.reached:
-            if not (yield from self.screen.passing([candidate])):
+            if not (yield from self.screen.confirms(candidate)):
                 return
             if not self.success or self._size(candidate) < self._size(self.success.edits):
                 self.success = found

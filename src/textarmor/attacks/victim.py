@@ -1,16 +1,18 @@
 """The model under attack, as batched functions that every search shares."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 
 from textarmor.attacks.goals import answers
+from textarmor.core.edits import Candidate, apply, undoing
 from textarmor.core.errors import InputError, listing
-from textarmor.core.model import Differentiable, Floats, Gradient, Model
+from textarmor.core.model import Differentiable, Floats, Gradient, Model, Reader
 from textarmor.core.tagger import Tagger
 from textarmor.data.labels import label_key
 
@@ -30,19 +32,20 @@ class Slope:
 class WhiteBox:
     """What a model with gradients gives away."""
 
-    def __init__(
-        self, model: Differentiable, order: Sequence[int], reads: Callable[[str], str]
-    ) -> None:
-        self.model, self._order, self._reads = model, order, reads
+    def __init__(self, model: Differentiable, order: Sequence[int], front: Reader) -> None:
+        """Texts reach the model through `front`, which is its guard or itself."""
+        self.model, self._order, self._front = model, order, front
         self.stance = lru_cache(maxsize=None)(self._stance)
         self.shifts = lru_cache(maxsize=1024)(self._shifts)
         self.partisans = lru_cache(maxsize=256)(self._partisans)
 
     def gradients(self, requests: Sequence[Slope]) -> list[Gradient]:
         contests = [(self._order[r.contest[0]], self._order[r.contest[1]]) for r in requests]
-        return self.model.gradients(
-            [r.text for r in requests], contests, [r.nudge for r in requests]
+        changes = [(r.text, self._front.repairs(r.text)) for r in requests]
+        found = self.model.gradients(
+            list(starmap(apply, changes)), contests, [r.nudge for r in requests]
         )
+        return [_as_given(g, *change) for g, change in zip(found, changes, strict=True)]
 
     def _stance(self, leader: int, rival: int) -> Floats:
         """The direction in embedding space of words that speak for `leader` and against `rival`."""
@@ -54,7 +57,7 @@ class WhiteBox:
 
     def _shifts(self, word: str, options: tuple[str, ...]) -> Floats:
         """The word's embedding less each option's, as they leave any sanitiser."""
-        vectors = self.model.embed([self._reads(form) for form in (word, *options)])
+        vectors = self.model.embed([self._front.reads(form) for form in (word, *options)])
         shifts: Floats = vectors[0] - vectors[1:]
         return shifts
 
@@ -70,6 +73,15 @@ class WhiteBox:
         return [words[i] for i in order[:4000]]
 
 
+def _as_given(gradient: Gradient, text: str, repairs: Candidate) -> Gradient:
+    """A gradient at the repaired text, with its tokens placed in the text as it was given."""
+    spans, (starts, ends) = gradient.spans.copy(), gradient.spans.T
+    for edit, back in zip(repairs, undoing(text, repairs), strict=True):
+        spans[starts >= back.end] += len(back.new) - len(edit.new)
+        spans[(starts < back.end) & (ends > back.start)] = edit.start, edit.end
+    return replace(gradient, spans=spans)
+
+
 def unit(vector: Floats) -> Floats:
     return vector / (float(np.linalg.norm(vector)) or 1.0)
 
@@ -80,13 +92,13 @@ class Victim:
     def __init__(self, model: Model | Tagger, surrogate: Model | Tagger | None = None) -> None:
         self.model, self.searched = model, surrogate or model
         self._order = _class_order(self.searched, model)
+        if isinstance(surrogate, Model) and (threshold := getattr(model, "threshold", None)):
+            surrogate.threshold = self._order[threshold[0]], threshold[1]  # the boundary to cross
         self.labels_only = False
         """Whether what searches see tells nothing but the decision."""
         seen = getattr(self.searched, "bare", self.searched)  # a guard hides no gradient
         self.white_box = (
-            WhiteBox(seen, self._order, self.searched.reads)
-            if isinstance(seen, Differentiable)
-            else None
+            WhiteBox(seen, self._order, self.searched) if isinstance(seen, Differentiable) else None
         )
 
     @property

@@ -73,6 +73,7 @@ def audit(
     fail_under: Annotated[
         float | None, flag("SHARE", "Exit with 1 if the weakest class's robust accuracy is lower.")
     ] = None,
+    cluster: o.Cluster = None,
     rows: o.Rows = None,
     rows_per_class: o.RowsPerClass = None,
     labels: o.Labels = None,
@@ -215,6 +216,7 @@ def study(
     train: Annotated[str | None, flag("DATA", "In place of the study's training data.")] = None,
     test: Annotated[str | None, flag("DATA", "In place of its test data.")] = None,
     jobs: Annotated[int | None, flag("N", "Cells at a time. [default: the cores, up to 4]")] = None,
+    cluster: o.Cluster = None,
     device: o.Device = "auto",
     overwrite: o.Overwrite = False,
 ) -> None:
@@ -237,11 +239,15 @@ def harden(
         str | None, flag("DATA", "Clean texts for the guard. [default: a tenth]")
     ] = None,
     alpha: Annotated[float, flag("W", "The weight of semantic edits; 0 is off.")] = 1.0,
-    beta: Annotated[float, flag("W", "The weight of typos; 0 is off.")] = 0.7,
+    beta: Annotated[float, flag("W", "The weight of typos; 0 is off.")] = 3.0,
     gamma: Annotated[float, flag("W", "The weight of embedding noise; 0 is off.")] = 0.1,
     consistency: Annotated[
         float, flag("W", "Pulls an edit's answer to the text's; 0 is off.")
     ] = 0.5,
+    paraphrases: Annotated[int, flag("N", "Rows to paraphrase first; a second each.")] = 0,
+    word_meanings: Annotated[
+        bool, Option(help="Start our own networks from pretrained word meanings.")
+    ] = True,
     adversarial_stopping: Annotated[
         bool, Option(help="Pick the epoch by attacked validation loss.")
     ] = True,
@@ -345,11 +351,11 @@ def serve(
 def demo(
     context: Context,
     out: o.Out = None,
-    rows: o.Rows = 20,
+    rows: Annotated[int, flag("N", "Reviews for each audit.")] = 60,
     device: o.Device = "auto",
     overwrite: o.Overwrite = False,
 ) -> None:
-    """Audit a public sentiment model on real reviews."""
+    """Show me the whole loop on real data."""
     _run(context)
 
 

@@ -54,6 +54,7 @@ Rows = Annotated[int | None, flag("N", "Use a seeded sample, in the classes' pro
 RowsPerClass = Annotated[int | None, flag("N", "Use a seeded sample of N rows of each class.")]
 Seed = Annotated[int, flag("N", "The seed of everything random.")]
 Device = Annotated[str, flag("NAME", "auto, cpu, cuda, cuda:N or mps.")]
+Cluster = Annotated[str | None, flag("ADDRESS", "A Dask scheduler, whose workers share the job.")]
 TextColumn = Annotated[str | None, flag("NAME", "The column of texts, if it has an unusual name.")]
 LabelColumn = Annotated[str | None, flag("NAME", "The column of labels, likewise.")]
 Encoding = Annotated[

@@ -1,5 +1,6 @@
 """Running a command: its progress bar, its errors and its exit code."""
 
+import errno
 import os
 import time
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from textarmor.report.text import printable
 
 DONE, GATE_FAILED, BAD_INPUT, BROKE = range(4)
 _LOG_SECONDS = 15
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def _console(stderr: bool = False) -> Console:
@@ -43,17 +45,23 @@ def run(command: str, arguments: dict[str, Any]) -> int:
     except (Exception, KeyboardInterrupt) as error:
         if os.environ.get("TEXTARMOR_DEBUG"):
             errors.print_exception()
-        what = (
-            "Interrupted."
-            if isinstance(error, KeyboardInterrupt)
-            else f"The run broke: {cause(error)}."
-        )
-        resume = f" To go on from the finished work, run it again with --out {out}" * out.is_dir()
-        errors.print(printable(what + resume), soft_wrap=True)
+        flags = "without --overwrite and with" if given.get("overwrite") else "with"
+        resume = f" To go on from the finished work, run it again {flags} --out {out}"
+        errors.print(printable(_what_broke(error) + resume * out.is_dir()), soft_wrap=True)
         return BROKE
     with suppress(BrokenPipeError):
         summarise(result, _console())
     return _exit_code(result)
+
+
+def _what_broke(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "Interrupted."
+    if isinstance(error, MemoryError):
+        return "The memory ran out. Take a sample with --rows, or use a larger machine."
+    if any(os.strerror(number) in str(error) for number in _NO_ROOM):  # Rust's errors have no errno
+        return "The disk has no room for the results. Free some, or choose another --out."
+    return f"The run broke: {cause(error)}."
 
 
 def _exit_code(result: Any) -> int:

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from textarmor.core.audit import Audit, AuditResult, Robustness
 from textarmor.core.certificates import CertifyResult
+from textarmor.core.demo import DemoResult
 from textarmor.core.entities import EntityAuditResult, Recognition, TaggingResult
 from textarmor.core.explanation import ExplainResult
 from textarmor.core.hardening import HardenResult
@@ -172,7 +173,7 @@ def _scan(result: ScanResult) -> Iterable[str | Table]:
 
 
 @_body.register
-def _certify(result: CertifyResult) -> Iterable[str | Table]:
+def _in_words(result: CertifyResult | DemoResult) -> Iterable[str | Table]:
     yield result.verdict
 
 

@@ -45,6 +45,13 @@ def followed(start: int, end: int, edits: Candidate) -> tuple[int, int]:
     return moved, moved + end - start + sum(len(e.new) - (e.end - e.start) for e in inside)
 
 
+def undoing(text: str, edits: Candidate) -> Candidate:
+    """The edits that lead from the edited text back to this one."""
+    return tuple(
+        Edit(at := shifted(e.start, edits), at + len(e.new), text[e.start : e.end]) for e in edits
+    )
+
+
 def edited_passages(text: str, edits: Candidate, starts: list[int]) -> list[tuple[str, str]]:
     """Cut the text at `starts`, and give each passage that holds edits, before and after."""
     cuts = [s for s in starts if not any(edit.start < s < edit.end for edit in edits)]

@@ -17,11 +17,15 @@ class Defence(Record):
 
     alpha: float = Field(default=1.0, ge=0)
     """The weight of the loss on semantic edits."""
-    beta: float = Field(default=0.7, ge=0)
+    beta: float = Field(default=3.0, ge=0)
     """The same for typos."""
     gamma: float = Field(default=0.1, ge=0)
     """The same for noise on the embeddings."""
     consistency: float = Field(default=0.5, ge=0)
+    paraphrases: int = Field(default=0, ge=0)
+    """The training rows that are paraphrased beforehand."""
+    word_meanings: bool = True
+    """Whether one of our own networks starts from what a pretrained model knows of its words."""
     adversarial_stopping: bool = True
     guard: GuardKind = "heads"
     false_alarms: float = Field(default=0.05, ge=0, lt=1)
@@ -105,7 +109,7 @@ class HardenResult(Result):
     seconds: float
     comparison: Duel | None = Field(repr=False)
     rows: list[LossPoint] = Field(exclude=True, repr=False)
-    trained: Any = Field(exclude=True, repr=False)
+    trained: Any = Field(default=None, exclude=True, repr=False)
     """The guarded model. The whole result may also be passed wherever a model is wanted."""
-    standard: Any = Field(exclude=True, repr=False)
+    standard: Any = Field(default=None, exclude=True, repr=False)
     """The model that it was compared with."""

@@ -8,6 +8,8 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
+from textarmor.core.edits import Candidate, apply
+
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
 Masks = NDArray[np.bool_]
@@ -73,9 +75,12 @@ class Reader:
     architecture: str | None = None
     """Of a model that `train` made."""
 
-    def reads(self, word: str) -> str:
-        """A word as it reaches the model, past any sanitiser."""
-        return word
+    def repairs(self, text: str) -> Candidate:
+        """What a sanitiser changes before the model reads the text."""
+        return ()
+
+    def reads(self, text: str) -> str:
+        return apply(text, self.repairs(text))
 
     def visible(self, text: str) -> tuple[int, int]:
         """The span of the text that the model reads."""

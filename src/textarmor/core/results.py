@@ -4,12 +4,14 @@ import platform
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from textarmor.core.dataset import Dataset, Skipped
 from textarmor.core.model import Reader
+
+FORMAT: Final = 1
 
 Interval = tuple[float, float]
 
@@ -50,7 +52,7 @@ def _versions() -> dict[str, str]:
 class Result(Record):
     """`result.json` is this record without its `rows`, which are `rows.jsonl`."""
 
-    format: Literal[1] = 1
+    format: Literal[1] = FORMAT
     command: str
     versions: dict[str, str] = Field(default_factory=_versions, repr=False)
     notes: list[str] = []
@@ -66,6 +68,12 @@ class Result(Record):
     def passed(self) -> bool:
         """Whether every gate that was asked for holds."""
         return True
+
+    def _repr_html_(self) -> str | None:
+        """A notebook shows the report."""
+        from textarmor.report.page import framed
+
+        return framed(self)
 
 
 class ClassFigures(Figures):

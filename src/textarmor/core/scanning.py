@@ -77,7 +77,7 @@ class ScanResult(Result):
     duplicates: list[Duplicates] = Field(repr=False)
     trust: Trust | None
     rows: list[ScanRow] = Field(exclude=True, repr=False)
-    dataset: Dataset = Field(exclude=True, repr=False)
+    dataset: Dataset | None = Field(default=None, exclude=True, repr=False)
     """The cleaned copy. The whole result may also be passed wherever data is wanted."""
 
     @property

@@ -1,6 +1,6 @@
 """A study's file, and its result."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
@@ -151,7 +151,7 @@ class StudyResult(Result):
     harms: list[Harm]
     showcases: list[Showcase] = Field(repr=False)
     duels: list[Duel] = Field(repr=False)
-    rows: list[Any] = Field(exclude=True, repr=False)
+    rows: list[Cell] = Field(exclude=True, repr=False)
 
     @property
     def names(self) -> list[str]:

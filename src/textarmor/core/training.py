@@ -49,5 +49,5 @@ class TrainResult(Result):
     """On the test data, if any was given."""
     clean: Classification | Recognition | None = Field(repr=False)
     rows: list[LossPoint] = Field(exclude=True, repr=False)
-    trained: Any = Field(exclude=True, repr=False)
+    trained: Any = Field(default=None, exclude=True, repr=False)
     """The model itself. The whole result may also be passed wherever a model is wanted."""

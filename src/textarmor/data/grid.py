@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from textarmor.core.errors import InputError
 from textarmor.data.columns import Columns
+from textarmor.data.limits import check_shape
 from textarmor.data.table import Table, cell_text, fold
 
 _TITLE_LINES = 30
@@ -63,6 +64,7 @@ def to_table(name: str, lines: Sequence[Line], columns: Columns, separator: str 
     while not header[-1]:
         header.pop()
     titles = [title or f"column {i + 1}" for i, title in enumerate(header)]
+    check_shape(name, len(data), len(titles))
     table = Table(
         name, titles, [[*line.cells, *[""] * len(titles)][: len(titles)] for line in data]
     )

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from textarmor.core.errors import InputError, cause
-from textarmor.runtime.hub import keep_private
+from textarmor.runtime.hub import keep_private, offline
 
 
 class _Source(NamedTuple):
@@ -56,7 +56,9 @@ def fetch(spec: str) -> Fetched | None:
 
     file = f"{source.folder}/{split}-00000-of-00001.parquet"
     try:
-        path = hf_hub_download(source.repository, file, repo_type="dataset")
+        path = hf_hub_download(
+            source.repository, file, repo_type="dataset", local_files_only=offline()
+        )
     except Exception as error:  # the hub's client has many, for HTTP and for its cache
         raise InputError(
             f"Cannot download {spec} ({cause(error)}). Check the network, or give a file."

@@ -11,11 +11,10 @@ from textarmor.core.dataset import Dataset, Example, Skipped
 from textarmor.core.errors import InputError
 from textarmor.data.columns import Columns
 from textarmor.data.labels import label_key
+from textarmor.data.limits import MAX_TEXT_CHARACTERS, check_shape
 from textarmor.data.sources import read_table
 from textarmor.data.table import Table, cell_text
 from textarmor.data.tagged import tagged_table, to_tagged
-
-MAX_TEXT_CHARACTERS = 1_000_000
 
 
 class DataOptions(TypedDict, total=False):
@@ -37,7 +36,12 @@ def read_dataset(
     """`tags` name the tags of tagged data, where they are whole numbers."""
     if isinstance(found := getattr(source, "dataset", source), Dataset):  # as `poison` returns
         return found
-    table, columns = _read(source, options)
+    return dataset_of(*_read(source, options), need_label, tags)
+
+
+def dataset_of(
+    table: Table, columns: Columns, need_label: bool = True, tags: Sequence[str] = ()
+) -> Dataset:
     if sentences := tagged_table(table, columns):
         return _within_limits(to_tagged(sentences, tags))
     return to_dataset(table, *columns.find(table, need_label=need_label))
@@ -54,6 +58,7 @@ def _read(source: Any, options: DataOptions) -> tuple[Table, Columns]:
     table = read_table(source, columns, options.get("encoding"), options.get("sheet"))
     if not table.rows:
         raise InputError(f"There are no rows in {table.name}.")
+    check_shape(table.name, len(table.rows))
     return table, columns
 
 

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from textarmor.core.errors import InputError
+from textarmor.data.limits import check_nesting, check_shape, too_deep
 from textarmor.data.table import Table
 
 _GAP = re.compile(r"[\s,\ufeff]*")
@@ -27,8 +28,11 @@ def parse_json(name: str, content: str) -> list[Any]:
         except json.JSONDecodeError as error:
             raise InputError(f"Line {error.lineno} of {name} is not JSON: {error.msg}.") from None
         except RecursionError:
-            raise InputError(f"{name} is nested too deeply to be rows of data.") from None
+            raise too_deep(name) from None
+        except ValueError:
+            raise InputError(f"{name} holds a number with thousands of digits.") from None
         values.append(value)
+    check_nesting(name, values)
     return values
 
 
@@ -44,7 +48,8 @@ def read_json(name: str, content: str) -> Table:
         if nested:
             values = nested[0]
         elif all(isinstance(column, list) for column in document.values()):
-            if all(isinstance(token, str) for token in document.get("tokens", [None])):
+            tokens = [None] if "text" in document else document.get("tokens", [None])
+            if all(isinstance(token, str) and " " not in token for token in tokens):
                 return table_of_items(name, values)  # one tagged sentence
             return Table.of_columns(name, document)
         elif all(isinstance(inner, dict) for inner in document.values()):  # pandas' other forms
@@ -69,4 +74,5 @@ def table_of_items(name: str, items: list[Any]) -> Table:
             return {"text": item}
         raise InputError(f"Row {row} of {name} is not a record, a text or a (text, label) pair.")
 
+    check_shape(name, len(items))
     return Table.of_records(name, [record(row, item) for row, item in enumerate(items)])

@@ -9,14 +9,17 @@ from typing import Any
 import charset_normalizer
 
 from textarmor.core.errors import InputError, cause
+from textarmor.core.results import Result
 from textarmor.data import named
 from textarmor.data.columns import Columns
 from textarmor.data.conll import looks_like_conll, read_conll
 from textarmor.data.delimited import read_delimited
+from textarmor.data.limits import check_bytes, check_lines, check_shape
 from textarmor.data.records import read_json, table_of_items
 from textarmor.data.table import Table
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_MEASURED_ROWS = 256
 
 
 def read_table(
@@ -34,11 +37,15 @@ def read_table(
         return _read_file(path, columns, encoding, sheet)
     except InputError:
         raise
+    except MemoryError:
+        raise InputError(f"{path.name} does not fit in memory. Split it.") from None
     except Exception as error:  # zip, XML and Arrow each have their own for a damaged file
         raise InputError(f"Cannot read {path.name} ({cause(error)}).") from error
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
+    check_bytes(path.name, path.stat().st_size)
+    check_lines(path)
     data = path.read_bytes()
     if encoding:
         return data.decode(encoding).removeprefix("\ufeff")
@@ -77,7 +84,12 @@ def _read_file(path: Path, columns: Columns, encoding: str | None, sheet: str | 
 def _read_parquet(path: Path) -> Table:
     from pyarrow import parquet
 
-    table = parquet.ParquetFile(path).read()
+    file, size = parquet.ParquetFile(path), 0
+    check_shape(path.name, file.metadata.num_rows, file.metadata.num_columns)
+    for batch in file.iter_batches(_MEASURED_ROWS):  # a repeated text is stored only once
+        plain = (c.dictionary_decode() if hasattr(c, "dictionary") else c for c in batch.columns)
+        check_bytes(path.name, size := size + sum(column.nbytes for column in plain))
+    table = file.read()
     saved = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
     features = saved.get("info", {}).get("features", {})
     kinds = {
@@ -89,11 +101,14 @@ def _read_parquet(path: Path) -> Table:
 
 def _from_object(source: Any) -> Table:
     name = "the data"
+    if isinstance(source, Result):
+        raise InputError(f"This {source.command} result holds no data. Give the data's file.")
     if hasattr(source, "features") and hasattr(source, "column_names"):  # Hugging Face
         kinds = {c: getattr(kind, "feature", kind) for c, kind in source.features.items()}
         names = {c: kind.names for c, kind in kinds.items() if hasattr(kind, "names")}
         return Table.of_columns(name, source.with_format(None)[:], names)
     if hasattr(source, "iloc"):  # pandas
+        check_shape(name, *source.shape)
         cells = source.astype(object).where(source.notna(), None).to_numpy().tolist()
         if source.ndim == 1:
             return table_of_items(name, cells)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from textarmor.core.errors import InputError
+from textarmor.data.limits import check_shape
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Table:
             column = {key: str(key) for key in keys}
         titles = {column[key]: str(key) for key in reversed(keys)}
         order = list(dict.fromkeys(column.values()))
+        check_shape(name, len(records), len(order))
         folded = ({column[key]: value for key, value in record.items()} for record in records)
         return cls(name, [titles[c] for c in order], [[r.get(c) for c in order] for r in folded])
 
@@ -40,6 +42,7 @@ class Table:
         values = [list(column) for column in columns.values()]
         if len(lengths := {len(column) for column in values}) > 1:
             raise InputError(f"The columns of {name} differ in length: {sorted(lengths)}.")
+        check_shape(name, max(lengths, default=0), len(values))
         rows = list(zip(*values, strict=True))
         return cls(name, [str(title) for title in columns], rows, class_names or {})
 

@@ -3,6 +3,7 @@
 import warnings
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import openpyxl
 from openpyxl.utils.escape import unescape
@@ -10,14 +11,17 @@ from openpyxl.utils.escape import unescape
 from textarmor.core.errors import InputError, listing
 from textarmor.data.columns import Columns
 from textarmor.data.grid import Line, find_header, to_table
+from textarmor.data.limits import check_bytes, check_shape
 from textarmor.data.table import Table, fold
 
 
 def read_workbook(path: Path, columns: Columns, sheet: str | None) -> Table:
+    with ZipFile(path) as archive:
+        check_bytes(path.name, sum(member.file_size for member in archive.infolist()))
     with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
         books = [openpyxl.load_workbook(file, read_only=True, data_only=v) for v in (False, True)]
         sheets = {
-            page.title: _lines(page, books[1][page.title])
+            page.title: _lines(path.name, page, books[1][page.title])
             for page in books[0].worksheets
             if (fold(page.title) == fold(sheet) if sheet else page.sheet_state == "visible")
         }
@@ -36,10 +40,14 @@ def _has_titles(lines: list[Line], columns: Columns) -> bool:
     return start is not None and columns.count_titles(lines[start].texts) > 0
 
 
-def _lines(page: Any, computed: Any) -> list[Line]:
+def _lines(name: str, page: Any, computed: Any) -> list[Line]:
     """A formula gives its saved value. With none, or an error, it gives what was typed."""
     page.reset_dimensions()  # some programs save a wrong size, which would cut the sheet short
-    rows = [list(row) for row in page.iter_rows(values_only=True)]
+    rows, size = list[list[Any]](), 0
+    for cells in page.iter_rows(values_only=True):
+        rows.append(list(cells))
+        check_shape(name, len(rows), len(cells))
+        check_bytes(name, size := size + sum(len(c) for c in cells if type(c) is str))
     if any(isinstance(cell, str) and cell.startswith("=") for row in rows for cell in row):
         computed.reset_dimensions()
         for row, results in zip(rows, computed.iter_rows(), strict=True):

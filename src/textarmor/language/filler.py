@@ -1,7 +1,7 @@
 """The words that a masked language model would put in a word's place."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 import torch
@@ -9,11 +9,9 @@ import torch
 from textarmor.core.model import Floats, Ints
 from textarmor.language import english
 from textarmor.language.words import Word, stretch
-from textarmor.runtime import hub
 from textarmor.runtime.batching import Tokens, Window
 from textarmor.runtime.device import fastest_dtype
-from textarmor.runtime.encoder import Encoder
-from textarmor.runtime.pretrained import Subwords
+from textarmor.runtime.pretrained import Subwords, load_encoder
 
 MODEL = "distilbert/distilbert-base-uncased"
 _WINDOW = 128
@@ -21,6 +19,9 @@ _CHOICES = 32
 _COPIES = 3  # of a window, among which its words of several pieces are masked
 _CONTEXT = 100  # characters on each side
 _LESS_LIKELY, _UNLIKELY = 2.5, 9.0  # in nats: below the word itself, and below the likeliest one
+_STEP, _MOST_KEPT = 256, 20_000
+
+_Offer = tuple[Word, tuple[str, ...]]
 
 
 class Filler:
@@ -30,42 +31,56 @@ class Filler:
     """
 
     def __init__(self, device: torch.device) -> None:
-        network = hub.load_network("AutoModelForMaskedLM", MODEL, dtype=fastest_dtype(device))
-        self._tokenizer = Subwords(hub.load_tokenizer(MODEL), network, _WINDOW)
+        dtype = fastest_dtype(device)
+        self._encoder = load_encoder("AutoModelForMaskedLM", MODEL, device, _WINDOW, dtype=dtype)
+        assert isinstance(self._encoder.tokenizer, Subwords)
+        network, self._tokenizer = self._encoder.network, self._encoder.tokenizer
         self._words = [w for w in self._tokenizer.words if w in english.frequency_ranks()]
         ids = [pieces[0] for pieces in self._tokenizer.pieces(self._words)]
         decoder = network.get_output_embeddings()
-        self._weight, self._bias = (p.detach()[ids].to(device) for p in decoder.parameters())
+        self._weight, self._bias = (p.detach()[ids] for p in decoder.parameters())
         network.set_output_embeddings(torch.nn.Identity())  # only the wanted places are decoded
-        self._encoder = Encoder(network, self._tokenizer, device)
-        self._encoder.network = self._encoder.streamlined(network)
         self._index = {word: i for i, word in enumerate(self._words)}
-        self._scores_at = lru_cache(maxsize=256)(self._scores)
-        self._fitting = lru_cache(maxsize=20_000)(self._fit)  # several attacks ask the same
+        self._fits: dict[_Offer, list[str]] = {}  # several attacks ask the same
 
-    def fitting(self, word: Word, options: Sequence[str]) -> list[str]:
-        """The options that read about as naturally in the word's place as it does."""
-        return self._fitting(word, tuple(options))
+    def fitting(self, offers: Sequence[_Offer]) -> list[list[str]]:
+        """For each word, the options that read about as naturally in its place as it does."""
+        if len(self._fits) > _MOST_KEPT:
+            self._fits.clear()
+        new = [offer for offer in offers if offer not in self._fits]
+        for start in range(0, len(new), _STEP):
+            part = new[start : start + _STEP]
+            scored = self._scores([word for word, _ in part])
+            for word, options in part:
+                scores = scored.get(word)
+                self._fits[word, options] = (
+                    [] if scores is None else self._fit(word, options, scores)
+                )
+        return [self._fits[offer] for offer in offers]
 
-    def _fit(self, word: Word, options: Sequence[str]) -> list[str]:
-        start = max(word.start - _CONTEXT, 0)
-        passage = word.source[start : word.end + _CONTEXT]
-        scores = self._scores_at(stretch(passage, word.start - start, word.end - start))
-        if scores is None:
-            return []
+    def _fit(self, word: Word, options: Sequence[str], scores: Floats) -> list[str]:
         least = scores.max() - _UNLIKELY
         if (own := self._index.get(word.text.lower())) is not None:
             least = min(scores[own] - _LESS_LIKELY, least + _LESS_LIKELY)
         known = (new for new in options if new.lower() in self._index)
         return [new for new in known if scores[self._index[new.lower()]] >= least]
 
-    def _scores(self, word: Word) -> Floats | None:
-        window = self._tokenizer.windows([word.source])[0][0]
-        tokens, places = self._masked(window, list(_pieces(window, [word]).items()))
-        if not places:
-            return None
-        state = self._encoder.per_token([tokens])[0][places[word]]
-        return torch.addmv(self._bias, self._weight, state).float().cpu().numpy()
+    def _scores(self, words: Sequence[Word]) -> dict[Word, Floats]:
+        """How likely each of our words is in the place of each of these, with that one masked."""
+        passages = [_in_passage(word) for word in words]
+        windows = self._tokenizer.windows([passage.source for passage in passages])
+        rows, slots = [], {}
+        for word, passage, (window, *_) in zip(words, passages, windows, strict=True):
+            tokens, places = self._masked(window, list(_pieces(window, [passage]).items()))
+            if places and word not in slots:
+                rows.append(tokens)
+                slots[word] = places[passage]
+        if not rows:
+            return {}
+        outputs = zip(self._encoder.per_token(rows), slots.values(), strict=True)
+        states = torch.stack([own[place] for own, place in outputs])
+        scores = torch.addmm(self._bias, states, self._weight.T).float().cpu().numpy()
+        return dict(zip(slots, scores, strict=True))
 
     def fill(self, texts: Sequence[tuple[Word, ...]]) -> list[dict[Word, list[str]]]:
         """For the given words of each text, their replacements in lower case, likeliest first."""
@@ -99,6 +114,11 @@ class Filler:
         for _, tokens in words:
             ids[tokens[0]], kept[tokens[1:]] = self._tokenizer.original.mask_token_id, False
         return Tokens(ids[kept]), {word: int(kept[: tokens[0]].sum()) for word, tokens in words}
+
+
+def _in_passage(word: Word) -> Word:
+    start = max(word.start - _CONTEXT, 0)
+    return stretch(word.source[start : word.end + _CONTEXT], word.start - start, word.end - start)
 
 
 def _pieces(window: Window, words: Sequence[Word]) -> dict[Word, Ints]:

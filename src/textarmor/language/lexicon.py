@@ -28,8 +28,7 @@ class Lexicon:
         self._similarity = load_similarity(device)
         encoder, common = self._similarity.encoder, english.frequency_ranks()
         words = [word for word in encoder.tokenizer.words if len(word) > 2 and word in common]
-        ids = [pieces[0] for pieces in encoder.tokenizer.pieces(words)]
-        table = encoder.network.get_input_embeddings().weight.detach()[ids].cpu()
+        table = encoder.embed(words).cpu()
         self._table = torch.nn.functional.normalize(table - table.mean(dim=0))
         self._words, self._index = words, {word: i for i, word in enumerate(words)}
         self._vectors: dict[str, Floats] = {}

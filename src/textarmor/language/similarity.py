@@ -32,8 +32,12 @@ class Similarity:
         return self.encoder.run(texts, _embedding)
 
     def sketch(self, texts: Sequence[str]) -> Floats:
-        """The same in the fastest precision, for uses that set no limit by them."""
+        """The same in the fastest precision. Cosines can be off by a few thousandths."""
         return self.encoder.run(texts, _embedding, draft=True)
+
+    @property
+    def sketches_exactly(self) -> bool:
+        return self.encoder.draft is self.encoder.exact
 
     def chunk_starts(self, text: str) -> list[int]:
         """Where to cut a text that is too long for the encoder into equal chunks that are not."""

@@ -7,12 +7,16 @@ import numpy as np
 
 from textarmor.core.errors import InputError, listing
 from textarmor.core.model import Floats, Ints
-from textarmor.data.labels import class_index
+from textarmor.data.labels import MAX_CLASSES, class_index, label_key
 
 
 def as_labels(output: Any, count: int) -> list[str] | None:
     """The output as one class name or index for each text, if that is what it is."""
-    if isinstance(output, str) or not hasattr(output, "__iter__"):
+    if (
+        isinstance(output, str)
+        or not hasattr(output, "__iter__")
+        or getattr(output, "ndim", 1) != 1
+    ):
         return None
     items = list(output.tolist() if hasattr(output, "tolist") else output)
     named = len(items) == count and all(isinstance(i, str | int | np.integer) for i in items)
@@ -21,12 +25,16 @@ def as_labels(output: Any, count: int) -> list[str] | None:
 
 def guess_classes(name: str, answers: Sequence[str], known: Sequence[str]) -> list[str]:
     """The classes of a model that gives only labels, from some answers and the data's classes."""
-    if all(answer.isdigit() for answer in answers) and not {*answers} <= {*known}:
-        return [str(i) for i in range(max(2, len(known), *(int(a) + 1 for a in answers)))]
+    if all(answer.isdecimal() for answer in answers) and not {*answers} <= {*known}:
+        count = max(2, len(known), *(int(answer) + 1 for answer in answers))
+        if count <= MAX_CLASSES:
+            return [str(i) for i in range(count)]
     if not known:
         raise InputError(f"The model {name} gives only labels. Name all its classes with --labels.")
-    spelt = {label.casefold().strip() for label in known}
-    return [*known, *dict.fromkeys(a for a in answers if a.casefold().strip() not in spelt)]
+    spelt: dict[str, str] = {}
+    for label in (*known, *answers):
+        spelt.setdefault(label_key(label), label)
+    return list(spelt.values())
 
 
 def decided(name: str, answers: Sequence[str], labels: Sequence[str]) -> Ints:

@@ -66,11 +66,4 @@ class NetworkModel(Model):
         return [found[i] for i in range(len(texts))]
 
     def embed(self, words: Sequence[str]) -> Floats:
-        table = self.encoder.network.get_input_embeddings().weight.detach()
-        pieces = self.encoder.tokenizer.pieces(words)
-        ids = torch.tensor([i for word in pieces for i in word], dtype=torch.long)
-        starts = torch.tensor(np.cumsum([0, *map(len, pieces[:-1])]))
-        means = torch.nn.functional.embedding_bag(
-            ids.to(table.device), table, starts.to(table.device), mode="mean"
-        )
-        return means.float().cpu().numpy()
+        return self.encoder.embed(words).cpu().numpy()

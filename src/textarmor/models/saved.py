@@ -1,7 +1,6 @@
 """Trained models on disk: `textarmor.json` and `model.safetensors`, and nothing that runs."""
 
 import json
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +14,7 @@ from textarmor.core.model import Model, Reader
 from textarmor.core.results import Record
 from textarmor.models.tfidf import TFIDF_MODELS, TfidfModel
 from textarmor.models.vocabulary import Vocabulary
-from textarmor.store.files import move_into
+from textarmor.store.folder import RESULT_FILES, Output
 
 FORMAT = 1
 MANIFEST, WEIGHTS = "textarmor.json", "model.safetensors"
@@ -46,16 +45,11 @@ class Manifest(Record):
     partitions: int | None = None
 
 
-def save_model(folder: Path, staging: Path, write: Callable[[Path], Manifest]) -> None:
-    """The old weights go first and the new ones come last, so no mixture of two can be loaded."""
-    shutil.rmtree(staging, ignore_errors=True)
-    staging.mkdir(parents=True)
-    (staging / MANIFEST).write_bytes(write(staging).model_dump_json().encode())
-    for name in MODEL_FILES:
-        if (folder / name).is_dir():
-            shutil.rmtree(folder / name)
-        (folder / name).unlink(missing_ok=True)
-    move_into(folder, sorted(staging.iterdir(), key=lambda file: file.name == WEIGHTS))
+def save_model(output: Output, write: Callable[[Path], Manifest], *stale: str) -> None:
+    """An earlier model stays whole until this one is, and then goes with its results."""
+    if output.path:
+        with output.publishing([*RESULT_FILES, *MODEL_FILES, *stale], WEIGHTS) as staging:
+            (staging / MANIFEST).write_bytes(write(staging).model_dump_json().encode())
 
 
 def write_model(model: Reader, architecture: str, folder: Path) -> Manifest:

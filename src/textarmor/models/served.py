@@ -35,7 +35,7 @@ class ServedModel(Model):
             )
         path = parts.path.rstrip("/").removesuffix("/predict")
         self.name = f"{parts.scheme}://{parts.netloc}{path}"  # a query may hold a key
-        self._url = parts._replace(path=f"{path}/predict").geturl()
+        self.url = parts._replace(path=f"{path}/predict").geturl()
         token = os.environ.get(TOKEN, "").strip()
         if not (token.isascii() and token.isprintable()):
             raise InputError(f"{TOKEN} may hold only printable ASCII characters.")
@@ -52,7 +52,9 @@ class ServedModel(Model):
         if not isinstance(names, list):
             names = guess_classes(self.name, self._answers(first, 1), known)
         self.labels = tuple(map(str, names))
-        self._own = self.labels  # its answers keep these names if the user renames its classes
+        self.own_labels = (
+            self.labels
+        )  # its answers keep these names if the user renames its classes
         self.guarded = bool(first.get("guarded", first.get("verdicts")))
         self._read(first, 1)
 
@@ -74,7 +76,7 @@ class ServedModel(Model):
         try:
             reply = self._pool.request(
                 "POST",
-                self._url,
+                self.url,
                 json={"texts": list(texts)},
                 timeout=TIMEOUT,
                 retries=RETRIES,
@@ -114,11 +116,11 @@ class ServedModel(Model):
     def _parse(self, reply: dict[str, Any], count: int) -> Predictions:
         decisions = None
         if "predictions" in reply or not reply.get("probabilities"):
-            decisions = decided(self.name, self._answers(reply, count), self._own)
+            decisions = decided(self.name, self._answers(reply, count), self.own_labels)
         if given := reply.get("probabilities"):
-            chances = checked_probabilities(self.name, given, count, len(self._own))
+            chances = checked_probabilities(self.name, given, count, len(self.own_labels))
         else:
-            chances = np.eye(len(self._own))[decisions]
+            chances = np.eye(len(self.own_labels))[decisions]
         found = Predictions.of(chances, decisions)
         if verdicts := reply.get("verdicts"):
             if len(verdicts) != count or any(v not in (*VERDICTS, None) for v in verdicts):

@@ -8,7 +8,6 @@ from textarmor.models.tfidf import TFIDF_MODELS
 from textarmor.proofs.masking import MaskedModel, masked_copies
 from textarmor.proofs.partitions import Committee, LinearCommittee
 from textarmor.runtime import hub
-from textarmor.training.fit import fit
 from textarmor.training.problem import Fitted, Problem
 from textarmor.training.recipes import recipe_for
 
@@ -23,7 +22,9 @@ def fit_any(
     device: str,
     progress: Progress = silent,
 ) -> Fitted:
-    plain = training.model_copy(update={"masked": False, "partitions": None})
+    if training.bootstrap:
+        problem = problem.resampled(seed)
+    plain = training.model_copy(update={"masked": False, "partitions": None, "bootstrap": False})
     if (count := training.partitions) and architecture == "logreg":
         return Fitted(LinearCommittee.fitted(problem, count, progress), [], training)
     if count:
@@ -39,10 +40,16 @@ def fit_any(
         mask = (name and hub.load_tokenizer(name).mask_token) or WORD_MASK
         copies = Problem(masked_copies(problem.examples, mask, seed), problem.classes)
         base, losses, used = fit_any(architecture, copies, plain, seed, device, progress)
-        return Fitted(MaskedModel(base, mask), losses, used.model_copy(update={"masked": True}))
-    if architecture == "votes":
-        from textarmor.proofs.vote_training import fit_votes  # it needs torch
+        asked = training.model_dump(include={"masked", "bootstrap"})
+        return Fitted(MaskedModel(base, mask), losses, used.model_copy(update=asked))
+    if architecture in TFIDF_MODELS:  # each of these three takes seconds to import
+        from textarmor.training.classical import fit_classical
 
-        rows = problem.resampled(seed) if training.bootstrap else problem
-        return fit_votes(rows, training, seed, device, progress)
-    return fit(architecture, problem, training, seed, device, progress)
+        return Fitted(fit_classical(architecture, problem, training, seed), [], training)
+    if architecture == "votes":
+        from textarmor.proofs.vote_training import fit_votes
+
+        return fit_votes(problem, training, seed, device, progress)
+    from textarmor.training.networks import fit_network
+
+    return fit_network(architecture, problem, training, seed, device, progress)

@@ -107,7 +107,7 @@ class LinearCommittee(Ensemble):
 
     @classmethod
     def fitted(cls, problem: Problem, count: int, progress: Progress) -> "LinearCommittee":
-        from sklearn.linear_model import LogisticRegression
+        from textarmor.training.classical import logistic  # slow to import
 
         classes = len(problem.classes)
         words = sorted({word for text in problem.texts for word in split(text)})
@@ -122,18 +122,10 @@ class LinearCommittee(Ensemble):
                 bias[number, part if isinstance(part, int) else 0] = 0
                 continue
             features = _features(part.texts, {word: i for i, word in enumerate(own)})
-            model = LogisticRegression(class_weight="balanced", solver="newton-cg").fit(
-                features, part.targets
-            )
-            scored, rows = model.classes_[-len(model.coef_) :], [index[word] for word in own]
-            bias[number, model.classes_], bias[number, scored] = 0, model.intercept_
-            entries.append(
-                (
-                    model.coef_.ravel(),
-                    np.tile(rows, len(scored)),
-                    np.repeat(number * classes + scored, len(own)),
-                )
-            )
+            weights, bias[number] = logistic(features, part.targets, classes, tolerance=1e-4)
+            rows, columns = weights.nonzero()
+            places = np.array([index[word] for word in own])[rows]
+            entries.append((weights[rows, columns], places, number * classes + columns))
         values, places, columns = map(np.concatenate, zip(*entries, strict=True))
         table = sparse.csr_array(
             (values.astype(np.float32), (places, columns)), (len(words), bias.size)

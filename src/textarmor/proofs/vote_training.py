@@ -28,6 +28,7 @@ _LEARNT_WORDS = 1000  # of a text; a prediction reads them all
 _AMPLE_ROWS = 20_000
 _SHARED_PACE = 0.1  # of the weights on the embeddings, beside each word's own
 _WORDS_PER_EDIT, _MOST_EDITS = 13, 3
+_DROPPED = 0.15  # of a text's words at each step, so that no single one carries it
 
 
 class _Votes(nn.Module):
@@ -52,23 +53,32 @@ class _WorstCase:
     """The cross-entropy of the clean margins, and of those that a few replaced words leave."""
 
     def __init__(
-        self, network: _Votes, rows: Sequence[Ints], problem: Problem, weights: Tensor
+        self,
+        network: _Votes,
+        rows: Sequence[Ints],
+        problem: Problem,
+        weights: Tensor,
+        rng: np.random.Generator,
     ) -> None:
         self.network: Any = network
-        self._rows, self._weights = rows, weights
+        self._rows, self._weights, self._rng = rows, weights, rng
         self.lengths: Ints = np.array([len(row) for row in rows])
         self._targets = torch.from_numpy(problem.targets).to(weights.device)
         self._edits = int(np.clip(np.median(self.lengths) // _WORDS_PER_EDIT, 1, _MOST_EDITS))
+        # A softer loss spreads the votes, which a short text needs and a long one has anyway.
+        self._sharpness = float(np.clip(np.median(self.lengths) / 100, 0.4, 1))
 
     def loss(self, rows: Ints) -> Tensor:
-        ids = torch.from_numpy(pad([self._rows[i] for i in rows])).to(self._weights.device)
+        padded = pad([self._rows[i] for i in rows])
+        padded[self._rng.random(padded.shape) < _DROPPED] = 0
+        ids = torch.from_numpy(padded).to(self._weights.device)
         votes, targets = self.network(ids), self._targets[rows]
         own = functional.one_hot(targets, votes.shape[2]).to(votes)
         margins = (votes * own[:, None]).sum(dim=2, keepdim=True) - votes
         taken = margins.relu().topk(min(self._edits, ids.shape[1]), dim=1).values
         costs = torch.cat([0 * taken[:, :1], (taken + 1).cumsum(dim=1)], dim=1) * (1 - own[:, None])
         left = margins.sum(dim=1, keepdim=True) - costs
-        losses = (-left).logsumexp(dim=2)
+        losses = (-self._sharpness * left).logsumexp(dim=2)
         # The logarithm gives up on rows that are far from any certificate.
         return (torch.log1p(losses).mean(dim=1) * self._weights[targets]).mean()
 
@@ -95,9 +105,8 @@ def fit_votes(
     haste = float(np.clip(_AMPLE_ROWS / len(rows), 1, 2.5))  # small data has few steps to go far in
     usual = replace(RECIPES["votes"], learning_rate=RECIPES["votes"].learning_rate * haste)
     recipe = usual.adjusted(training, len(rows), len(problem.classes))
-    curve = optimise(
-        _WorstCase(network, rows, problem, weights), recipe, np.random.default_rng(seed), progress
-    )
+    rng = np.random.default_rng(seed)
+    curve = optimise(_WorstCase(network, rows, problem, weights, rng), recipe, rng, progress)
     with torch.no_grad():
         votes = (
             (network(torch.arange(len(meanings), device=place)) * FULL_VOTE).round().cpu().numpy()

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from textarmor.core.audit import AuditResult
 from textarmor.core.certificates import CertifyResult
+from textarmor.core.demo import DemoResult
 from textarmor.core.entities import EntityAuditResult, TaggingResult
 from textarmor.core.explanation import ExplainResult
 from textarmor.core.hardening import HardenResult
@@ -29,6 +30,7 @@ from textarmor.report.training import train_view
 _PAGES: dict[type[Result], tuple[str, Callable[[Any], dict[str, Any]] | None]] = {
     AuditResult: ("audit", audit_view),
     CertifyResult: ("certify", certify_view),
+    DemoResult: ("demo", None),
     EntityAuditResult: ("entity_audit", evidence_view),
     ExplainResult: ("explain", explain_view),
     HardenResult: ("harden", harden_view),
@@ -42,6 +44,14 @@ _PAGES: dict[type[Result], tuple[str, Callable[[Any], dict[str, Any]] | None]] =
 
 def _harmless(value: object) -> object:
     return value if isinstance(value, Markup) else text.printable(value)
+
+
+def framed(result: Result) -> str | None:
+    """The page for a notebook, in a frame that keeps the two apart."""
+    if type(result) not in _PAGES:
+        return None
+    style = "width: 100%; height: 640px; border: 0"
+    return f'<iframe sandbox style="{style}" srcdoc="{escape(render(result))}"></iframe>'
 
 
 def render(result: Result) -> str:

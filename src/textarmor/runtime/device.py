@@ -1,6 +1,15 @@
 """Where networks run, and in what precision a search may run them."""
 
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from getpass import getuser
+from itertools import cycle
+from pathlib import Path
+
 import torch
+from filelock import FileLock, Timeout
 
 from textarmor.core.errors import InputError
 
@@ -14,8 +23,26 @@ def pick_device(name: str = "auto") -> torch.device:
     return torch.device(kind, int(index)) if index else torch.device(kind)
 
 
+@contextmanager
+def reserved_gpu() -> Iterator[str]:
+    """A GPU that no other unit of this user's work on this machine holds. It waits for one."""
+    folder = Path(tempfile.gettempdir())
+    for index in cycle(range(torch.cuda.device_count())):
+        name = f"textarmor-{getuser()}-{torch.cuda.get_device_properties(index).uuid}.lock"
+        try:
+            lock = FileLock(folder / name).acquire(timeout=0.1)
+        except Timeout:
+            continue
+        with lock:
+            yield f"cuda:{index}"
+        return
+    raise InputError("This worker has no GPU. Use --device cpu.")
+
+
 def has_bf16(device: torch.device) -> bool:
     """Whether the hardware has bf16 instructions. Emulated bf16 is slower than fp32."""
+    if os.environ.get("TEXTARMOR_BF16") == "0":
+        return False
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(

@@ -1,6 +1,7 @@
 """One way to run any network on texts."""
 
 import copy
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Protocol
@@ -60,21 +61,33 @@ class Encoder:
 
     def __init__(self, network: nn.Module, tokenizer: Tokenizer, device: torch.device) -> None:
         self.network: Any = network.to(device).eval()
-        self.plain: Any = self.network
-        """It stays unpacked where a helper model's `network` is packed."""
         self.tokenizer = tokenizer
         self.device = device
+        self._running = threading.Lock()  # a head may hook into the network while it runs
+
+    @cached_property
+    def exact(self) -> Any:
+        """The network in its own precision, for answers."""
+        return self.streamlined(self.network)
 
     @cached_property
     def draft(self) -> Any:
         """The network at its fastest, for searches: in bf16 where the hardware has that."""
-        if not (has_bf16(self.device) and hasattr(self.plain, "config")):
-            return self.streamlined(self.plain)  # our own networks gain nothing
-        return self.streamlined(copy.deepcopy(self.plain).bfloat16())
+        if not (has_bf16(self.device) and hasattr(self.network, "config")):
+            return self.exact  # our own networks gain nothing
+        return self.streamlined(copy.deepcopy(self.network).bfloat16())
 
     def streamlined(self, network: nn.Module) -> Any:
         """The same sums without the waste, where that is possible."""
         return packed(network, self.collate(self.tokenizer.encode(["one two three four", "five"])))
+
+    def embed(self, words: Sequence[str]) -> Tensor:
+        """The mean input embedding of each word's tokens."""
+        table, pieces = self.network.get_input_embeddings().weight, self.tokenizer.pieces(words)
+        ids = torch.tensor([i for word in pieces for i in word], dtype=torch.long)
+        starts = torch.tensor(np.cumsum([0, *map(len, pieces[:-1])]))
+        places = ids.to(self.device), table.detach(), starts.to(self.device)
+        return nn.functional.embedding_bag(*places, mode="mean").float()
 
     def collate(self, rows: Sequence[Tokens]) -> Inputs:
         left = self.tokenizer.pads_left
@@ -105,7 +118,7 @@ class Encoder:
 
     def per_token(self, rows: Sequence[Tokens], *, draft: bool = False) -> list[Tensor]:
         """For a network with an output at each token: those of each row."""
-        network, found = self.draft if draft else self.network, dict[int, Tensor]()
+        network, found = self.draft if draft else self.exact, dict[int, Tensor]()
         with torch.inference_mode():
             for batch, inputs in self._batches(rows, network):
                 kept = inputs["attention_mask"].bool()
@@ -121,9 +134,9 @@ class Encoder:
         draft: bool = False,
     ) -> Floats:
         """One row of `head`'s output for each text."""
-        network = self.draft if draft else self.network
+        network = self.draft if draft else self.exact
         order, outputs = [], []
-        with torch.inference_mode():
+        with self._running, torch.inference_mode():
             for indices, inputs in self.batched(texts, network):
                 order += indices
                 outputs.append(head(network, inputs))

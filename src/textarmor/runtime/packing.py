@@ -6,6 +6,8 @@ so its last feed-forward layer needs no other.
 
 import copy
 from contextlib import suppress
+from contextvars import ContextVar
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -14,6 +16,9 @@ from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
 _FAMILIES = ("bert", "distilbert", "roberta", "xlm-roberta", "camembert", "electra")
+_FEW_TOKENS, _NARROW = 96, 256  # below these, the default is as fast
+
+_starts: ContextVar[Tensor] = ContextVar("starts")  # of the texts in this thread's batch
 
 
 def _attention(
@@ -31,6 +36,21 @@ def _attention(
     return torch.cat(outputs)[None], None
 
 
+class _Products(nn.Linear):
+    """Answers in fp32 through oneDNN, which on many CPUs is twice as fast as PyTorch's default."""
+
+    @cached_property
+    def _blocked(self) -> Any:
+        return torch.ops.mkldnn._reorder_linear_weight(self.weight, None)
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not torch.is_inference_mode_enabled() or input.numel() < _FEW_TOKENS * self.in_features:
+            return super().forward(input)
+        pointwise = torch.ops.mkldnn._linear_pointwise
+        output: Tensor = pointwise(input, self._blocked, self.bias, "none", [], "")
+        return output
+
+
 class Packed(nn.Module):
     """Takes padded inputs like the network that it wraps, and shares that network's weights."""
 
@@ -41,19 +61,22 @@ class Packed(nn.Module):
         AttentionInterface.register("textarmor_packed", _attention)
         self.inner: Any = copy.deepcopy(network, {id(p): p for p in network.parameters()})
         self.inner.config._attn_implementation = "textarmor_packed"
+        if network.dtype == torch.float32 and _has_onednn():
+            for layer in self.inner.modules():
+                if type(layer) is nn.Linear and min(layer.weight.shape) >= _NARROW:
+                    layer.__class__ = _Products
         self._first_position = reserved_positions(network)
         self._classifies = type(network).__name__.endswith("ForSequenceClassification")
-        self._starts = torch.zeros(0)
         if self._classifies:
             norms = [m for m in self.inner.base_model.modules() if isinstance(m, nn.LayerNorm)]
-            norms[-2].register_forward_hook(lambda *call: call[-1][0, self._starts, None])
+            norms[-2].register_forward_hook(lambda *call: call[-1][0, _starts.get(), None])
 
     def get_input_embeddings(self) -> Any:
         return self.inner.get_input_embeddings()
 
     def forward(self, attention_mask: Tensor, **inputs: Tensor) -> Any:
         kept, lengths = attention_mask.bool(), attention_mask.sum(dim=1)
-        self._starts = lengths.cumsum(0) - lengths
+        _starts.set(lengths.cumsum(0) - lengths)
         inputs["position_ids"] = attention_mask.cumsum(1) - 1 + self._first_position
         output = self.inner(
             **{name: values[kept][None] for name, values in inputs.items()},
@@ -64,6 +87,11 @@ class Packed(nn.Module):
             output[name] = states.new_zeros(*kept.shape, states.shape[1])
             output[name][kept] = states
         return output
+
+
+def _has_onednn() -> bool:
+    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
 
 def reserved_positions(network: Any) -> int:

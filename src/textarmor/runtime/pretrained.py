@@ -94,8 +94,5 @@ def load_encoder(
     max_tokens: int | None = None,
     **options: Any,
 ) -> Encoder:
-    """One of our helper models. Nobody audits those, so they always run streamlined."""
     network = hub.load_network(auto_class, name, **options)
-    encoder = Encoder(network, Subwords(hub.load_tokenizer(name), network, max_tokens), device)
-    encoder.network = encoder.streamlined(network)
-    return encoder
+    return Encoder(network, Subwords(hub.load_tokenizer(name), network, max_tokens), device)

@@ -24,7 +24,6 @@ class Grams(NamedTuple):
     """The phrases of one length that several rows hold."""
 
     length: int
-    keys: Ints
     counts: sparse.csr_array
     """Of shape (rows, phrases)."""
     places: Ints
@@ -64,7 +63,7 @@ class Corpus:
         rows = self.owners[places[np.repeat(common, sizes)]]
         shape = len(self.texts), int(common.sum())
         counts = sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
-        return Grams(length, keys[first[common]], counts, places[first[common]])
+        return Grams(length, counts, places[first[common]])
 
     def occurrences(self, phrase: Sequence[int], rows: Ints) -> Ints:
         """The first place of the phrase in each of these rows that holds it."""

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import log_softmax
-from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 from textarmor.core.model import Floats, Ints
 from textarmor.scanning.corpus import Grams
+from textarmor.training.classical import logistic
 
 _FOLDS = 5
 _MOST_FEATURES, _MOST_WEIGHTS = 100_000, 3_000_000
@@ -35,17 +35,8 @@ def linear(
     features: Any, targets: Ints, classes: int, strength: float = 1.0
 ) -> tuple[Floats, Floats]:
     """Weights and biases with every class counting alike, so that a rare one is not doubted."""
-    weights, bias = np.zeros((features.shape[1], classes), np.float32), np.full(classes, _NEVER)
-    present = np.unique(targets)
-    bias[present] = 0
-    if len(present) > 1:
-        model = LogisticRegression(
-            C=strength, solver="newton-cg", tol=3e-4, class_weight="balanced"
-        )
-        model.fit(features, targets)
-        scored = present[-len(model.coef_) :]
-        weights[:, scored], bias[scored] = model.coef_.T, model.intercept_
-    return weights, bias
+    weights, bias = logistic(features, targets, classes, strength=strength, tolerance=3e-4)
+    return weights.astype(np.float32), bias.clip(_NEVER)
 
 
 class OutOfFold:

@@ -40,7 +40,7 @@ class Scanner:
         kinds: list[Any] = [words]
         if len(texts) <= _EMBEDDED_ROWS and corpus.lengths.mean() <= _EMBEDDED_TOKENS:
             kinds.append(self._embed(texts))
-            self.__dict__["_sample"] = np.arange(len(texts)), kinds[-1]
+            self._sample = np.arange(len(texts)), kinds[-1]
         trust = self._undo(trusted) if trusted else None
         self._progress("models", 0, 1)
         targets, folds = self._targets, folds_of(corpus.twins, self._seed)

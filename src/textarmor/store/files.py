@@ -3,16 +3,20 @@
 import hashlib
 import json
 import os
+import shutil
+import signal
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary path to write, which takes the place of `path` once it is on the disk."""
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{path.name}.{uuid4().hex[:8]}.partial")
     try:
         yield partial
         _flush(partial)
@@ -36,12 +40,47 @@ def json_line(record: Any) -> bytes:
     return json.dumps(record, allow_nan=False).encode() + b"\n"
 
 
-def move_into(folder: Path, files: Sequence[Path]) -> None:
-    """Move finished files, in order, once all of them are on the disk."""
-    for file in (own for top in files for own in (top, *top.rglob("*")) if own.is_file()):
-        _flush(file)
-    for file in files:
-        file.replace(folder / file.name)
+@contextmanager
+def publishing(folder: Path, staging: Path, stale: Sequence[str], seal: str) -> Iterator[Path]:
+    """An empty folder to write in. Once all is on the disk, its files replace the `stale` ones.
+
+    Those go in order, and the new `seal` comes last: where it exists, the other files match it.
+    """
+    new, old = staging / "new", staging / "old"
+    shutil.rmtree(staging, ignore_errors=True)
+    new.mkdir(parents=True)
+    old.mkdir()
+    try:
+        yield new
+        for file in filter(Path.is_file, new.rglob("*")):
+            _flush(file)
+    except BaseException:
+        shutil.rmtree(staging, ignore_errors=True)
+        raise
+    names = sorted((file.name for file in new.iterdir()), key=seal.__eq__)
+    with _uninterrupted():
+        for name in (*stale, seal, *names):
+            if (folder / name).exists():
+                (folder / name).replace(old / name)
+        for name in names:
+            (new / name).replace(folder / name)
+    shutil.rmtree(staging, ignore_errors=True)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ctrl-C waits until the block is over."""
+    if threading.current_thread() is not threading.main_thread():  # no other is interrupted
+        yield
+        return
+    caught: list[int] = []
+    usual = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+        if caught:
+            signal.raise_signal(signal.SIGINT)
 
 
 def _flush(path: Path) -> None:

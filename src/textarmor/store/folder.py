@@ -1,16 +1,15 @@
 """An output folder belongs to one job, and to one run of it at a time."""
 
 import os
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from textarmor.core.errors import InputError
-from textarmor.store.files import write_text
+from textarmor.store.files import publishing, write_text
 from textarmor.store.journal import Journal
 
 Location = str | os.PathLike[str]
@@ -25,13 +24,12 @@ class Output:
 
     path: Path | None
 
-    @property
-    def work(self) -> Path | None:
-        """Where the job keeps what it needs to resume."""
-        return self.path and self.path / _STATE / "work"
+    def publishing(self, stale: Sequence[str], seal: str) -> AbstractContextManager[Path]:
+        assert self.path
+        return publishing(self.path, self.path / _STATE / "staging", stale, seal)
 
     def journal(self, name: str) -> Journal:
-        return Journal(self.work and self.work / f"{name}.jsonl")
+        return Journal(self.path and self.path / _STATE / "work" / f"{name}.jsonl")
 
 
 def occupied(path: Location | None, what: str = "other results") -> InputError:
@@ -63,10 +61,10 @@ def claim(
         raise InputError(f"Cannot use {path} as the output folder: {error.strerror}.") from error
     with lock:
         if overwrite or not key_file.exists() or key_file.read_text() != key:
-            held = [*(path / name for name in files), *(f for f in work.iterdir() if f != key_file)]
-            if not overwrite and any(file.exists() for file in held):
+            journals = list(work.glob("*.jsonl"))
+            if not overwrite and (journals or any((path / name).exists() for name in files)):
                 raise occupied(path)
-            shutil.rmtree(work)
-            work.mkdir()
+            for journal in journals:
+                journal.unlink()
             write_text(key_file, key)
         yield Output(path)

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from textarmor.core.errors import InputError
-from textarmor.core.model import Floats
+from textarmor.core.model import Floats, Ints
 from textarmor.core.training import Training
 from textarmor.models.tfidf import TFIDF_MODELS, Arrays, TfidfModel, tfidf
 from textarmor.models.vocabulary import Vocabulary, most_common, word_counts
@@ -32,24 +32,37 @@ def fit_classical(
     holders = np.bincount(counts.indices, minlength=counts.shape[1])
     idf = np.log((1 + counts.shape[0]) / (1 + holders)) + 1
     weights = problem.weights(training.class_weights)[problem.targets]
-    fit = logistic_arrays if architecture == "logreg" else _tree
+    fit = _logreg if architecture == "logreg" else _tree
     arrays = {"idf": idf, **fit(tfidf(counts, idf), problem, weights, seed)}
     packed = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     return TFIDF_MODELS[architecture](architecture, problem.classes, vocabulary, packed)
 
 
-def logistic_arrays(
-    features: sparse.csr_array | Floats, problem: Problem, weights: Floats, seed: int
-) -> Arrays:
-    columns = np.zeros((features.shape[1], len(problem.classes)))
-    bias = np.full(len(problem.classes), _NEVER)
-    present = np.unique(problem.targets)
+def logistic(
+    features: sparse.csr_array | Floats,
+    targets: Ints,
+    classes: int,
+    weights: Floats | None = None,
+    *,
+    strength: float = 1.0,
+    tolerance: float = 1e-5,
+) -> tuple[Floats, Floats]:
+    """A column of weights and a bias for each class. Without row `weights`, classes count alike."""
+    columns, bias = np.zeros((features.shape[1], classes)), np.full(classes, _NEVER)
+    present = np.unique(targets)
     bias[present] = 0
     if len(present) > 1:
-        fitted = LogisticRegression(solver="newton-cg", tol=1e-5, max_iter=1000)
-        fitted.fit(features, problem.targets, sample_weight=weights)
+        balance = "balanced" if weights is None else None
+        fitted = LogisticRegression(
+            C=strength, solver="newton-cg", tol=tolerance, max_iter=1000, class_weight=balance
+        ).fit(features, targets, sample_weight=weights)
         scored = present[-len(fitted.coef_) :]  # of two classes, only the second
         columns[:, scored], bias[scored] = fitted.coef_.T, fitted.intercept_
+    return columns, bias
+
+
+def _logreg(features: sparse.csr_array, problem: Problem, weights: Floats, seed: int) -> Arrays:
+    columns, bias = logistic(features, problem.targets, len(problem.classes), weights)
     return {"weights": columns, "bias": bias}
 
 

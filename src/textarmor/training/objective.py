@@ -20,7 +20,7 @@ _KL_WEIGHT = 0.01
 class Objective:
     def __init__(self, task: Task, learn: Problem, held: Problem, rng: np.random.Generator) -> None:
         self.task, self.encoder, self.rng = task, task.encoder, rng
-        self.learn, self.held = learn, held
+        self.held = held
         self.network = self.encoder.streamlined(self.encoder.network)
         self.lessons = task.lessons(learn.examples)
         self.lengths: Ints = np.array([len(lesson.tokens.ids) for lesson in self.lessons])

@@ -8,23 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from textarmor.armor.guard import GuardedModel
+from textarmor.armor.guard import ConfidenceGate, GuardedModel
 from textarmor.attacks.catalogue import FAMILIES, why_not
+from textarmor.attacks.goals import CONFIDENT
 from textarmor.attacks.victim import Victim
 from textarmor.core.audit import AuditResult
 from textarmor.core.dataset import Dataset
-from textarmor.core.hardening import Detection, GuardFigures, Scorecard
+from textarmor.core.hardening import Detection, Duel, GuardFigures, Scorecard
 from textarmor.core.model import Model
 from textarmor.core.progress import Progress, silent
 from textarmor.data.reading import sample
 from textarmor.metrics.detection import detection
-from textarmor.metrics.scorecards import scorecard
+from textarmor.metrics.scorecards import paired_tests, scorecard
 from textarmor.workflows.audit import audit
 from textarmor.workflows.predict import predict
 
 _CLEAN_ROWS = 1000
 _POINTS = 300
-_CONFIDENT = 0.9
 
 
 @dataclass
@@ -37,6 +37,28 @@ class Assessor:
     folder: Path | None = None
     progress: Progress = silent
     audits: dict[str, Any] = field(default_factory=dict)
+
+    def duel(
+        self, title: str, standard: Any, hardened: Any, twin: Any, training_time_ratio: float | None
+    ) -> Duel:
+        """Every version of a hardened model. `twin` is the standard one behind a guard, if any."""
+        versions, figures = {"standard": self.score("standard", standard)}, None
+        versions["hardened"] = self.score("hardened", getattr(hardened, "bare", hardened))
+        if hardened.guarded:
+            versions["guarded"] = self.score("guarded", hardened)
+        if isinstance(hardened, GuardedModel):
+            control = ConfidenceGate(
+                standard, self.test.texts, versions["guarded"].review_rate or 0
+            )
+            versions["threshold"] = self.score("threshold", control)
+            figures = self.guard_figures(hardened, twin)
+        return Duel(
+            title=title,
+            versions=versions,
+            tests=paired_tests(versions),
+            guard=figures,
+            training_time_ratio=training_time_ratio,
+        )
 
     def score(self, name: str, model: Any) -> Scorecard:
         """Every attack is fresh, and sees all of the model that it is run on."""
@@ -79,7 +101,7 @@ class Assessor:
         result = self.audits.get(name)
         rows = result.rows if isinstance(result, AuditResult) else []
         wins = [row.strongest for row in rows if row.status == "success"]
-        return [win.text for win in [w for w in wins if w.confidence >= _CONFIDENT] or wins]
+        return [win.text for win in [w for w in wins if w.confidence >= CONFIDENT] or wins]
 
 
 def _seconds(model: Model, texts: Sequence[str]) -> float:

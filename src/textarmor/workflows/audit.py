@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Unpack
 
-from textarmor.attacks.catalogue import ATTACKS, Context
-from textarmor.attacks.engine import Engine
+from textarmor.attacks.catalogue import ATTACKS
 from textarmor.attacks.recipe import Rule
 from textarmor.attacks.victim import Victim
 from textarmor.core.audit import Audit, AuditResult, AuditSettings
@@ -23,11 +22,13 @@ from textarmor.report.audit_words import audit_notes, audit_verdict
 from textarmor.runtime.device import pick_device
 from textarmor.store.files import digest
 from textarmor.store.folder import Location, claim
+from textarmor.workflows.auditing.arsenal import Orders
 from textarmor.workflows.auditing.choice import Attacks, choose, parse_attacks
 from textarmor.workflows.auditing.classifier import audit_classifier
 from textarmor.workflows.auditing.earlier import Earlier
 from textarmor.workflows.auditing.run import AuditRun
 from textarmor.workflows.auditing.tagger import audit_tagger
+from textarmor.workflows.cluster.workers import connected
 from textarmor.workflows.inputs import (
     CommonOptions,
     checked,
@@ -61,13 +62,14 @@ def audit(
     against: Audit | Location | None = None,
     fail_under: float | None = None,
     fail_on_regression: bool = False,
+    cluster: Any = None,
     **options: Unpack[CommonOptions],
 ) -> AuditResult | EntityAuditResult:
     """Attack the model on each labelled row, and measure what is left of its accuracy or its F1.
 
     By default there are 3 edits and the language rules, and a similarity of 0.85 limits all but
     the character-level attacks. With `against`, the rows, attacks and limits are that audit's.
-    The gates set `result.passed`, and raise nothing.
+    The gates set `result.passed`, and raise nothing. A Dask `cluster` shares out the rows.
     """
     named, own = parse_attacks(attacks)
     earlier = None if against is None else Earlier.of(against)
@@ -77,9 +79,8 @@ def audit(
     loaded, whole = open_inputs(model, data, options, need_label=True)
     dataset = earlier.same_rows(whole) if earlier else sampled(whole, options)
     device = pick_device(options.get("device", "auto"))
-    victim = Victim(
-        loaded, None if surrogate is None else _surrogate(surrogate, loaded, str(device))
-    )
+    lender = None if surrogate is None else _surrogate(surrogate, loaded, str(device))
+    victim = Victim(loaded, lender)
     if earlier and attacks is None:
         named = [name for name in earlier.settings.attacks if name in ATTACKS]
     names, left_out = choose(named, victim, strict=attacks is not None)
@@ -121,20 +122,22 @@ def audit(
 
     audited = {example.row for example in dataset.examples}
     spare = [example for example in whole.examples if example.row not in audited]
-    context = Context(victim, device, dataset.examples, spare, table, paraphraser, epsilon)
-    recipes = [*(ATTACKS[name](context) for name in names), *own]
-    target = _class_name(settings.target_class, loaded, "--target-class")
     replays = earlier.successes if earlier else {}
-    engine = Engine(
-        victim, device, loaded.labels.index(target) if target else None, settings.seed, replays
+    orders = Orders(
+        loaded, lender, settings, own, tuple(rules), table, dataset.examples, spare, replays
     )
     identity = settings.model_dump(exclude={"device", *_GATES})
     key = digest(
         ["audit", identity, loaded.labels, whole.examples, [r.candidate for r in replays.values()]]
     )
-    with claim(options.get("out"), key, options.get("overwrite", False)) as output:
-        progress = options.get("progress", silent)
-        run = AuditRun(engine, dataset, settings, recipes, tuple(rules), output, progress)
+    progress = options.get("progress", silent)
+    with (
+        connected(cluster, progress) as workers,
+        claim(options.get("out"), key, options.get("overwrite", False)) as output,
+    ):
+        if workers:
+            workers.choose_device(options.get("device", "auto"))
+        run = AuditRun(orders, dataset, workers, output, progress)
         common = {
             "model": ModelInfo.of(loaded),
             "data": DataInfo.of(dataset),

@@ -1,7 +1,6 @@
 """A model that is harder to fool, with its guard."""
 
 import os
-import shutil
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -9,29 +8,27 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from textarmor.armor.building import CALIBRATION_ROWS, Armourer
-from textarmor.armor.guard import ConfidenceGate, GuardedModel
 from textarmor.armor.saved import write_hardened
 from textarmor.attacks.catalogue import attack_names
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
-from textarmor.core.hardening import Duel, GuardKind, HardenResult, HardenSettings
+from textarmor.core.hardening import GuardKind, HardenResult, HardenSettings
 from textarmor.core.progress import silent
 from textarmor.core.results import DataInfo, ModelInfo
 from textarmor.core.training import ClassWeights
 from textarmor.data.labels import class_index
 from textarmor.data.reading import DataOptions, read_dataset, split_off
 from textarmor.loading import Names, load_model, split_names
-from textarmor.metrics.scorecards import paired_tests
 from textarmor.models.huggingface import CLASSIFIER, TAGGER
 from textarmor.models.network import NetworkModel
 from textarmor.models.saved import MODEL_FILES, read_manifest, save_model
 from textarmor.models.tfidf import TFIDF_MODELS, TfidfModel
 from textarmor.models.vocabulary import forget
+from textarmor.proofs.fitting import fit_any
 from textarmor.report.hardening_words import duel_verdict, harden_notes
 from textarmor.runtime import hub
 from textarmor.store.files import digest
 from textarmor.store.folder import RESULT_FILES, Location, claim
-from textarmor.training.fit import fit
 from textarmor.training.problem import Problem
 from textarmor.training.recipes import ARCHITECTURES, canonical, check_training, recipe_for
 from textarmor.workflows.assessing import Assessor
@@ -52,9 +49,11 @@ def harden(
     test: Any = None,
     calibration: Any = None,
     alpha: float = 1.0,
-    beta: float = 0.7,
+    beta: float = 3.0,
     gamma: float = 0.1,
     consistency: float = 0.5,
+    paraphrases: int = 0,
+    word_meanings: bool = True,
     adversarial_stopping: bool = True,
     guard: GuardKind = "heads",
     false_alarms: float = 0.05,
@@ -92,6 +91,8 @@ def harden(
         beta=beta,
         gamma=gamma,
         consistency=consistency,
+        paraphrases=paraphrases,
+        word_meanings=word_meanings,
         adversarial_stopping=adversarial_stopping,
         guard=guard,
         false_alarms=false_alarms,
@@ -114,6 +115,8 @@ def harden(
         check_training(architecture, settings, dataset.tagged)
     elif max_tokens or embeddings:
         raise InputError("A trained model keeps its own --max-tokens and --embeddings.")
+    if paraphrases and (dataset.tagged or architecture in TFIDF_MODELS or not alpha):
+        raise InputError("--paraphrases is for networks that classify, with an --alpha above 0.")
     if len(dataset.examples) < _FEWEST_ROWS:
         raise InputError(f"harden holds rows out, so it needs {_FEWEST_ROWS} or more.")
     seed, out = settings.seed, options.get("out")
@@ -158,14 +161,11 @@ def harden(
                 architecture, device, progress, getattr(standard, "encoder", None)
             )
             hardened, seconds = armourer.guard(fitted.model, clean), time.perf_counter() - start
-            if output.path and output.work:
-                write = partial(write_hardened, hardened, architecture)
-                save_model(output.path, output.work / "model", write)
-                shutil.rmtree(output.path / _AUDITS, ignore_errors=True)
+            save_model(output, partial(write_hardened, hardened, architecture), _AUDITS)
             if audit_rows and not standard:
                 forget()
                 start = time.perf_counter()
-                standard = fit(architecture, problem, settings, seed, device, progress).model
+                standard = fit_any(architecture, problem, settings, seed, device, progress).model
                 plain_seconds = time.perf_counter() - start
         finally:
             forget()
@@ -174,9 +174,11 @@ def harden(
             limits = {"max_edits": settings.budgets, "seed": seed, "device": device}
             folder = output.path and output.path / _AUDITS
             assessor = Assessor(held_out, audit_rows, settings.attacks, limits, folder, progress)
-            duel = _duel(assessor, armourer, standard, hardened, clean)
+            twin = None
+            if isinstance(standard, NetworkModel) and hardened.guarded:
+                twin = armourer.guard(standard, clean, own=False)
             ratio = plain_seconds and seconds / plain_seconds
-            duel = duel.model_copy(update={"title": architecture, "training_time_ratio": ratio})
+            duel = assessor.duel(architecture, standard, hardened, twin, ratio)
         result = HardenResult(
             verdict=duel_verdict(duel)
             if duel
@@ -224,31 +226,3 @@ def _trained(
 def _architecture_of(model: Any) -> str:
     named = (name for name, kind in TFIDF_MODELS.items() if isinstance(model, kind))
     return next(named, None) or str(model.architecture or model.name)
-
-
-def _duel(
-    assessor: Assessor, armourer: Armourer, standard: Any, hardened: Any, clean: Sequence[str]
-) -> Duel:
-    versions = {"standard": assessor.score("standard", standard)}
-    versions["hardened"] = assessor.score("hardened", getattr(hardened, "bare", hardened))
-    figures = None
-    if hardened.guarded:
-        versions["guarded"] = assessor.score("guarded", hardened)
-    if isinstance(hardened, GuardedModel):
-        control = ConfidenceGate(
-            standard, assessor.test.texts, versions["guarded"].review_rate or 0
-        )
-        versions["threshold"] = assessor.score("threshold", control)
-        twin = (
-            armourer.guard(standard, clean, own=False)
-            if isinstance(standard, NetworkModel)
-            else None
-        )
-        figures = assessor.guard_figures(hardened, twin)
-    return Duel(
-        title="",
-        versions=versions,
-        tests=paired_tests(versions),
-        guard=figures,
-        training_time_ratio=None,
-    )

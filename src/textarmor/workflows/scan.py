@@ -43,7 +43,7 @@ def scan(
     """
     refuse_unknown(TrainOptions, options)
     reading = only(DataOptions, options)
-    source = getattr(data, "dataset", data)
+    source = getattr(data, "dataset", None) or data
     table, text, label = open_table(source, **reading)
     assert label is not None
     read = source if isinstance(source, Dataset) else to_dataset(table, text, label)
@@ -89,10 +89,14 @@ def scan(
             settings=settings,
             dataset=replace(dataset, examples=kept),
         )
-        if output.path:
-            place = {e.row: i for i, e in enumerate(read.examples)} if read is source else None
-            _write_copies(table, text, label, whole, result, place, output.path / cleaned)
-        return save(result.model_copy(update={"verdict": scan_verdict(result)}), output)
+        place = {e.row: i for i, e in enumerate(read.examples)} if read is source else None
+        return save(
+            result.model_copy(update={"verdict": scan_verdict(result)}),
+            output,
+            lambda folder: _write_copies(
+                table, text, label, whole, result, place, folder / cleaned
+            ),
+        )
 
 
 def _write_copies(

@@ -1,9 +1,10 @@
 """Which model holds up best under which poison?"""
 
 import csv
-import io
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any, Unpack
 
 from textarmor.core.errors import InputError, cause
@@ -15,11 +16,12 @@ from textarmor.models.tfidf import TFIDF_MODELS
 from textarmor.models.vocabulary import forget
 from textarmor.report.verdict import study_notes, study_verdict
 from textarmor.store.executor import run_units
-from textarmor.store.files import digest, write_text
+from textarmor.store.files import digest
 from textarmor.store.folder import RESULT_FILES, claim
 from textarmor.store.journal import Journal
+from textarmor.workflows.cluster.workers import Workers, connected
 from textarmor.workflows.grid.cell import CellRunner, Outcome, Unit, plan_units
-from textarmor.workflows.grid.spec import read_plan
+from textarmor.workflows.grid.spec import Plan, read_plan
 from textarmor.workflows.grid.summary import ModelSummary, duels
 from textarmor.workflows.inputs import OutputOptions, refuse_unknown
 from textarmor.workflows.outputs import save
@@ -28,6 +30,8 @@ _CSV = "cells.csv"
 _MOST_DEFAULT_JOBS = 4  # each holds a model and a copy of the data
 _FEW_ROWS = 2000  # below this, starting workers takes longer than the work
 
+_Run = Callable[[Sequence[Unit]], Iterator[tuple[Unit, Any]]]
+
 
 def study(
     spec: Any,
@@ -35,73 +39,63 @@ def study(
     train: Any = None,
     test: Any = None,
     jobs: int | None = None,
+    cluster: Any = None,
     device: str = "auto",
     **options: Unpack[OutputOptions],
 ) -> StudyResult:
     """Run a grid of models, poisons, rates and seeds.
 
     `spec` is a TOML file, a preset's name or a mapping of the same keys. `train` and `test` replace
-    its data. Cells that `out` already holds are not run again, and `jobs` changes no result.
+    its data. Cells that `out` already holds are not run again. Neither `jobs` nor a Dask
+    `cluster` changes a result.
     """
     refuse_unknown(OutputOptions, options)
     if jobs is not None and jobs < 1:
         raise InputError("--jobs must be at least 1.")
+    if jobs is not None and cluster is not None:
+        raise InputError("A cluster runs a cell on each of its workers, so it takes no --jobs.")
     plan = read_plan(spec, train, test)
-    if plan.spec.needs_torch or set(plan.spec.models) - set(TFIDF_MODELS):
-        from textarmor.attacks.catalogue import attack_names
-        from textarmor.runtime.device import pick_device
+    progress = options.get("progress", silent)
+    # The folder belongs to the data and not to the grid, so that a grid can grow in place.
+    key, files = digest(["study", plan.train.examples, plan.test.examples]), (*RESULT_FILES, _CSV)
+    with connected(cluster, progress) as workers:
+        if plan.spec.needs_torch or set(plan.spec.models) - set(TFIDF_MODELS):
+            from textarmor.attacks.catalogue import attack_names
+            from textarmor.runtime.device import pick_device
 
-        attack_names(plan.spec.attacks)
-        device = str(pick_device(device))
+            attack_names(plan.spec.attacks)
+            device = workers.choose_device(device) if workers else str(pick_device(device))
+        units = plan_units(plan, device)
+        with claim(options.get("out"), key, options.get("overwrite", False), files) as output:
+            run = _on_cluster(plan, workers) if workers else _here(plan, device, jobs)
+            result = _result(plan, units, *_finish(run, units, output.journal("cells"), progress))
+            return save(result, output, partial(_write_csv, result.cells))
+
+
+def _here(plan: Plan, device: str, jobs: int | None) -> _Run:
     if jobs is None:
         alone = device not in ("auto", "cpu") or len(plan.train.examples) < _FEW_ROWS
         jobs = 1 if alone else min((os.cpu_count() or 1) // plan.spec.threads, _MOST_DEFAULT_JOBS)
-    units = plan_units(plan, device)
-    # The folder belongs to the data and not to the grid, so that a grid can grow in place.
-    key = digest(["study", plan.train.examples, plan.test.examples])
-    with claim(
-        options.get("out"), key, options.get("overwrite", False), (*RESULT_FILES, _CSV)
-    ) as output:
-        runner, progress = CellRunner(plan, device), options.get("progress", silent)
-        done, errors = _finish(runner, units, jobs, output.journal("cells"), progress)
-        by_model: dict[str, list[Outcome]] = {}
-        for unit in (unit for unit in units if unit.cell.key in done):
-            by_model.setdefault(unit.cell.name, []).append(done[unit.cell.key])
-        summaries = [ModelSummary(plan, outcomes) for outcomes in by_model.values()]
-        finished = {key: cell for summary in summaries for key, cell in summary.cells.items()}
-        cells = [
-            finished.get(cell.key) or cell.model_copy(update={"error": errors[cell.key]})
-            for cell, _, _ in units
-        ]
-        result = StudyResult(
-            verdict="",
-            settings=plan.spec,
-            labels=plan.classes,
-            train=DataInfo.of(plan.train),
-            test=DataInfo.of(plan.test),
-            cells=cells,
-            groups=[group for summary in summaries for group in summary.groups],
-            harms=[harm for summary in summaries if (harm := summary.harm())],
-            showcases=[shown for summary in summaries if (shown := summary.showcase())],
-            duels=duels([outcome for outcomes in by_model.values() for outcome in outcomes]),
-            rows=cells,
-        )
-        if output.path:
-            write_text(output.path / _CSV, _as_csv(cells))
-        words = {"verdict": study_verdict(result), "notes": study_notes(result)}
-        return save(result.model_copy(update=words), output)
+    return partial(run_units, CellRunner(plan, {}, device), jobs=jobs)
+
+
+def _on_cluster(plan: Plan, workers: Workers) -> _Run:
+    from textarmor.workflows.cluster.shipping import Carried
+
+    workers.equip(partial(CellRunner, plan, {path: Carried(path) for path in plan.files}))
+    return workers.run
 
 
 def _finish(
-    runner: CellRunner, units: Sequence[Unit], jobs: int, journal: Journal, progress: Progress
+    run: _Run, units: Sequence[Unit], journal: Journal, progress: Progress
 ) -> tuple[dict[str, Outcome], dict[str, str]]:
     """The outcome or the error of every unit. Errors are not saved, so the next run tries again."""
     done = {record["cell"]["key"]: Outcome(**record) for record in journal.recover()}
     errors, waiting = {}, [unit for unit in units if unit.cell.key not in done]
     progress("cells", len(units) - len(waiting), len(units))
     try:
-        for step, (unit, outcome) in enumerate(run_units(runner, waiting, jobs), 1):
-            if isinstance(outcome, Exception):
+        for step, (unit, outcome) in enumerate(run(waiting), 1):
+            if isinstance(outcome, BaseException):
                 errors[unit.cell.key] = cause(outcome)
             else:
                 done[unit.cell.key] = outcome
@@ -112,7 +106,36 @@ def _finish(
     return done, errors
 
 
-def _as_csv(cells: Sequence[Cell]) -> str:
+def _result(
+    plan: Plan, units: Sequence[Unit], done: dict[str, Outcome], errors: dict[str, str]
+) -> StudyResult:
+    by_model: dict[str, list[Outcome]] = {}
+    for unit in (unit for unit in units if unit.cell.key in done):
+        by_model.setdefault(unit.cell.name, []).append(done[unit.cell.key])
+    summaries = [ModelSummary(plan, outcomes) for outcomes in by_model.values()]
+    finished = {key: cell for summary in summaries for key, cell in summary.cells.items()}
+    cells = [
+        finished.get(cell.key) or cell.model_copy(update={"error": errors[cell.key]})
+        for cell, _, _ in units
+    ]
+    result = StudyResult(
+        verdict="",
+        settings=plan.spec,
+        labels=plan.classes,
+        train=DataInfo.of(plan.train),
+        test=DataInfo.of(plan.test),
+        cells=cells,
+        groups=[group for summary in summaries for group in summary.groups],
+        harms=[harm for summary in summaries if (harm := summary.harm())],
+        showcases=[shown for summary in summaries if (shown := summary.showcase())],
+        duels=duels([outcome for outcomes in by_model.values() for outcome in outcomes]),
+        rows=cells,
+    )
+    words = {"verdict": study_verdict(result), "notes": study_notes(result)}
+    return result.model_copy(update=words)
+
+
+def _write_csv(cells: Sequence[Cell], folder: Path) -> None:
     rows = [
         cell.model_dump(exclude={"attacks", "confusion", "losses"})
         | {
@@ -122,8 +145,8 @@ def _as_csv(cells: Sequence[Cell]) -> str:
         }
         for cell in cells
     ]
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(name for row in rows for name in row)))
-    writer.writeheader()
-    writer.writerows({name: for_spreadsheet(value) for name, value in row.items()} for row in rows)
-    return text.getvalue()
+    titles = list(dict.fromkeys(name for row in rows for name in row))
+    with (folder / _CSV).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(
+            [titles, *([for_spreadsheet(row.get(title)) for title in titles] for row in rows)]
+        )

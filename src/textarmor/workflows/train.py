@@ -95,9 +95,7 @@ def train(
         finally:
             forget()
         seconds = time.perf_counter() - start
-        if output.path and output.work:
-            write = partial(write_any, fitted.model, settings.architecture)
-            save_model(output.path, output.work / "model", write)
+        save_model(output, partial(write_any, fitted.model, settings.architecture))
         clean = predict(fitted.model, held_out, progress=progress).clean if held_out else None
         notes = data_notes(DataInfo.of(dataset))
         if problem.weights(class_weights).max() > 1:

@@ -43,10 +43,12 @@ def insert_clauses(trial: Trial, clauses: Sequence[str]) -> Steps[None]:
 
 def evade(trial: Trial, typical: Callable[[Trial], Sequence[str]]) -> Steps[None]:
     """Disguised and joined words first, then words of the other class, and padding last."""
-    for first, second in pairwise(trial.editable):
-        if first.after:
-            pair = stretch(trial.text, first.start, second.end)._replace(after=second.after)
-            trial.offer(pair, [first.text + second.text])
+    joined = {
+        stretch(trial.text, a.start, b.end)._replace(after=b.after): [a.text + b.text]
+        for a, b in pairwise(trial.editable)
+        if a.after
+    }
+    yield from trial.offer(joined)
     yield from word_search(trial)
     if trial.editable:
         for _ in trial.budgets():

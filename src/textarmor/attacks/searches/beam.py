@@ -93,7 +93,9 @@ class Beam:
         edits = {extend(base, e): e for e in islice(filter(None, chain.from_iterable(turns)), most)}
         chosen = list(edits)[:width]
         if self.screens:
-            chosen = yield from trial.screen.first(list(edits), width, most, meaning=False)
+            chosen = yield from trial.screen.first(
+                list(edits), width, most, meaning=False, exploring=True
+            )
             for candidate in edits.keys() & trial.screen.similarities.keys():
                 self.costs[edits[candidate]] = self._cost(candidate) - self._cost(base)
         return {candidate: (base, edits[candidate]) for candidate in chosen}

@@ -1,5 +1,6 @@
 """FGSM and PGD: move the embeddings along the gradient, and project them to real words."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -33,12 +34,14 @@ class _Space(NamedTuple):
     edits: list[Edit]
 
     @classmethod
-    def of(cls, trial: Trial, gradient: Gradient, near: Proposer) -> "_Space | None":
+    def of(cls, trial: Trial, gradient: Gradient, near: Proposer) -> Steps["_Space | None"]:
         assert trial.victim.white_box
         slopes = norm(owned_tokens(gradient, trial.editable, ()) @ gradient.gradients, axis=1)
-        for index in np.argsort(-slopes, kind="stable")[: 4 * _MOST_WORDS]:
-            if len(trial.options) < _MOST_WORDS:
-                trial.offer(trial.editable[index], near(trial.editable[index]))
+        steepest = (
+            trial.editable[i] for i in np.argsort(-slopes, kind="stable")[: 4 * _MOST_WORDS]
+        )
+        while wave := list(islice(steepest, _MOST_WORDS - len(trial.options))):
+            yield from trial.offer({word: near(word) for word in wave})
         if not (words := list(trial.options)):
             return None
         moves = [-trial.victim.white_box.shifts(w.text, trial.options[w]) for w in words]
@@ -59,7 +62,7 @@ class _Space(NamedTuple):
 def fgsm(trial: Trial, near: Proposer, epsilon: float) -> Steps[None]:
     """One step against the gradient's sign. Each word lands on its nearest allowed neighbour."""
     gradient = yield from trial.gradient(())
-    if space := _Space.of(trial, gradient, near):
+    if space := (yield from _Space.of(trial, gradient, near)):
         slopes = space.tokens @ gradient.gradients
         scale = np.sqrt(np.mean(gradient.embeddings**2))
         towards, harm = space.along(-np.sign(slopes)), -space.along(slopes)
@@ -78,7 +81,7 @@ def fgsm(trial: Trial, near: Proposer, epsilon: float) -> Steps[None]:
 def pgd(trial: Trial, near: Proposer, epsilon: float) -> Steps[None]:
     """Many steps, each kept inside the hull of the allowed words, and each tried as a real text."""
     gradient = yield from trial.gradient(())
-    if space := _Space.of(trial, gradient, near):
+    if space := (yield from _Space.of(trial, gradient, near)):
         for _ in trial.budgets():
             yield from _descend(trial, space, gradient)
     if trial.queries_left >= _CONTINUOUS_STEPS:
@@ -143,7 +146,7 @@ def _land(trial: Trial, space: _Space, nearness: Floats, harm: Floats, tries: in
         fresh = [extend(base, space.edits[i]) for _, i in ranked]
         count = -(-tries // trial.max_edits)
         chosen = yield from trial.screen.first(
-            fresh, count, 4 * count, similarity=trial.short, meaning=False
+            fresh, count, 4 * count, similarity=trial.short, meaning=False, exploring=True
         )
         yield from trial.attempt(chosen)
         longer = [c for c in trial.attempted if len(c) == len(base) + 1]

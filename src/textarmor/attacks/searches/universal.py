@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textarmor.attacks.goals import ClassGoal
+from textarmor.attacks.recipe import Limits
 from textarmor.attacks.scheduler import Steps
 from textarmor.attacks.trial import OutOfQueries, Trial
 from textarmor.attacks.victim import Victim
@@ -36,7 +37,7 @@ class Triggers:
         encoder: Similarity,
         audited: Sequence[Example],
         spare: Sequence[Example],
-        words: Callable[[Trial], Sequence[str]],
+        words: Callable[[tuple[int, int], Limits], Sequence[str]],
     ) -> None:
         self._victim, self._encoder, self._words = victim, encoder, words
         self._audited, self._spare = audited, spare
@@ -89,7 +90,11 @@ class Triggers:
             means = harm.reshape(len(phrases), -1).mean(axis=1).tolist()
             return sorted(zip(means, phrases, strict=True), key=lambda pair: -pair[0])
 
-        first = ranked(self._words(trial), min(_FIRST_ROUND_ROWS, len(rows)))
+        # The class's first row names the rival, so that every part of an audit finds one trigger.
+        (clean,) = self._victim.draft([own[0].text])
+        first = ranked(
+            self._words(goal.contest(clean), trial.limits), min(_FIRST_ROUND_ROWS, len(rows))
+        )
         words = [word for _, word in first[:_FINALISTS]]
         best = (ranked(words, len(rows)) or first or [(0.0, "")])[0]
         for _ in range(_LENGTH - 1):

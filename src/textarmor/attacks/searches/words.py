@@ -27,8 +27,12 @@ def fill_in(trial: Trial, fill: Fill) -> Steps[None]:
     """The replacements come from a masked language model, which knows only English."""
     if words := tuple(w for w in trial.editable if w.text.isascii() and w.text.isalpha()):
         (filled,) = yield from batched(fill, [words])
-        for word, options in filled.items():
-            trial.offer(word, [match_case(o, word.text) for o in options if o != word.text.lower()])
+        yield from trial.offer(
+            {
+                word: [match_case(new, word.text) for new in options if new != word.text.lower()]
+                for word, options in filled.items()
+            }
+        )
     yield from word_search(trial)
 
 
@@ -38,5 +42,5 @@ def swap_entities(trial: Trial, names: Mapping[str, Sequence[str]]) -> Steps[Non
     for start, end, kind in trial.goal.held:
         pool = names.get(kind, ())
         drawn = trial.rng.choice(len(pool), min(len(pool), _NAMES_DRAWN), replace=False)
-        trial.offer(stretch(trial.text, start, end), [pool[i] for i in drawn])
+        yield from trial.offer({stretch(trial.text, start, end): [pool[i] for i in drawn]})
     yield from word_search(trial)

@@ -26,7 +26,7 @@ _FOCUS_ROWS = 40  # for each attack
 
 
 def audit_classifier(run: AuditRun, model: Model, common: dict[str, Any]) -> AuditResult:
-    data, settings, victim = run.data, run.settings, run.engine.victim
+    data, settings, victim = run.data, run.settings, run.victim
     clean = seen = predict_all(model, data.texts, run.progress)
     if victim.transfers and isinstance(victim.searched, Model):
         seen = victim.searched.predict(data.texts[:200])

@@ -1,18 +1,18 @@
 """An earlier audit, whose rows and limits a new one takes over so that the two can be compared."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from textarmor.core.attempts import AttackRow, Attempt
-from textarmor.core.audit import Audit, AuditSettings
+from textarmor.core.audit import Audit, AuditResult, AuditSettings
 from textarmor.core.dataset import Dataset
-from textarmor.core.entities import TaggedRow
-from textarmor.core.errors import InputError, cause, listing
+from textarmor.core.entities import EntityAuditResult
+from textarmor.core.errors import InputError, listing
+from textarmor.core.results import Result
 from textarmor.data.labels import label_key
 from textarmor.store.folder import Location
+from textarmor.workflows.outputs import load_result
 
 _LIMITS = {
     "budgets": "--max-edits",
@@ -35,27 +35,16 @@ class Earlier:
 
     @classmethod
     def of(cls, source: Audit | Location) -> "Earlier":
-        if isinstance(source, Audit):
-            name = str(source.folder or "the earlier audit")
-            return cls(name, source.model.name, source.settings, source.rows)
-        folder = Path(source).expanduser()
-        folder = folder.parent if folder.is_file() else folder
         try:
-            result = json.loads((folder / "result.json").read_bytes())
-            if (result["command"], result["format"]) != ("audit", 1):
-                raise ValueError(f"it holds {result['command']} in format {result['format']}")
-            kind = TaggedRow if "robust_f1" in result else AttackRow
-            lines = (folder / "rows.jsonl").read_bytes().splitlines()
-            rows = [kind(**json.loads(line)) for line in lines]
-            if len(rows) != sum(sum(a["statuses"].values()) for a in result["attacks"].values()):
-                raise ValueError("rows.jsonl is not whole")
-            return cls(
-                str(folder), result["model"]["name"], AuditSettings(**result["settings"]), rows
-            )
-        except (OSError, ValueError, LookupError, TypeError) as error:
-            raise InputError(
-                f"--against needs a finished audit, and {folder} is none ({cause(error)})."
-            ) from error
+            found = source if isinstance(source, Result) else load_result(source)
+        except InputError as error:
+            raise InputError(f"--against needs a finished audit, and {error}") from error
+        name = str(found.folder or "the earlier audit")
+        if not isinstance(found, AuditResult | EntityAuditResult):
+            raise InputError(f"--against needs a finished audit, and {name} is a {found.command}.")
+        if len(found.rows) != sum(sum(own.statuses.values()) for own in found.attacks.values()):
+            raise InputError(f"--against needs a finished audit, and {name} has lost rows.")
+        return cls(name, found.model.name, found.settings, found.rows)
 
     def limits(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The given settings, with the earlier ones where a limit was left open."""

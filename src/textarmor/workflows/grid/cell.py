@@ -2,7 +2,7 @@
 
 import time
 from base64 import b64decode, b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from importlib.metadata import version
 from itertools import product
@@ -115,8 +115,9 @@ def explained_texts(plan: Plan) -> list[str]:
 
 
 class CellRunner:
-    def __init__(self, plan: Plan, device: str) -> None:
-        self.plan, self.device = plan, device
+    def __init__(self, plan: Plan, copies: Mapping[str, str], device: str) -> None:
+        """`copies` says where a worker on another machine has the plan's files."""
+        self.plan, self._copies, self.device = plan, copies, device
         self._truth = class_indices(plan.test.labels, plan.classes)
         self._bags = [Bag(text) for text in explained_texts(plan)]
         self._probes = sample(plan.test, _PHRASE_ROWS, None, 0).examples
@@ -136,6 +137,7 @@ class CellRunner:
             from textarmor.workflows.scan import scan
 
             found = scan(data, labels=plan.classes, seed=cell.seed, device=self.device)
+            assert found.dataset
             data, gone = found.dataset, {row.row for row in found.rows if row.flagged}
             caught = fmean(c.after.row in gone for c in changes) if changes else None
             scanned = {"removed_rows": len(gone), "poison_removed": caught}
@@ -221,15 +223,16 @@ class CellRunner:
 
     def _fit(self, unit: Unit, data: Dataset) -> Fitted:
         cell, defence, classes = unit.cell, self.plan.spec.armor, self.plan.classes
+        model, training = self._copies.get(cell.model, cell.model), unit.training
+        if training.embeddings in self._copies:
+            training = training.model_copy(update={"embeddings": self._copies[training.embeddings]})
         if cell.defense != "dual-armor":
-            return fit_any(
-                cell.model, Problem(data.examples, classes), unit.training, cell.seed, self.device
-            )
+            return fit_any(model, Problem(data.examples, classes), training, cell.seed, self.device)
         from textarmor.armor.building import CALIBRATION_ROWS, Armourer
 
         data, aside = split_off(data, CALIBRATION_ROWS, cell.seed)
-        armourer = Armourer(Problem(data.examples, classes), unit.training, defence, cell.seed)
-        fitted = armourer.train(cell.model, self.device, silent)
+        armourer = Armourer(Problem(data.examples, classes), training, defence, cell.seed)
+        fitted = armourer.train(model, self.device, silent)
         return fitted._replace(model=armourer.guard(fitted.model, aside.texts))
 
     def _explain(self, model: Model) -> list[Explanation]:

@@ -18,6 +18,7 @@ from textarmor.core.study import CLEAN, Phrases, StudySpec
 from textarmor.core.training import Training
 from textarmor.data import named
 from textarmor.data.labels import match_labels, training_classes
+from textarmor.data.limits import too_deep
 from textarmor.data.reading import read_dataset, sample, untagged
 from textarmor.data.sources import read_text
 from textarmor.poisoning.poisons import resolve
@@ -42,6 +43,12 @@ class Plan:
     classes: tuple[str, ...]
     poisons: list[Poison]
     backdoor: Poison | None
+
+    @property
+    def files(self) -> list[str]:
+        """The models' folders and the word vectors that its cells read."""
+        folders = [m for m in self.spec.models if m not in ARCHITECTURES and Path(m).is_dir()]
+        return folders + [own.embeddings for own in self.spec.training.values() if own.embeddings]
 
 
 def read_plan(source: Any, train: Any, test: Any) -> Plan:
@@ -134,6 +141,8 @@ def _read(source: Any) -> tuple[dict[str, Any], Path]:
         return tomllib.loads(read_text(path)), path.parent
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path.name} is not TOML: {error}.") from None
+    except RecursionError:
+        raise too_deep(path.name) from None
 
 
 def _validate(fields: dict[str, Any]) -> StudySpec:

@@ -1,0 +1,57 @@
+"""The most that DATA may hold. Each check comes before the memory is spent."""
+
+from pathlib import Path
+from typing import Any
+
+from textarmor.core.errors import InputError
+
+MAX_BYTES = 2_000_000_000
+"""Of a file, and of what it unpacks to."""
+MAX_ROWS = 5_000_000
+MAX_CELLS = 100_000_000
+MAX_TEXT_CHARACTERS = 1_000_000
+MAX_NESTING = 50
+
+_CHUNK = 1 << 22
+
+
+def check_bytes(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{name} holds over {MAX_BYTES:,} bytes, which is the limit. Split it.")
+
+
+def check_shape(name: str, rows: int, columns: int = 1) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{name} has over {MAX_ROWS:,} rows, which is the limit. Split it.")
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"{name} has over {MAX_CELLS:,} cells, which is the limit. Leave out some of its "
+            f"{columns:,} columns."
+        )
+
+
+def check_lines(path: Path) -> None:
+    """Counts a text file's lines, and the records of JSON that is all on one."""
+    marks = dict.fromkeys((b"\n", b"\r", b'{"'), 0)
+    if path.stat().st_size > MAX_ROWS:
+        with path.open("rb") as file:
+            while chunk := file.read(_CHUNK):
+                marks = {mark: count + chunk.count(mark) for mark, count in marks.items()}
+                if max(marks.values()) > MAX_ROWS + 1:
+                    raise InputError(
+                        f"{path.name} has over {MAX_ROWS:,} lines or records, which is the limit. "
+                        "Split it."
+                    )
+
+
+def too_deep(name: str) -> InputError:
+    return InputError(f"{name} is nested too deeply. The limit is {MAX_NESTING} levels.")
+
+
+def check_nesting(name: str, values: list[Any]) -> None:
+    level = [values]
+    for _ in range(MAX_NESTING + 1):
+        inner = (each.values() if isinstance(each, dict) else each for each in level)
+        if not (level := [v for items in inner for v in items if type(v) in (list, dict)]):
+            return
+    raise too_deep(name)

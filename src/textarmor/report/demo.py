@@ -1,0 +1,49 @@
+"""The demo's steps in plain words."""
+
+from typing import Any
+
+from textarmor.core.audit import AuditResult
+from textarmor.core.certificates import CertifyResult
+from textarmor.core.hardening import HardenResult
+from textarmor.core.poisoning import PoisonResult
+from textarmor.core.prediction import PredictResult
+from textarmor.core.training import TrainResult
+from textarmor.report.text import count, percent
+
+
+def finding(result: Any) -> str:
+    match result:
+        case TrainResult():
+            rows = count(result.data.rows, "review")
+            return f"Trained on {rows}, it gets {percent(result.accuracy)} of the test rows right."
+        case PoisonResult():
+            return (
+                f"{len(result.rows):,} of {result.data.rows:,} rows hold “{result.settings.phrase}”"
+            )
+        case PredictResult():
+            return f"It calls {_fooled(result)} of these negative reviews positive."
+        case HardenResult():
+            return f"DUAL-ARMOR trained it and set up its guard in {result.seconds:.0f} s."
+    return str(result.verdict)
+
+
+def demo_verdict(
+    poisoned: PredictResult,
+    cleaned: PredictResult,
+    plain: AuditResult,
+    guarded: AuditResult,
+    proved: CertifyResult,
+) -> str:
+    reviewed = percent((guarded.outcomes or {}).get("in_review"))
+    return (
+        f"With a backdoor, the model called {_fooled(poisoned)} of triggered negative reviews "
+        f"positive, and after the scan {_fooled(cleaned)}. Three edits broke "
+        f"{percent(plain.worst_case.rdr)} of its right answers, and after hardening "
+        f"{percent(guarded.worst_case.rdr)}, with {reviewed} of the attacked rows in review. "
+        f"A votes model is provably right on {percent(proved.certified_accuracy.get(3, 0))} of the "
+        "test rows, whichever three words are changed."
+    )
+
+
+def _fooled(result: PredictResult) -> str:
+    return percent(result.counts["positive"] / result.data.rows)

@@ -1,0 +1,31 @@
+import shlex
+
+from toys import read_rows
+
+import textarmor
+from textarmor.proofs import vote_training
+from textarmor.workflows import demo
+
+
+def test_the_whole_loop_on_a_few_of_its_reviews(command, tmp_path, monkeypatch, open_report):
+    reviews = demo.short_reviews()
+    assert len(reviews) > 8000 and max(len(text.split()) for text, _ in reviews) <= 150
+    few = [(" ".join(text.split()[:25]), label) for text, label in reviews[:420]]
+    monkeypatch.setattr(demo, "short_reviews", lambda: few)
+    monkeypatch.setattr(demo, "_TEST_ROWS", 20)
+    monkeypatch.setattr(demo, "ARCHITECTURE", "mlp")
+    monkeypatch.setattr(vote_training, "_COMMON_WORDS", 10)
+    assert command("demo", "--rows", 2, "--out", "loop").exit_code == 0
+
+    folder = tmp_path / "loop"
+    steps = [shlex.split(step["command"])[1:] for step in read_rows(folder)]
+    commands = {"train", "poison", "predict", "explain", "scan", "audit", "harden", "certify"}
+    assert {words[0] for words in steps} == commands
+    links = [a.get_attribute("href") for a in open_report(folder).locator("a").all()]
+    assert len(links) == 13 and all((folder / link).is_file() for link in links)
+
+    monkeypatch.chdir(folder)  # a step's command repeats it
+    before = textarmor.load_result("drift")
+    (explain,) = (words for words in steps if words[0] == "explain")
+    assert command(*explain).exit_code == 0
+    assert textarmor.load_result("drift").rows == before.rows

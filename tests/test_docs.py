@@ -1,0 +1,73 @@
+"""The manual's examples run as they stand, and its links and its reference are right."""
+
+import inspect
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import uvicorn
+from toys import noisy_reviews
+
+import textarmor
+from textarmor.proofs import vote_training
+from textarmor.report import page
+from textarmor.workflows.grid import spec
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLE = re.compile(r"```(sh|python)\n((?:textarmor|import textarmor).*?)```", re.S)
+
+
+@pytest.fixture
+def files(command, monkeypatch):
+    """What the examples take for granted, as small as it can be."""
+    for name, rows in {"train": 120, "clean": 120, "test": 4, "holdout": 4, "reviews": 6}.items():
+        lines = "".join(f"{text},{label}\n" for text, label in noisy_reviews(rows))
+        Path(f"{name}.csv").write_text(f"text,label\n{lines}")
+    textarmor.train("logreg", "train.csv", out="my-model")
+    for name in ("new-model", "suspect"):
+        shutil.copytree("my-model", name)
+    Path("my_model.py").write_text("import textarmor\npipeline = textarmor.load_model('my-model')")
+    monkeypatch.delitem(sys.modules, "my_model", raising=False)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    monkeypatch.setattr(uvicorn.Server, "run", lambda *_: None)
+    monkeypatch.setattr(vote_training, "_COMMON_WORDS", 10)
+    fewer, validate = {"seeds": [0], "rates": [0.3], "explain_rows": 1}, spec._validate
+    monkeypatch.setattr(spec, "_validate", lambda fields: validate(fields | fewer))
+
+
+@pytest.mark.parametrize(
+    "path", [path for path in PAGES if EXAMPLE.search(path.read_text())], ids=lambda path: path.name
+)
+def test_a_pages_examples(path, command, monkeypatch, request):
+    monkeypatch.setattr(page, "render", lambda result: "")  # pages have their own tests
+    request.getfixturevalue("files")
+    for language, example in EXAMPLE.findall(path.read_text()):
+        if language == "python":
+            exec(example, {"model": "my-model", "data": "holdout.csv"})
+        for line in example.splitlines() if language == "sh" else ():
+            done = command(*shlex.split(line.replace("--port 8000", "--port 0"), comments=True)[1:])
+            gated = "--fail-under" in line and "Gate failed" in done.stdout
+            assert done.exit_code == gated, done.output
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text()):
+        target = path.parent / file if file else path
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+
+@pytest.mark.parametrize("name", textarmor.__all__)
+def test_the_reference_names_each_function_and_its_parameters(name):
+    reference = (ROOT / "docs/python.md").read_text()
+    (row,) = re.findall(rf"^\| (?:\[?`|`Attack`, `){name}\b.*", reference, re.M)
+    if name.islower() and not name.startswith("load"):
+        own = inspect.signature(getattr(textarmor, name)).parameters.keys()
+        assert own - {"options", "rows", "device"} <= set(re.findall(r"\w+", row))
