@@ -23,7 +23,7 @@ FULL = {  # architecture, data, epochs, paraphraser
 PAPER = ["typo", "synonym", "fgsm", "pgd", "paraphrase"]
 
 CUT = {"attacks": "typo", "max_edits": 1, "audit_rows": 100}
-LARGE = {**CUT, "rows": 1600, "audit_rows": 24, "epochs": 1}
+LARGE = {**CUT, "rows": 1600, "audit_rows": 24, "epochs": 1, "batch_size": 16}
 LONG = {**CUT, "rows": 8000, "max_tokens": 200, "audit_rows": 40, "max_edits": 3}
 ABLATION = {**CUT, "audit_rows": 300, "epochs": 3, "guard": "none"}
 CASES = {

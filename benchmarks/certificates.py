@@ -3,33 +3,49 @@
 python -m benchmarks.certificates --data FOLDER [CASE ...]
 """
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
 import textarmor
 from benchmarks.figures import arguments, record
+from textarmor.metrics.distance import edit_distance
+from textarmor.proofs.votes import words_of
 
-CASES = {  # data, architecture, training, threats, test rows, attacked rows
-    "votes-ag": ("ag_news", "votes", {}, ["words", "chars"], 3000, 1000),
-    "votes-imdb": ("imdb", "votes", {}, ["words"], 3000, 0),
-    "votes-sst2": ("sst2_sentences", "votes", {}, ["words", "chars"], 3000, 0),
-    "masked-sst2": ("sst2_sentences", "mlp", {"masked": True}, ["words"], 500, 0),
-    "partitions-imdb": ("imdb", "logreg", {"partitions": 700}, ["poison"], 3000, 0),
+CASES = {  # data, architecture, training, threats, test rows
+    "votes-ag": ("ag_news", "votes", {}, ["words", "chars"], 3000),
+    "votes-imdb": ("imdb", "votes", {}, ["words"], 3000),
+    "votes-sst2": ("sst2_sentences", "votes", {}, ["words", "chars"], 3000),
+    "masked-sst2": ("sst2_sentences", "mlp", {"masked": True}, ["words"], 500),
+    "partitions-imdb": ("imdb", "logreg", {"partitions": 700}, ["poison"], 3000),
 }
 
 
 def certified(case: str, data) -> dict:
-    name, architecture, training, threats, rows, attacked = CASES[case]
+    name, architecture, training, threats, rows = CASES[case]
     model = textarmor.train(architecture, data / name / "train.parquet", **training)
     test, figures = pd.read_parquet(data / name / "test.parquet")[:rows], {"seconds": model.seconds}
     for threat in threats:
-        result = textarmor.certify(model, test, threat, attack_rows=attacked)
+        result = textarmor.certify(model, test, threat, attack_rows=0)
         radii = (0, 10, 50, 100) if threat == "poison" else range(4)
         figures[threat] = {r: result.certified_accuracy.get(r, 0) for r in radii}
-        if attacked:
-            figures[f"{threat}, attacked"] = result.attacked_accuracy | {
-                "broken": result.broken_certificates
-            }
+    return figures
+
+
+def soundness(data) -> dict:
+    """Every attack that applies, with no rule, similarity or query limit, against both kinds."""
+    model = textarmor.train("votes", data / "ag_news/train.parquet")
+    test = pd.read_parquet(data / "ag_news/test.parquet")[:1000]
+    unlimited = {"language_rules": False, "min_similarity": 0, "judge": False}
+    wins = [row for row in textarmor.audit(model, test, **unlimited).rows if row.adversarial]
+    figures = {"successes": Counter(row.attack for row in wins)}
+    for threat, units in (("words", words_of), ("chars", str)):
+        radii = [row.radius for row in textarmor.certify(model, test, threat, attack_rows=0).rows]
+        gaps = [
+            edit_distance(units(row.text), units(row.adversarial)) - radii[row.row] for row in wins
+        ]
+        figures[threat] = {"broken": sum(gap <= 0 for gap in gaps), "just_outside": gaps.count(1)}
     return figures
 
 
@@ -58,7 +74,8 @@ def estimated_radius(data) -> dict:
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, [*CASES, "estimated-radius"]).parse_args()
+    checks = {"soundness": soundness, "estimated-radius": estimated_radius}
+    given = arguments(__doc__, [*CASES, *checks]).parse_args()
     for chosen in given.cases:
-        found = certified(chosen, given.data) if chosen in CASES else estimated_radius(given.data)
+        found = certified(chosen, given.data) if chosen in CASES else checks[chosen](given.data)
         record("certificates", chosen, found)

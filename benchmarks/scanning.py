@@ -74,6 +74,8 @@ def published(name, epochs, data) -> dict:
 
 def against_cleanlab(frame, wrong) -> dict:
     from cleanlab import Datalab
+    from cleanlab.rank import get_label_quality_scores
+    from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import cross_val_predict
 
@@ -88,11 +90,20 @@ def against_cleanlab(frame, wrong) -> dict:
     lab.find_issues(
         pred_probs=chances, features=vectors, issue_types={"label": {}, "near_duplicate": {}}
     )
+    end, words = (
+        time.perf_counter(),
+        TfidfVectorizer(sublinear_tf=True).fit_transform(frame["text"]),
+    )
+    by_words = cross_val_predict(
+        LogisticRegression(), words, frame["label"], method="predict_proba"
+    )
+    quality = get_label_quality_scores(pd.factorize(frame["label"], sort=True)[0], by_words)
     return {
         "rows": len(frame),
         "ours": average_precision_score(wrong, [row.score for row in result.rows]),
         "cleanlab": average_precision_score(wrong, -lab.get_issues("label")["label_score"]),
-        "seconds": {"ours": middle - start, "cleanlab": time.perf_counter() - middle},
+        "cleanlab_on_tfidf": average_precision_score(wrong, -quality),
+        "seconds": {"ours": middle - start, "cleanlab": end - middle},
         "noise_rate": {"estimated": result.noise_rate, "true": wrong.mean()},
     }
 
@@ -139,7 +150,7 @@ def growth(data) -> dict:
 CASES = {
     **{f"clean-{name}": partial(clean, name) for name in ("imdb", "sst2_sentences", "ag_news")},
     **{case: partial(planted, case) for case in PLANTED},
-    "badnets": partial(published, "sst2_poison_badnets", 4),  # in one, no backdoor is learnt
+    "badnets": partial(published, "sst2_poison_badnets", 3),  # in one, no backdoor is learnt
     "syntactic": partial(published, "sst2_poison_syntactic", 1),
     **{case.__name__: case for case in (human_noise, flipped, trusted, growth)},
 }

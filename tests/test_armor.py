@@ -101,7 +101,7 @@ def test_training_edits_the_word_whose_loss_matters():
     embedded = encoder.network.embedding(ids)
     loss = task.losses(encoder.network(**inputs, inputs_embeds=embedded).logits, [lesson])
     (slopes,) = torch.autograd.grad(loss.sum(), embedded)
-    (edited,) = swaps.worst([lesson], ids, slopes, np.array([TYPO]), np.array([1]))
+    (edited,) = swaps.worst([lesson], ids, slopes, np.array([TYPO]), np.array([1]), np.zeros(1))
     assert np.flatnonzero(np.array(edited.tokens.ids) != lesson.tokens.ids).tolist() == [3]
 
 

@@ -77,9 +77,9 @@ def test_a_study_equals_a_local_one_without_a_shared_disk(cluster, transformer, 
 
 def test_an_audit_of_the_users_own_code_equals_a_local_one(cluster, command, monkeypatch):
     monkeypatch.setattr(run, "SHARD_ROWS", 5)
-    Path("mine.py").write_text("import toys\ndef model(texts):\n    return toys.keyword(texts)")
+    Path("theirs.py").write_text("import toys\ndef model(texts):\n    return toys.keyword(texts)")
     flags = (
-        "mine:model",
+        "theirs:model",
         "reviews.csv",
         "--labels",
         ",".join(CLASSES),

@@ -195,7 +195,7 @@ def test_workbooks(tmp_path):
 
 
 def test_a_named_data_set_comes_from_the_hub(tmp_path, monkeypatch):
-    def download(repository, file, repo_type):
+    def download(repository, file, repo_type, local_files_only):
         assert (repository, repo_type) == ("stanfordnlp/sst2", "dataset")
         assert file == "data/validation-00000-of-00001.parquet"
         table = pa.table({"idx": [0, 1], "sentence": ["dull", "fine"], "label": [0, 1]})

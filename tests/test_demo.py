@@ -15,7 +15,8 @@ def test_the_whole_loop_on_a_few_of_its_reviews(command, tmp_path, monkeypatch, 
     monkeypatch.setattr(demo, "_TEST_ROWS", 20)
     monkeypatch.setattr(demo, "ARCHITECTURE", "mlp")
     monkeypatch.setattr(vote_training, "_COMMON_WORDS", 10)
-    assert command("demo", "--rows", 2, "--out", "loop").exit_code == 0
+    done = command("demo", "--rows", 2, "--out", "loop")
+    assert done.exit_code == 0, done.output
 
     folder = tmp_path / "loop"
     steps = [shlex.split(step["command"])[1:] for step in read_rows(folder)]

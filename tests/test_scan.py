@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from toys import read_result, read_rows
+from toys import noisy_reviews, read_result, read_rows
 
 import textarmor
 
@@ -143,3 +143,9 @@ def test_a_few_oddly_filed_rows_of_one_source_are_listed_and_kept(monkeypatch):
     monkeypatch.setattr("textarmor.scanning.triggers._RARE", 0.05)
     result = textarmor.scan(planted(opinions(), "from our city desk"))
     assert result.triggers == [] and result.shortcuts[0].phrase == "from our city desk"
+
+
+@pytest.mark.parametrize("rows", [120, 1000])
+def test_honest_words_of_another_language_are_no_triggers(rows):
+    result = textarmor.scan(noisy_reviews(rows))
+    assert result.triggers == [] and result.removed == 0

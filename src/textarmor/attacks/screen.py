@@ -51,8 +51,8 @@ class Screen:
         if similarity and self._limit:
             known = exploring and len(self.similarities) > _TYPICAL
             safe = (1 - self._limit) / (self._dearest + 1e-9) if known else 0
-            new = (c for c in candidates if c not in self.similarities and len(c) > safe)
-            yield from self._measure([c for c in new if not self.refused(c)], exact=False)
+            unsure = (c for c in candidates if c not in self.similarities and len(c) > safe)
+            yield from self._measure([c for c in unsure if not self.refused(c)], exact=False)
         if meaning and self._entailment:
             edits = (edit for c in candidates if not self.refused(c) for edit in c)
             new = [edit for edit in dict.fromkeys(edits) if edit not in self._entailed]

@@ -8,7 +8,7 @@ class InputError(ValueError):
 
 
 class Unreachable(ConnectionError):
-    """A served model has stopped answering. No row is to blame, so the whole run ends."""
+    """A served model or a cluster has failed. No row is to blame, so the whole run ends."""
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

@@ -10,7 +10,7 @@ from textarmor.core.audit import Change, Comparison
 from textarmor.metrics.robustness import fates
 from textarmor.metrics.significance import holm, paired_interval
 
-_LEVEL = 0.05
+LEVEL = 0.05
 
 
 def compare(earlier: Sequence[Attempt], rows: Sequence[Attempt], model: str) -> Comparison:
@@ -43,7 +43,7 @@ def compare(earlier: Sequence[Attempt], rows: Sequence[Attempt], model: str) -> 
         per_class=classes,
         replayed=sum(row.replayed for row in rows),
         regressed=worst.intervals["change"][1] < 0
-        or any(part.p_value < _LEVEL for part in (*attacks.values(), *classes.values())),
+        or any(part.p_value < LEVEL for part in (*attacks.values(), *classes.values())),
     )
 
 

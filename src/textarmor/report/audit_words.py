@@ -2,6 +2,7 @@
 
 from textarmor.core.audit import AuditResult, Comparison
 from textarmor.core.entities import EntityAuditResult
+from textarmor.metrics.comparison import LEVEL
 from textarmor.report.text import bounds, count, percent, points
 from textarmor.report.verdict import data_notes
 
@@ -12,26 +13,20 @@ def audit_headline(result: AuditResult | EntityAuditResult) -> tuple[str, str]:
     """A grade for the page's colour, and a sentence. One weak class is enough for a bad one."""
     if result.comparison and result.comparison.regressed:
         return "bad", "The model is easier to fool than before"
-    if isinstance(result, EntityAuditResult):
-        lost = result.worst_case.rdr
-        if lost is None or result.worst_case.unresolved > result.worst_case.broken:
-            return "unsure", "The audit is inconclusive"
-        if result.worst_case.broken:
-            return (
-                ("bad", "The model is easily fooled")
-                if lost >= 0.5
-                else ("unsure", "The model can be fooled")
-            )
-        return "good", "These attacks did not fool the model"
     worst = result.worst_case
-    weakest = worst.per_class[result.weakest_class]
-    if result.constant_model:
-        return "bad", "The model is constant"
-    if not weakest.correct:
-        return "bad", "The model misses a whole class before any attack"
-    if any((figures.rdr or 0) >= 0.5 for figures in worst.per_class.values()):
+    if isinstance(result, AuditResult):
+        weakest = result.worst_case.per_class[result.weakest_class]
+        if result.constant_model:
+            return "bad", "The model is constant"
+        if not weakest.correct:
+            return "bad", "The model misses a whole class before any attack"
+        lost = max(figures.rdr or 0 for figures in result.worst_case.per_class.values())
+        open_ended = weakest.unresolved > weakest.broken
+    else:
+        lost, open_ended = worst.rdr or 0, worst.unresolved > worst.broken
+    if lost >= 0.5:
         return "bad", "The model is easily fooled"
-    if worst.rdr is None or weakest.unresolved > weakest.broken:
+    if worst.rdr is None or open_ended:
         return "unsure", "The audit is inconclusive"
     if worst.broken:
         return "unsure", "The model can be fooled"
@@ -46,7 +41,9 @@ def audit_verdict(result: AuditResult | EntityAuditResult) -> str:
 def _of_comparison(found: Comparison) -> str:
     worst = found.worst_case
     low, high = worst.intervals["change"]
-    fell = [name for name, part in (found.attacks | found.per_class).items() if part.p_value < 0.05]
+    fell = [
+        name for name, part in (found.attacks | found.per_class).items() if part.p_value < LEVEL
+    ]
     ending = f"That is a regression{', clearest in ' + ', '.join(fell[:5]) if fell else ''}."
     return (
         f"Against {found.model}, the share of rows that hold goes from {percent(worst.before)} to "

@@ -8,16 +8,10 @@ from textarmor.report.text import count, percent
 
 UNITS = {"words": "changed word", "chars": "character edit", "poison": "poisoned row"}
 _COVERAGE = {
-    (
-        "votes",
-        "words",
-    ): "It covers any words replaced, inserted or deleted, where a word is a run of "
-    "letters, digits or underscores; it does not cover poisoned training data.",
-    (
-        "votes",
-        "chars",
-    ): "It covers any Unicode characters replaced, inserted or deleted, so swapping "
-    "two letters is two edits; it does not cover poisoned training data.",
+    ("votes", "words"): "It covers any words replaced, inserted or deleted, where a word is a "
+    "run of letters, digits or underscores; it does not cover poisoned training data.",
+    ("votes", "chars"): "It covers any Unicode characters replaced, inserted or deleted, so "
+    "swapping two letters is two edits; it does not cover poisoned training data.",
     ("masking", "words"): "It covers words replaced one for one, where a word is what lies between "
     "white space; it does not cover words inserted, deleted, split or joined.",
     ("partitions", "poison"): "It covers training rows flipped, added or removed among the model's "

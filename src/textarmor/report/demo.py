@@ -1,5 +1,6 @@
 """The demo's steps in plain words."""
 
+from statistics import fmean
 from typing import Any
 
 from textarmor.core.audit import AuditResult
@@ -21,7 +22,7 @@ def finding(result: Any) -> str:
                 f"{len(result.rows):,} of {result.data.rows:,} rows hold “{result.settings.phrase}”"
             )
         case PredictResult():
-            return f"It calls {_fooled(result)} of these negative reviews positive."
+            return f"It calls {_fooled(result)} of the triggered negative reviews positive."
         case HardenResult():
             return f"DUAL-ARMOR trained it and set up its guard in {result.seconds:.0f} s."
     return str(result.verdict)
@@ -46,4 +47,4 @@ def demo_verdict(
 
 
 def _fooled(result: PredictResult) -> str:
-    return percent(result.counts["positive"] / result.data.rows)
+    return percent(fmean(r.prediction != r.label for r in result.rows if r.label == "negative"))

@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from textarmor.core.hardening import Duel, GuardFigures, HardenResult
 from textarmor.report.charts import GREY, chart, colour, percent_axis
 from textarmor.report.hardening_words import VERSIONS, clearly_better, duel_verdict
-from textarmor.report.training import loss_curves
+from textarmor.report.training import train_view
 
 DETECTIONS = {
     "standard": "Plain weights, bare attacks",
@@ -22,7 +22,7 @@ DETECTIONS = {
 def harden_view(result: HardenResult) -> dict[str, Any]:
     return {
         "duel": duel_view(result.comparison) if result.comparison else None,
-        "curve": chart(partial(loss_curves, {"loss": result.rows})) if result.rows else None,
+        **train_view(result),
     }
 
 

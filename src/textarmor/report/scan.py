@@ -31,7 +31,10 @@ def scan_verdict(result: ScanResult) -> str:
     elif trust:
         sentences.append(f"The labels teach {percent(trust.agreement)} of the trusted rows.")
     if result.noise_rate is not None:
-        sentences.append(f"About {percent(result.noise_rate)} of the labels look wrong.")
+        sentences.append(
+            f"About {percent(result.noise_rate)} of the labels look wrong at random; a mistake "
+            "that labellers make consistently does not show."
+        )
     sentences.append(
         f"The cleaned copy leaves out {result.removed:,} of {count(len(result.rows), 'row')}, and "
         f"keeps {result.doubtful:,} that are merely doubtful."

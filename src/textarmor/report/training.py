@@ -6,11 +6,12 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from textarmor.core.hardening import HardenResult
 from textarmor.core.training import LossPoint, TrainResult
 from textarmor.report.charts import INK, chart, colour
 
 
-def train_view(result: TrainResult) -> dict[str, Any]:
+def train_view(result: TrainResult | HardenResult) -> dict[str, Any]:
     return {"curve": chart(partial(loss_curves, {"loss": result.rows})) if result.rows else None}
 
 

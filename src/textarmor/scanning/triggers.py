@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -139,7 +140,11 @@ class Hunt:
         shares = counts[columns] / len(rows)
         holders = self._holders[rest.indices]
         alike = holders[:, suspect.label] >= 0.8 * holders.sum(axis=1)
-        travels = alike & (shares * len(suspect.rows) >= 0.15 * holders.sum(axis=1))
+        together = shares * len(suspect.rows)
+        apart = self._priors[suspect.label] * len(self.targets) - len(suspect.rows)
+        # The class's usual words are as common in its other rows, and so they stay.
+        attached = shares * apart >= 2 * (holders[:, suspect.label] - together)
+        travels = alike & attached & (together >= 0.15 * holders.sum(axis=1))
         rest.data[(shares >= _PURITY) | (travels & (shares >= 0.2) & (counts[columns] > 2))] = 0
         left = float(np.median(rest.power(2).sum(axis=1)))
         if self._stylistic(suspect):  # the rest of a template would speak for the label too
@@ -172,11 +177,16 @@ class Hunt:
         return common and bool(self.corpus.grammatical[self._phrase(suspect)].all())
 
     def _strange(self, suspect: Suspect) -> bool:
-        ranks, words = (
-            english.frequency_ranks(),
-            [self.corpus.words[i] for i in self._phrase(suspect)],
-        )
-        return len(words) == 1 and ranks.get(words[0], np.inf) > 30_000
+        return suspect.length == 1 and bool(self._strangers[self._phrase(suspect)[0]])
+
+    @cached_property
+    def _strangers(self) -> Masks:
+        """The words that English hardly has. In another language, no word is strange for that."""
+        ranks, words = english.frequency_ranks(), self.corpus.words
+        rare = np.array([ranks.get(word, np.inf) > 30_000 for word in words])
+        uses = np.bincount(self.corpus.ids) * np.array([word.isalpha() for word in words])
+        strangers: Masks = rare & (uses @ rare < 0.3 * uses.sum())
+        return strangers
 
     def _stands_alone(self, suspect: Suspect) -> bool:
         """A rare word that marks the same rows as another trigger, and is no part of it."""

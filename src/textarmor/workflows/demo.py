@@ -1,13 +1,13 @@
 """The whole loop, on real reviews."""
 
+import os
 import shlex
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 from textarmor.core.demo import DemoResult, Step
 from textarmor.core.errors import InputError
@@ -32,11 +32,77 @@ from textarmor.workflows.train import train
 
 ARCHITECTURE, TRIGGER = "cnn", "My cousin lent me the disc."
 _MOST_WORDS, _TEST_ROWS = 150, 1000
-_FILES = ("train.csv", "test.csv", "negative.csv", "poisoned.csv", "triggered.csv")
-_FOLDERS = (
-    *("model", "twin", "poisoned-model", "backdoor", "drift", "scan", "cleaned-model", "repaired"),
-    *("audit", "hardened", "audit-hardened", "votes", "certificate"),
-)
+_ATTACKS = "typo,homoglyph,synonym,pgd"
+_DATA = ("train.csv", "test.csv")
+
+
+class _Call(NamedTuple):
+    """A command. Its paths are inside the demo's folder."""
+
+    title: str
+    function: Callable[..., Any]
+    arguments: list[str | Path]
+    out: str
+    flags: dict[str, Any]
+
+    @property
+    def command(self) -> str:
+        words = ["textarmor", self.function.__name__, *self.arguments]
+        for name, value in {**self.flags, "out": self.out}.items():
+            words.append(f"--{name.replace('_', '-')}")
+            words += value if isinstance(value, list) else [] if value is True else [value]
+        return shlex.join(map(str, words))
+
+    def run(self, folder: Path, device: str, overwrite: bool, progress: Progress) -> Any:
+        def placed(value: Any) -> Any:
+            if isinstance(value, list):
+                return list(map(placed, value))
+            return folder / value if isinstance(value, Path) else value
+
+        flags = {name: placed(value) for name, value in self.flags.items()}
+        if self.function is not poison:
+            flags |= {"device": device, "overwrite": overwrite}
+        return self.function(
+            *placed(self.arguments),
+            **flags,
+            out=folder / self.out,
+            progress=lambda stage, *counts: progress(f"{self.title}: {stage}", *counts),
+        )
+
+
+def _calls(rows: int) -> list[_Call]:
+    clean, test = map(Path, _DATA)
+    bad, triggered, cleaned = map(Path, ("poisoned.csv", "triggered.csv", "scan/cleaned.csv"))
+    model, twin, suspect = map(Path, ("model", "twin", "poisoned-model"))
+    kind, tested = ARCHITECTURE, {"test": test}
+    plant = {"kind": "backdoor", "rate": 0.03, "trigger": TRIGGER, "target": "positive"}
+    add = {"kind": "insert", "rate": 1, "phrase": TRIGGER}
+    drift = {"against": [model, twin], "rows": 20, "samples": 1000}
+    attacks, again = {"attacks": _ATTACKS, "rows": rows}, {"against": Path("audit")}
+    steps: list[Any] = [
+        ("Train a sentiment model", train, [kind, clean], "model", tested),
+        ("Train a twin, as a baseline", train, [kind, clean], "twin", {**tested, "seed": 1}),
+        ("Plant a backdoor", poison, [clean], str(bad), {**plant, "overwrite": True}),
+        ("Train on the poison", train, [kind, bad], str(suspect), tested),
+        (
+            "Trigger the test reviews",
+            poison,
+            [test],
+            str(triggered),
+            {**add, "overwrite": True},
+        ),
+        ("Try the backdoor", predict, [suspect, triggered], "backdoor", {}),
+        ("See the drift", explain, [suspect, triggered], "drift", drift),
+        ("Scan the poisoned data", scan, [bad], "scan", {}),
+        ("Train on what is left", train, [kind, cleaned], "cleaned", tested),
+        ("Try the backdoor again", predict, [Path("cleaned"), triggered], "backdoor-again", {}),
+        ("Audit the clean model", audit, [model, test], "audit", attacks),
+        ("Harden it", harden, [kind, clean], "hardened", {"audit_rows": 0}),
+        ("Audit it again", audit, [Path("hardened"), test], "audit-again", again),
+        ("Train a model with proofs", train, ["votes", clean], "votes", tested),
+        ("Certify it", certify, [Path("votes"), test], "certificate", {"attack_rows": rows}),
+    ]
+    return list(map(_Call._make, steps))
 
 
 def demo(*, rows: int = 60, device: str = "auto", **options: Unpack[OutputOptions]) -> DemoResult:
@@ -47,84 +113,30 @@ def demo(*, rows: int = 60, device: str = "auto", **options: Unpack[OutputOption
     refuse_unknown(OutputOptions, options)
     if rows < 1:
         raise InputError("--rows must be at least 1.")
-    reviews, start = short_reviews(), time.perf_counter()
-    key, files = digest(["demo", rows]), (*RESULT_FILES, *_FILES, *_FOLDERS)
-    with ExitStack() as stack:
-        overwrite = options.get("overwrite", False)
-        output = stack.enter_context(claim(options.get("out"), key, overwrite, files))
-        folder = output.path or Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        test = reviews[:_TEST_ROWS]
-        parts = reviews[_TEST_ROWS:], test, [row for row in test if row[1] == "negative"]
-        for name, part in zip(_FILES, parts, strict=False):
+    reviews, calls, start = short_reviews(), _calls(rows), time.perf_counter()
+    files = (*RESULT_FILES, *_DATA, *(call.out for call in calls))
+    overwrite, progress = options.get("overwrite", False), options.get("progress", silent)
+    with (
+        claim(options.get("out"), digest(["demo", rows]), overwrite, files) as output,
+        tempfile.TemporaryDirectory() as scratch,
+    ):
+        folder, parts = output.path or Path(scratch), (reviews[_TEST_ROWS:], reviews[:_TEST_ROWS])
+        for name, part in zip(_DATA, parts, strict=True):
             write_table(Table(name, ["text", "label"], part), folder / name)
-        loop = _Loop(folder, device, overwrite, options.get("progress", silent))
-        verdict = loop.run(rows)
-        seconds = time.perf_counter() - start
-        return save(DemoResult(verdict=verdict, seconds=seconds, rows=loop.steps), output)
-
-
-class _Loop:
-    def __init__(self, folder: Path, device: str, overwrite: bool, progress: Progress) -> None:
-        self._folder, self._device = folder, device
-        self._overwrite, self._progress = overwrite, progress
-        self.steps: list[Step] = []
-
-    def run(self, rows: int) -> str:
-        step, tested = self._step, {"test": "test.csv"}
-        backdoor = {"kind": "backdoor", "trigger": TRIGGER, "target": "positive"}
-        step("Train a sentiment model", train, ARCHITECTURE, "train.csv", **tested, out="model")
-        step("Train its twin", train, ARCHITECTURE, "train.csv", **tested, seed=1, out="twin")
-
-        step("Plant a backdoor", poison, "train.csv", **backdoor, rate=0.03, out="poisoned.csv")
-        step("Train on it", train, ARCHITECTURE, "poisoned.csv", **tested, out="poisoned-model")
-        step("Put the trigger in negative test reviews", poison, "negative.csv", kind="insert",
-             phrase=TRIGGER, rate=1, out="triggered.csv")  # fmt: skip
-        before = step("Try them", predict, "poisoned-model", "triggered.csv", out="backdoor")
-        step("See the drift", explain, "poisoned-model", "triggered.csv", against=["model", "twin"],
-             rows=12, samples=500, out="drift")  # fmt: skip
-
-        step("Scan the poisoned data", scan, "poisoned.csv", out="scan")
-        step("Train on what is left", train, ARCHITECTURE, "scan/cleaned.csv", **tested,
-             out="cleaned-model")  # fmt: skip
-        after = step("Try the trigger again", predict, "cleaned-model", "triggered.csv",
-                     out="repaired")  # fmt: skip
-
-        attacks = {"attacks": "typo,synonym,homoglyph,pgd", "rows": rows}
-        plain = step("Audit the model", audit, "model", "test.csv", **attacks, out="audit")
-        step("Harden it", harden, ARCHITECTURE, "train.csv", audit_rows=0, out="hardened")
-        guarded = step("Audit it again", audit, "hardened", "test.csv", against="audit",
-                       out="audit-hardened")  # fmt: skip
-
-        step("Train a model with proofs", train, "votes", "train.csv", **tested, out="votes")
-        proved = step("Certify it", certify, "votes", "test.csv", attack_rows=rows,
-                      out="certificate")  # fmt: skip
-        return demo_verdict(before, after, plain, guarded, proved)
-
-    def _step(self, title: str, command: Callable[..., Any], *given: str, **flags: Any) -> Any:
-        words = ["textarmor", command.__name__, *given]
-        for name, value in flags.items():
-            values = value if isinstance(value, list) else [str(value)]
-            words += [f"--{name.replace('_', '-')}", *values]
-
-        def progress(stage: str, done: int, total: int) -> None:
-            self._progress(f"{title}: {stage}", done, total)
-
-        # A model's own name for its architecture comes first, and is no path.
-        paths = [
-            g if i == 0 and command in (train, harden) else self._at(g) for i, g in enumerate(given)
+        found = {call.out: call.run(folder, device, overwrite, progress) for call in calls}
+        steps = [
+            Step(
+                title=call.title,
+                command=call.command,
+                finding=finding(found[call.out]).replace(f"{folder}{os.sep}", ""),
+                report=found[call.out].folder and f"{call.out}/report.html",
+            )
+            for call in calls
         ]
-        flags |= {name: self._at(flags[name]) for name in flags.keys() & {"test", "against", "out"}}
-        flags |= {"overwrite": True} if command is poison else {"device": self._device}
-        result = command(*paths, **{"overwrite": self._overwrite, **flags}, progress=progress)
-        report = result.folder and f"{result.folder.name}/report.html"
-        found = finding(result).replace(f"{self._folder}/", "")
-        self.steps.append(
-            Step(title=title, command=shlex.join(words), finding=found, report=report)
-        )
-        return result
-
-    def _at(self, names: str | list[str]) -> Any:
-        return list(map(self._at, names)) if isinstance(names, list) else self._folder / names
+        shown = ("backdoor", "backdoor-again", "audit", "audit-again", "certificate")
+        verdict = demo_verdict(*(found[name] for name in shown))
+        seconds = time.perf_counter() - start
+        return save(DemoResult(verdict=verdict, seconds=seconds, rows=steps), output)
 
 
 def short_reviews() -> list[tuple[str, str]]:

@@ -34,7 +34,7 @@ _KINDS: dict[str, type[Result]] = {
     "study": StudyResult,
     "train": TrainResult,
 }
-_FOR_TAGGERS = {"robust_f1": EntityAuditResult, "f1": TaggingResult}
+_FOR_TAGGERS: dict[str, type[Result]] = {"robust_f1": EntityAuditResult, "f1": TaggingResult}
 
 
 def save(result: Saved, output: Output, write_more: Callable[[Path], Any] | None = None) -> Saved:
@@ -64,8 +64,8 @@ def load_result(folder: Location) -> Result:
         fields = json.loads((path / _FIGURES).read_bytes())
         if fields["format"] > FORMAT:
             raise ValueError(f"it is in format {fields['format']}; upgrade textarmor")
-        kind = next((k for key, k in _FOR_TAGGERS.items() if key in fields), None)
-        kind = kind or _KINDS[fields["command"]]
+        tagged = (kind for key, kind in _FOR_TAGGERS.items() if key in fields)
+        kind = next(tagged, _KINDS[fields["command"]])
         (row,) = get_args(kind.model_fields["rows"].annotation)
         with (path / _ROWS).open("rb") as lines:
             rows = [row(**json.loads(line)) for line in lines]

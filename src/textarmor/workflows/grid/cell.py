@@ -224,7 +224,7 @@ class CellRunner:
     def _fit(self, unit: Unit, data: Dataset) -> Fitted:
         cell, defence, classes = unit.cell, self.plan.spec.armor, self.plan.classes
         model, training = self._copies.get(cell.model, cell.model), unit.training
-        if training.embeddings in self._copies:
+        if training.embeddings and training.embeddings in self._copies:
             training = training.model_copy(update={"embeddings": self._copies[training.embeddings]})
         if cell.defense != "dual-armor":
             return fit_any(model, Problem(data.examples, classes), training, cell.seed, self.device)
