@@ -22,10 +22,10 @@ FULL = {  # architecture, data, epochs, paraphraser
 }
 PAPER = ["typo", "synonym", "fgsm", "pgd", "paraphrase"]
 
-CUT = {"attacks": "typo", "max_edits": 1, "audit_rows": 100}
-LARGE = {**CUT, "rows": 1600, "audit_rows": 24, "epochs": 1, "batch_size": 16}
-LONG = {**CUT, "rows": 8000, "max_tokens": 200, "audit_rows": 40, "max_edits": 3}
-ABLATION = {**CUT, "audit_rows": 300, "epochs": 3, "guard": "none"}
+CUT = {"attacks": "typo", "max_edits": 3, "audit_rows": 100}
+LARGE = {**CUT, "rows": 1600, "audit_rows": 24, "max_edits": 1, "epochs": 1, "batch_size": 16}
+LONG = {**CUT, "rows": 8000, "max_tokens": 200, "audit_rows": 40}
+ABLATION = {**CUT, "audit_rows": 300, "guard": "none"}
 CASES = {
     "bert-sst2": ("bert", "sst2_sentences", LARGE),
     "roberta-sst2": ("roberta", "sst2_sentences", LARGE),
@@ -34,7 +34,7 @@ CASES = {
     "lstm-ag": ("lstm", "ag_news", CUT),
     "lstm-imdb": ("lstm", "imdb", LONG),
     "gru-imdb": ("gru", "imdb", LONG),
-    "ner": (MINILM, "conll2003", {**CUT, "rows": 4000, "attacks": "typo,homoglyph"}),
+    "ner": (MINILM, "conll2003", {**CUT, "rows": 4000, "audit_rows": 60}),
 } | {
     name: ("lstm", "sst2_sentences", ABLATION | settings)
     for name, settings in {

@@ -30,7 +30,7 @@ CASES = {  # what comes before the data, the data, its large size, and flags
     "scan": ([], "imdb/test", 25_000, {}),
     "study": (["study.toml"], "imdb/test", 25_000, {"jobs": 1}),
     "explain": (["cnn"], "imdb/test", 20, {"samples": 1000}),
-    "audit": ([DISTILBERT], "sst2/train", 200, {"attacks": "typo,synonym"}),
+    "audit": ([DISTILBERT], "sst2/train", 150, {"attacks": "typo,synonym"}),
     "harden": (["mlp"], "imdb/test", 25_000, {"audit_rows": 0}),
     "certify": (["votes"], "imdb/test", 25_000, {"attack_rows": 0}),
 }
@@ -98,7 +98,7 @@ def through_python(case: str, files: list[str]) -> list[dict]:
         with sampling() as seconds:
             getattr(textarmor, command)(*given, **flags, overwrite=True)
         total, _ = seconds.total(), seconds.pop(None, 0)
-        largest = {name: spent / total for name, spent in seconds.most_common(6)}
+        largest = {name: spent / total for name, spent in seconds.most_common(4)}
         found.append({"python": total, "own_share": seconds.total() / total, "in": largest})
     return found[1:]
 

@@ -28,5 +28,5 @@ def test_the_whole_loop_on_a_few_of_its_reviews(command, tmp_path, monkeypatch, 
     monkeypatch.chdir(folder)  # a step's command repeats it
     before = textarmor.load_result("drift")
     (explain,) = (words for words in steps if words[0] == "explain")
-    assert command(*explain).exit_code == 0
+    assert command(*explain, "--overwrite").exit_code == 0
     assert textarmor.load_result("drift").rows == before.rows

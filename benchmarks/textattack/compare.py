@@ -6,10 +6,12 @@ The time to the peer's success is that of the first --max-queries on a fixed lad
 """
 
 import json
+import os
 import resource
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import pandas as pd
 import torch
@@ -20,6 +22,7 @@ from benchmarks.textattack.victims import TRANSFORMER, tfidf_pipeline
 from textarmor.attacks.characters import typos
 from textarmor.core.edits import Edit
 from textarmor.language.judge import load_judge
+from textarmor.language.similarity import load_similarity
 from textarmor.language.thesaurus import readings
 
 LADDER = (4, 5, 6, 8, 12, 16, 20, 24, 32, 48, 64, 96, 128)
@@ -38,8 +41,8 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "sst2-typo": Case("typo", "sst2/validation", 100, as_installed=5),
-    "sst2-synonym": Case("synonym", "sst2/validation", 100, as_installed=2),
+    "sst2-typo": Case("typo", "sst2/validation", 100, as_installed=3),
+    "sst2-synonym": Case("synonym", "sst2/validation", 100),
     "imdb-typo": Case("typo", "imdb/test", 12, most_words=80),
     "imdb-synonym": Case("synonym", "imdb/test", 5, most_words=80),
     "tfidf-imdb-typo": Case("typo", "imdb/test", 30, train="imdb/train"),
@@ -94,9 +97,11 @@ def compare(name: str, case: Case, data: Path, python: str) -> dict:
         figures = result.attacks[case.attack]
         return {"successes": figures.broken, "queries": figures.queries, "seconds": figures.seconds}
 
-    default = ours()
-    runs = ({"max_queries": most, **ours(max_queries=most)} for most in LADDER)
-    matched = next((run for run in runs if run["successes"] >= wins), None)
+    def first_to_match() -> dict | None:
+        runs = ({"max_queries": most, **ours(max_queries=most)} for most in LADDER)
+        return next((run for run in runs if run["successes"] >= wins), None)
+
+    default, matched = ours(), first_to_match()
     if not matched and default["successes"] >= wins:
         matched = default
     figures = {
@@ -113,6 +118,14 @@ def compare(name: str, case: Case, data: Path, python: str) -> dict:
         "speed_up": matched and seconds / matched["seconds"],
         "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
     }
+    with mock.patch.dict(os.environ, TEXTARMOR_BF16="0"):
+        load_similarity.cache_clear()
+        fast, model = model, textarmor.load_model(tfidf_pipeline(train) if train else TRANSFORMER)
+        ours(max_queries=4)  # as above, its first run is not the timed one
+        figures["without_bf16"] = plain = first_to_match()
+        figures["speed_up_without_bf16"] = plain and seconds / plain["seconds"]
+    load_similarity.cache_clear()
+    model = fast
     if few := case.as_installed:
         stock = run_peer(python, **job, rows=rows[:few], as_installed=True)
         slow, fast = (sum(row["seconds"] for row in run["rows"][:few]) for run in (stock, peer))

@@ -112,7 +112,10 @@ class DualArmor(Objective):
         return total
 
     def validation_loss(self) -> float | None:
-        """On held-out rows with their worst edits, of each kind in turn."""
+        """On held-out rows as they are and with their worst edits, of each kind in turn.
+
+        Edited rows alone would favour an early model that is sure of nothing.
+        """
         if not (self.held.examples and self._kinds and self._defence.adversarial_stopping):
             return super().validation_loss()
         lessons = sorted(self.task.lessons(self.held.examples), key=lambda row: len(row.tokens.ids))
@@ -127,7 +130,7 @@ class DualArmor(Objective):
             edited += self._edited(
                 part, ids, slopes, kinds, np.full(len(part), 2), np.zeros(len(part))
             )
-        return self.mean_loss(edited)
+        return self.mean_loss([*lessons, *edited])
 
     def _embedded(self, lessons: Sequence[Lesson]) -> tuple[Tensor, Inputs]:
         inputs = self.inputs(lessons)

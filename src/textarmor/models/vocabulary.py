@@ -3,8 +3,8 @@
 import re
 import string
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import count, islice, repeat
+from collections.abc import Collection, Iterable, Sequence
+from itertools import compress, count, islice, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -63,13 +63,18 @@ def forget() -> None:
     _memory = _Memory()
 
 
-def word_counts(texts: Sequence[str]) -> dict[str, int]:
+def word_counts(texts: Sequence[str], most: int | None = None) -> dict[str, int]:
+    """With `most`, words that are clearly not among so many most common ones may be left out."""
     remember(texts)
     splits = [_memory.texts[text] for text in texts]
     totals = np.bincount(
         np.concatenate([s.distinct for s in splits]), np.concatenate([s.counts for s in splits])
     )
-    return {word: int(n) for word, n in zip(_memory.ids, totals.tolist(), strict=False) if n}
+    fewest = np.partition(totals, -most)[-most] if most and most < len(totals) else 1
+    kept = totals >= max(fewest, 1)
+    return dict(
+        zip(compress(_memory.ids, kept.tolist()), totals[kept].astype(int).tolist(), strict=True)
+    )
 
 
 def most_common(counts: dict[str, int], size: int) -> list[str]:
@@ -88,13 +93,15 @@ class Vocabulary:
         self._table: Ints = np.zeros(0, np.int32)
         self._table_of = _memory.ids
 
-    def _ids(self, words: Sequence[str] | dict[str, int]) -> Ints:
+    def _ids(self, words: Collection[str]) -> Ints:
         return np.fromiter(map(self._index.get, words, repeat(0)), np.int32, len(words))
 
     def _from_memory(self, ids: Ints) -> Ints:
         if self._table_of is not _memory.ids or len(self._table) != len(_memory.ids):
-            self._table, self._table_of = self._ids(_memory.ids), _memory.ids
-        return self._table[ids]
+            self._table, self._table_of = np.zeros(len(_memory.ids), np.int32), _memory.ids
+            held = {_memory.ids[w]: i for w, i in self._index.items() if w in _memory.ids}
+            self._table[list(held)] = list(held.values())
+        return self._table.take(ids)
 
     def _sequence(self, text: str) -> Ints:
         if known := _memory.texts.get(text):

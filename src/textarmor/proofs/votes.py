@@ -1,15 +1,17 @@
 """The `votes` model, and its exact certificates. Its sums are whole numbers, so ties are exact."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 import numpy as np
 import regex
 from scipy.special import softmax
 
-from textarmor.core.model import Ints, Model, Predictions
+from textarmor.core.model import Ints, Masks, Model, Predictions
+from textarmor.models.vocabulary import split
 
 FULL_VOTE = 1000
 SHARPNESS = 1.0  # log-odds for each full vote of lead
@@ -26,7 +28,7 @@ def folded(word: str) -> str:
 
 def words_of(text: str) -> list[str]:
     """Each run of word characters. Nothing is normalised, stripped or cut off."""
-    return _WORD.findall(text.lower()) if text.isascii() else [*map(folded, _WORD.findall(text))]
+    return split(text) if text.isascii() else [*map(folded, _WORD.findall(text))]
 
 
 class VotesModel(Model):
@@ -43,15 +45,18 @@ class VotesModel(Model):
         self._worst: dict[int, Ints] = {}
 
     def _ids(self, words: Sequence[str]) -> list[int]:
-        return [self._index.get(word, 0) for word in words]
+        return list(map(self._index.get, words, repeat(0)))
+
+    def _votes_of(self, text: str) -> Ints:
+        return self.votes.take(np.array(self._ids(words_of(text)), np.intp), axis=0)
 
     def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
-        sums = np.array([self.votes[self._ids(words_of(text))].sum(axis=0) for text in texts])
+        sums = np.array([self._votes_of(text).sum(axis=0) for text in texts])
         return Predictions.of(softmax(sums * (SHARPNESS / FULL_VOTE), axis=1), sums.argmax(axis=1))
 
     def radius(self, text: str, threat: str) -> int:
         """The most word changes, or character edits, that cannot change the prediction."""
-        votes = self.votes[self._ids(words_of(text))]
+        votes = self._votes_of(text)
         winner = int(votes.sum(axis=0).argmax())
         rivals = np.arange(len(self.labels)) != winner
         margins = (votes[:, [winner]] - votes)[:, rivals]
@@ -59,21 +64,26 @@ class VotesModel(Model):
         if winner not in self._worst:
             self._worst[winner] = (self.votes - self.votes[:, [winner]]).max(axis=0)[rivals]
         brought = self._worst[winner]  # the most that a new word can cost
-        taken = np.r_[[0 * slack], -np.sort(-margins.clip(0), axis=0)].cumsum(axis=0)
+        taken = np.zeros((len(votes) + 1, len(slack)), int)  # by removing the k best words
+        np.cumsum(np.sort(np.maximum(margins, 0), axis=0)[::-1], axis=0, out=taken[1:])
 
-        def holds(edits: int) -> bool:
-            # A character edit takes out two words and brings in one, or the reverse.
-            joins = np.arange(edits + 1) if threat == "chars" else np.zeros(1, int)
-            new = 2 * edits - joins if threat == "chars" else joins + edits
-            costs = taken[np.minimum(edits + joins, len(votes))] + new[:, None] * brought
-            return bool((costs <= slack).all())
+        def holds(gone: Ints, new: Ints) -> Masks:
+            costs = taken[np.minimum(gone, len(votes))] + new[:, None] * brought
+            held: Masks = (costs <= slack).all(axis=1)
+            return held
 
-        radius = 0
-        while radius < MOST_RADIUS and holds(radius + 1):
-            radius += 1
-        if threat == "chars" and not radius:
-            return int((self._one_edit_cost(text, winner)[rivals] <= slack).all())
-        return radius
+        def breaks(edits: int) -> bool:
+            """A character edit takes out two words and brings in one, or the reverse."""
+            joins = np.arange(edits + 1)
+            return not holds(edits + joins, 2 * edits - joins).all()
+
+        most = np.where(brought > 0, slack // np.maximum(brought, 1), MOST_RADIUS).min()
+        counts = np.arange(1, min(most, MOST_RADIUS) + 1)
+        words = int(holds(counts, counts).sum())  # more edits never cost less
+        if threat == "words":
+            return words
+        chars = bisect_left(range(1, words + 1), True, key=breaks)
+        return chars or int((self._one_edit_cost(text, winner)[rivals] <= slack).all())
 
     def _one_edit_cost(self, text: str, winner: int) -> Ints:
         """The most that each class can gain on the winner, by the words that an edit makes."""

@@ -24,7 +24,8 @@ def fit_classical(
     vocabulary: Vocabulary | None = None,
 ) -> TfidfModel:
     # Like scikit-learn, leave out words of one letter; but not those of scripts like Chinese.
-    words = {w: n for w, n in word_counts(problem.texts).items() if len(w) > 1 or not w.isascii()}
+    common = word_counts(problem.texts, FEATURES + 128)
+    words = {word: n for word, n in common.items() if len(word) > 1 or not word.isascii()}
     if not words:
         raise InputError("The training texts hold no words of two or more letters.")
     vocabulary = vocabulary or Vocabulary(most_common(words, FEATURES))

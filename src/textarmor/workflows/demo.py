@@ -50,7 +50,7 @@ class _Call(NamedTuple):
         words = ["textarmor", self.function.__name__, *self.arguments]
         for name, value in {**self.flags, "out": self.out}.items():
             words.append(f"--{name.replace('_', '-')}")
-            words += value if isinstance(value, list) else [] if value is True else [value]
+            words += value if isinstance(value, list) else [value]
         return shlex.join(map(str, words))
 
     def run(self, folder: Path, device: str, overwrite: bool, progress: Progress) -> Any:
@@ -60,8 +60,8 @@ class _Call(NamedTuple):
             return folder / value if isinstance(value, Path) else value
 
         flags = {name: placed(value) for name, value in self.flags.items()}
-        if self.function is not poison:
-            flags |= {"device": device, "overwrite": overwrite}
+        anew = {"overwrite": True}  # a poisoned copy is never resumed
+        flags |= anew if self.function is poison else {"device": device, "overwrite": overwrite}
         return self.function(
             *placed(self.arguments),
             **flags,
@@ -82,14 +82,14 @@ def _calls(rows: int) -> list[_Call]:
     steps: list[Any] = [
         ("Train a sentiment model", train, [kind, clean], "model", tested),
         ("Train a twin, as a baseline", train, [kind, clean], "twin", {**tested, "seed": 1}),
-        ("Plant a backdoor", poison, [clean], str(bad), {**plant, "overwrite": True}),
+        ("Plant a backdoor", poison, [clean], str(bad), plant),
         ("Train on the poison", train, [kind, bad], str(suspect), tested),
         (
             "Trigger the test reviews",
             poison,
             [test],
             str(triggered),
-            {**add, "overwrite": True},
+            add,
         ),
         ("Try the backdoor", predict, [suspect, triggered], "backdoor", {}),
         ("See the drift", explain, [suspect, triggered], "drift", drift),
