@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pyarrow import parquet
 
@@ -104,6 +104,7 @@ def refused_or_sound(read):
 
 @fuzz
 @given(headers, soup | grids)
+@example("tokens,tags\n", "[007],O\na b,² O")
 def test_fuzzed_text_files(header, body):
     refused_or_sound(lambda: read_delimited("f", header + body, Columns(), ","))
     refused_or_sound(lambda: read_conll("f", header + body))
@@ -112,12 +113,14 @@ def test_fuzzed_text_files(header, body):
 
 @fuzz
 @given(st.lists(values, max_size=3))
+@example([{"columns": [], "data": None}])
 def test_fuzzed_json(documents):
     refused_or_sound(lambda: read_json("f", "\n".join(map(json.dumps, documents))))
 
 
 @fuzz
 @given(content=soup | grids | values.map(json.dumps))
+@example(content="text 0 NaN")
 def test_fuzzed_vectors_synonyms_and_studies(tmp_path_factory, content):
     for ending in ("txt", "json"):
         (path := tmp_path_factory.getbasetemp() / f"fuzzed.{ending}").write_text(content)

@@ -24,6 +24,7 @@ def read_vectors(file: str, wanted: Container[str]) -> dict[str, Floats]:
             width = width or len(values)
             try:
                 vectors[word] = np.array(values, dtype=np.float32).reshape(width or 1)
+                np.asarray_chkfinite(vectors[word])
             except ValueError:
                 raise InputError(f"Line {number} of {file} is not a word and its vector.") from None
     if not vectors:

@@ -40,8 +40,14 @@ def read_json(name: str, content: str) -> Table:
     values = parse_json(name, content)
     if len(values) == 1 and isinstance(document := values[0], dict):
         if isinstance(document.get("columns"), list) and "data" in document:  # pandas' "split"
-            rows = [dict(zip(document["columns"], row, strict=True)) for row in document["data"]]
-            return Table.of_records(name, rows)
+            titles, rows = list(map(str, document["columns"])), document["data"]
+            if type(rows) is not list or any(
+                type(r) is not list or len(r) != len(titles) for r in rows
+            ):
+                raise InputError(
+                    f"Each row in the “data” of {name} must list a value for each column."
+                )
+            return Table(name, titles, rows)
         nested = [v for v in document.values() if v and isinstance(v, list) and type(v[0]) is dict]
         if len(nested) > 1:
             raise InputError(f"{name} holds several lists of rows. Save the one to use on its own.")

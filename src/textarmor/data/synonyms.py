@@ -25,7 +25,8 @@ def read_synonyms(source: SynonymSource) -> dict[str, list[str]]:
         pairs = [pair for found in objects if isinstance(found, dict) for pair in found.items()]
     else:
         lines = (_SEPARATOR.split(line) for line in read_text(path).splitlines())
-        pairs = [(word, others) for word, *others in lines]
+        filled = ([cell for cell in cells if cell.strip(' "')] for cells in lines)
+        pairs = [(cells[0], cells[1:]) for cells in filled if cells and cells[0][0] != "#"]
     table: dict[str, list[str]] = {}
     for word, others in pairs:
         listed = (

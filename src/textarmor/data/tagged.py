@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
 from typing import Any
@@ -29,7 +30,8 @@ def _items(cell: Any) -> list[str]:
         return [cell_text(item) for item in cell]
     text = cell_text(cell).strip()
     if _PRINTED_LIST.fullmatch(text):
-        return [str(ast.literal_eval(item)) for item in _ITEM.findall(text)]
+        with suppress(SyntaxError, ValueError):  # it only looks like one
+            return [str(ast.literal_eval(item)) for item in _ITEM.findall(text)]
     return text.split()
 
 
@@ -90,7 +92,7 @@ def to_tagged(table: Table, names: Sequence[str] = ()) -> Dataset:
             raise InputError(
                 f"Row {row} of {table.name} has {len(words)} tokens, but {len(marks)} tags."
             )
-        if any(mark.isdigit() and int(mark) >= len(order) for mark in marks):
+        if any(mark.isdecimal() and int(mark) >= len(order) for mark in marks):
             raise InputError(
                 f"The tags of {table.name} are numbers. Name them in order with --labels, "
                 "such as O,B-PER,I-PER."
@@ -102,7 +104,7 @@ def to_tagged(table: Table, names: Sequence[str] = ()) -> Dataset:
             continue
         ends = accumulate(len(word) + 1 for word, _ in kept)
         spans = [(end - len(w) - 1, end - 1) for (w, _), end in zip(kept, ends, strict=True)]
-        named = [order[int(mark)] if mark.isdigit() else mark for _, mark in kept]
+        named = [order[int(mark)] if mark.isdecimal() else mark for _, mark in kept]
         alike = [spelling.setdefault(tag[2:].casefold(), tag[2:]) for tag in named]
         found = entities_of(spans, (tag[:2] + kind for tag, kind in zip(named, alike, strict=True)))
         text = " ".join(word for word, _ in kept).encode(errors="replace").decode()
