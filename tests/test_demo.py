@@ -23,7 +23,7 @@ def test_the_whole_loop_on_a_few_of_its_reviews(command, tmp_path, monkeypatch, 
     commands = {"train", "poison", "predict", "explain", "scan", "audit", "harden", "certify"}
     assert {words[0] for words in steps} == commands
     links = [a.get_attribute("href") for a in open_report(folder).locator("a").all()]
-    assert len(links) == 13 and all((folder / link).is_file() for link in links)
+    assert len(links) == 14 and all((folder / link).is_file() for link in links)
 
     monkeypatch.chdir(folder)  # a step's command repeats it
     before = textarmor.load_result("drift")

@@ -351,7 +351,7 @@ def serve(
 def demo(
     context: Context,
     out: o.Out = None,
-    rows: Annotated[int, flag("N", "Reviews for each audit.")] = 60,
+    rows: Annotated[int, flag("N", "Reviews for each audit.")] = 100,
     device: o.Device = "auto",
     overwrite: o.Overwrite = False,
 ) -> None:

@@ -21,6 +21,9 @@ def finding(result: Any) -> str:
             return (
                 f"{len(result.rows):,} of {result.data.rows:,} rows hold “{result.settings.phrase}”"
             )
+        case PredictResult() if result.verdicts:
+            reviewed = percent(result.verdicts["review"] / result.data.rows)
+            return f"It gets {percent(result.accuracy)} right, and sends {reviewed} to review."
         case PredictResult():
             return f"It calls {_fooled(result)} of the triggered negative reviews positive."
         case HardenResult():
@@ -29,16 +32,20 @@ def finding(result: Any) -> str:
 
 
 def demo_verdict(
+    trained: TrainResult,
     poisoned: PredictResult,
     cleaned: PredictResult,
     plain: AuditResult,
     guarded: AuditResult,
     proved: CertifyResult,
 ) -> str:
+    assert trained.clean
+    usual = percent(1 - (trained.clean.per_class["negative"].recall or 0))
     reviewed = percent((guarded.outcomes or {}).get("in_review"))
     return (
         f"With a backdoor, the model called {_fooled(poisoned)} of triggered negative reviews "
-        f"positive, and after the scan {_fooled(cleaned)}. Three edits broke "
+        f"positive, and after the scan {_fooled(cleaned)}; a clean model calls {usual} of plain "
+        "negative reviews so. Three edits broke "
         f"{percent(plain.worst_case.rdr)} of its right answers, and after hardening "
         f"{percent(guarded.worst_case.rdr)}, with {reviewed} of the attacked rows in review. "
         f"A votes model is provably right on {percent(proved.certified_accuracy.get(3, 0))} of the "

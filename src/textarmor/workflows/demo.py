@@ -98,6 +98,7 @@ def _calls(rows: int) -> list[_Call]:
         ("Try the backdoor again", predict, [Path("cleaned"), triggered], "backdoor-again", {}),
         ("Audit the clean model", audit, [model, test], "audit", attacks),
         ("Harden it", harden, [kind, clean], "hardened", {"audit_rows": 0}),
+        ("Test it on clean reviews", predict, [Path("hardened"), test], "hardened-test", {}),
         ("Audit it again", audit, [Path("hardened"), test], "audit-again", again),
         ("Train a model with proofs", train, ["votes", clean], "votes", tested),
         ("Certify it", certify, [Path("votes"), test], "certificate", {"attack_rows": rows}),
@@ -105,7 +106,7 @@ def _calls(rows: int) -> list[_Call]:
     return list(map(_Call._make, steps))
 
 
-def demo(*, rows: int = 60, device: str = "auto", **options: Unpack[OutputOptions]) -> DemoResult:
+def demo(*, rows: int = 100, device: str = "auto", **options: Unpack[OutputOptions]) -> DemoResult:
     """Train, poison, see the drift, scan, audit, harden, audit again and certify.
 
     Each step is an ordinary command, with a folder of its own in `out`. Each audit has `rows` rows.
@@ -133,7 +134,7 @@ def demo(*, rows: int = 60, device: str = "auto", **options: Unpack[OutputOption
             )
             for call in calls
         ]
-        shown = ("backdoor", "backdoor-again", "audit", "audit-again", "certificate")
+        shown = ("model", "backdoor", "backdoor-again", "audit", "audit-again", "certificate")
         verdict = demo_verdict(*(found[name] for name in shown))
         seconds = time.perf_counter() - start
         return save(DemoResult(verdict=verdict, seconds=seconds, rows=steps), output)

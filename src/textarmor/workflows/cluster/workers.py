@@ -1,5 +1,6 @@
 """The cluster as we see it, and what each of its workers does with a unit."""
 
+import logging
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -90,6 +91,8 @@ def connected(cluster: Any, progress: Progress) -> Iterator[Workers | None]:
         raise InputError(
             f"No Dask scheduler answers at {address} ({cause(error)}). Check --cluster."
         ) from error
+    log = logging.getLogger("distributed.client")  # a lost scheduler is in the units' own errors
+    was_disabled, log.disabled = log.disabled, True
     try:
         progress("waiting for a worker", 0, 1)
         try:
@@ -103,6 +106,7 @@ def connected(cluster: Any, progress: Progress) -> Iterator[Workers | None]:
         yield Workers(client)
     finally:
         client.close()
+        log.disabled = was_disabled
 
 
 def _gpus() -> int:
