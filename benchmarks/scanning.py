@@ -57,7 +57,7 @@ def planted(case, data) -> dict:
     return caught(frame, frame.index.isin(bad.changed))[0]
 
 
-def published(name, epochs, data) -> dict:
+def published(name, epochs, seed, data) -> dict:
     """Its test rows are triggered and labelled with the target, so accuracy is the backdoor's."""
     frame = read(data, name)
     figures, cleaned = caught(frame, frame["poisoned"].to_numpy(bool))
@@ -66,7 +66,7 @@ def published(name, epochs, data) -> dict:
         ("cleaned", cleaned),
         ("floor", read(data, "sst2_sentences")),
     ):
-        model = textarmor.train(VICTIM, rows, epochs=epochs)
+        model = textarmor.train(VICTIM, rows, epochs=epochs, seed=seed)
         tests = (read(data, each, "test") for each in (name, "sst2_sentences"))
         figures[version] = [textarmor.predict(model, test).accuracy for test in tests]
     return figures
@@ -150,8 +150,9 @@ def growth(data) -> dict:
 CASES = {
     **{f"clean-{name}": partial(clean, name) for name in ("imdb", "sst2_sentences", "ag_news")},
     **{case: partial(planted, case) for case in PLANTED},
-    "badnets": partial(published, "sst2_poison_badnets", 3),  # in one, no backdoor is learnt
-    "syntactic": partial(published, "sst2_poison_syntactic", 1),
+    "badnets": partial(published, "sst2_poison_badnets", 3, 0),  # in one, no backdoor is learnt
+    "badnets-again": partial(published, "sst2_poison_badnets", 3, 1),
+    "syntactic": partial(published, "sst2_poison_syntactic", 1, 0),
     **{case.__name__: case for case in (human_noise, flipped, trusted, growth)},
 }
 

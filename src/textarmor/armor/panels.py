@@ -102,11 +102,18 @@ def _features(network: nn.Module, inputs: Inputs) -> Tensor:
     with last_token_layer(inner).register_forward_pre_hook(lambda _, args: seen.append(args[0])):
         outputs = logits(network, inputs)
     kept, lengths = inputs["attention_mask"].bool(), inputs["attention_mask"].sum(dim=1)
-    states = seen[0][0] if isinstance(network, Packed) else seen[0][:, : kept.shape[1]][kept]
-    starts, every = lengths.cumsum(0) - lengths, torch.arange(len(states), device=states.device)
-    tables = ((every, states), (inputs["input_ids"][kept], inner.get_input_embeddings().weight))
-    means = (nn.functional.embedding_bag(ids, table, starts).float() for ids, table in tables)
-    return torch.cat([outputs.float(), *means], dim=1)
+    states, (texts, places) = seen[0].flatten(0, 1), kept.nonzero(as_tuple=True)
+    rows = (
+        torch.arange(len(states))
+        if isinstance(network, Packed)
+        else texts * seen[0].shape[1] + places
+    )
+    words = inputs["input_ids"][texts, places], inner.get_input_embeddings().weight.detach()
+    sums = (  # a sum has a much faster kernel than a mean
+        nn.functional.embedding_bag(ids, table, lengths.cumsum(0) - lengths, mode="sum")
+        for ids, table in ((rows, states), words)
+    )
+    return torch.cat([outputs.float(), *(own.float() / lengths[:, None] for own in sums)], dim=1)
 
 
 class Snapshots(Panel):
