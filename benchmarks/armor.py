@@ -34,7 +34,7 @@ CASES = {
     "lstm-ag": ("lstm", "ag_news", CUT),
     "lstm-imdb": ("lstm", "imdb", LONG),
     "gru-imdb": ("gru", "imdb", LONG),
-    "ner": (MINILM, "conll2003", {**CUT, "rows": 4000, "audit_rows": 60}),
+    "ner": (MINILM, "conll2003", {**CUT, "rows": 3000, "epochs": 2, "audit_rows": 60}),
 } | {
     name: ("lstm", "sst2_sentences", ABLATION | settings)
     for name, settings in {

@@ -4,7 +4,6 @@ python -m benchmarks.commands --data FOLDER [CASE ...]
 """
 
 import multiprocessing
-import os
 import re
 import signal
 import subprocess
@@ -38,6 +37,10 @@ STUDY = 'models = ["logreg"]\npoisons = ["flip", "insert"]\nrates = [0.1, 0.3]\n
 
 _LIBRARIES = re.compile(r"/(torch|transformers|tokenizers|numpy|scipy|sklearn|pyarrow)/")
 _MODEL_CALLS = {"Model.predict", "NetworkModel.gradients", "Encoder.run"}
+# A process inherits its parent's peak, so a small one stands between.
+_WITH_PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 @contextmanager
@@ -81,13 +84,9 @@ def through_the_command(case: str, file: str) -> dict:
     command, given, flags = call_of(case, file)
     words = [f"--{name.replace('_', '-')}={value}" for name, value in flags.items()]
     start = time.perf_counter()
-    child = subprocess.Popen(
-        [sys.executable, "-m", "textarmor", command, *given, *words, "--overwrite"],
-        stdout=subprocess.DEVNULL,
-    )
-    status, usage = os.wait4(child.pid, 0)[1:]
-    assert status == 0, case
-    return {"command": time.perf_counter() - start, "peak_mb": usage.ru_maxrss / 1024}
+    line = [sys.executable, "-m", "textarmor", command, *given, *words, "--overwrite"]
+    peak = subprocess.check_output([sys.executable, "-c", _WITH_PEAK, *line])
+    return {"command": time.perf_counter() - start, "peak_mb": int(peak) / 1024}
 
 
 def through_python(case: str, files: list[str]) -> list[dict]:

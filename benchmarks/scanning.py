@@ -131,7 +131,10 @@ def trusted(data) -> dict:
 
 
 def growth(data) -> dict:
-    """Texts of 120 words, each joined from the halves of two reviews of one class."""
+    """Texts of 120 words, each joined from the halves of two reviews of one class.
+
+    A peak covers the whole process, so the smaller run's counts only if this case runs alone.
+    """
     train, rng, figures = read(data, "imdb"), np.random.default_rng(0), {}
     halves = {label: [t.split()[:60] for t in own["text"]] for label, own in train.groupby("label")}
     for rows in (25_000, 250_000):

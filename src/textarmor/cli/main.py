@@ -239,7 +239,9 @@ def harden(
         str | None, flag("DATA", "Clean texts for the guard. [default: a tenth]")
     ] = None,
     alpha: Annotated[float, flag("W", "The weight of semantic edits; 0 is off.")] = 1.0,
-    beta: Annotated[float, flag("W", "The weight of typos; 0 is off.")] = 3.0,
+    beta: Annotated[
+        float | None, flag("W", "The weight of typos; 0 is off. [default: 3; taggers 0.7]")
+    ] = None,
     gamma: Annotated[float, flag("W", "The weight of embedding noise; 0 is off.")] = 0.1,
     consistency: Annotated[
         float, flag("W", "Pulls an edit's answer to the text's; 0 is off.")

@@ -12,7 +12,7 @@ from textarmor.armor.saved import write_hardened
 from textarmor.attacks.catalogue import attack_names
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
-from textarmor.core.hardening import GuardKind, HardenResult, HardenSettings
+from textarmor.core.hardening import Defence, GuardKind, HardenResult, HardenSettings
 from textarmor.core.progress import silent
 from textarmor.core.results import DataInfo, ModelInfo
 from textarmor.core.training import ClassWeights
@@ -39,6 +39,7 @@ from textarmor.workflows.train import TrainOptions, training_data
 
 _TEST_ROWS = 1000
 _FEWEST_ROWS = 40
+_TAGGER_BETA = 0.7  # more costs a tagger much of its clean F1
 _AUDITS = "audits"
 
 
@@ -49,7 +50,7 @@ def harden(
     test: Any = None,
     calibration: Any = None,
     alpha: float = 1.0,
-    beta: float = 3.0,
+    beta: float | None = None,
     gamma: float = 0.1,
     consistency: float = 0.5,
     paraphrases: int = 0,
@@ -84,11 +85,12 @@ def harden(
     else:
         standard, dataset, held_out = _trained(model, data, test, options)
         architecture, classes = _architecture_of(standard), standard.labels
+    usual_beta = _TAGGER_BETA if dataset.tagged else Defence().beta
     settings = checked(
         HardenSettings,
         architecture=architecture,
         alpha=alpha,
-        beta=beta,
+        beta=usual_beta if beta is None else beta,
         gamma=gamma,
         consistency=consistency,
         paraphrases=paraphrases,
