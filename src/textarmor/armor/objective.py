@@ -12,7 +12,7 @@ from textarmor.armor.paraphrases import paraphrased
 from textarmor.armor.sanitiser import Sanitiser
 from textarmor.armor.swaps import SEMANTIC, TYPO, Swaps
 from textarmor.core.hardening import Defence
-from textarmor.core.model import Floats, Ints
+from textarmor.core.model import Ints
 from textarmor.runtime.encoder import Inputs
 from textarmor.training.lessons import Lesson, Task
 from textarmor.training.objective import Objective
@@ -87,9 +87,8 @@ class DualArmor(Objective):
         lessons = [self.lessons[i] for i in rows]
         terms = self.rng.choice(3, len(lessons), p=self._weights / self._weights.sum())
         edits = self.rng.integers(1, self._most_edits + 1, len(lessons)) * (terms != NOISE)
-        edited = self._edited(
-            lessons, ids, slopes, terms % NOISE, edits, _SCATTER * (terms == TYPO)
-        )
+        kinds, scatter = terms % NOISE, _SCATTER * (terms == TYPO)
+        edited = self._cut(self._swaps.worst(lessons, ids, slopes, kinds, edits, scatter), lessons)
         for i in np.flatnonzero(terms == SEMANTIC):
             if (own := self._paraphrases.get(rows[i])) and self.rng.random() < 0.5:
                 edited[i] = own[self.rng.integers(len(own))]
@@ -127,9 +126,8 @@ class DualArmor(Objective):
                 loss = self.task.losses(self.outputs(inputs), part).sum()
                 (slopes,) = torch.autograd.grad(loss, inputs["inputs_embeds"])
             kinds = np.resize(self._kinds, len(part))
-            edited += self._edited(
-                part, ids, slopes, kinds, np.full(len(part), 2), np.zeros(len(part))
-            )
+            edits, scatter = np.full(len(part), 2), np.zeros(len(part))
+            edited += self._cut(self._swaps.worst(part, ids, slopes, kinds, edits, scatter), part)
         return self.mean_loss([*lessons, *edited])
 
     def _embedded(self, lessons: Sequence[Lesson]) -> tuple[Tensor, Inputs]:
@@ -138,16 +136,5 @@ class DualArmor(Objective):
         embedded = self.network.get_input_embeddings()(ids).requires_grad_()
         return ids, {**inputs, "inputs_embeds": embedded}
 
-    def _edited(
-        self,
-        lessons: Sequence[Lesson],
-        ids: Tensor,
-        slopes: Tensor,
-        kinds: Ints,
-        edits: Ints,
-        scatter: Floats,
-    ) -> list[Lesson]:
-        found = self._swaps.worst(lessons, ids, slopes.float(), kinds, edits, scatter)
-        return [
-            self.task.cut(new, old, self._longest) for new, old in zip(found, lessons, strict=True)
-        ]
+    def _cut(self, edited: Sequence[Lesson], lessons: Sequence[Lesson]) -> list[Lesson]:
+        return [self.task.cut(*pair, self._longest) for pair in zip(edited, lessons, strict=True)]

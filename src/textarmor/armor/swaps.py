@@ -113,6 +113,7 @@ class Swaps:
             torch.from_numpy(kinds).to(ids.device)[:, None],
             torch.arange(len(ids))[:, None],
         )
+        slopes = slopes.float()
         steepness = slopes.norm(dim=2) * self._editable[kind, ids]
         places = steepness.topk(min(_WATCHED, ids.shape[1])).indices
         words, slopes = ids[rows, places], slopes[rows, places]

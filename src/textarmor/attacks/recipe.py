@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from textarmor.attacks.scheduler import Steps
-from textarmor.language.words import Word
+from textarmor.language.words import Offer, Word
 
 if TYPE_CHECKING:
     from textarmor.attacks.trial import Trial
@@ -18,8 +18,6 @@ Rule = Callable[[Word, Sequence[str]], Sequence[str]]
 
 Search = Callable[["Trial"], Steps[None]]
 """Tries candidates on one text. It never reports success: the trial judges that."""
-
-Offer = tuple[Word, tuple[str, ...]]
 
 Kind = Literal["characters", "words", "names", "additions", "sentences"]
 

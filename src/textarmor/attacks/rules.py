@@ -7,11 +7,11 @@ from itertools import compress
 
 import regex
 
-from textarmor.attacks.recipe import BatchedRule, Offer, Rule
+from textarmor.attacks.recipe import BatchedRule, Rule
 from textarmor.language import english
 from textarmor.language.lexicon import Lexicon
 from textarmor.language.thesaurus import Thesaurus, are_antonyms
-from textarmor.language.words import Word, find_words
+from textarmor.language.words import Offer, Word, find_words
 
 _VERBATIM = regex.compile(
     r"(?:https?://|ftp://|www\.)\S+"  # URLs

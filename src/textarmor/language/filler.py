@@ -8,7 +8,7 @@ import torch
 
 from textarmor.core.model import Floats, Ints
 from textarmor.language import english
-from textarmor.language.words import Word, stretch
+from textarmor.language.words import Offer, Word, stretch
 from textarmor.runtime.batching import Tokens, Window
 from textarmor.runtime.device import fastest_dtype
 from textarmor.runtime.pretrained import Subwords, load_encoder
@@ -20,8 +20,6 @@ _COPIES = 3  # of a window, among which its words of several pieces are masked
 _CONTEXT = 100  # characters on each side
 _LESS_LIKELY, _UNLIKELY = 2.5, 9.0  # in nats: below the word itself, and below the likeliest one
 _STEP, _MOST_KEPT = 256, 20_000
-
-_Offer = tuple[Word, tuple[str, ...]]
 
 
 class Filler:
@@ -41,9 +39,9 @@ class Filler:
         self._weight, self._bias = (p.detach()[ids] for p in decoder.parameters())
         network.set_output_embeddings(torch.nn.Identity())  # only the wanted places are decoded
         self._index = {word: i for i, word in enumerate(self._words)}
-        self._fits: dict[_Offer, list[str]] = {}  # several attacks ask the same
+        self._fits: dict[Offer, list[str]] = {}  # several attacks ask the same
 
-    def fitting(self, offers: Sequence[_Offer]) -> list[list[str]]:
+    def fitting(self, offers: Sequence[Offer]) -> list[list[str]]:
         """For each word, the options that read about as naturally in its place as it does."""
         if len(self._fits) > _MOST_KEPT:
             self._fits.clear()

@@ -22,6 +22,10 @@ class Word(NamedTuple):
     source: str
 
 
+Offer = tuple[Word, tuple[str, ...]]
+"""A word, and the replacements proposed for it."""
+
+
 def stretch(text: str, start: int, end: int) -> Word:
     """Any span as a word, so that it can be edited like one. An empty span is an insertion."""
     return Word(text[start:end], start, end, "", "", text)

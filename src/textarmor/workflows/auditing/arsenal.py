@@ -1,6 +1,7 @@
 """All that it takes to attack an audit's rows, here or on a worker of a cluster."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -92,7 +93,7 @@ class Arsenal:
     def measured(self, attack: Attack, rows: Sequence[Attempt]) -> list[Attempt]:
         """Each success with its similarity and the judge's opinion, where it has none yet."""
         successes = [row for row in rows if row.status == "success"]
-        updates: dict[int, dict[str, Any]] = {row.row: {} for row in rows}
+        updates: dict[int, dict[str, Any]] = defaultdict(dict)
         unknown = [row for row in successes if row.similarity is None]
         cosines = load_similarity(self._device).between([(r.text, r.candidate) for r in unknown])
         for row, cosine in zip(unknown, cosines, strict=True):
@@ -104,4 +105,4 @@ class Arsenal:
             opinions = ask([(row.text, row.candidate) for row in unjudged])
             for row, opinion in zip(unjudged, opinions, strict=True):
                 updates[row.row]["meaning_kept"] = opinion
-        return [row.model_copy(update=updates[row.row]) for row in rows]
+        return [r.model_copy(update=updates[r.row]) if r.row in updates else r for r in rows]
