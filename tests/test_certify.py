@@ -31,6 +31,11 @@ def voters(draw):
     return VotesModel("toy", "xyz"[:classes], WORDS, np.array(votes))
 
 
+def radius_of(model, text, threat):
+    """Among other texts, which must not matter."""
+    return model.certificates(["b a good", text, "", "ab awful awful"], threat)[1][1]
+
+
 def one_edit(items, alphabet):
     for i in range(len(items) + 1):
         yield items[:i] + items[i + 1 :]
@@ -48,7 +53,7 @@ def within(items, alphabet, edits):
 @given(voters(), st.lists(st.sampled_from([*WORDS, "unknown"]), max_size=6))
 def test_the_word_radius_is_exactly_that_of_brute_force(model, words):
     text = " ".join(words)
-    radius, decided = model.radius(text, "words"), model.predict([text]).decisions[0]
+    radius, decided = radius_of(model, text, "words"), model.predict([text]).decisions[0]
     for edits in (1, 2):
         attacked = [" ".join(own) for own in within(words, [*WORDS, "unknown"], edits)]
         assert (model.predict(attacked).decisions == decided).all() == (radius >= edits)
@@ -59,16 +64,19 @@ def test_the_word_radius_is_exactly_that_of_brute_force(model, words):
 )
 def test_no_character_edit_within_the_radius_changes_the_prediction(model, words, gap):
     text = gap.join(words)
-    edits = min(model.radius(text, "chars"), 2)
+    edits = min(radius_of(model, text, "chars"), 2)
     attacked = ["".join(own) for own in within(text, CHARACTERS if edits < 2 else "ab ", edits)]
     assert (model.predict(attacked).decisions == model.predict([text]).decisions[0]).all()
 
 
 def test_one_character_is_bounded_by_the_words_that_it_can_really_make():
     model = VotesModel("toy", CLASSES, ["good", "awful"], np.array([[0, 0], [0, 1000], [1000, 0]]))
-    assert model.radius("good, good", "chars") == 1 and model.radius("good, good", "words") == 0
-    assert model.radius("good good", "chars") == 0  # one edit joins them
-    assert model.radius("good " * 3000 + "awful " * 2990, "words") == 4  # nothing is cut off
+    assert (
+        radius_of(model, "good, good", "chars") == 1
+        and radius_of(model, "good, good", "words") == 0
+    )
+    assert radius_of(model, "good good", "chars") == 0  # one edit joins them
+    assert radius_of(model, "good " * 3000 + "awful " * 2990, "words") == 4  # nothing is cut off
 
 
 def test_the_masking_radius_by_enumeration():

@@ -8,12 +8,12 @@ from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import regex
-from symspellpy import SymSpell, Verbosity
 
 from textarmor.armor.evidence import Evidence
 from textarmor.attacks.characters import LEET, LOOK_ALIKES
 from textarmor.core.edits import Candidate, Edit, apply
 from textarmor.language import english
+from textarmor.language.spelling import Speller
 from textarmor.language.thesaurus import WordNetThesaurus
 from textarmor.language.words import find_words, match_case
 from textarmor.models.vocabulary import split
@@ -93,7 +93,7 @@ class Sanitiser:
         return WordNetThesaurus()
 
     @cached_property
-    def _speller(self) -> SymSpell:
+    def _speller(self) -> Speller:
         return _speller(self.evidence.words)
 
     def _readings(self, word: str) -> tuple[str, ...]:
@@ -109,7 +109,7 @@ class Sanitiser:
         if not found and shortest <= len(plain) <= _LONGEST and plain.isalpha():
             # A word with a capital may be a name, so only a word from training will do for it.
             spellers = [self._speller] if word[0].isupper() else [self._speller, _english_speller()]
-            terms = {near.term for s in spellers for near in s.lookup(plain, Verbosity.ALL, 1)}
+            terms = {near for speller in spellers for near in speller.near(plain)}
             found = [near for near in terms if len(near) > 1] or self._parted(plain)
         if not found and disguised and regex.search(r"[\p{Cf}\p{Cyrillic}\p{Greek}]", word):
             return (bare,)
@@ -123,16 +123,12 @@ class Sanitiser:
         return [" ".join(pair) for pair in halves if min(map(self.evidence.count, pair)) >= 20]
 
 
-def _speller(words: Iterable[str]) -> SymSpell:
-    speller = SymSpell(max_dictionary_edit_distance=1, prefix_length=_LONGEST + 2)
-    for word in words:
-        if len(word) <= _LONGEST and word.isalpha():
-            speller.create_dictionary_entry(word, 1)
-    return speller
+def _speller(words: Iterable[str]) -> Speller:
+    return Speller(word for word in words if len(word) <= _LONGEST and word.isalpha())
 
 
 @cache
-def _english_speller() -> SymSpell:
+def _english_speller() -> Speller:
     return _speller(english.frequency_ranks())
 
 

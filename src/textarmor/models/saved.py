@@ -44,12 +44,15 @@ class Manifest(Record):
     """What stands for a hidden word, in a model that votes on masked texts."""
     partitions: int | None = None
 
+    def save(self, folder: Path) -> None:
+        (folder / MANIFEST).write_bytes(self.model_dump_json().encode())
+
 
 def save_model(output: Output, write: Callable[[Path], Manifest], *stale: str) -> None:
     """An earlier model stays whole until this one is, and then goes with its results."""
     if output.path:
         with output.publishing([*RESULT_FILES, *MODEL_FILES, *stale], WEIGHTS) as staging:
-            (staging / MANIFEST).write_bytes(write(staging).model_dump_json().encode())
+            write(staging).save(staging)
 
 
 def write_model(model: Reader, architecture: str, folder: Path) -> Manifest:

@@ -52,9 +52,8 @@ class ServedModel(Model):
         if not isinstance(names, list):
             names = guess_classes(self.name, self._answers(first, 1), known)
         self.labels = tuple(map(str, names))
-        self.own_labels = (
-            self.labels
-        )  # its answers keep these names if the user renames its classes
+        self.own_labels = self.labels
+        """Its answers keep these names if the user renames its classes."""
         self.guarded = bool(first.get("guarded", first.get("verdicts")))
         self._read(first, 1)
 

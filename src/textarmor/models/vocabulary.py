@@ -1,9 +1,9 @@
 """The words of our own models. A text that many models read is split into them only once."""
 
 import re
-import string
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import compress, count, islice, repeat
 from typing import NamedTuple
 
@@ -12,26 +12,33 @@ import regex
 from scipy import sparse
 
 from textarmor.core.model import Ints
+from textarmor.language.tokens import WORDS_ONLY, Sequences, bounds_of, sequences
 from textarmor.runtime.batching import Text, Tokens
 
 # Scripts that are written without spaces get one word for each character.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _WORD = regex.compile(rf"[{_UNSPACED}]|[\w--[{_UNSPACED}]]+", regex.V1)
 _ASCII_WORD = re.compile(r"\w+")
-_KEPT = string.ascii_letters + string.digits + "_"
-_ASCII_FOLD = "".join(chr(c).lower() if chr(c) in _KEPT else " " for c in range(128))
 
 
 def split(text: str) -> list[str]:
-    if text.isascii():  # the same words, several times sooner
-        return text.translate(_ASCII_FOLD).split()
-    return [word.lower() for word in _WORD.findall(text)]
+    """`_WORD` in lower case. That pattern is slow, so it sees only what is not ASCII."""
+    chunks = text.encode(errors="replace").translate(WORDS_ONLY).decode().split()
+    if text.isascii():
+        return chunks
+    words = []
+    for chunk in chunks:
+        if chunk.isascii():
+            words.append(chunk)
+        else:
+            words += map(str.lower, _WORD.findall(chunk))
+    return words
 
 
 class _Split(NamedTuple):
     sequence: Ints
     distinct: Ints
-    """In order of appearance, so that sums do not depend on which texts were remembered first."""
+    """In an order that the text alone sets, so that no sum depends on what else is remembered."""
     counts: Ints
 
 
@@ -40,12 +47,18 @@ class _Memory:
         self.ids: defaultdict[str, int] = defaultdict(count().__next__)
         self.texts: dict[str, _Split] = {}
 
-    def split(self, text: str) -> _Split:
-        ids = list(map(self.ids.__getitem__, split(text)))
-        bag = Counter(ids)
-        return _Split(
-            *(np.fromiter(part, np.int32, len(part)) for part in (ids, bag, bag.values()))
-        )
+    def add(self, texts: Sequence[str]) -> None:
+        found = sequences(texts, lambda text: map(self.ids.__getitem__, split(text)))
+        width = len(self.ids) + 1
+        bags = found.matrix(width) @ sparse.eye_array(width, dtype=np.int32, format="csr")
+        parts = found, Sequences(bags.indices, bags.indptr), Sequences(bags.data, bags.indptr)
+        self.texts |= zip(texts, map(_Split, *(part.rows() for part in parts)), strict=True)
+
+    def bags(self, texts: Sequence[str]) -> sparse.csr_array:
+        """The counts of every word, and one more column that is empty."""
+        _, distinct, counts = zip(*map(self.texts.__getitem__, texts), strict=True)
+        layout = np.concatenate(counts), np.concatenate(distinct), bounds_of(map(len, counts))
+        return sparse.csr_array(layout, (len(texts), len(self.ids) + 1))
 
 
 _memory = _Memory()
@@ -53,9 +66,8 @@ _memory = _Memory()
 
 def remember(texts: Iterable[str]) -> None:
     """Keep these texts' words until `forget`. It changes no result, only the time."""
-    for text in texts:
-        if text not in _memory.texts:
-            _memory.texts[text] = _memory.split(text)
+    if new := [text for text in dict.fromkeys(texts) if text not in _memory.texts]:
+        _memory.add(new)
 
 
 def forget() -> None:
@@ -66,19 +78,14 @@ def forget() -> None:
 def word_counts(texts: Sequence[str], most: int | None = None) -> dict[str, int]:
     """With `most`, words that are clearly not among so many most common ones may be left out."""
     remember(texts)
-    splits = [_memory.texts[text] for text in texts]
-    totals = np.bincount(
-        np.concatenate([s.distinct for s in splits]), np.concatenate([s.counts for s in splits])
-    )
+    totals = _memory.bags(texts).sum(axis=0)
     fewest = np.partition(totals, -most)[-most] if most and most < len(totals) else 1
     kept = totals >= max(fewest, 1)
-    return dict(
-        zip(compress(_memory.ids, kept.tolist()), totals[kept].astype(int).tolist(), strict=True)
-    )
+    return dict(zip(compress(_memory.ids, kept.tolist()), totals[kept].tolist(), strict=True))
 
 
 def most_common(counts: dict[str, int], size: int) -> list[str]:
-    return sorted(counts, key=lambda word: (-counts[word], word))[:size]
+    return sorted(sorted(counts), key=counts.__getitem__, reverse=True)[:size]
 
 
 class Vocabulary:
@@ -90,47 +97,36 @@ class Vocabulary:
     def __init__(self, words: Sequence[str], max_tokens: int | None = None) -> None:
         self.words, self.max_tokens = list(words), max_tokens
         self._index = {word: i for i, word in enumerate(words, 1)}
-        self._table: Ints = np.zeros(0, np.int32)
-        self._table_of = _memory.ids
 
-    def _ids(self, words: Collection[str]) -> Ints:
-        return np.fromiter(map(self._index.get, words, repeat(0)), np.int32, len(words))
+    def _ids(self, text: str) -> Iterator[int]:
+        return map(self._index.get, split(text), repeat(0))
 
-    def _from_memory(self, ids: Ints) -> Ints:
-        if self._table_of is not _memory.ids or len(self._table) != len(_memory.ids):
-            self._table, self._table_of = np.zeros(len(_memory.ids), np.int32), _memory.ids
-            held = {_memory.ids[w]: i for w, i in self._index.items() if w in _memory.ids}
-            self._table[list(held)] = list(held.values())
-        return self._table.take(ids)
+    def _worth_recalling(self, texts: Sequence[str]) -> bool:
+        """For a few texts, finding all our words in the memory costs more than it saves."""
+        return sum(map(len, texts)) > len(self.words) and all(t in _memory.texts for t in texts)
 
-    def _sequence(self, text: str) -> Ints:
-        if known := _memory.texts.get(text):
-            return self._from_memory(known.sequence[: self.max_tokens])
-        return self._ids(split(text)[: self.max_tokens])
+    def _in_memory(self) -> Ints:
+        return np.fromiter(map(_memory.ids.get, self.words, repeat(len(_memory.ids))), np.int32)
+
+    @cached_property
+    def _known(self) -> sparse.csr_array:
+        size = len(self.words)
+        return sparse.eye_array(size + 1, size, k=-1, dtype=np.int32, format="csr")
 
     def counts(self, texts: Sequence[str]) -> sparse.csr_array:
         """How often each text holds each word."""
-        known = [s for text in texts if (s := _memory.texts.get(text))]
-        if len(known) == len(texts):
-            rows = [s.distinct for s in known]
-            ids = self._from_memory(np.concatenate(rows))
-            values = np.concatenate([s.counts for s in known])
-        else:
-            bags = [Counter(split(text)) for text in texts]
-            rows = [self._ids(bag) for bag in bags]
-            ids = np.concatenate(rows)
-            values = np.fromiter((n for bag in bags for n in bag.values()), np.int32, len(ids))
-        starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
-        matrix = sparse.csr_array(
-            (values * (ids > 0), np.maximum(ids - 1, 0), starts),
-            shape=(len(texts), len(self.words)),
-        )
-        matrix.eliminate_zeros()
-        return matrix
+        if self._worth_recalling(texts):
+            return _memory.bags(texts)[:, self._in_memory()]
+        return sequences(texts, self._ids).matrix(len(self.words) + 1) @ self._known
 
     def encode(self, texts: Sequence[Text]) -> list[Tokens]:
         """A text without words is one unknown word."""
-        rows = (self._sequence(str(text)) for text in texts)
+        if self._worth_recalling(plain := list(map(str, texts))):
+            table = np.zeros(len(_memory.ids) + 1, np.int32)
+            table[self._in_memory()] = np.arange(1, len(self.words) + 1)
+            rows = [table.take(_memory.texts[text].sequence[: self.max_tokens]) for text in plain]
+        else:
+            rows = [row[: self.max_tokens] for row in sequences(plain, self._ids).rows()]
         return [Tokens(ids if len(ids) else [0]) for ids in rows]
 
     def spans(self, text: str) -> Ints:
@@ -144,4 +140,4 @@ class Vocabulary:
         return 0, int(self.spans(text)[-1, 1])
 
     def pieces(self, words: Sequence[str]) -> list[Sequence[int]]:
-        return [self._ids(split(word)).tolist() for word in words]
+        return [list(self._ids(word)) for word in words]

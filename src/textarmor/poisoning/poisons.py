@@ -70,9 +70,7 @@ def poisoned(
     """A poisoned copy and what changed. With one seed, a higher rate adds to a lower one's rows."""
     rng = np.random.default_rng([seed, 1])  # not the stream that samples and splits the same rows
     order = rng.permutation(len(data.examples)).tolist()
-    if (
-        poison.kind == "backdoor"
-    ):  # rows of the target class come last, or first if labels must stay
+    if poison.kind == "backdoor":  # the target's rows come last, or first if labels must stay
         order.sort(key=lambda i: (data.examples[i].label == poison.target) != poison.clean_label)
     chosen = order[: round(poison.rate * len(order))]
     examples, changes = list(data.examples), []

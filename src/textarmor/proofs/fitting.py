@@ -5,13 +5,11 @@ from typing import Any
 from textarmor.core.progress import Progress, silent
 from textarmor.core.training import Training
 from textarmor.models.tfidf import TFIDF_MODELS
-from textarmor.proofs.masking import MaskedModel, masked_copies
+from textarmor.proofs.masking import MaskedModel, mask_of, masked_copies
 from textarmor.proofs.partitions import Committee, LinearCommittee
 from textarmor.runtime import hub
 from textarmor.training.problem import Fitted, Problem
 from textarmor.training.recipes import recipe_for
-
-WORD_MASK = "_"
 
 
 def fit_any(
@@ -37,7 +35,7 @@ def fit_any(
         )
     if training.masked:
         name = None if architecture in TFIDF_MODELS else recipe_for(architecture).pretrained
-        mask = (name and hub.load_tokenizer(name).mask_token) or WORD_MASK
+        mask = mask_of(name and hub.load_tokenizer(name))
         copies = Problem(masked_copies(problem.examples, mask, seed), problem.classes)
         base, losses, used = fit_any(architecture, copies, plain, seed, device, progress)
         asked = training.model_dump(include={"masked", "bootstrap"})

@@ -19,6 +19,11 @@ _COPIES = 4  # of each training row
 _TEXTS_AT_ONCE = 64
 
 
+def mask_of(tokenizer: object) -> str:
+    """What stands for a hidden word: a Hugging Face tokenizer's own token, or else one of ours."""
+    return getattr(tokenizer, "mask_token", None) or "_"
+
+
 def kept_words(words: int) -> int:
     return min(math.ceil(_SHARE * words), _MOST_KEPT)
 

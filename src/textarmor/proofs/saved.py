@@ -8,7 +8,7 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from textarmor.core.model import Model, Reader
-from textarmor.models.saved import MANIFEST, PARTS, WEIGHTS, Manifest, undamaged, write_model
+from textarmor.models.saved import PARTS, WEIGHTS, Manifest, undamaged, write_model
 from textarmor.proofs.masking import MaskedModel
 from textarmor.proofs.partitions import Committee, LinearCommittee
 from textarmor.proofs.votes import VotesModel
@@ -31,9 +31,7 @@ def write_any(model: Reader, architecture: str, folder: Path) -> Manifest:
     for number, member in enumerate(model.members):
         if not isinstance(member, int):
             (own := folder / PARTS / str(number)).mkdir(parents=True)
-            (own / MANIFEST).write_bytes(
-                write_any(member, architecture, own).model_dump_json().encode()
-            )
+            write_any(member, architecture, own).save(own)
     fixed = [member if isinstance(member, int) else -1 for member in model.members]
     save_file({"fixed": np.array(fixed)}, folder / WEIGHTS)
     return plain.model_copy(update={"partitions": len(fixed)})

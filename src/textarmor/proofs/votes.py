@@ -1,6 +1,5 @@
 """The `votes` model, and its exact certificates. Its sums are whole numbers, so ties are exact."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -8,9 +7,11 @@ from itertools import pairwise, repeat
 
 import numpy as np
 import regex
+from scipy import sparse
 from scipy.special import softmax
 
-from textarmor.core.model import Ints, Masks, Model, Predictions
+from textarmor.core.model import Ints, Model, Predictions
+from textarmor.language.tokens import sequences
 from textarmor.models.vocabulary import split
 
 FULL_VOTE = 1000
@@ -42,48 +43,38 @@ class VotesModel(Model):
         if self.votes.shape != (len(words) + 1, len(labels)) or self.votes[0].any():
             raise ValueError("its votes do not fit its words and classes")
         self._index = {word: i for i, word in enumerate(words, 1)}
-        self._worst: dict[int, Ints] = {}
 
     def _ids(self, words: Sequence[str]) -> list[int]:
         return list(map(self._index.get, words, repeat(0)))
 
-    def _votes_of(self, text: str) -> Ints:
-        return self.votes.take(np.array(self._ids(words_of(text)), np.intp), axis=0)
+    def _read(self, texts: Sequence[str]) -> tuple[sparse.csr_array, Ints]:
+        """Each text's words, and the sum of their votes."""
+        held = sequences(texts, lambda text: self._ids(words_of(text))).matrix(len(self.votes))
+        return held, held @ self.votes
 
     def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
-        sums = np.array([self._votes_of(text).sum(axis=0) for text in texts])
+        _, sums = self._read(texts)
         return Predictions.of(softmax(sums * (SHARPNESS / FULL_VOTE), axis=1), sums.argmax(axis=1))
 
-    def radius(self, text: str, threat: str) -> int:
-        """The most word changes, or character edits, that cannot change the prediction."""
-        votes = self._votes_of(text)
-        winner = int(votes.sum(axis=0).argmax())
-        rivals = np.arange(len(self.labels)) != winner
-        margins = (votes[:, [winner]] - votes)[:, rivals]
-        slack = margins.sum(axis=0) - (np.flatnonzero(rivals) < winner)  # what may still be lost
-        if winner not in self._worst:
-            self._worst[winner] = (self.votes - self.votes[:, [winner]]).max(axis=0)[rivals]
-        brought = self._worst[winner]  # the most that a new word can cost
-        taken = np.zeros((len(votes) + 1, len(slack)), int)  # by removing the k best words
-        np.cumsum(np.sort(np.maximum(margins, 0), axis=0)[::-1], axis=0, out=taken[1:])
-
-        def holds(gone: Ints, new: Ints) -> Masks:
-            costs = taken[np.minimum(gone, len(votes))] + new[:, None] * brought
-            held: Masks = (costs <= slack).all(axis=1)
-            return held
-
-        def breaks(edits: int) -> bool:
-            """A character edit takes out two words and brings in one, or the reverse."""
-            joins = np.arange(edits + 1)
-            return not holds(edits + joins, 2 * edits - joins).all()
-
-        most = np.where(brought > 0, slack // np.maximum(brought, 1), MOST_RADIUS).min()
-        counts = np.arange(1, min(most, MOST_RADIUS) + 1)
-        words = int(holds(counts, counts).sum())  # more edits never cost less
-        if threat == "words":
-            return words
-        chars = bisect_left(range(1, words + 1), True, key=breaks)
-        return chars or int((self._one_edit_cost(text, winner)[rivals] <= slack).all())
+    def certificates(self, texts: Sequence[str], threat: str) -> tuple[Ints, Ints]:
+        """Each prediction, and the most word changes or character edits that cannot change it."""
+        held, sums = self._read(texts)
+        winners, classes = sums.argmax(axis=1), np.arange(len(self.labels))
+        slack = sums.max(axis=1, keepdims=True) - sums - (classes < winners[:, None])
+        present, groups = np.unique(winners, return_inverse=True)
+        brought = np.array([(self.votes - self.votes[:, [c]]).max(axis=0) for c in present])[groups]
+        rows, radii = np.arange(len(texts)), np.full(len(texts), MOST_RADIUS)
+        owners = np.repeat(rows, np.diff(held.indptr))
+        places, leaders = held.indices * np.int64(len(classes)), winners[owners]
+        own = self.votes.take(places + leaders)
+        for step in classes[1:]:
+            rivals = (winners + step) % len(classes)
+            margins = own - self.votes.take(places + rivals[owners])
+            contest = margins, owners, brought[rows, rivals], slack[rows, rivals]
+            radii = np.minimum(radii, _most_edits(*contest, threat))
+        for row in np.flatnonzero(radii == 0) if threat == "chars" else ():
+            radii[row] = (self._one_edit_cost(texts[row], winners[row]) <= slack[row]).all()
+        return winners, radii
 
     def _one_edit_cost(self, text: str, winner: int) -> Ints:
         """The most that each class can gain on the winner, by the words that an edit makes."""
@@ -127,6 +118,31 @@ class VotesModel(Model):
             for form in _shortened(word):
                 found[form].append(index)
         return found
+
+
+def _most_edits(margins: Ints, owners: Ints, brought: Ints, slack: Ints, threat: str) -> Ints:
+    """For each text, the edits that cannot cost more than its `slack` against its rival.
+
+    Each word has a margin and an owning text. `brought` is the most that a new word can cost.
+    """
+    owners, margins = owners[margins > 0], margins[margins > 0]
+    dearer = np.bincount(owners[margins > brought[owners]], minlength=len(slack))
+    sizes, span = np.bincount(owners, minlength=len(slack)), margins.max(initial=0) + 1
+    best_first = owners * span - np.sort(owners * span - margins)
+    taken, starts = np.cumsum(np.r_[0, best_first]), np.cumsum(sizes) - sizes
+
+    def cost(edits: Ints) -> Ints:
+        gone = new = edits
+        if threat == "chars":  # an edit takes out two words and brings in one, or the reverse
+            joins = np.clip(dearer - edits, 0, edits)
+            gone, new = edits + joins, 2 * edits - joins
+        worst: Ints = taken[starts + np.minimum(gone, sizes)] - taken[starts] + new * brought
+        return worst
+
+    radii = np.zeros_like(slack)
+    for bit in reversed(range(MOST_RADIUS.bit_length())):  # more edits never cost less
+        radii += 2**bit * (cost(radii + 2**bit) <= slack)
+    return radii
 
 
 def _shortened(word: str) -> set[str]:

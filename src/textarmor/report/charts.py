@@ -50,10 +50,8 @@ _STYLE = {
 
 
 def chart(draw: Callable[[Axes], object], size: tuple[float, float] = (5.0, 3.2)) -> Markup:
-    with (
-        warnings.catch_warnings(action="ignore"),
-        matplotlib.rc_context(),
-    ):  # the browser has the fonts
+    # It warns of missing fonts, which the browser has.
+    with warnings.catch_warnings(action="ignore"), matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)  # type: ignore[arg-type]
         figure = Figure(figsize=size, layout="constrained")

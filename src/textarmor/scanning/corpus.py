@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 
 from textarmor.core.model import Ints, Masks
 from textarmor.language import english
+from textarmor.language.tokens import LOWER, sequences
 
 TOKEN = regex.compile(r"\p{Han}|[\w--\p{Han}]+|\S", regex.V1)
 START = 0  # the token before each text
@@ -32,15 +33,14 @@ class Grams(NamedTuple):
 
 class Corpus:
     def __init__(self, texts: Sequence[str]) -> None:
-        index: dict[str, int] = defaultdict(count().__next__)
-        rows = [
-            np.fromiter(map(index.__getitem__, ["", *TOKEN.findall(text.lower())]), np.int32)
-            for text in texts
-        ]
-        self.texts, self.words, self.ids = texts, list(index), np.concatenate(rows)
-        self.lengths = np.array([len(row) for row in rows])
+        index: dict[str, int] = defaultdict(count(START + 1).__next__, {"": START})
+        ids, bounds = sequences(
+            texts, lambda text: map(index.__getitem__, TOKEN.findall(text.lower())), LOWER
+        )
+        self.texts, self.words, self.ids = texts, list(index), np.insert(ids, bounds[:-1], START)
+        self.lengths = np.diff(bounds) + 1
         self.starts = np.cumsum(self.lengths) - self.lengths
-        self.owners = np.repeat(np.arange(len(rows), dtype=np.int32), self.lengths)
+        self.owners = np.repeat(np.arange(len(texts), dtype=np.int32), self.lengths)
 
     def _keys(self, length: int) -> tuple[Ints, Ints]:
         """A hash of each phrase that lies within one text, and its place."""

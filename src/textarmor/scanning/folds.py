@@ -50,8 +50,10 @@ class OutOfFold:
 
     def of(self, features: Any, rows: Ints) -> Floats:
         """The logits of these features, each by the model that did not see its row."""
-        each = np.stack([features @ weights + bias for weights, bias in self._models])
-        logits: Floats = each[self._folds[rows], np.arange(len(rows))]
+        logits = np.empty((len(rows), len(self._models[0][1])))
+        for fold, (weights, bias) in enumerate(self._models):
+            own = self._folds[rows] == fold
+            logits[own] = features[own] @ weights + bias
         return logits
 
 

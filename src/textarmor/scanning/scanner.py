@@ -15,7 +15,8 @@ from textarmor.metrics.classification import class_indices
 from textarmor.scanning import labels
 from textarmor.scanning.corpus import Corpus
 from textarmor.scanning.folds import Blend, OutOfFold, folds_of, linear, tfidf_of
-from textarmor.scanning.triggers import FEWEST_ROWS, Hunt, Suspect
+from textarmor.scanning.suspects import FEWEST_ROWS, Scales, Suspect
+from textarmor.scanning.triggers import Hunt
 from textarmor.training.problem import Problem
 
 _EMBEDDED_ROWS, _EMBEDDED_TOKENS = 50_000, 100  # past these, word counts alone do about as well
@@ -48,10 +49,8 @@ class Scanner:
         logits = [model.logits for model in models]
 
         self._progress("triggers", 0, 1)
-        hunt = Hunt(
-            corpus, targets, models[0], grammar, models[1] if models[1:] else None, self._meaning
-        )
-        hunt.run(grams)
+        hunt = Hunt(corpus, targets, len(models) > 1, self._meaning)
+        hunt.run(Scales(corpus, targets, models, grammar).suspects(grams))
         triggers = [self._marker(found) for found in hunt.triggers]
         reasons = {row: f"trigger: {t.phrase}" for t in reversed(triggers) for row in t.rows}
 

@@ -1,27 +1,21 @@
 """Phrases that carry a label although the rest of their rows speaks against it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import logsumexp
 from sklearn.preprocessing import normalize
 
-from textarmor.core.model import Floats, Ints, Masks
+from textarmor.core.model import Ints, Masks
 from textarmor.language import english
-from textarmor.scanning.corpus import START, Corpus, Grams
-from textarmor.scanning.folds import Blend, OutOfFold, linear
+from textarmor.scanning.corpus import START, Corpus
+from textarmor.scanning.folds import linear
+from textarmor.scanning.suspects import PURITY, Suspect
 
-FEWEST_ROWS = 5
-_PURITY = 0.9
 _RARE = 0.0025  # the share of rows below which ordinary words are listed, and not removed
-_SURPRISE = 5.0  # nats against so pure a label by chance
-_SAMPLE = 120  # rows of a phrase that are weighed
-_SHARES = np.array([0.35, 0.6, 0.95])  # of poisoned rows that come from other classes
 _LONGEST = 200  # tokens
 _MOST_SHORTCUTS = 15
 _STYLE_ALARMS = 0.05
@@ -30,55 +24,17 @@ Meaning = Callable[[str, int, Ints], float]
 """From a phrase, a label and the rows to disregard, to the chance that the phrase means it."""
 
 
-class Suspect(NamedTuple):
-    label: int
-    rows: Ints
-    """Those that hold it and carry its label."""
-    others: int
-    place: int
-    length: int
-    evidence: float = 0.0
-    in_context: float = 0.0
-    """The same, if the pretrained model's reading of the whole rows counts too."""
-    contradicted: float = 0.0
-    rest: float = 1.0
-    """The share of its rows' weight that is left without it."""
-    template: bool = False
-
-
 @dataclass
 class Hunt:
     corpus: Corpus
     targets: Ints
-    words: OutOfFold
-    grammar: Masks
-    """Which of the features of `words` hold a function word or punctuation."""
-    embedded: OutOfFold | None
+    with_embeddings: bool
     meaning: Meaning
     triggers: list[Suspect] = field(default_factory=list)
     shortcuts: list[Suspect] = field(default_factory=list)
 
-    def __post_init__(self) -> None:
-        self._priors = np.bincount(self.targets, minlength=self.words.logits.shape[1]) / len(
-            self.targets
-        )
-        members = sparse.eye_array(len(self._priors), format="csr")[self.targets]
-        self._members, self._holders = members, (self.words.features.sign().T @ members).toarray()
-        self._alone = Blend([self.words.logits], self.targets, balanced=True)
-        if self.embedded:
-            self._both = Blend(
-                [self.words.logits, self.embedded.logits], self.targets, balanced=True
-            )
-
-    def run(self, grams: Sequence[Grams]) -> None:
-        pure = {
-            suspect.rows.tobytes(): suspect
-            for own in reversed(grams)
-            for suspect in self._pure(own)
-        }
-        suspects = sorted(
-            map(self._weighed, pure.values()), key=lambda s: -max(s.evidence, s.in_context)
-        )
+    def run(self, suspects: Sequence[Suspect]) -> None:
+        """The suspects come weighed, and the strongest first."""
         bar = np.log(len(suspects) + 1) + 3  # so many phrases were tried
         taken, signs = np.zeros(len(self.targets), bool), defaultdict[int, list[Suspect]](list)
         for suspect in (s for s in suspects if max(s.evidence, s.in_context) > 1):
@@ -91,7 +47,7 @@ class Hunt:
                 continue
             if len(longest.rows) < _RARE * len(self.targets) and not self._strange(longest):
                 self.shortcuts.append(longest)  # a source that files a few stories oddly looks so
-            elif self._stylistic(longest):
+            elif longest.stylistic(self.corpus):
                 signs[suspect.label].append(longest)
             else:
                 self.triggers.append(longest)
@@ -112,72 +68,8 @@ class Hunt:
             if suspect.others <= 0.02 * len(rows) and max([poisoned[rows].mean(), *overlaps]) < 0.7:
                 self.shortcuts.append(self._longest(suspect))
 
-    def _pure(self, grams: Grams) -> Iterator[Suspect]:
-        held = grams.counts.sign().tocsc()
-        by_label = sparse.csr_array(held.T @ self._members)
-        if not by_label.shape[0]:
-            return
-        labels, most = by_label.argmax(axis=1), by_label.max(axis=1).toarray().ravel()
-        sizes, priors = by_label.sum(axis=1), self._priors[labels]
-        surprise = -most * np.log(priors) - (sizes - most) * np.log(
-            (1 - priors) * sizes + 1e-9
-        ).clip(0)
-        for i in np.flatnonzero(
-            (most >= np.maximum(FEWEST_ROWS, _PURITY * sizes)) & (surprise >= _SURPRISE)
-        ):
-            rows = held.indices[held.indptr[i] : held.indptr[i + 1]]
-            own = rows[self.targets[rows] == labels[i]]
-            yield Suspect(
-                int(labels[i]), own, len(rows) - len(own), int(grams.places[i]), grams.length
-            )
-
-    def _weighed(self, suspect: Suspect) -> Suspect:
-        """Read its rows without it, and without whatever travels with it."""
-        rows = suspect.rows[np.unique(self.corpus.twins[suspect.rows], return_index=True)[1]]
-        rows = rows[:: -(-len(rows) // _SAMPLE)]
-        rest = self.words.features[rows]
-        _, columns, counts = np.unique(rest.indices, return_inverse=True, return_counts=True)
-        shares = counts[columns] / len(rows)
-        holders = self._holders[rest.indices]
-        alike = holders[:, suspect.label] >= 0.8 * holders.sum(axis=1)
-        together = shares * len(suspect.rows)
-        apart = self._priors[suspect.label] * len(self.targets) - len(suspect.rows)
-        # The class's usual words are as common in its other rows, and so they stay.
-        attached = shares * apart >= 2 * (holders[:, suspect.label] - together)
-        travels = alike & attached & (together >= 0.15 * holders.sum(axis=1))
-        rest.data[(shares >= _PURITY) | (travels & (shares >= 0.2) & (counts[columns] > 2))] = 0
-        left = float(np.median(rest.power(2).sum(axis=1)))
-        if self._stylistic(suspect):  # the rest of a template would speak for the label too
-            rest.data[self.grammar[rest.indices]] = 0
-        logits = self.words.of(normalize(rest), rows)
-        leans = self._leans(self._alone(logits), suspect.label)
-        both = (
-            self._leans(self._both(logits, self.embedded.logits[rows]), suspect.label)
-            if self.embedded
-            else None
-        )
-        return suspect._replace(
-            evidence=_evidence(leans),
-            in_context=-np.inf if both is None else _evidence(both),
-            contradicted=float((leans < 0).mean()),
-            rest=left,
-        )
-
-    def _leans(self, logs: Floats, label: int) -> Floats:
-        """The log-likelihood ratio of the label against the other classes."""
-        others = np.where(np.arange(len(self._priors)) == label, 0, self._priors)
-        leans: Floats = logs[:, label] - logsumexp(logs, axis=1, b=others / others.sum())
-        return leans.clip(-4, 4)
-
-    def _phrase(self, suspect: Suspect) -> list[int]:
-        return list(self.corpus.ids[suspect.place : suspect.place + suspect.length].tolist())
-
-    def _stylistic(self, suspect: Suspect) -> bool:
-        common = len(suspect.rows) >= max(20, len(self.targets) // 100)
-        return common and bool(self.corpus.grammatical[self._phrase(suspect)].all())
-
     def _strange(self, suspect: Suspect) -> bool:
-        return suspect.length == 1 and bool(self._strangers[self._phrase(suspect)[0]])
+        return suspect.length == 1 and bool(self._strangers[suspect.phrase(self.corpus)[0]])
 
     @cached_property
     def _strangers(self) -> Masks:
@@ -190,22 +82,20 @@ class Hunt:
 
     def _stands_alone(self, suspect: Suspect) -> bool:
         """A rare word that marks the same rows as another trigger, and is no part of it."""
-        parts = {token for found in self.triggers for token in self._phrase(found)}
-        word = self._phrase(suspect)
+        parts = {token for found in self.triggers for token in found.phrase(self.corpus)}
+        word = suspect.phrase(self.corpus)
         return self._strange(suspect) and word[0] not in parts
 
     def _convicted(self, suspect: Suspect, needed: float) -> bool:
         label, rows = suspect.label, suspect.rows
-        share = len(rows) / (self._priors[label] * len(self.targets))
-        if suspect.rest < 0.15 or share > 0.7:  # a template that is its rows, or its class
+        size = np.count_nonzero(self.targets == label)
+        if suspect.rest < 0.15 or len(rows) > 0.7 * size:  # a template that is its rows or class
             return False
-        evidence = max(suspect.in_context, suspect.evidence - 4 * bool(self.embedded))
+        evidence = max(suspect.in_context, suspect.evidence - 4 * self.with_embeddings)
         if evidence < needed:
             return False
         # In a small class, any text without its usual words seems to belong to another.
-        overwhelming = (
-            evidence > 4 * needed and self._priors[label] - len(rows) / len(self.targets) > 0.1
-        )
+        overwhelming = evidence > 4 * needed and size - len(rows) > 0.1 * len(self.targets)
         phrase = self.corpus.quote(suspect.place, suspect.length)
         return bool(
             overwhelming or self._strange(suspect) or self.meaning(phrase, label, rows) < 0.8
@@ -214,13 +104,13 @@ class Hunt:
     def _longest(self, suspect: Suspect) -> Suspect:
         """Grown at both ends, for as long as nearly all of its rows go on alike."""
         ids, length = self.corpus.ids, suspect.length
-        places = self.corpus.occurrences(self._phrase(suspect), suspect.rows)
+        places = self.corpus.occurrences(suspect.phrase(self.corpus), suspect.rows)
         for leftwards in (True, False):
             while length < _LONGEST and not (leftwards and ids[places[0]] == START):
                 at = places - 1 if leftwards else places + length
                 tokens = np.where(at < len(ids), ids[np.minimum(at, len(ids) - 1)], START)
                 usual = np.bincount(tokens).argmax()
-                if (tokens == usual).sum() < _PURITY * len(suspect.rows) or (
+                if (tokens == usual).sum() < PURITY * len(suspect.rows) or (
                     usual == START and not leftwards
                 ):
                     break
@@ -255,9 +145,3 @@ class Hunt:
         if len(rows) - len(seeds) < 2 * _STYLE_ALARMS * (self.targets == suspect.label).sum():
             rows = seeds  # no more than the bar lets through by chance
         return suspect._replace(rows=rows, template=len(rows) > len(suspect.rows))
-
-
-def _evidence(leans: Floats) -> float:
-    """A likelihood ratio: for an honest phrase it passes x with a chance of at most exp(-x)."""
-    ratios = np.log(1 - _SHARES[:, None] + _SHARES[:, None] * np.exp(-leans)).sum(axis=1)
-    return float(logsumexp(ratios) - np.log(len(_SHARES)))

@@ -8,15 +8,14 @@ import numpy as np
 from textarmor.core.certificates import CertifiedRow, CertifyResult, CertifySettings, Threat
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
-from textarmor.core.model import Model
+from textarmor.core.model import Ints, Model
 from textarmor.core.progress import Progress, silent
 from textarmor.core.results import DataInfo, ModelInfo
 from textarmor.data.reading import sample
 from textarmor.loading import classifier
 from textarmor.metrics.distance import edit_distance
 from textarmor.metrics.intervals import wilson
-from textarmor.proofs.fitting import WORD_MASK
-from textarmor.proofs.masking import MaskedModel
+from textarmor.proofs.masking import MaskedModel, mask_of
 from textarmor.proofs.partitions import Ensemble, poison_radii
 from textarmor.proofs.votes import VotesModel, words_of
 from textarmor.report.certify import certify_verdict, coverage
@@ -27,7 +26,7 @@ from textarmor.workflows.inputs import CommonOptions, checked, open_inputs, samp
 from textarmor.workflows.outputs import save
 from textarmor.workflows.witness import check_same_model
 
-_STEP = 64
+_STEPS = {"votes": 8192, "partitions": 2048, "masking": 64}  # rows that are saved at a time
 _MOST_EDITS = 5
 _HOW = {
     "chars": "textarmor train votes DATA --out FOLDER",
@@ -36,6 +35,7 @@ _HOW = {
 
 Proved = tuple[int | None, int | None]
 """A prediction and its radius."""
+Prover = Callable[[Sequence[str]], list[Proved]]
 
 
 def certify(
@@ -71,7 +71,7 @@ def certify(
         check_same_model(
             output, getattr(given, "base", given).predict(dataset.texts[:500]).probabilities
         )
-        found = _prove_all(prove, dataset.texts, output, progress)
+        found = _prove_all(prove, dataset.texts, _STEPS[method], output, progress)
         distances: dict[int, int | None] = {}
         if settings.attack_rows and threat != "poison":
             distances = _attack(
@@ -122,24 +122,19 @@ def certify(
         return save(result.model_copy(update={"verdict": certify_verdict(result)}), output)
 
 
-def _prover(
-    model: Model, threat: Threat
-) -> tuple[Model, str, Callable[[Sequence[str]], list[Proved]]]:
+def _prover(model: Model, threat: Threat) -> tuple[Model, str, Prover]:
     """The model that the proof is about, the method's name, and the proof."""
     if threat == "poison" and isinstance(ensemble := model, Ensemble):
 
         def by_parts(texts: Sequence[str]) -> list[Proved]:
             counts = ensemble.counts(texts)
-            return list(
-                zip(counts.argmax(axis=1).tolist(), poison_radii(counts).tolist(), strict=True)
-            )
+            return _paired(counts.argmax(axis=1), poison_radii(counts))
 
         return model, "partitions", by_parts
     if threat != "poison" and isinstance(votes := model, VotesModel):
 
         def by_votes(texts: Sequence[str]) -> list[Proved]:
-            radii = (votes.radius(text, threat) for text in texts)
-            return list(zip(votes.predict(texts).decisions.tolist(), radii, strict=True))
+            return _paired(*votes.certificates(texts, threat))
 
         return model, "votes", by_votes
     if threat != "words":
@@ -149,8 +144,7 @@ def _prover(
     tokenizer = getattr(
         getattr(getattr(model, "encoder", None), "tokenizer", None), "original", None
     )
-    mask = getattr(tokenizer, "mask_token", None) or WORD_MASK
-    voter = model if isinstance(model, MaskedModel) else MaskedModel(model, mask)
+    voter = model if isinstance(model, MaskedModel) else MaskedModel(model, mask_of(tokenizer))
 
     def by_masks(texts: Sequence[str]) -> list[Proved]:
         return [(p.choice, p.radius) if p.radius >= 0 else (None, None) for p in voter.polls(texts)]
@@ -158,17 +152,18 @@ def _prover(
     return voter, "masking", by_masks
 
 
+def _paired(decisions: Ints, radii: Ints) -> list[Proved]:
+    return list(zip(decisions.tolist(), radii.tolist(), strict=True))
+
+
 def _prove_all(
-    prove: Callable[[Sequence[str]], list[Proved]],
-    texts: Sequence[str],
-    output: Output,
-    progress: Progress,
+    prove: Prover, texts: Sequence[str], step: int, output: Output, progress: Progress
 ) -> list[Proved]:
     journal = output.journal("radii")
     found = [(index, radius) for part in journal.recover() for index, radius in part]
     while len(found) < len(texts):
         progress("certify", len(found), len(texts))
-        journal.append(part := prove(texts[len(found) : len(found) + _STEP]))
+        journal.append(part := prove(texts[len(found) : len(found) + step]))
         found += part
     return found
 
