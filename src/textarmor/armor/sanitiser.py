@@ -4,7 +4,8 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
+from itertools import compress, filterfalse
 from typing import Any, NamedTuple
 
 import regex
@@ -26,6 +27,7 @@ _SPAN = regex.compile(rf"{_SPACED}|[@$]?[\w\p{{Cf}}]+(?:[@$!]+\w+)*\$?")
 _DISGUISE = re.compile(r"[@$]|![a-zA-Z]|[ .-][a-zA-Z][ .-][a-zA-Z]\b")
 _WHOLE = re.compile(r"\b\w+")
 _LONGEST = 30
+_COMMON = 20  # uses in training
 _OPPOSED = 0.3  # log-odds by which another reading must speak against the answer to be tried
 
 
@@ -40,18 +42,19 @@ class Sanitiser:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
         self._known = {*english.frequency_ranks(), *evidence.words, *"abcdefghijklmnopqrstuvwxyz"}
+        self._unseen = self._known.difference(evidence.words)
+        self._common = set(compress(evidence.words, evidence.counts >= _COMMON))
         self.readings = lru_cache(maxsize=200_000)(self._readings)
 
     def repairs(self, text: str) -> list[Repair]:
-        spans: Iterable[Any] = _SPAN.finditer(text)
-        if text.isascii() and not _DISGUISE.search(text):  # the same, many times sooner
-            unknown = set(split(text)) - self._known
-            spans = (found for word in unknown for found in _occurrences(text, word))
-        return sorted(
-            Repair(match.start(), match.end(), found)
-            for match in spans
-            if match[0].lower() not in self._known and (found := self.readings(match[0]))
-        )
+        spans: Iterable[Any]
+        if not text.isascii() or _DISGUISE.search(text):
+            spans = (match for match in _SPAN.finditer(text) if match[0].lower() not in self._known)
+        elif unknown := set(filterfalse(self._known.__contains__, split(text))):
+            spans = (match for word in unknown for match in _occurrences(text, word))
+        else:
+            return []
+        return sorted(Repair(*m.span(), found) for m in spans if (found := self.readings(m[0])))
 
     def clean(self, text: str) -> str:
         return apply(text, likeliest(self.repairs(text)))
@@ -76,13 +79,8 @@ class Sanitiser:
     def plainer(self, text: str) -> str:
         """Words that training never saw, as the synonyms that it saw most."""
         count, edits = self.evidence.count, []
-        for word in find_words(text):
-            lower = word.text.lower()
-            if (
-                not count(lower)
-                and lower in self._known
-                and (word.text == lower or not word.before)
-            ):
+        for word in find_words(text, lambda word: word.lower() in self._unseen):
+            if word.text.islower() or not word.before:
                 best = max(sorted(self._thesaurus.faithful(word)), key=count, default="")
                 if count(best):
                     edits.append(Edit(word.start, word.end, match_case(best, word.text)))
@@ -94,7 +92,7 @@ class Sanitiser:
 
     @cached_property
     def _speller(self) -> Speller:
-        return _speller(self.evidence.words)
+        return Speller(w for w in self._known if 1 < len(w) <= _LONGEST and w.isalpha())
 
     def _readings(self, word: str) -> tuple[str, ...]:
         if len(word) > 2 * _LONGEST or not any(map(str.isalpha, word)):
@@ -108,9 +106,8 @@ class Sanitiser:
         shortest = 5 if word.isupper() else 3  # not an acronym
         if not found and shortest <= len(plain) <= _LONGEST and plain.isalpha():
             # A word with a capital may be a name, so only a word from training will do for it.
-            spellers = [self._speller] if word[0].isupper() else [self._speller, _english_speller()]
-            terms = {near for speller in spellers for near in speller.near(plain)}
-            found = [near for near in terms if len(near) > 1] or self._parted(plain)
+            terms = self.evidence.index if word[0].isupper() else self._known
+            found = [w for w in self._speller.near(plain) if w in terms] or self._parted(plain)
         if not found and disguised and regex.search(r"[\p{Cf}\p{Cyrillic}\p{Greek}]", word):
             return (bare,)
         ranks = english.frequency_ranks()
@@ -119,17 +116,8 @@ class Sanitiser:
 
     def _parted(self, word: str) -> list[str]:
         """Two common words that were run together."""
-        halves = ((word[:i], word[i:]) for i in range(2, len(word) - 1))
-        return [" ".join(pair) for pair in halves if min(map(self.evidence.count, pair)) >= 20]
-
-
-def _speller(words: Iterable[str]) -> Speller:
-    return Speller(word for word in words if len(word) <= _LONGEST and word.isalpha())
-
-
-@cache
-def _english_speller() -> Speller:
-    return _speller(english.frequency_ranks())
+        cuts = (i for i in range(2, len(word) - 1) if word[:i] in self._common)
+        return [f"{word[:i]} {word[i:]}" for i in cuts if word[i:] in self._common]
 
 
 def _occurrences(text: str, word: str) -> Iterator[re.Match[str]]:

@@ -13,8 +13,9 @@ from textarmor.core.model import Floats, Ints
 from textarmor.language import english
 from textarmor.language.lexicon import load_lexicon
 from textarmor.language.thesaurus import WordNetThesaurus, are_antonyms
+from textarmor.language.tokens import Sequences, bounds_of
 from textarmor.language.words import stretch
-from textarmor.runtime.batching import Tokens, pad
+from textarmor.runtime.batching import Tokens, filled, pad
 from textarmor.runtime.encoder import Encoder
 from textarmor.training.lessons import UNTAUGHT, Lesson
 
@@ -127,37 +128,30 @@ class Swaps:
             dim=2
         )
         gains, order = gains.sort(dim=1, descending=True)
-        chosen = pieces[rows, order, best[rows, order]].tolist()
-        counts = np.minimum(edits, gains.isfinite().sum(dim=1).cpu().numpy())
-        first = pad(
-            [[1] * len(row.tokens.ids) for row in lessons], 0, self._encoder.tokenizer.pads_left
-        ).argmax(axis=1)
-        at = (places[rows, order].cpu().numpy() - first[:, None]).tolist()
-        changes = self._scattered(ids, kinds, scatter, first)
-        return [
-            _spliced(lesson, changes[i] | dict(zip(at[i][:n], chosen[i], strict=False)))
-            for i, (lesson, n) in enumerate(zip(lessons, counts, strict=True))
-        ]
+        ranks, allowed = torch.arange(order.shape[1]), torch.from_numpy(edits)[:, None]
+        taken = gains.isfinite() & (ranks < allowed).to(ids.device)
+        edited = self._scattered(ids, kinds, scatter)
+        chosen = taken.nonzero()[:, 0], order[taken]
+        edited[chosen[0], places[chosen]] = pieces[(*chosen, best[chosen])].int()
+        return _spliced(lessons, edited.cpu().numpy(), self._encoder.tokenizer.pads_left)
 
-    def _scattered(
-        self, ids: Tensor, kinds: Ints, shares: Floats, first: Ints
-    ) -> list[dict[int, list[int]]]:
-        """For each row, random edits of its share of the words."""
+    def _scattered(self, ids: Tensor, kinds: Ints, shares: Floats) -> Tensor:
+        """The pieces of each token: itself, or for each row's share of words a random edit."""
         rows, places = np.nonzero(self._rng.random(ids.shape) < shares[:, None])
         options = self._rng.integers(_OPTIONS, size=len(rows))
-        drawn = self._pieces[kinds[rows], ids[rows, places], options].tolist()
-        changes: list[dict[int, list[int]]] = [{} for _ in kinds]
-        for row, place, pieces in zip(rows.tolist(), places.tolist(), drawn, strict=True):
-            if pieces[0] >= 0:
-                changes[row][place - first[row]] = pieces
-        return changes
+        edited = nn.functional.pad(ids[..., None].int(), (0, _PIECES - 1), value=-1)
+        drawn = self._pieces[kinds[rows], ids[rows, places], options]
+        edited[rows, places] = drawn.where(drawn[:, :1] >= 0, edited[rows, places])
+        return edited
 
 
-def _spliced(lesson: Lesson, changes: dict[int, list[int]]) -> Lesson:
-    ids, targets = np.asarray(lesson.tokens.ids).tolist(), lesson.targets.tolist()
-    for place in sorted(changes, reverse=True):
-        new = [piece for piece in changes[place] if piece >= 0]
-        ids[place : place + 1] = new
-        if lesson.targets.ndim:
-            targets[place + 1 : place + 1] = [UNTAUGHT] * (len(new) - 1)
-    return Lesson(Tokens(ids, lesson.tokens.segments and [0] * len(ids)), np.array(targets))
+def _spliced(lessons: Sequence[Lesson], pieces: Ints, pads_left: bool) -> list[Lesson]:
+    """From the pieces of each place of a padded batch. A word's tag stays on its first piece."""
+    held = (pieces >= 0) & filled([lesson.tokens.ids for lesson in lessons], pads_left)[..., None]
+    bounds, targets = bounds_of(held.sum(axis=(1, 2))), [lesson.targets for lesson in lessons]
+    if targets[0].ndim:
+        tags = np.full(pieces.shape, UNTAUGHT)
+        tags[..., 0] = pad(targets, UNTAUGHT, pads_left)
+        targets = Sequences(tags[held], bounds).rows()
+    rows = zip(lessons, Sequences(pieces[held], bounds).rows(), targets, strict=True)
+    return [Lesson(Tokens(ids, old.tokens.segments and [0] * len(ids)), t) for old, ids, t in rows]

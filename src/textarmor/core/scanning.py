@@ -7,6 +7,9 @@ from pydantic import Field
 from textarmor.core.dataset import Dataset
 from textarmor.core.results import DataInfo, Record, Result
 
+NOISY = 0.05
+"""The share of wrong labels from which data counts as noisy."""
+
 
 class ScanSettings(Record):
     trusted: str | None

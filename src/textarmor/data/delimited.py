@@ -44,13 +44,13 @@ def _parse(name: str, content: str, separator: str, padded: bool) -> list[Line]:
     raw = [line for n, text in enumerate(physical, 1) if (line := Line(n, text.split("\t"))).filled]
     # Many TSV files use no quoting, so a text that opens a quotation would swallow the next lines.
     unquoted = len({len(line.cells) for line in raw if line.filled > 1}) == 1
-    reader = csv.reader(
-        io.StringIO(content, newline=""), delimiter=separator, strict=True, skipinitialspace=padded
-    )
+    # StringIO would take four bytes for each character.
+    stream = io.TextIOWrapper(io.BytesIO(content.encode(errors="replace")), "utf-8", newline="")
+    reader = csv.reader(stream, delimiter=separator, strict=True, skipinitialspace=padded)
     lines, number = [], 1
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells):
+            if any(map(str.strip, cells)):
                 lines.append(Line(number, cells))
             number = reader.line_num + 1
     except csv.Error:

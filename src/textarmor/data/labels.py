@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
-from textarmor.core.dataset import Dataset, Skipped
+from textarmor.core.dataset import Dataset, Example, Skipped
 from textarmor.core.errors import InputError, listing
 
 UNLABELLED = "-1"
@@ -39,7 +39,7 @@ def match_labels(data: Dataset, classes: Sequence[str], *, required: bool = True
             f"classes ({listing(classes)}). Name the model's classes, in its order, with --labels."
         )
     label = {name: classes[index] for name, index in found.items()}
-    examples = [e._replace(label=label.get(e.label or "")) for e in data.examples]
+    examples = [Example(e.row, e.text, label.get(e.label or ""), e.entities) for e in data.examples]
     if not required:
         return replace(data, examples=tuple(examples))
     labelled = tuple(example for example in examples if example.label is not None)

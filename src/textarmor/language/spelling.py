@@ -5,22 +5,23 @@ from collections.abc import Iterable
 
 
 class Speller:
-    """It tries each edit. Only letters that some word has between the same two are put in."""
+    """It tries each edit, but puts in only letters that some word has amid the same four."""
 
     def __init__(self, words: Iterable[str]) -> None:
-        self._words = set(words)
-        self._between = defaultdict[tuple[str, str], str](str)
-        text = f" {' '.join(self._words)} "
-        for before, letter, after in set(zip(text, text[1:], text[2:], strict=False)):
-            self._between[before, after] += letter
+        self._words = {f"  {word}  " for word in words}
+        self._amid = defaultdict[str, str](str)
+        for five in {word[i : i + 5] for word in self._words for i in range(len(word) - 4)}:
+            self._amid[five[:2] + five[3:]] += five[2]
 
     def near(self, word: str) -> set[str]:
         """With a letter added, dropped or replaced, two swapped, or as it is."""
-        forms, fitting = [word], self._between.get
-        for i in range(len(word) + 1):
-            head, tail = word[:i], word[i:]
-            for rest in (tail, tail[1:]):
-                letters = fitting((head[-1:] or " ", rest[:1] or " "), "")
-                forms += [f"{head}{letter}{rest}" for letter in letters]
-            forms += [head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]]
-        return self._words.intersection(forms)
+        word, fitting = f"  {word}  ", self._amid.get
+        forms = [word]
+        for i in range(2, len(word) - 1):
+            head, tail, rest = word[:i], word[i:], word[i + 1 :]
+            forms += head + rest, f"{head}{rest[0]}{tail[0]}{rest[1:]}"
+            for letter in fitting(word[i - 2 : i + 2], ""):
+                forms.append(f"{head}{letter}{tail}")
+            for letter in fitting(head[-2:] + rest[:2], ""):
+                forms.append(f"{head}{letter}{rest}")
+        return {form.strip() for form in self._words.intersection(forms)}

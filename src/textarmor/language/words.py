@@ -1,5 +1,6 @@
 """Words and sentences, in any script."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import regex
@@ -35,7 +36,7 @@ def word_spans(text: str) -> list[tuple[int, int]]:
     return [match.span() for match in _WORD.finditer(text)]
 
 
-def find_words(text: str) -> list[Word]:
+def find_words(text: str, wanted: Callable[[str], bool] = bool) -> list[Word]:
     spans = word_spans(text)
 
     def neighbour(index: int, gap: int) -> str:
@@ -45,6 +46,7 @@ def find_words(text: str) -> list[Word]:
     return [
         Word(text[start:end], start, end, neighbour(i - 1, i - 1), neighbour(i + 1, i), text)
         for i, (start, end) in enumerate(spans)
+        if wanted(text[start:end])
     ]
 
 

@@ -4,15 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import compress, count, islice, repeat
-from typing import NamedTuple
+from itertools import compress, count, filterfalse, islice, repeat
+from typing import Any
 
 import numpy as np
 import regex
 from scipy import sparse
 
 from textarmor.core.model import Ints
-from textarmor.language.tokens import WORDS_ONLY, Sequences, bounds_of, sequences
+from textarmor.language.tokens import WORDS_ONLY, sequences
 from textarmor.runtime.batching import Text, Tokens
 
 # Scripts that are written without spaces get one word for each character.
@@ -35,30 +35,43 @@ def split(text: str) -> list[str]:
     return words
 
 
-class _Split(NamedTuple):
-    sequence: Ints
-    distinct: Ints
-    """In an order that the text alone sets, so that no sum depends on what else is remembered."""
-    counts: Ints
-
-
 class _Memory:
+    """Each text's words, and one matrix of their counts that grows in place."""
+
     def __init__(self) -> None:
         self.ids: defaultdict[str, int] = defaultdict(count().__next__)
-        self.texts: dict[str, _Split] = {}
+        self.rows: dict[str, int] = {}
+        self.sequences: list[Ints] = []
+        self._words, self._counts, self._bounds = np.zeros((3, 1), np.int32)
 
     def add(self, texts: Sequence[str]) -> None:
         found = sequences(texts, lambda text: map(self.ids.__getitem__, split(text)))
-        width = len(self.ids) + 1
+        # The product orders a row by its text alone, so no sum depends on what else is remembered.
+        width, used = len(self.ids) + 1, self._bounds[len(self.rows)]
         bags = found.matrix(width) @ sparse.eye_array(width, dtype=np.int32, format="csr")
-        parts = found, Sequences(bags.indices, bags.indptr), Sequences(bags.data, bags.indptr)
-        self.texts |= zip(texts, map(_Split, *(part.rows() for part in parts)), strict=True)
+        self._words = _extended(self._words, used, bags.indices)
+        self._counts = _extended(self._counts, used, bags.data)
+        self._bounds = _extended(self._bounds, len(self.rows), used + bags.indptr)
+        self.rows |= zip(texts, count(len(self.rows)))
+        self.sequences += found.rows()
 
     def bags(self, texts: Sequence[str]) -> sparse.csr_array:
         """The counts of every word, and one more column that is empty."""
-        _, distinct, counts = zip(*map(self.texts.__getitem__, texts), strict=True)
-        layout = np.concatenate(counts), np.concatenate(distinct), bounds_of(map(len, counts))
-        return sparse.csr_array(layout, (len(texts), len(self.ids) + 1))
+        layout = self._counts, self._words, self._bounds[: len(self.rows) + 1]
+        whole = sparse.csr_array(layout, (len(self.rows), len(self.ids) + 1))
+        return whole[np.fromiter(map(self.rows.__getitem__, texts), np.intp, len(texts))]
+
+    def sequence(self, text: str) -> Ints:
+        return self.sequences[self.rows[text]]
+
+
+def _extended(store: Any, used: int, values: Ints) -> Any:
+    """With the values after its first `used` ones, and with room for more."""
+    if (end := used + len(values)) > len(store):
+        store, earlier = np.empty(end + end // 2, np.int32), store
+        store[:used] = earlier[:used]
+    store[used:end] = values
+    return store
 
 
 _memory = _Memory()
@@ -66,7 +79,7 @@ _memory = _Memory()
 
 def remember(texts: Iterable[str]) -> None:
     """Keep these texts' words until `forget`. It changes no result, only the time."""
-    if new := [text for text in dict.fromkeys(texts) if text not in _memory.texts]:
+    if new := list(dict.fromkeys(filterfalse(_memory.rows.__contains__, texts))):
         _memory.add(new)
 
 
@@ -103,7 +116,8 @@ class Vocabulary:
 
     def _worth_recalling(self, texts: Sequence[str]) -> bool:
         """For a few texts, finding all our words in the memory costs more than it saves."""
-        return sum(map(len, texts)) > len(self.words) and all(t in _memory.texts for t in texts)
+        known = all(map(_memory.rows.__contains__, texts))
+        return known and sum(map(len, texts)) > len(self.words)
 
     def _in_memory(self) -> Ints:
         return np.fromiter(map(_memory.ids.get, self.words, repeat(len(_memory.ids))), np.int32)
@@ -124,7 +138,7 @@ class Vocabulary:
         if self._worth_recalling(plain := list(map(str, texts))):
             table = np.zeros(len(_memory.ids) + 1, np.int32)
             table[self._in_memory()] = np.arange(1, len(self.words) + 1)
-            rows = [table.take(_memory.texts[text].sequence[: self.max_tokens]) for text in plain]
+            rows = [table.take(_memory.sequence(text)[: self.max_tokens]) for text in plain]
         else:
             rows = [row[: self.max_tokens] for row in sequences(plain, self._ids).rows()]
         return [Tokens(ids if len(ids) else [0]) for ids in rows]
@@ -134,8 +148,8 @@ class Vocabulary:
         return np.array([match.span() for match in islice(matches, self.max_tokens)] or [(0, 0)])
 
     def visible(self, text: str) -> tuple[int, int]:
-        known = _memory.texts.get(text)
-        if len(known.sequence if known else split(text)) <= (self.max_tokens or len(text)):
+        words = _memory.sequence(text) if text in _memory.rows else split(text)
+        if len(words) <= (self.max_tokens or len(text)):
             return 0, len(text)
         return 0, int(self.spans(text)[-1, 1])
 

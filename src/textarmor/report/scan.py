@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from textarmor.core.scanning import ScanResult
+from textarmor.core.scanning import NOISY, ScanResult
 from textarmor.report.text import count, percent
 
 _CONTEXT = 140
@@ -59,6 +59,7 @@ def scan_view(result: ScanResult) -> dict[str, Any]:
     doubted = (row for row in result.rows if row.reason and not row.reason.startswith("trigger"))
     return {
         "examples": [[around(row, t.phrase) for row in t.rows[:4]] for t in result.triggers],
+        "noisy": (result.noise_rate or 0) >= NOISY,
         "doubted": sorted(doubted, key=lambda row: -row.score)[:_SHOWN],
         "groups": [(group, rows[group.rows[0]].text) for group in result.duplicates[:_SHOWN]],
     }

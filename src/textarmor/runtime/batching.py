@@ -1,11 +1,11 @@
 """Length-sorted batches under a token budget."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from typing import NamedTuple
 
 import numpy as np
 
-from textarmor.core.model import Ints
+from textarmor.core.model import Ints, Masks
 
 Text = str | tuple[str, str]
 
@@ -37,9 +37,16 @@ def batches(lengths: Sequence[int], budget: int, padding: int) -> Iterator[list[
         yield batch
 
 
+def filled(rows: Sequence[Sized], left: bool = False) -> Masks:
+    """Where padded rows hold their own values."""
+    lengths = np.array(list(map(len, rows)))[:, None]
+    places = np.arange(lengths.max(initial=1))
+    held: Masks = (places[::-1] if left else places) < lengths
+    return held
+
+
 def pad(rows: Sequence[Sequence[int] | Ints], value: int = 0, left: bool = False) -> Ints:
-    padded = np.full((len(rows), max(1, *map(len, rows))), value, dtype=np.int64)
-    for target, row in zip(padded, rows, strict=True):
-        start = len(target) - len(row) if left else 0
-        target[start : start + len(row)] = row
+    held = filled(rows, left)
+    padded = np.full(held.shape, value, dtype=np.int64)
+    padded[held] = np.concatenate(rows)
     return padded

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from textarmor.core.errors import InputError
 from textarmor.core.model import Floats, Ints
-from textarmor.runtime.batching import Text, Tokens, batches, pad
+from textarmor.runtime.batching import Text, Tokens, batches, filled, pad
 from textarmor.runtime.device import has_bf16, token_budget
 from textarmor.runtime.packing import Packed, packed
 
@@ -90,10 +90,10 @@ class Encoder:
         return nn.functional.embedding_bag(*places, mode="mean").float()
 
     def collate(self, rows: Sequence[Tokens]) -> Inputs:
-        left = self.tokenizer.pads_left
+        left, ids = self.tokenizer.pads_left, [row.ids for row in rows]
         arrays = {
-            "input_ids": pad([row.ids for row in rows], self.tokenizer.pad_id or 0, left),
-            "attention_mask": pad([[1] * len(row.ids) for row in rows], 0, left),
+            "input_ids": pad(ids, self.tokenizer.pad_id or 0, left),
+            "attention_mask": filled(ids, left).astype(np.int64),
         }
         if rows[0].segments is not None:
             arrays["token_type_ids"] = pad([row.segments or () for row in rows], 0, left)

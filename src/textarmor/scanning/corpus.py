@@ -47,8 +47,10 @@ class Corpus:
         size = max(len(self.ids) - length + 1, 0)
         keys = np.zeros(size, np.uint64)
         for step in range(length):
-            keys = (keys ^ (keys >> np.uint64(29))) + self.ids[step : step + size].astype(np.uint64)
-            keys = (keys + np.uint64(1)) * _MIX
+            if step:
+                keys ^= keys >> np.uint64(29)
+            keys += (self.ids[step : step + size] + 1).view(np.uint32)
+            keys *= _MIX
         places = np.flatnonzero(self.owners[:size] == self.owners[length - 1 :])
         return keys[places], places
 
@@ -100,7 +102,8 @@ class Corpus:
         rows, firsts = np.unique(self.owners[places], return_index=True)
         marks = np.zeros((len(self.texts), _HASHES), np.uint64)
         for column in range(_HASHES):
-            keys = (keys ^ (keys >> np.uint64(31))) * _MIX
+            keys ^= keys >> np.uint64(31)
+            keys *= _MIX
             marks[rows, column] = np.minimum.reduceat(keys, firsts)
         links: set[tuple[int, int]] = set()
         for band in np.split(marks, _HASHES // _BAND, axis=1):

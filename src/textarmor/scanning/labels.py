@@ -7,9 +7,9 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import bdtrc
 
 from textarmor.core.model import Floats, Ints, Masks
+from textarmor.core.scanning import NOISY
 
 _SURE = 0.2  # the share of each class's predictions, the surest, that stand in for the truth
-_NOISY = 0.05
 _AMPLE = 200  # rows a class; with fewer, the model's own mistakes look like noise
 _LEVEL = 0.005
 
@@ -37,9 +37,9 @@ def surely_wrong(chances: Floats, targets: Ints, noise: float) -> Masks:
     own = chances[np.arange(len(targets)), targets]
     share = np.bincount(targets)[targets] / len(targets)
     wrong: Masks = own <= noise / (chances.shape[1] - 1) * np.minimum(1, share * chances.shape[1])
-    error = (_NOISY / (_SURE * len(targets))) ** 0.5  # of the estimate
+    error = (NOISY / (_SURE * len(targets))) ** 0.5  # of the estimate
     ample = len(targets) >= _AMPLE * chances.shape[1]
-    return wrong & bool(ample and noise >= _NOISY + 2 * error)
+    return wrong & bool(ample and noise >= NOISY + 2 * error)
 
 
 class Undoing(NamedTuple):

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from textarmor.core.errors import InputError
-from textarmor.store.files import publishing, write_text
+from textarmor.store.files import digest, publishing, write_text
 from textarmor.store.journal import Journal
 
 Location = str | os.PathLike[str]
@@ -38,9 +39,9 @@ def occupied(path: Location | None, what: str = "other results") -> InputError:
 
 @contextmanager
 def claim(
-    out: Location | None, key: str, overwrite: bool, files: tuple[str, ...] = RESULT_FILES
+    out: Location | None, job: Any, overwrite: bool, files: tuple[str, ...] = RESULT_FILES
 ) -> Iterator[Output]:
-    """Lock the folder for the job that `key` identifies, and which will write `files` there.
+    """Lock the folder for a job, given as all that identifies it, which will write `files` there.
 
     A folder that holds the same job is resumed. One that holds another is refused, unless the user
     asked to `overwrite` it; its files then stay until the new ones replace them.
@@ -48,7 +49,7 @@ def claim(
     if out is None:
         yield Output(None)
         return
-    path = Path(out).expanduser()
+    path, key = Path(out).expanduser(), digest(job)
     work, key_file = path / _STATE / "work", path / _STATE / "work" / "key"
     try:
         work.mkdir(parents=True, exist_ok=True)

@@ -19,6 +19,7 @@ from textarmor.language.paraphraser import MODEL as PARAPHRASER
 from textarmor.loading import load_model, split_names
 from textarmor.metrics.comparison import compare
 from textarmor.report.audit_words import audit_notes, audit_verdict
+from textarmor.runtime.collection import seldom_collecting
 from textarmor.runtime.device import pick_device
 from textarmor.store.files import digest
 from textarmor.store.folder import Location, claim
@@ -42,6 +43,7 @@ _DEFAULTS = {"budgets": [3], "language_rules": True}
 _GATES = {"fail_under", "fail_on_regression"}
 
 
+@seldom_collecting()
 def audit(
     model: Any,
     data: Any,
@@ -127,13 +129,17 @@ def audit(
         loaded, lender, settings, own, tuple(rules), table, dataset.examples, spare, replays
     )
     identity = settings.model_dump(exclude={"device", *_GATES})
-    key = digest(
-        ["audit", identity, loaded.labels, whole.examples, [r.candidate for r in replays.values()]]
-    )
+    job = [
+        "audit",
+        identity,
+        loaded.labels,
+        whole.examples,
+        [r.candidate for r in replays.values()],
+    ]
     progress = options.get("progress", silent)
     with (
         connected(cluster, progress) as workers,
-        claim(options.get("out"), key, options.get("overwrite", False)) as output,
+        claim(options.get("out"), job, options.get("overwrite", False)) as output,
     ):
         if workers:
             workers.choose_device(options.get("device", "auto"))

@@ -20,7 +20,7 @@ from textarmor.proofs.partitions import Ensemble, poison_radii
 from textarmor.proofs.votes import VotesModel, words_of
 from textarmor.report.certify import certify_verdict, coverage
 from textarmor.report.verdict import data_notes
-from textarmor.store.files import digest
+from textarmor.runtime.collection import seldom_collecting
 from textarmor.store.folder import Output, claim
 from textarmor.workflows.inputs import CommonOptions, checked, open_inputs, sampled
 from textarmor.workflows.outputs import save
@@ -38,6 +38,7 @@ Proved = tuple[int | None, int | None]
 Prover = Callable[[Sequence[str]], list[Proved]]
 
 
+@seldom_collecting()
 def certify(
     model: Any,
     data: Any,
@@ -66,8 +67,8 @@ def certify(
     )
     proved, method, prove = _prover(given, settings.threat)
     progress = options.get("progress", silent)
-    key = digest(["certify", settings.model_dump(), given.labels, dataset.examples])
-    with claim(options.get("out"), key, options.get("overwrite", False)) as output:
+    job = ["certify", settings.model_dump(), given.labels, dataset.examples]
+    with claim(options.get("out"), job, options.get("overwrite", False)) as output:
         check_same_model(
             output, getattr(given, "base", given).predict(dataset.texts[:500]).probabilities
         )

@@ -112,7 +112,7 @@ def demo(*, rows: int = 100, device: str = "auto", **options: Unpack[OutputOptio
     files = (*RESULT_FILES, *_DATA, *(call.out for call in calls))
     overwrite, progress = options.get("overwrite", False), options.get("progress", silent)
     with (
-        claim(options.get("out"), digest(["demo", rows]), overwrite, files) as output,
+        claim(options.get("out"), ["demo", rows], overwrite, files) as output,
         tempfile.TemporaryDirectory() as scratch,
     ):
         folder, parts = output.path or Path(scratch), (reviews[_TEST_ROWS:], reviews[:_TEST_ROWS])

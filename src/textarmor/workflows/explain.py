@@ -26,7 +26,7 @@ from textarmor.explanations.drift import against_floor, drifts, entropy, shares,
 from textarmor.explanations.methods import word_weights
 from textarmor.loading import ModelOptions, classifier, load_model
 from textarmor.report.verdict import data_notes, drift_verdict
-from textarmor.store.files import digest
+from textarmor.runtime.collection import seldom_collecting
 from textarmor.store.folder import Output, claim
 from textarmor.workflows.inputs import (
     CommonOptions,
@@ -42,6 +42,7 @@ from textarmor.workflows.witness import check_same_model
 _WORDS = 15
 
 
+@seldom_collecting()
 def explain(
     model: Any,
     data: Any,
@@ -79,8 +80,8 @@ def explain(
                 f"but the model has {listing(loaded.labels)}."
             )
     dataset, models = _with_words(dataset), [loaded, *baselines]
-    key = digest(["explain", settings.model_dump(), loaded.labels, dataset.examples])
-    with claim(options.get("out"), key, options.get("overwrite", False)) as output:
+    job = ["explain", settings.model_dump(), loaded.labels, dataset.examples]
+    with claim(options.get("out"), job, options.get("overwrite", False)) as output:
         found = [each.predict(dataset.texts) for each in models]
         check_same_model(output, np.hstack([each.probabilities for each in found]))
         leader = 1 if baselines else 0

@@ -27,7 +27,7 @@ from textarmor.models.vocabulary import forget
 from textarmor.proofs.fitting import fit_any
 from textarmor.report.hardening_words import duel_verdict, harden_notes
 from textarmor.runtime import hub
-from textarmor.store.files import digest
+from textarmor.runtime.collection import seldom_collecting
 from textarmor.store.folder import RESULT_FILES, Location, claim
 from textarmor.training.problem import Problem
 from textarmor.training.recipes import ARCHITECTURES, canonical, check_training, recipe_for
@@ -43,6 +43,7 @@ _TAGGER_BETA = 0.7  # more costs a tagger much of its clean F1
 _AUDITS = "audits"
 
 
+@seldom_collecting()
 def harden(
     model: Any,
     data: Any,
@@ -142,18 +143,16 @@ def harden(
 
     progress, device = options.get("progress", silent), options.get("device", "auto")
     known = standard and [standard.name, standard.labels]
-    key = digest(
-        [
-            "harden",
-            settings.model_dump(),
-            known,
-            dataset.examples,
-            clean,
-            held_out and held_out.examples,
-        ]
-    )
+    job = [
+        "harden",
+        settings.model_dump(),
+        known,
+        dataset.examples,
+        clean,
+        held_out and held_out.examples,
+    ]
     with claim(
-        out, key, options.get("overwrite", False), (*RESULT_FILES, *MODEL_FILES, _AUDITS)
+        out, job, options.get("overwrite", False), (*RESULT_FILES, *MODEL_FILES, _AUDITS)
     ) as output:
         problem, plain_seconds = Problem(dataset.examples, classes), None
         start = time.perf_counter()

@@ -16,6 +16,7 @@ from textarmor.data.writing import writable, write_table
 from textarmor.loading import Names, split_names
 from textarmor.poisoning.poisons import Change, poisoned, resolve
 from textarmor.report.verdict import data_notes
+from textarmor.runtime.collection import seldom_collecting
 from textarmor.workflows.inputs import (
     OutputOptions,
     SampleOptions,
@@ -30,6 +31,7 @@ class PoisonOptions(DataOptions, SampleOptions, OutputOptions, total=False):
     labels: Names | None
 
 
+@seldom_collecting()
 def poison(
     data: Any,
     kind: str,

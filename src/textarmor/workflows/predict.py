@@ -16,7 +16,7 @@ from textarmor.core.tagger import Tagger, Tagging, tags_of
 from textarmor.metrics.classification import class_indices, classification
 from textarmor.metrics.entities import recognition
 from textarmor.report.verdict import data_notes
-from textarmor.store.files import digest
+from textarmor.runtime.collection import seldom_collecting
 from textarmor.store.folder import claim
 from textarmor.workflows.inputs import CommonOptions, open_inputs, sampled, threshold_setting
 from textarmor.workflows.outputs import save
@@ -25,6 +25,7 @@ from textarmor.workflows.witness import check_same_model
 _STEP = 1024
 
 
+@seldom_collecting()
 def predict(
     model: Any, data: Any, **options: Unpack[CommonOptions]
 ) -> PredictResult | TaggingResult:
@@ -43,8 +44,8 @@ def predict(
         "data": DataInfo.of(dataset),
         "settings": settings,
     }
-    key = digest(["predict", settings.model_dump(), loaded.labels, dataset.examples])
-    with claim(options.get("out"), key, options.get("overwrite", False)) as output:
+    job = ["predict", settings.model_dump(), loaded.labels, dataset.examples]
+    with claim(options.get("out"), job, options.get("overwrite", False)) as output:
         if isinstance(loaded, Tagger):
             taggings = tag_all(loaded, dataset.texts, progress)
             check_same_model(output, tag_chances(taggings))

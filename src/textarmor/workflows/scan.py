@@ -17,8 +17,8 @@ from textarmor.data.writing import WRITERS, for_spreadsheet, writable, write_tab
 from textarmor.loading import split_names
 from textarmor.report.scan import scan_verdict
 from textarmor.report.verdict import data_notes
+from textarmor.runtime.collection import seldom_collecting
 from textarmor.scanning.scanner import Scanner
-from textarmor.store.files import digest
 from textarmor.store.folder import RESULT_FILES, claim
 from textarmor.training.problem import Problem
 from textarmor.workflows.inputs import checked, only, refuse_unknown, sampled
@@ -29,6 +29,7 @@ _FEWEST_ROWS = 30
 _REMOVED = "removed.csv"
 
 
+@seldom_collecting()
 def scan(
     data: Any,
     *,
@@ -71,9 +72,9 @@ def scan(
     ):
         raise InputError(f"{path} is the input, which is never changed. Choose another --out.")
     identity = settings.model_dump(exclude={"fail_on_trigger"})
-    key = digest(["scan", identity, dataset.examples, known and known.examples])
+    job = ["scan", identity, dataset.examples, known and known.examples]
     with claim(
-        out, key, options.get("overwrite", False), (*RESULT_FILES, cleaned, _REMOVED)
+        out, job, options.get("overwrite", False), (*RESULT_FILES, cleaned, _REMOVED)
     ) as output:
         device, progress = options.get("device", "auto"), options.get("progress", silent)
         scanner = Scanner(Problem(dataset.examples, classes), settings.seed, device, progress)

@@ -15,8 +15,8 @@ from textarmor.data.writing import for_spreadsheet
 from textarmor.models.tfidf import TFIDF_MODELS
 from textarmor.models.vocabulary import forget
 from textarmor.report.verdict import study_notes, study_verdict
+from textarmor.runtime.collection import seldom_collecting
 from textarmor.store.executor import run_units
-from textarmor.store.files import digest
 from textarmor.store.folder import RESULT_FILES, claim
 from textarmor.store.journal import Journal
 from textarmor.workflows.cluster.workers import Workers, connected
@@ -33,6 +33,7 @@ _FEW_ROWS = 2000  # below this, starting workers takes longer than the work
 _Run = Callable[[Sequence[Unit]], Iterator[tuple[Unit, Any]]]
 
 
+@seldom_collecting()
 def study(
     spec: Any,
     *,
@@ -57,7 +58,7 @@ def study(
     plan = read_plan(spec, train, test)
     progress = options.get("progress", silent)
     # The folder belongs to the data and not to the grid, so that a grid can grow in place.
-    key, files = digest(["study", plan.train.examples, plan.test.examples]), (*RESULT_FILES, _CSV)
+    job, files = ["study", plan.train.examples, plan.test.examples], (*RESULT_FILES, _CSV)
     with connected(cluster, progress) as workers:
         if plan.spec.needs_torch or set(plan.spec.models) - set(TFIDF_MODELS):
             from textarmor.attacks.catalogue import attack_names
@@ -66,7 +67,7 @@ def study(
             attack_names(plan.spec.attacks)
             device = workers.choose_device(device) if workers else str(pick_device(device))
         units = plan_units(plan, device)
-        with claim(options.get("out"), key, options.get("overwrite", False), files) as output:
+        with claim(options.get("out"), job, options.get("overwrite", False), files) as output:
             run = _on_cluster(plan, workers) if workers else _here(plan, device, jobs)
             result = _result(plan, units, *_finish(run, units, output.journal("cells"), progress))
             return save(result, output, partial(_write_csv, result.cells))

@@ -19,7 +19,7 @@ from textarmor.models.vocabulary import forget
 from textarmor.proofs.fitting import fit_any
 from textarmor.proofs.saved import write_any
 from textarmor.report.verdict import data_notes
-from textarmor.store.files import digest
+from textarmor.runtime.collection import seldom_collecting
 from textarmor.store.folder import RESULT_FILES, Location, claim
 from textarmor.training.problem import Problem
 from textarmor.training.recipes import canonical, check_training
@@ -41,6 +41,7 @@ class TrainOptions(DataOptions, SampleOptions, OutputOptions, total=False):
     device: str
 
 
+@seldom_collecting()
 def train(
     architecture: Location,
     data: Any,
@@ -83,9 +84,9 @@ def train(
     check_training(settings.architecture, settings, dataset.tagged)
 
     progress = options.get("progress", silent)
-    key = digest(["train", settings.model_dump(), classes, dataset.examples])
+    job = ["train", settings.model_dump(), classes, dataset.examples]
     files = (*RESULT_FILES, *MODEL_FILES)
-    with claim(options.get("out"), key, options.get("overwrite", False), files) as output:
+    with claim(options.get("out"), job, options.get("overwrite", False), files) as output:
         start = time.perf_counter()
         try:
             problem, device = Problem(dataset.examples, classes), options.get("device", "auto")
