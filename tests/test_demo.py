@@ -1,13 +1,16 @@
 import shlex
 
+import pytest
+from mishaps import at_call, fill_the_disk, press_ctrl_c
 from toys import read_rows
 
 import textarmor
 from textarmor.proofs import vote_training
+from textarmor.store.folder import claim
 from textarmor.workflows import demo
 
 
-def test_the_whole_loop_on_a_few_of_its_reviews(command, tmp_path, monkeypatch, open_report):
+def test_the_whole_loop_goes_on_after_mishaps(command, tmp_path, monkeypatch, open_report):
     reviews = demo.short_reviews()
     assert len(reviews) > 8000 and max(len(text.split()) for text, _ in reviews) <= 150
     few = [(" ".join(text.split()[:25]), label) for text, label in reviews[:420]]
@@ -15,7 +18,16 @@ def test_the_whole_loop_on_a_few_of_its_reviews(command, tmp_path, monkeypatch, 
     monkeypatch.setattr(demo, "_TEST_ROWS", 20)
     monkeypatch.setattr(demo, "ARCHITECTURE", "mlp")
     monkeypatch.setattr(vote_training, "_COMMON_WORDS", 10)
-    done = command("demo", "--rows", 2, "--out", "loop")
+    line = "demo", "--rows", 2, "--out", "loop"
+    for call, mishap in ((2, fill_the_disk), (5, press_ctrl_c), (14, fill_the_disk)):
+        with pytest.MonkeyPatch.context() as patch:
+            at_call(patch, "fsync", call, mishap)
+            stopped = command(*line)
+        assert stopped.exit_code == 3 and "run it again with --out loop" in stopped.stderr
+        assert not [*tmp_path.rglob("*.partial"), *tmp_path.glob("loop/result.json")]
+    with claim("loop", ["demo", 2], False):
+        assert "Another run" in command(*line).stderr
+    done = command(*line)
     assert done.exit_code == 0, done.output
 
     folder = tmp_path / "loop"

@@ -1,16 +1,14 @@
 """A full disk, Ctrl-C and `kill -9` in every command that writes; and a hub that is not there."""
 
-import errno
 import multiprocessing
 import os
-import signal
 import socket
 import subprocess
 import sys
-from itertools import count
 from pathlib import Path
 
 import pytest
+from mishaps import at_call, fill_the_disk, press_ctrl_c
 from toys import noisy_reviews
 
 import textarmor
@@ -56,25 +54,6 @@ def evidence():
     return files().get("copy.csv") or [
         row.model_dump(exclude={"seconds"}) for row in textarmor.load_result("out").rows
     ]
-
-
-def at_call(monkeypatch, function, number, mishap):
-    calls, real = count(1), getattr(os, function)
-
-    def failing(*arguments):
-        if next(calls) == number:
-            mishap()
-        return real(*arguments)
-
-    monkeypatch.setattr(os, function, failing)
-
-
-def fill_the_disk():
-    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-
-def press_ctrl_c():
-    signal.raise_signal(signal.SIGINT)
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -54,7 +54,8 @@ class Sanitiser:
             spans = (match for word in unknown for match in _occurrences(text, word))
         else:
             return []
-        return sorted(Repair(*m.span(), found) for m in spans if (found := self.readings(m[0])))
+        read = (Repair(match.start(), match.end(), self.readings(match[0])) for match in spans)
+        return sorted(repair for repair in read if repair.readings)
 
     def clean(self, text: str) -> str:
         return apply(text, likeliest(self.repairs(text)))

@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Sequence
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Final, Literal
@@ -44,6 +45,7 @@ class DataInfo(Record):
         return cls(name=data.name, rows=len(data.examples), skipped=data.skipped)
 
 
+@cache
 def _versions() -> dict[str, str]:
     packages = ("textarmor", "torch", "transformers", "scikit-learn", "numpy")
     return {"python": platform.python_version()} | {name: version(name) for name in packages}
@@ -54,7 +56,7 @@ class Result(Record):
 
     format: Literal[1] = FORMAT
     command: str
-    versions: dict[str, str] = Field(default_factory=_versions, repr=False)
+    versions: dict[str, str] = Field(default_factory=lambda: dict(_versions()), repr=False)
     notes: list[str] = []
     rows: Sequence[Any] = Field(exclude=True, repr=False)
     folder: Path | None = Field(default=None, exclude=True)

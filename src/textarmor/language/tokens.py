@@ -10,7 +10,7 @@ from scipy import sparse
 
 from textarmor.core.model import Ints
 
-_BULK, _BLOCK = 500_000, 40_000_000  # characters: the least for Arrow, and the most at a time
+_BULK, _BLOCK = 2_000_000, 40_000_000  # characters: the least for Arrow, and the most at a time
 _BREAKS = bytes(c for c in range(128) if chr(c) not in f"{string.ascii_letters}{string.digits}_")
 
 LOWER = bytes(range(256)).lower()

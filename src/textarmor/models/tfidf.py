@@ -72,13 +72,16 @@ def linear_bag(weighted: Any, weights: Floats, bias: Floats) -> Callable[[Masks]
 
     Both the score and the squared length are sums over words, so no features are built.
     """
-    votes = np.asarray(weighted @ weights, np.float32)
     overlaps = (weighted @ weighted.T).toarray().astype(np.float32)
+    sums = np.c_[weighted @ weights, overlaps.diagonal()].astype(np.float32)
+    np.fill_diagonal(overlaps, 0)
+    shared = np.flatnonzero(overlaps.any(axis=1))  # such as one word in two letter cases
+    overlaps = overlaps[np.ix_(shared, shared)]
 
     def probabilities(masks: Masks) -> Floats:
-        kept = masks.astype(np.float32)
-        squares = np.einsum("ij,ij->i", kept @ overlaps, kept)
-        scores = kept @ votes / np.sqrt(np.maximum(squares, 1e-12))[:, None]
+        totals, kept = masks.astype(np.float32) @ sums, masks[:, shared].astype(np.float32)
+        squares = totals[:, -1] + np.einsum("ij,ij->i", kept @ overlaps, kept)
+        scores = totals[:, :-1] / np.sqrt(np.maximum(squares, 1e-12))[:, None]
         chances: Floats = softmax((scores + bias).T, axis=0).T
         return chances
 

@@ -135,6 +135,7 @@ class Vocabulary:
 
     def encode(self, texts: Sequence[Text]) -> list[Tokens]:
         """A text without words is one unknown word."""
+        rows: list[Ints]
         if self._worth_recalling(plain := list(map(str, texts))):
             table = np.zeros(len(_memory.ids) + 1, np.int32)
             table[self._in_memory()] = np.arange(1, len(self.words) + 1)

@@ -72,7 +72,7 @@ class VotesModel(Model):
             margins = own - self.votes.take(places + rivals[owners])
             contest = margins, owners, brought[rows, rivals], slack[rows, rivals]
             radii = np.minimum(radii, _most_edits(*contest, threat))
-        for row in np.flatnonzero(radii == 0) if threat == "chars" else ():
+        for row in np.flatnonzero(radii == 0).tolist() if threat == "chars" else ():
             radii[row] = (self._one_edit_cost(texts[row], winners[row]) <= slack[row]).all()
         return winners, radii
 
