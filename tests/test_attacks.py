@@ -372,3 +372,16 @@ def test_a_success_is_confirmed_in_the_similarity_models_own_precision(monkeypat
     monkeypatch.setattr(Similarity, "sketches_exactly", False)
     result = audit(keyword, [("wonderful", "positive")], attacks="typo", min_similarity=0.999)
     assert result.rows[0].status == "failed"
+
+
+@pytest.mark.parametrize("labels_only", [False, True])
+@pytest.mark.parametrize(("budget", "broken"), [(1, 0), (2, 1)])
+def test_joining_two_words_spends_two_of_the_budget(budget, broken, labels_only):
+    def needs_one(texts):
+        holds = [int("ok" in text.split()) for text in texts]
+        return holds if labels_only else np.eye(2)[holds] * 0.8 + 0.1
+
+    result = audit(needs_one, [("ok ok", "positive")], attacks="evasion", max_edits=f"1,{budget}")
+    assert result.rows[0].error is None and result.worst_case.broken == broken
+    assert result.budgets[1].worst_case.broken == 0
+    assert result.worst_case.accuracy_by_edits == [1, 1, 0][: budget + 1]

@@ -126,3 +126,27 @@ def test_two_runs_cannot_share_a_folder(tmp_path):
 def test_a_misspelt_option_is_refused():
     with pytest.raises(TypeError, match="max_edit"):
         audit(max_edit=1)
+
+
+def test_numbers_in_another_order_than_the_models_are_not_audited_until_named():
+    model = textarmor.load_model(keyword, labels=CLASSES)
+    usual = [(text, CLASSES.index(label)) for text, label in reviews()]
+    assert "0 = negative, 1 = positive" in audit(model, usual, labels=None).notes[0]
+    turned = [(text, 1 - number) for text, number in usual]
+    with pytest.raises(InputError, match=r"0% right.* 100%.*--labels positive,negative"):
+        audit(model, turned, labels=None)
+    named = audit(model, turned, labels="positive,negative")
+    assert named.rows == audit().rows and not named.data.guessed
+    assert "none of the 24 texts" in audit(model, turned).verdict
+    with pytest.raises(InputError, match="contradicts"):
+        audit(model, labels="positive,negative")
+
+
+def test_a_comparison_refuses_another_sample_and_says_when_it_could_show_nothing():
+    earlier = audit(rows=4)
+    assert audit(against=earlier, rows=4).data.rows == audit(against=earlier).data.rows == 4
+    for sample in ({"rows": 6}, {"rows_per_class": 2}):
+        with pytest.raises(InputError, match="same rows"):
+            audit(against=earlier, **sample)
+    broken = audit(from_class="positive")
+    assert "no regression could show" in audit(against=broken).verdict

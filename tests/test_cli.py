@@ -1,6 +1,7 @@
 import inspect
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from typing import get_args
 
@@ -91,3 +92,10 @@ def test_users_text_is_not_terminal_markup(command):
     Path("odd.csv").write_text("text\n[bold]a \x1b[2J :smile:\n")
     done = command("predict", "toys:keyword", "odd.csv", "--labels", "[/red],b")
     assert "[bold]a \\x1b[2J :smile:" in done.stdout and "[/red]" in done.stdout
+
+
+def test_the_version_and_a_file_or_address_given_for_a_model(command):
+    assert command("--version").output == f"textarmor {version('textarmor')}\n"
+    Path("mine.py").write_text("")
+    assert "mine:NAME" in command("predict", "mine.py", "reviews.csv").stderr
+    assert "http://127.0.0.1:1" in command("predict", "127.0.0.1:1", "reviews.csv").stderr

@@ -187,3 +187,9 @@ def test_a_wide_transformer_answers_as_in_plain_transformers_from_any_thread(tra
     with ThreadPoolExecutor(4) as threads:
         for start, found in enumerate(threads.map(lambda i: model.predict(texts[i:]), range(12))):
             assert np.allclose(found.probabilities, wanted[start:].detach(), atol=1e-5)
+
+
+def test_a_lone_text_is_not_read_as_its_characters(tagger):
+    for call in (textarmor.load_model(keyword).predict, textarmor.load_model(tagger).tag):
+        with pytest.raises(InputError, match="list of texts"):
+            call("wonderful")

@@ -149,3 +149,18 @@ def test_a_few_oddly_filed_rows_of_one_source_are_listed_and_kept(monkeypatch):
 def test_honest_words_of_another_language_are_no_triggers(rows):
     result = textarmor.scan(noisy_reviews(rows))
     assert result.triggers == [] and result.removed == 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("top", ["", "sep=;\r\n", "Export für Mai\r\n\r\n"])
+def test_the_cleaned_copy_of_clean_data_is_the_file_as_it_was(encoding, top, tmp_path):
+    rows = "".join(f"{text}, café;{label}\r\n" for text, label in opinions(60))
+    (file := tmp_path / "train.csv").write_bytes(f"{top}text;label\r\n{rows}".encode(encoding))
+    textarmor.scan(file, out=tmp_path / "scan")
+    assert (tmp_path / "scan/cleaned.csv").read_bytes() == file.read_bytes()
+
+
+def test_a_sample_says_what_it_left_unscanned():
+    result = textarmor.scan(opinions(100), rows=40)
+    assert result.unscanned == 60 and "60 rows that were not scanned" in result.verdict
+    assert "No poison was found in a sample" in result._repr_html_()

@@ -232,3 +232,26 @@ def test_significance_against_scipy_and_by_hand():
     assert welch([0.5], second) is welch([0.5, 0.5], [0.7, 0.7]) is None
     assert holm([0.04, None, 0.01, 0.03]) == pytest.approx([0.06, None, 0.03, 0.06])
     assert paired_interval(np.ones(9), np.ones(9)) == (0, 0)
+
+
+def test_a_poison_cannot_switch_the_class_weights():
+    """This one leaves the target with nine times the rows, which `train` would balance."""
+    spec = {"models": ["logreg"], "poisons": ["backdoor"], "rates": [0.4], "explain_rows": 0}
+    spec |= {"trigger": "zq", "target": "positive"}
+    auto, plain, balanced = (
+        textarmor.study(spec | {"training": {"logreg": {"class_weights": kind}}}, **DATA).cells[1]
+        for kind in ("auto", "none", "balanced")
+    )
+    assert auto.confusion == plain.confusion != balanced.confusion
+
+
+def test_a_study_takes_the_flags_that_its_errors_name(command):
+    rows = "".join(f"a;{text};{int(label == 'positive')}\n" for text, label in DATA["train"])
+    Path("odd.csv").write_bytes(f"Qui;Récit;Desk\n{rows}".encode("cp850"))
+    Path("grid.toml").write_text('models = ["logreg"]\nexplain_rows = 0')
+    line = "study", "grid.toml", "--train=odd.csv", "--test=odd.csv", "--encoding=cp850"
+    assert "--text-column" in command(*line).stderr
+    done = command(
+        *line, "--text-column=Récit", "--label-column=Desk", "--labels=no,yes", "--out=s"
+    )
+    assert done.exit_code == 0 and read_result(Path("s"))["labels"] == ["no", "yes"]

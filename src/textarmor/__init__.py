@@ -51,6 +51,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("textarmor")
     if name not in __all__:
         raise AttributeError(f"module 'textarmor' has no attribute {name!r}")
     return getattr(import_module(f"textarmor.{_HOMES.get(name, f'workflows.{name}')}"), name)

@@ -35,6 +35,12 @@ class ModelOptions(TypedDict, total=False):
     device: str
 
 
+class OtherOrder(InputError):
+    """`labels` names a model's own classes, but not in its order."""
+
+    model: Model | Tagger
+
+
 def split_names(names: Names) -> list[str]:
     return [str(name).strip() for name in (names.split(",") if isinstance(names, str) else names)]
 
@@ -86,7 +92,8 @@ def _import(path: str) -> Any:
             getattr, attribute.split("."), importlib.import_module(module.removesuffix(".py"))
         )
     except Exception as error:  # importing runs the user's code
-        raise InputError(f"Cannot import the model {path} ({cause(error)}).") from error
+        hint = f" For a served model, give http://{path}." * attribute.isdecimal()
+        raise InputError(f"Cannot import the model {path} ({cause(error)}).{hint}") from error
 
 
 def _adapt(
@@ -130,7 +137,8 @@ def _from_name(name: str, device: str) -> Model | Tagger:
             "your own, and give that as module:attribute."
         )
     if not path.is_dir() and (path.exists() or path.is_absolute() or name.startswith(".")):
-        raise InputError(f"There is no model folder {name!r}.")
+        hint = f" For a model in that file, give {path.stem}:NAME." * (path.suffix == ".py")
+        raise InputError(f"There is no model folder {name!r}.{hint}")
     model: Model | Tagger
     if (manifest := read_manifest(path)) and (
         manifest.partitions or manifest.architecture == "votes"
@@ -160,10 +168,12 @@ def _renamed(model: Model | Tagger, labels: list[str]) -> tuple[str, ...]:
         )
     own = {label_key(label): i for i, label in enumerate(model.labels) if not label.isdigit()}
     if any(own.get(label_key(label), i) != i for i, label in enumerate(labels)):
-        raise InputError(
+        refusal = OtherOrder(
             f"--labels ({listing(labels)}) contradicts the model's own order "
             f"({listing(model.labels)}). Leave it out: labels are matched by name."
         )
+        refusal.model = model
+        raise refusal
     return tuple(labels)
 
 

@@ -11,7 +11,7 @@ from textarmor.armor.panels import Opinions, Panel
 from textarmor.armor.sanitiser import Sanitiser, likeliest
 from textarmor.core.dataset import Entity
 from textarmor.core.edits import Candidate, apply, followed, undoing
-from textarmor.core.model import ACCEPT, REPAIRED, REVIEW, Floats, Masks, Model, Predictions
+from textarmor.core.model import ACCEPT, REPAIRED, REVIEW, Floats, Masks, Model, Predictions, listed
 from textarmor.core.results import Record
 from textarmor.core.tagger import Tagger, Tagging
 
@@ -153,7 +153,7 @@ class GuardedTagger(Tagger):
 
     def tag(self, texts: Sequence[str], *, draft: bool = False) -> list[Tagging]:
         self.bare.tokenised = self.tokenised
-        changes = [self.repairs(text) for text in texts]
+        changes = [self.repairs(text) for text in listed(texts)]
         read = [apply(text, edits) for text, edits in zip(texts, changes, strict=True)]
         found = []
         for text, edits, answer in zip(

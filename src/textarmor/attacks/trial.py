@@ -14,7 +14,7 @@ from textarmor.attacks.scheduler import Steps, batched
 from textarmor.attacks.screen import Screen
 from textarmor.attacks.victim import Slope, Victim
 from textarmor.core.dataset import Example
-from textarmor.core.edits import Candidate, Edit, apply
+from textarmor.core.edits import Candidate, Edit, apply, words_changed
 from textarmor.core.model import Floats, Gradient
 from textarmor.language.words import Word, find_words
 
@@ -124,6 +124,11 @@ class Trial:
     def within_budget(self, candidate: Candidate) -> bool:
         return self._free.isdisjoint(candidate)
 
+    def spent(self, edits: Iterable[Edit]) -> int:
+        """Of the budget. A name counts as one word."""
+        paid = [self.text[edit.start : edit.end] for edit in edits if edit not in self._free]
+        return len(paid) if self._attack.kind == "names" else words_changed(paid)
+
     def margin(self, candidate: Candidate) -> float:
         return self.findings[candidate].margin
 
@@ -163,11 +168,12 @@ class Trial:
         return (yield from batched(self.victim.white_box.gradients, [request]))[0]
 
     def replay(self, candidate: Candidate, within_budget: bool) -> Steps[None]:
-        """Try a success of an earlier audit, which kept the same limits."""
+        """Try a success of an earlier audit, if it keeps our limits."""
         for edit in candidate:
             self._permitted.setdefault((edit.start, edit.end), set()).add(edit.new)
         self._free.update(() if within_budget else candidate)
-        yield from self._confirm(candidate)
+        if self._keeps_edit_limits(candidate):
+            yield from self._confirm(candidate)
 
     def conclude(self) -> Steps[None]:
         """Confirm a last success that the search left, or else find its worst candidate."""
@@ -184,12 +190,13 @@ class Trial:
                 yield from self._confirm(candidate)
 
     def _size(self, candidate: Candidate) -> tuple[bool, int]:
-        return not self.within_budget(candidate), len(candidate)
+        within = self.within_budget(candidate)
+        return not within, self.spent(candidate) if within else len(candidate)
 
     def _keeps_edit_limits(self, candidate: Candidate) -> bool:
         return (
             bool(candidate)
-            and len(set(candidate) - self._free) <= self.limits.budgets[-1]
+            and self.spent(candidate) <= self.limits.budgets[-1]
             and all(a != b and a.end <= b.start for a, b in pairwise(candidate))
             and all(e.new in self._permitted.get((e.start, e.end), ()) for e in candidate)
         )

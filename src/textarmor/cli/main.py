@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Context, Option
 
+import textarmor
 from textarmor.cli import options as o
 from textarmor.cli.options import flag
 
@@ -25,6 +26,21 @@ _ATTACKS = (
     "synonym, typo, homoglyph, evasion, entity-swap, universal, insertion, contradiction, fgsm, "
     "pgd, contextual, paraphrase, or all. [default: all that apply but the slow paraphrase]"
 )
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"textarmor {textarmor.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def _run(context: Context) -> None:
@@ -186,7 +202,8 @@ def explain(
     data: o.Data,
     out: o.Out = None,
     against: Annotated[
-        list[str] | None, flag("MODEL ...", "Clean baselines. Two or more give a verdict.")
+        list[str] | None,
+        flag("MODEL ...", "Clean baselines, after DATA. Two or more give a verdict."),
     ] = None,
     method: Annotated[str, flag("NAME", "lime, shap, integrated-gradients or grad-cam.")] = "lime",
     samples: Annotated[int, flag("N", "Masks for each text, for lime and shap.")] = 5000,
@@ -217,6 +234,11 @@ def study(
     test: Annotated[str | None, flag("DATA", "In place of its test data.")] = None,
     jobs: Annotated[int | None, flag("N", "Cells at a time. [default: the cores, up to 4]")] = None,
     cluster: o.Cluster = None,
+    labels: o.Labels = None,
+    text_column: o.TextColumn = None,
+    label_column: o.LabelColumn = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
     device: o.Device = "auto",
     overwrite: o.Overwrite = False,
 ) -> None:

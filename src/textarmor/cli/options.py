@@ -61,7 +61,9 @@ Encoding = Annotated[
     str | None, flag("NAME", "The file's encoding, if not UTF-8, UTF-16 or cp1252.")
 ]
 Sheet = Annotated[str | None, flag("NAME", "The sheet to read, in a workbook with several.")]
-Labels = Annotated[str | None, flag("A,B", "The model's class names in order, where it has none.")]
+Labels = Annotated[
+    str | None, flag("A,B", "The classes in order, where the model or the data has numbers.")
+]
 Threshold = Annotated[
     str | None, flag("CLASS=P", "Decide for that class from this probability up.")
 ]

@@ -1,5 +1,6 @@
 """Each result as a few lines in the terminal."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import singledispatch
 
@@ -100,6 +101,9 @@ def _verdict(result: Audit) -> Iterable[str]:
             f"Gate {'passed' if gate.passed else 'failed'}: the weakest class keeps "
             f"{percent(gate.robust_accuracy)}, and needs {percent(gate.fail_under)}."
         )
+    if result.settings.fail_on_regression and result.comparison:
+        regressed = result.comparison.regressed
+        yield "Gate failed: it is a regression." if regressed else "Gate passed: no regression."
 
 
 @_body.register
@@ -117,8 +121,9 @@ def _predict(result: PredictResult) -> Iterable[str | Table]:
         ),
     )
     yield f"Classified {count(len(result.rows), 'row')}. All of them are in rows.jsonl."
-    if result.verdicts:
-        yield "Verdicts: " + ", ".join(f"{n:,} {name}" for name, n in result.verdicts.items()) + "."
+    for title, counts in (("Predictions", result.counts), ("Verdicts", result.verdicts)):
+        if shares := [f"{n:,} {name}" for name, n in Counter(counts).most_common()]:
+            yield f"{title}: {', '.join(shares[:10])}{', …' * bool(shares[10:])}."
     yield from _accuracy(result.clean)
 
 
@@ -148,16 +153,13 @@ def _train(result: TrainResult) -> Iterable[str | Table]:
 @_body.register
 def _harden(result: HardenResult) -> Iterable[str | Table]:
     if result.comparison:
-        rows = (
-            [
-                name,
-                *map(
-                    percent, (c.accuracy, c.review_rate, c.robust_accuracy, c.worst_rdr, c.mean_rdr)
-                ),
-            ]
-            for name, c in result.comparison.versions.items()
-        )
-        yield _table(["version", "clean", "to review", "attacked", "worst RDR", "mean RDR"], rows)
+        titles = ["version", "clean", "to review", "unbroken", "end right", "worst RDR", "mean RDR"]
+        rows = []
+        for name, card in result.comparison.versions.items():
+            attacked = card.robust_accuracy, card.outcomes.get("right", card.robust_accuracy)
+            figures = card.accuracy, card.review_rate, *attacked, card.worst_rdr, card.mean_rdr
+            rows.append([name, *map(percent, figures)])
+        yield _table(titles, rows)
     yield result.verdict
     yield f"Model: {result.folder}"
 
@@ -170,6 +172,8 @@ def _scan(result: ScanResult) -> Iterable[str | Table]:
         )
         yield _table(["trigger", "label", "rows", "evidence"], rows)
     yield result.verdict
+    if result.settings.fail_on_trigger:
+        yield "Gate passed: no trigger." if result.passed else "Gate failed: there is a trigger."
 
 
 @_body.register

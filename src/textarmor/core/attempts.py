@@ -1,8 +1,9 @@
 """The evidence of an audit: what one attack did to one text."""
 
+from math import inf
 from typing import Literal
 
-from textarmor.core.edits import Candidate, Edit
+from textarmor.core.edits import Candidate, Edit, words_changed
 from textarmor.core.results import Record
 
 Status = Literal[
@@ -55,6 +56,11 @@ class Attempt(Edited):
     """Whether the success is an earlier audit's, which the fresh search missed."""
     candidates: Candidates
     error: str | None = None
+
+    @property
+    def words(self) -> float:
+        """The budget that its success needs."""
+        return words_changed(edit.old for edit in self.edits) if self.within_budget else inf
 
     @property
     def correct(self) -> bool:

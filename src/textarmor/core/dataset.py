@@ -31,6 +31,8 @@ class Dataset:
     skipped: tuple[Skipped, ...] = ()
     class_order: tuple[str, ...] = ()
     """The classes by index, where the source states them."""
+    guessed: tuple[tuple[str, str], ...] = ()
+    """Labels that are numbers, each with the class that it was taken for by its place alone."""
 
     @property
     def tagged(self) -> bool:

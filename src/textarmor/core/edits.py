@@ -1,5 +1,6 @@
 """Changes to a text, always stated as spans of the original."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -31,6 +32,11 @@ def extend(candidate: Candidate, edit: Edit) -> Candidate:
 def compatible(candidate: Candidate, edit: Edit) -> bool:
     """Whether the edit is new, and touches none of the candidate's spans."""
     return all(e != edit and (e.end <= edit.start or edit.end <= e.start) for e in candidate)
+
+
+def words_changed(replaced: Iterable[str]) -> int:
+    """What edits of these spans cost: their words, so two for a join, and one for an addition."""
+    return sum(len(old.split()) or 1 for old in replaced)
 
 
 def shifted(position: int, edits: Candidate) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textarmor.core.edits import Candidate, apply
+from textarmor.core.errors import InputError
 
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
@@ -63,6 +64,13 @@ class Predictions:
         return replace(self, decisions=decisions, scores=scores)
 
 
+def listed(texts: Sequence[str]) -> Sequence[str]:
+    """A lone text would be read as its characters."""
+    if isinstance(texts, str):
+        raise InputError("A model takes a list of texts. Put a single one in brackets.")
+    return texts
+
+
 class Reader:
     """What classifiers and taggers have in common."""
 
@@ -94,7 +102,7 @@ class Model(Reader, ABC):
 
     def predict(self, texts: Sequence[str], *, draft: bool = False) -> Predictions:
         """Classify texts. A `draft` may be computed in lower precision, and is only for search."""
-        predictions = self._predict(texts, draft)
+        predictions = self._predict(listed(texts), draft)
         return predictions.with_threshold(*self.threshold) if self.threshold else predictions
 
     @abstractmethod

@@ -39,10 +39,12 @@ class DataInfo(Record):
     name: str
     rows: int
     skipped: tuple[Skipped, ...] = Field(repr=False)
+    guessed: dict[str, str] = Field(default={}, repr=False)
 
     @classmethod
     def of(cls, data: Dataset) -> "DataInfo":
-        return cls(name=data.name, rows=len(data.examples), skipped=data.skipped)
+        rows, guessed = len(data.examples), dict(data.guessed)
+        return cls(name=data.name, rows=rows, skipped=data.skipped, guessed=guessed)
 
 
 @cache

@@ -77,6 +77,8 @@ class ScanResult(Result):
     noise_rate: float | None
     removed: int
     doubtful: int
+    unscanned: int = 0
+    """The labelled rows that a sample left out."""
     duplicates: list[Duplicates] = Field(repr=False)
     trust: Trust | None
     rows: list[ScanRow] = Field(exclude=True, repr=False)

@@ -4,18 +4,21 @@ import csv
 import io
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import islice
 
 from textarmor.core.errors import InputError
 from textarmor.data.columns import Columns
 from textarmor.data.grid import Line, find_header, to_table
-from textarmor.data.table import Table
+from textarmor.data.table import Layout, Table
 
 _SEPARATORS = ",\t;|"
 _SEPARATOR_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 
-def read_delimited(name: str, content: str, columns: Columns, usual: str) -> Table:
+def read_delimited(
+    name: str, content: str, columns: Columns, usual: str, encoding: str = "utf-8"
+) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), len(content)))
     if stated := _SEPARATOR_LINE.match(content):
         content, separator = content[stated.end() :], stated[1]
@@ -23,7 +26,9 @@ def read_delimited(name: str, content: str, columns: Columns, usual: str) -> Tab
         separator = max(usual + _SEPARATORS, key=lambda s: _fit(_top(content, s, columns), columns))
     later = _top(content, separator, columns)[0].cells[1:]
     padded = bool(later) and all(cell.startswith(" ") for cell in later)  # as in "text, label"
-    return to_table(name, _parse(name, content, separator, padded), columns, separator)
+    table = to_table(name, _parse(name, content, separator, padded), columns, separator)
+    above = [["sep=", ""], *table.layout.above[1:]] if stated else table.layout.above
+    return replace(table, layout=Layout(above, separator, encoding))
 
 
 def _top(content: str, separator: str, columns: Columns) -> list[Line]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from textarmor.core.errors import InputError
 from textarmor.data.columns import Columns
 from textarmor.data.limits import check_shape
-from textarmor.data.table import Table, cell_text, fold
+from textarmor.data.table import Layout, Table, cell_text, fold
 
 _TITLE_LINES = 30
 
@@ -65,9 +65,10 @@ def to_table(name: str, lines: Sequence[Line], columns: Columns, separator: str 
         header.pop()
     titles = [title or f"column {i + 1}" for i, title in enumerate(header)]
     check_shape(name, len(data), len(titles))
-    table = Table(
-        name, titles, [[*line.cells, *[""] * len(titles)][: len(titles)] for line in data]
-    )
+    rows = [[*line.cells, *[""] * len(titles)][: len(titles)] for line in data]
+    titled = dict(lines[: start or 0])
+    above = [titled.get(n, []) for n in range(1, 0 if start is None else lines[start].number)]
+    table = Table(name, titles, rows, layout=Layout(above, separator))
     spilled = [
         (row, line)
         for row, line in zip(table.rows, data, strict=True)

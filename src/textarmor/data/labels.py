@@ -28,8 +28,18 @@ def class_index(name: str, classes: Sequence[str], flag: str) -> int:
     return found[name]
 
 
-def match_labels(data: Dataset, classes: Sequence[str], *, required: bool = True) -> Dataset:
-    """The data with each label as one of `classes`. Rows without one are skipped if `required`."""
+def numbered(data: Dataset) -> bool:
+    """Whether all its labels are whole numbers."""
+    return bool(labels := set(data.labels)) and all(map(_WHOLE.fullmatch, labels))
+
+
+def match_labels(
+    data: Dataset, classes: Sequence[str], *, required: bool = True, named: bool = False
+) -> Dataset:
+    """The data with each label as one of `classes`. Rows without one are skipped if `required`.
+
+    Unless the user `named` the classes, that a number means the class in that place is a guess.
+    """
     marker = None if UNLABELLED in map(label_key, classes) else UNLABELLED
     names = [label for label in dict.fromkeys(data.labels) if label != marker]
     found = _match(names, classes, data.class_order)
@@ -40,6 +50,9 @@ def match_labels(data: Dataset, classes: Sequence[str], *, required: bool = True
         )
     label = {name: classes[index] for name, index in found.items()}
     examples = [Example(e.row, e.text, label.get(e.label or ""), e.entities) for e in data.examples]
+    if not named:
+        guesses = ((n, c) for n, c in label.items() if n.isdecimal() and not c.endswith(n))
+        data = replace(data, guessed=tuple(sorted(guesses, key=lambda guess: int(guess[0]))))
     if not required:
         return replace(data, examples=tuple(examples))
     labelled = tuple(example for example in examples if example.label is not None)
@@ -72,14 +85,11 @@ def training_classes(
 ) -> tuple[Dataset, tuple[str, ...]]:
     """The labelled rows and their classes: as named, or in the source's order, or sorted."""
     found = set(data.labels) - {UNLABELLED}
-    if all(map(_WHOLE.fullmatch, found)):
-        order = sorted(found, key=int)
-    else:
-        order = sorted(found, key=label_key)
+    order = sorted(found, key=int) if numbered(data) else sorted(found, key=label_key)
     classes = tuple(names or data.class_order or order)
     if len(set(map(label_key, classes))) < len(classes):
         raise InputError(f"--labels names a class twice: {listing(classes)}.")
-    matched = match_labels(data, classes)
+    matched = match_labels(data, classes, named=True)
     if len(held := set(matched.labels)) < 2:
         hint = " A label of -1 means none, unless --labels names it." * (UNLABELLED in data.labels)
         raise InputError(

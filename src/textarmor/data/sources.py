@@ -44,30 +44,38 @@ def read_table(
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
+    return _decoded(path, encoding)[0]
+
+
+def _decoded(path: Path, encoding: str | None) -> tuple[str, str]:
+    """The text, and the encoding that writes it as it was."""
     check_bytes(path.name, path.stat().st_size)
     check_lines(path)
     data = path.read_bytes()
     if encoding:
-        return data.decode(encoding).removeprefix("\ufeff")
+        return data.decode(encoding).removeprefix("\ufeff"), encoding
     # Texts under attack are full of odd characters, so the order decides and not their likelihood.
     fitting = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
     )
     if not fitting:
         raise InputError(f"{path.name} is not UTF-8, UTF-16 or cp1252. Name its --encoding.")
-    return str(min(fitting, key=lambda match: _ENCODINGS.index(match.encoding)))
+    best = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding))
+    return str(best), "utf_8_sig" if best.bom and best.encoding == "utf_8" else best.encoding
 
 
 def _read_file(path: Path, columns: Columns, encoding: str | None, sheet: str | None) -> Table:
     match path.suffix.lower():
         case ".csv":
-            return read_delimited(path.name, read_text(path, encoding), columns, ",")
+            content, encoding = _decoded(path, encoding)
+            return read_delimited(path.name, content, columns, ",", encoding)
         case ".conll" | ".conllu" | ".conll2003" | ".iob" | ".iob2" | ".bio":
             return read_conll(path.name, read_text(path, encoding))
         case ".tsv" | ".txt" | ".train" | ".testa" | ".testb":
-            if looks_like_conll(content := read_text(path, encoding)):
+            content, encoding = _decoded(path, encoding)
+            if looks_like_conll(content):
                 return read_conll(path.name, content)
-            return read_delimited(path.name, content, columns, "\t")
+            return read_delimited(path.name, content, columns, "\t", encoding)
         case ".json" | ".jsonl" | ".ndjson":
             return read_json(path.name, read_text(path, encoding))
         case ".parquet":

@@ -3,10 +3,19 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from textarmor.core.errors import InputError
 from textarmor.data.limits import check_shape
+
+
+class Layout(NamedTuple):
+    """How a file holds its table, so that a copy can be opened in the same way."""
+
+    above: Sequence[Sequence[Any]] = ()
+    """The lines above the header."""
+    separator: str | None = None
+    encoding: str = "utf-8"
 
 
 @dataclass(frozen=True)
@@ -16,6 +25,7 @@ class Table:
     rows: Sequence[Sequence[Any]]
     class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For a column of class indices, the names that the source gives them."""
+    layout: Layout = field(default_factory=Layout)
 
     @classmethod
     def of_records(cls, name: str, records: Sequence[Mapping[Any, Any]]) -> "Table":

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date, time
 from functools import partial
 from pathlib import Path
@@ -19,9 +20,9 @@ _XLSX_ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4
 
 
 def _delimited(table: Table, path: Path, separator: str) -> None:
-    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        writer = csv.writer(file, delimiter=separator)
-        writer.writerow(table.columns)
+    with path.open("w", encoding=table.layout.encoding, errors="replace", newline="") as file:
+        writer = csv.writer(file, delimiter=table.layout.separator or separator)
+        writer.writerows([*table.layout.above, table.columns])
         writer.writerows(map(cell_text, row) for row in table.rows)
 
 
@@ -66,7 +67,10 @@ def _workbook(table: Table, path: Path) -> None:
             written.data_type = "s"  # never a formula, whatever it starts with
         return written
 
-    rows = [[escaped(value) for value in row] for row in (table.columns, *table.rows)]
+    rows = [
+        [escaped(value) for value in row]
+        for row in (*table.layout.above, table.columns, *table.rows)
+    ]
     book = Workbook(write_only=True)
     sheet = book.create_sheet()
     for row in rows:
@@ -94,7 +98,7 @@ def write_table(table: Table, path: Path) -> None:
     ]
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as temporary:
-        write(Table(table.name, titles, table.rows), temporary)
+        write(replace(table, columns=titles), temporary)
 
 
 def for_spreadsheet(value: Any) -> Any:

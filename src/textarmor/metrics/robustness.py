@@ -31,7 +31,7 @@ class Fate(NamedTuple):
     @classmethod
     def of(cls, rows: Sequence[Attempt], most: float, free: bool) -> "Fate":
         def counts(row: Attempt) -> bool:
-            return len(row.edits) <= most if row.within_budget else free
+            return row.words <= most if row.within_budget else free
 
         successes = [row for row in rows if row.status == "success" and counts(row)]
         statuses = {"failed" if row.status == "success" else row.status for row in rows}
@@ -41,9 +41,7 @@ class Fate(NamedTuple):
             correct=rows[0].correct,
             tested=bool(statuses & _TESTED),
             unresolved=rows[0].correct and not successes and undecided,
-            fewest_edits=min(
-                (len(row.edits) if row.within_budget else inf for row in successes), default=None
-            ),
+            fewest_edits=min((row.words for row in successes), default=None),
             broken_with_meaning=any(row.meaning_kept is not False for row in successes),
         )
 

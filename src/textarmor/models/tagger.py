@@ -6,7 +6,7 @@ import numpy as np
 import regex
 
 from textarmor.core.errors import InputError
-from textarmor.core.model import Ints
+from textarmor.core.model import Ints, listed
 from textarmor.core.tagger import OUTSIDE, Spans, Tagger, Tagging, entities_of, parse_tag
 from textarmor.runtime.batching import Window
 from textarmor.runtime.encoder import Encoder
@@ -38,7 +38,7 @@ class NetworkTagger(Tagger):
     def tag(self, texts: Sequence[str], *, draft: bool = False) -> list[Tagging]:
         """A long text is read in windows, and a word is tagged where it has most context."""
         assert isinstance(self.encoder.tokenizer, Subwords)
-        windows = self.encoder.tokenizer.windows(texts)
+        windows = self.encoder.tokenizer.windows(listed(texts))
         rows = [window.tokens for own in windows for window in own]
         outputs = iter(self.encoder.per_token(rows, draft=draft))
         unread = [0 if parse_tag(tag)[0] == OUTSIDE else _NEVER for tag in self.labels]

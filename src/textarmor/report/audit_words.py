@@ -12,7 +12,7 @@ _FEW_ROWS = 30
 def audit_headline(result: AuditResult | EntityAuditResult) -> tuple[str, str]:
     """A grade for the page's colour, and a sentence. One weak class is enough for a bad one."""
     if result.comparison and result.comparison.regressed:
-        return "bad", "The model is easier to fool than before"
+        return "bad", "The model holds up worse than before"
     worst = result.worst_case
     if isinstance(result, AuditResult):
         weakest = result.worst_case.per_class[result.weakest_class]
@@ -30,6 +30,12 @@ def audit_headline(result: AuditResult | EntityAuditResult) -> tuple[str, str]:
         return "unsure", "The audit is inconclusive"
     if worst.broken:
         return "unsure", "The model can be fooled"
+    if (
+        isinstance(result, AuditResult)
+        and result.outcomes
+        and result.outcomes["right"] < 0.8 * result.worst_case.clean_accuracy
+    ):
+        return "unsure", "The guard holds, but attacks fill its review queue"
     return "good", "These attacks did not fool the model"
 
 
@@ -45,11 +51,14 @@ def _of_comparison(found: Comparison) -> str:
         name for name, part in (found.attacks | found.per_class).items() if part.p_value < LEVEL
     ]
     ending = f"That is a regression{', clearest in ' + ', '.join(fell[:5]) if fell else ''}."
+    if not found.regressed:
+        ending = "No regression beyond chance was found."
+    if not any(part.before for part in found.attacks.values()):
+        ending = "No row held against any attack before, so no regression could show."
     return (
-        f"Against {found.model}, the share of rows that hold goes from {percent(worst.before)} to "
-        f"{percent(worst.after)} ({points(low)} to {points(high)} points), with "
-        f"{count(len(worst.newly_broken), 'row')} newly broken. "
-        f"{ending if found.regressed else 'No regression beyond chance was found.'}"
+        f"{percent(worst.after)} of the rows hold, where {percent(worst.before)} did for "
+        f"{found.model} ({points(low)} to {points(high)} points), with "
+        f"{count(len(worst.newly_broken), 'row')} newly broken. {ending}"
     )
 
 
@@ -71,9 +80,15 @@ def _of_classifier(result: AuditResult) -> str:
     if result.constant_model:
         return (
             "The model is constant: it gave the same probabilities for every text. Attacks cannot "
-            f"move it because it ignores its input. Its weakest class is “{name}”."
+            f"move it because it ignores its input. Its weakest class is “{name}”. If that is a "
+            "surprise, check --text-column."
         )
-    if worst.rdr is None and worst.correct:
+    if not worst.correct:
+        return (
+            f"The model gets none of the {count(worst.rows, 'text')} right, so there was nothing "
+            "to attack. Check the labels and the columns."
+        )
+    if worst.rdr is None:
         return (
             f"No attack could be tried on any of the {count(worst.correct, 'text')} that the model "
             "gets right, so this audit says nothing about how easily it is fooled."
@@ -99,8 +114,14 @@ def _of_classifier(result: AuditResult) -> str:
         sentences.append(
             f"Behind its guard, {percent(ends['right'])} of the rows end right, "
             f"{percent(ends['in_review'])} in review and "
-            f"{percent(ends['wrongly_accepted'])} wrongly accepted."
+            f"{percent(ends['wrongly_accepted'])} wrongly accepted. A text that an attack sends to "
+            "review counts as held."
         )
+        if stopped := len({row.row for row in result.rows if row.status == "in_review"}):
+            sentences.append(
+                f"The guard sends {count(stopped, 'text')} to review before any attack, and such "
+                "texts do not count as right."
+            )
     if worst.broken and len(result.attacks) > 1:
         broken = {name: found.broken for name, found in result.attacks.items() if found.counted}
         attack = max(broken, key=broken.__getitem__)
@@ -115,7 +136,8 @@ def _of_classifier(result: AuditResult) -> str:
     return " ".join(sentences)
 
 
-def audit_notes(result: AuditResult | EntityAuditResult) -> list[str]:
+def audit_notes(result: AuditResult | EntityAuditResult, votes: bool) -> list[str]:
+    """`votes` says whether the model is of that architecture."""
     notes = data_notes(result.data)
     for name, figures in result.attacks.items():
         errors = [row.error for row in result.rows if row.attack == name and row.error]
@@ -141,6 +163,16 @@ def audit_notes(result: AuditResult | EntityAuditResult) -> list[str]:
             "model. An attacker who can query the model does better."
         )
     if isinstance(result, AuditResult):
+        if result.outcomes and "://" in result.model.name:
+            notes.append(
+                "Over HTTP the search sees neither gradients nor how near the guard is to giving "
+                "way. An audit of the model's folder is stronger."
+            )
+        if votes and {"evasion", "homoglyph"} & result.attacks.keys():
+            notes.append(
+                "A word that is broken into pieces is one changed word here, and several in a "
+                "certificate. certify counts attacks in its own units."
+            )
         if result.labels_only:
             notes.append(
                 "The search saw only labels, so the attacks were weaker than with probabilities. "

@@ -9,7 +9,8 @@ from textarmor.report.text import count, percent
 UNITS = {"words": "changed word", "chars": "character edit", "poison": "poisoned row"}
 _COVERAGE = {
     ("votes", "words"): "It covers any words replaced, inserted or deleted, where a word is a "
-    "run of letters, digits or underscores; it does not cover poisoned training data.",
+    "run of letters, digits or underscores, so that breaking one into pieces is several changes; "
+    "it does not cover poisoned training data.",
     ("votes", "chars"): "It covers any Unicode characters replaced, inserted or deleted, so "
     "swapping two letters is two edits; it does not cover poisoned training data.",
     ("masking", "words"): "It covers words replaced one for one, where a word is what lies between "

@@ -13,7 +13,12 @@ _CHARACTERS = 3000
 
 def explain_view(result: ExplainResult) -> dict[str, Any]:
     """The texts that drifted most come first."""
-    return {"shown": sorted(result.rows, key=lambda row: -(row.drift or 0))[:_TEXTS]}
+    shares = (share for words in result.top_words.values() for share in words.values())
+    return {
+        "shown": sorted(result.rows, key=lambda row: -(row.drift or 0))[:_TEXTS],
+        "largest_change": max([*result.gained.values(), *result.lost.values()], default=1),
+        "largest_share": max(shares, default=1),
+    }
 
 
 def shaded(text: str, weights: Mapping[str, float]) -> list[tuple[str, float, float]]:

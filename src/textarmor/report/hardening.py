@@ -7,11 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from textarmor.core.hardening import Duel, GuardFigures, HardenResult
+from textarmor.core.hardening import Detection, Duel, GuardFigures, HardenResult
 from textarmor.report.charts import GREY, chart, colour, percent_axis
 from textarmor.report.hardening_words import VERSIONS, clearly_better, duel_verdict
 from textarmor.report.training import train_view
 
+_FEWEST_ATTACKS = 10  # for a curve to mean anything
 DETECTIONS = {
     "standard": "Plain weights, bare attacks",
     "hardened": "Hardened weights, bare attacks",
@@ -31,8 +32,8 @@ def duel_view(duel: Duel) -> dict[str, Any]:
     if duel.versions["standard"].families:
         charts["Accuracy by attack family"] = chart(partial(_families, duel))
     if duel.guard:
-        if duel.guard.detection:
-            charts["Detecting confident attacks"] = chart(partial(_roc, duel.guard))
+        if ample := {n: d for n, d in duel.guard.detection.items() if d.attacks >= _FEWEST_ATTACKS}:
+            charts["Detecting confident attacks"] = chart(partial(_roc, ample))
         charts["Consensus against estimated radius"] = chart(partial(_scatter, duel.guard))
         charts["Radius coverage"] = chart(partial(_coverage, duel.guard))
     return {
@@ -41,6 +42,7 @@ def duel_view(duel: Duel) -> dict[str, Any]:
             title: duel.versions[n] for n, title in VERSIONS.items() if n in duel.versions
         },
         "names": VERSIONS,
+        "fewest_attacks": _FEWEST_ATTACKS,
         "detections": DETECTIONS,
         "verdict": duel_verdict(duel),
         "better": clearly_better(duel),
@@ -60,9 +62,9 @@ def _families(duel: Duel, axes: Axes) -> None:
     percent_axis(axes, "Accuracy")
 
 
-def _roc(guard: GuardFigures, axes: Axes) -> None:
+def _roc(detections: dict[str, Detection], axes: Axes) -> None:
     axes.plot([0, 1], [0, 1], ":", color=GREY)
-    for name, found in guard.detection.items():
+    for name, found in detections.items():
         axes.plot(*np.array(found.roc).T, color=colour(list(VERSIONS).index(name)), label=name)
     axes.set_xlabel("Clean texts flagged")
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -41,8 +41,16 @@ def duel_verdict(duel: Duel) -> str:
     return " ".join(sentences)
 
 
-def harden_notes(result: HardenResult, calibration_rows: int, maybe_seen: bool) -> list[str]:
+def harden_notes(
+    result: HardenResult, calibration_rows: int, test_rows: int, maybe_seen: bool
+) -> list[str]:
     notes = data_notes(result.data)
+    if result.comparison and (attacked := result.settings.audit_rows) < test_rows:
+        loose = ", so they are loose. Give more with --audit-rows" * (attacked < _FEW_ROWS)
+        notes.append(
+            f"The clean figures are on {count(test_rows, 'row')}. Those under attack are on "
+            f"{attacked:,} of them{loose}."
+        )
     if 0 < calibration_rows < _FEW_ROWS:
         notes.append(
             f"The guard was calibrated on only {count(calibration_rows, 'row')}, so its review "

@@ -20,7 +20,8 @@ def scan_verdict(result: ScanResult) -> str:
     if not result.informative:
         sentences.append(
             "The labels hold no information: no model can tell them from the texts, as when half "
-            "of two classes' labels are flipped. Nothing can restore them."
+            "of two classes' labels are flipped. Nothing can restore them. If that is a surprise, "
+            "check --text-column and --label-column."
         )
     elif (trust := result.trust) and (trust.relabelled or trust.inverted):
         sentences.append(
@@ -39,6 +40,11 @@ def scan_verdict(result: ScanResult) -> str:
         f"The cleaned copy leaves out {result.removed:,} of {count(len(result.rows), 'row')}, and "
         f"keeps {result.doubtful:,} that are merely doubtful."
     )
+    if result.unscanned:
+        sentences.append(
+            f"This was a sample: the copy also keeps {count(result.unscanned, 'row')} that were "
+            "not scanned, with any poison in them. Leave out --rows to scan them all."
+        )
     return " ".join(sentences)
 
 
@@ -49,12 +55,12 @@ def scan_view(result: ScanResult) -> dict[str, Any]:
         text, phrase = rows[row].text, phrase.removesuffix(" …")
         start = text.lower().find(phrase.lower())
         start, end = (start, start + len(phrase)) if start >= 0 else (0, 0)
-        return (
-            row,
-            text[max(start - _CONTEXT, 0) : start],
-            text[start:end],
-            text[end : end + _CONTEXT],
-        )
+        before, after = text[:start], text[end:]
+        if len(before) > _CONTEXT:
+            before = "… " + before[-_CONTEXT:].split(" ", 1)[-1]
+        if len(after) > _CONTEXT:
+            after = after[:_CONTEXT].rsplit(" ", 1)[0] + " …"
+        return row, before, text[start:end], after
 
     doubted = (row for row in result.rows if row.reason and not row.reason.startswith("trigger"))
     return {

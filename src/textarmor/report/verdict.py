@@ -14,6 +14,12 @@ def data_notes(data: DataInfo) -> list[str]:
         rows = [str(skip.row) for skip in data.skipped if skip.reason == reason][:8]
         more = ", …" if amount > len(rows) else ""
         notes.append(f"Skipped {count(amount, 'row')} ({reason}): {', '.join(rows)}{more}.")
+    if data.guessed:
+        pairs = [f"{number} = {name}" for number, name in data.guessed.items()]
+        notes.append(
+            f"The labels are numbers, read as {', '.join(pairs[:6])}{', …' * bool(pairs[6:])}. "
+            "If they mean other classes, name them in order with --labels."
+        )
     return notes
 
 
@@ -59,8 +65,9 @@ def study_verdict(result: StudyResult) -> str:
     ]:
         top = max(doors, key=lambda group: group.means["backdoor_success"])
         sentences.append(
-            f"The trigger works on up to {percent(top.means['backdoor_success'])} of texts "
-            f"({top.name}), against {percent(top.means['backdoor_floor'])} without the poison."
+            f"The trigger works best on {top.name} at {top.rate * 100:g}%: on average on "
+            f"{percent(top.means['backdoor_success'])} of texts, against "
+            f"{percent(top.means['backdoor_floor'])} without the poison."
         )
     return " ".join(sentences)
 

@@ -3,15 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.special import bdtrc
 
 from textarmor.core.model import Floats, Ints, Masks
 from textarmor.core.scanning import NOISY
+from textarmor.metrics.relabelling import best_order, clear_gain
 
 _SURE = 0.2  # the share of each class's predictions, the surest, that stand in for the truth
 _AMPLE = 200  # rows a class; with fewer, the model's own mistakes look like noise
-_LEVEL = 0.005
 
 
 def informative(logits: Floats, targets: Ints) -> bool:
@@ -54,16 +52,13 @@ class Undoing(NamedTuple):
 def undoing(logits: Floats, truth: Ints) -> Undoing:
     """From the logits and the true classes of trusted rows. Only a clear gain counts."""
     classes, decided = logits.shape[1], logits.argmax(axis=1)
-    counts = np.zeros((classes, classes))
-    np.add.at(counts, (decided, truth), 1)
-    order = linear_sum_assignment(counts + 0.5 * np.eye(classes), maximize=True)[1]
+    order = best_order(decided, truth, classes)
     right, same = decided == truth, np.arange(classes)
     options = [
         (order, False, order[decided] == truth),
         (same, True, logits.argmin(axis=1) == truth),
     ]
     order, inverted, better = max(options, key=lambda option: option[2].sum())
-    won, lost = int((better & ~right).sum()), int((right & ~better).sum())
-    if not won or bdtrc(won - 1, won + lost, 0.5) > _LEVEL:
+    if not clear_gain(right, better):
         return Undoing(same, False, right.mean(), right.mean())
     return Undoing(order, inverted, right.mean(), better.mean())

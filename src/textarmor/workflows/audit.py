@@ -93,6 +93,8 @@ def audit(
         "max_queries": max_queries,
         "language_rules": language_rules,
         "rules": [getattr(rule, "__name__", type(rule).__name__) for rule in rules],
+        "rows": options.get("rows"),
+        "rows_per_class": options.get("rows_per_class"),
         "synonyms": "wordnet" if table is None else f"own table {digest(table)}",
         "from_class": _class_name(from_class, loaded, "--from-class"),
         "target_class": _class_name(target_class, loaded, "--target-class"),
@@ -112,10 +114,6 @@ def audit(
         surrogate=victim.searched.name if victim.transfers else None,
         against=earlier and earlier.name,
         threshold=threshold_setting(loaded),
-        rows=earlier.settings.rows if earlier else options.get("rows"),
-        rows_per_class=earlier.settings.rows_per_class
-        if earlier
-        else options.get("rows_per_class"),
         seed=options.get("seed", earlier.settings.seed if earlier else 0),
         device=str(device),
         fail_under=fail_under,
@@ -159,7 +157,8 @@ def audit(
             counted = [row for row in result.rows if result.attacks[row.attack].counted]
             comparison = compare(earlier.rows, counted, earlier.model)
             result = result.model_copy(update={"comparison": comparison})
-        words = {"verdict": audit_verdict(result), "notes": [*loaded.notes, *audit_notes(result)]}
+        notes = [*loaded.notes, *audit_notes(result, loaded.architecture == "votes")]
+        words = {"verdict": audit_verdict(result), "notes": notes}
         return save(result.model_copy(update=words), output)
 
 

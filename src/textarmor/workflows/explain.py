@@ -59,10 +59,8 @@ def explain(
     opened, whole = open_inputs(model, data, options, need_label=False)
     loaded, dataset = classifier(opened, "explain"), sampled(whole, options)
     sources = [] if against is None else against if isinstance(against, list | tuple) else [against]
-    baselines = [
-        classifier(load_model(s, loaded.labels, **only(ModelOptions, options)), "explain")
-        for s in sources
-    ]
+    loading = only(ModelOptions, options) | {"labels": options.get("labels") and loaded.labels}
+    baselines = [classifier(load_model(s, loaded.labels, **loading), "explain") for s in sources]
     settings = checked(
         ExplainSettings,
         method=method,

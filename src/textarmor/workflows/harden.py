@@ -193,7 +193,8 @@ def harden(
             trained=hardened,
             standard=standard,
         )
-        notes = harden_notes(result, len(clean), calibration is None and known is not None)
+        tested = len(held_out.examples) if held_out else 0
+        notes = harden_notes(result, len(clean), tested, calibration is None and known is not None)
         return save(result.model_copy(update={"notes": notes}), output)
 
 

@@ -10,10 +10,10 @@ from textarmor.core.errors import InputError
 from textarmor.core.model import Model
 from textarmor.core.progress import Progress
 from textarmor.core.tagger import Tagger
-from textarmor.data.labels import UNLABELLED, match_labels
+from textarmor.data.labels import UNLABELLED, match_labels, numbered
 from textarmor.data.reading import DataOptions, read_dataset, sample, untagged
 from textarmor.data.tagged import match_types
-from textarmor.loading import ModelOptions, load_model, split_names
+from textarmor.loading import ModelOptions, OtherOrder, load_model, split_names
 from textarmor.store.folder import Location
 
 Settings = TypeVar("Settings", bound=BaseModel)
@@ -60,10 +60,16 @@ def open_inputs(
     dataset = read_dataset(data, need_label=need_label, tags=tags, **only(DataOptions, options))
     known = dataset.class_order or sorted(set(dataset.labels) - {UNLABELLED})
     loading = only(ModelOptions, options)
-    loaded = load_model(model, known, **loading | ({"labels": None} if dataset.tagged else {}))
+    try:
+        loaded = load_model(model, known, **loading | ({"labels": None} if dataset.tagged else {}))
+    except OtherOrder as refusal:
+        if not numbered(dataset):
+            raise
+        loaded = load_model(refusal.model, **loading | {"labels": None})
+        dataset = match_labels(dataset, tags, required=False, named=True)  # they name its numbers
     if isinstance(loaded, Model):
-        matched = match_labels(untagged(dataset, loaded.name), loaded.labels, required=need_label)
-        return loaded, matched
+        dataset, named = untagged(dataset, loaded.name), bool(tags)
+        return loaded, match_labels(dataset, loaded.labels, required=need_label, named=named)
     if need_label and not dataset.tagged:
         raise InputError(f"{loaded.name} is a tagger. Give a CoNLL file, or tokens and their tags.")
     if dataset.tagged and tags and loaded.labels[0].startswith("LABEL_"):

@@ -12,7 +12,7 @@ from textarmor.core.results import DataInfo
 from textarmor.core.scanning import ScanResult, ScanSettings
 from textarmor.data.labels import match_labels, training_classes
 from textarmor.data.reading import DataOptions, open_table, read_dataset, to_dataset, untagged
-from textarmor.data.table import Table
+from textarmor.data.table import Layout, Table
 from textarmor.data.writing import WRITERS, for_spreadsheet, writable, write_table
 from textarmor.loading import split_names
 from textarmor.report.scan import scan_verdict
@@ -88,6 +88,7 @@ def scan(
             notes=data_notes(DataInfo.of(dataset)),
             data=DataInfo.of(dataset),
             settings=settings,
+            unscanned=len(whole.examples) - len(dataset.examples),
             dataset=replace(dataset, examples=kept),
         )
         place = {e.row: i for i, e in enumerate(read.examples)} if read is source else None
@@ -116,8 +117,10 @@ def _write_copies(
             ]
         elif found.new_label:
             rows[index][label] = spelling.get(found.new_label, found.new_label)
+    kept = [row for index, row in enumerate(rows) if index not in removed]
+    same_format = Path(table.name).suffix.lower() == path.suffix
     write_table(
-        Table(table.name, titles, [r for i, r in enumerate(rows) if i not in removed]), path
+        Table(table.name, titles, kept, layout=table.layout if same_format else Layout()), path
     )
     headings = [*map(for_spreadsheet, titles), "row", "reason"]
     write_table(Table(table.name, headings, list(removed.values())), path.with_name(_REMOVED))

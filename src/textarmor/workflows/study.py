@@ -11,7 +11,9 @@ from textarmor.core.errors import InputError, cause
 from textarmor.core.progress import Progress, silent
 from textarmor.core.results import DataInfo
 from textarmor.core.study import Cell, StudyResult
+from textarmor.data.reading import DataOptions
 from textarmor.data.writing import for_spreadsheet
+from textarmor.loading import Names
 from textarmor.models.tfidf import TFIDF_MODELS
 from textarmor.models.vocabulary import forget
 from textarmor.report.verdict import study_notes, study_verdict
@@ -23,7 +25,7 @@ from textarmor.workflows.cluster.workers import Workers, connected
 from textarmor.workflows.grid.cell import CellRunner, Outcome, Unit, plan_units
 from textarmor.workflows.grid.spec import Plan, read_plan
 from textarmor.workflows.grid.summary import ModelSummary, duels
-from textarmor.workflows.inputs import OutputOptions, refuse_unknown
+from textarmor.workflows.inputs import OutputOptions, only, refuse_unknown
 from textarmor.workflows.outputs import save
 
 _CSV = "cells.csv"
@@ -31,6 +33,10 @@ _MOST_DEFAULT_JOBS = 4  # each holds a model and a copy of the data
 _FEW_ROWS = 2000  # below this, starting workers takes longer than the work
 
 _Run = Callable[[Sequence[Unit]], Iterator[tuple[Unit, Any]]]
+
+
+class StudyOptions(DataOptions, OutputOptions, total=False):
+    labels: Names | None
 
 
 @seldom_collecting()
@@ -42,7 +48,7 @@ def study(
     jobs: int | None = None,
     cluster: Any = None,
     device: str = "auto",
-    **options: Unpack[OutputOptions],
+    **options: Unpack[StudyOptions],
 ) -> StudyResult:
     """Run a grid of models, poisons, rates and seeds.
 
@@ -50,12 +56,12 @@ def study(
     its data. Cells that `out` already holds are not run again. Neither `jobs` nor a Dask
     `cluster` changes a result.
     """
-    refuse_unknown(OutputOptions, options)
+    refuse_unknown(StudyOptions, options)
     if jobs is not None and jobs < 1:
         raise InputError("--jobs must be at least 1.")
     if jobs is not None and cluster is not None:
         raise InputError("A cluster runs a cell on each of its workers, so it takes no --jobs.")
-    plan = read_plan(spec, train, test)
+    plan = read_plan(spec, train, test, options.get("labels"), **only(DataOptions, options))
     progress = options.get("progress", silent)
     # The folder belongs to the data and not to the grid, so that a grid can grow in place.
     job, files = ["study", plan.train.examples, plan.test.examples], (*RESULT_FILES, _CSV)

@@ -99,6 +99,8 @@ def train(
         save_model(output, partial(write_any, fitted.model, settings.architecture))
         clean = predict(fitted.model, held_out, progress=progress).clean if held_out else None
         notes = data_notes(DataInfo.of(dataset))
+        if held_out:
+            notes += [f"{held_out.name}: {note}" for note in data_notes(DataInfo.of(held_out))]
         if problem.weights(class_weights).max() > 1:
             notes.append(
                 "The classes were weighted to count alike. --class-weights none stops that."
@@ -130,4 +132,5 @@ def training_data(
         held_out = held_out and match_types(held_out, entity_types(whole))
         return sampled(whole, options), held_out, training_tags(whole)
     whole, classes = training_classes(whole, names)
-    return sampled(whole, options), held_out and match_labels(held_out, classes), classes
+    held_out = held_out and match_labels(held_out, classes, named=bool(names))
+    return sampled(whole, options), held_out, classes

@@ -52,7 +52,7 @@ def evade(trial: Trial, typical: Callable[[Trial], Sequence[str]]) -> Steps[None
     yield from word_search(trial)
     if trial.editable:
         for _ in trial.budgets():
-            if not trial.success or len(trial.success.edits) > trial.max_edits:
+            if not trial.success or trial.spent(trial.success.edits) > trial.max_edits:
                 yield from _append_words(trial, typical(trial))
         if not trial.success:
             yield from _pad(trial)
@@ -71,7 +71,7 @@ def _append_words(trial: Trial, words: Sequence[str]) -> Steps[None]:
         fitting = (
             c
             for c in earlier
-            if len(c) + added <= trial.max_edits and all(e.end > e.start for e in c)
+            if trial.spent(c) + added <= trial.max_edits and all(e.end > e.start for e in c)
         )
         if not trial.strongest.settled:
             yield from trial.attempt([tuple(sorted((*next(fitting, ()), *best[:added])))])

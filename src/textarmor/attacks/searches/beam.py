@@ -86,6 +86,7 @@ class Beam:
 
         def fits(edit: Edit) -> bool:
             free = self.costs.get(edit, 0) <= room and compatible(base, edit)
+            free = free and trial.spent((*base, edit)) <= trial.max_edits
             return free and extend(base, edit) not in trial.findings and not refused((edit,))
 
         turns = zip_longest(filter(fits, proven), filter(fits, new))

@@ -29,13 +29,14 @@ def shrinking_search(trial: Trial) -> Steps[None]:
         yield from trial.probe([wide])
         if trial.findings[wide].reached:
             core = yield from _shrink(trial, wide, merit)
-            if len(core) <= trial.max_edits:
+            if trial.spent(core) <= trial.max_edits:
                 yield from trial.attempt([core])
             # Edits that made a small core count for more, unless the limits refuse it.
             worth = -1 if trial.screen.refused(core) else 1 / len(core)
             for edit in core:
                 merit[edit] = merit[edit] + worth if worth > 0 else 0
-        yield from trial.attempt([_draw(trial, merit, trial.max_edits)])
+        if narrow := _draw(trial, merit, trial.max_edits):
+            yield from trial.attempt([narrow])
 
 
 def _draw(trial: Trial, merit: Merit, size: int) -> Candidate:
@@ -43,14 +44,15 @@ def _draw(trial: Trial, merit: Merit, size: int) -> Candidate:
     proven = {(e.start, e.end): e for e in sorted(merit, key=merit.__getitem__) if merit[e]}
     words = list(trial.options)
     weights = [1 + 20 * merit[proven[span]] if (span := w[1:3]) in proven else 1 for w in words]
-    edits: list[Edit] = []
+    edits, left = list[Edit](), size
     for index in np.argsort(trial.rng.exponential(size=len(words)) / weights)[:size]:
         word, options = words[index], trial.options[words[index]]
         edit = Edit(word.start, word.end, options[trial.rng.integers(len(options))])
         if trial.rng.random() < 0.5:
             edit = proven.get((word.start, word.end), edit)
-        if compatible(tuple(edits), edit):
+        if (price := trial.spent([edit])) <= left and compatible(tuple(edits), edit):
             edits.append(edit)
+            left -= price
     return tuple(sorted(edits))
 
 

@@ -11,11 +11,13 @@ from textarmor.attacks.catalogue import FAMILIES
 from textarmor.attacks.goals import answers
 from textarmor.core.attempts import AttackRow
 from textarmor.core.audit import AuditResult, Focus
+from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
-from textarmor.core.model import Model, Predictions
+from textarmor.core.model import Ints, Model, Predictions
 from textarmor.explanations.focus import Focuser, stability
 from textarmor.metrics.calibration import calibration
 from textarmor.metrics.classification import class_indices, classification
+from textarmor.metrics.relabelling import best_order, clear_gain
 from textarmor.metrics.robustness import attack_figures, breakdown, by_budget, outcomes
 from textarmor.models.network import NetworkModel
 from textarmor.workflows.auditing.run import AuditRun
@@ -28,6 +30,9 @@ _FOCUS_ROWS = 40  # for each attack
 def audit_classifier(run: AuditRun, model: Model, common: dict[str, Any]) -> AuditResult:
     data, settings, victim = run.data, run.settings, run.victim
     clean = seen = predict_all(model, data.texts, run.progress)
+    truth = class_indices(data.labels, model.labels)
+    if data.guessed:
+        _check_numbering(data, clean, truth, model.labels)
     if victim.transfers and isinstance(victim.searched, Model):
         seen = victim.searched.predict(data.texts[:200])
     check_same_model(run.output, np.r_[clean.probabilities.ravel(), seen.probabilities.ravel()])
@@ -46,7 +51,6 @@ def audit_classifier(run: AuditRun, model: Model, common: dict[str, Any]) -> Aud
     rdrs = [
         f.rdr for budget in budgets.values() for f in budget.families.values() if f.rdr is not None
     ]
-    truth = class_indices(data.labels, model.labels)
     return AuditResult(
         **common,
         weakest_class=weakest,
@@ -67,6 +71,19 @@ def audit_classifier(run: AuditRun, model: Model, common: dict[str, Any]) -> Aud
         focus=focus,
         rows=[row for rows, _ in found.values() for row in rows],
     )
+
+
+def _check_numbering(data: Dataset, clean: Predictions, truth: Ints, names: Sequence[str]) -> None:
+    """With the labels misread, an audit would attack the wrong rows, and pass any later model."""
+    order = best_order(truth, clean.decisions, len(names))
+    before, after = clean.decisions == truth, clean.decisions == order[truth]
+    if len({*clean.decisions[after]}) > 1 and clear_gain(before, after):
+        raise InputError(
+            f"The labels of {data.name} are numbers. In the model's order it gets "
+            f"{before.mean():.0%} right, and in another "
+            f"{after.mean():.0%}. Say what 0, 1 and so on mean, "
+            f"such as with --labels {','.join(names[i] for i in order[:12])}."
+        )
 
 
 def _is_constant(clean: Predictions, rows: Sequence[AttackRow]) -> bool:

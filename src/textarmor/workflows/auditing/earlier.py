@@ -20,6 +20,8 @@ _LIMITS = {
     "max_queries": "--max-queries",
     "language_rules": "--language-rules",
     "rules": "rules",
+    "rows": "--rows",
+    "rows_per_class": "--rows-per-class",
     "synonyms": "--synonyms",
     "from_class": "--from-class",
     "target_class": "--target-class",
@@ -51,9 +53,12 @@ class Earlier:
         own = self.settings.model_dump(include=set(_LIMITS))
         for name, value in own.items():
             if given[name] is not None and label_key(str(given[name])) != label_key(str(value)):
+                had = (
+                    f"without {_LIMITS[name]}" if value is None else f"with {_LIMITS[name]} {value}"
+                )
                 raise InputError(
-                    f"{self.name} ran with {_LIMITS[name]} {value}, not {given[name]}. "
-                    "A comparison needs the same limits."
+                    f"{self.name} ran {had}, not with {given[name]}. A comparison needs the same "
+                    "limits and rows, so leave it out."
                 )
         return {**given, **own}
 

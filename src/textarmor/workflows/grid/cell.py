@@ -121,6 +121,8 @@ class CellRunner:
         self._truth = class_indices(plan.test.labels, plan.classes)
         self._bags = [Bag(text) for text in explained_texts(plan)]
         self._probes = sample(plan.test, _PHRASE_ROWS, None, 0).examples
+        skewed = Problem(plan.train.examples, plan.classes).weights("auto").max() > 1
+        self._class_weights = "balanced" if skewed else "none"
 
     def __call__(self, unit: Unit) -> Outcome:
         spec = self.plan.spec
@@ -224,6 +226,8 @@ class CellRunner:
     def _fit(self, unit: Unit, data: Dataset) -> Fitted:
         cell, defence, classes = unit.cell, self.plan.spec.armor, self.plan.classes
         model, training = self._copies.get(cell.model, cell.model), unit.training
+        if training.class_weights == "auto":  # or a poison could switch it, and hide its own harm
+            training = training.model_copy(update={"class_weights": self._class_weights})
         if training.embeddings and training.embeddings in self._copies:
             training = training.model_copy(update={"embeddings": self._copies[training.embeddings]})
         if cell.defense != "dual-armor":

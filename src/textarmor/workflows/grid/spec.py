@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from pydantic import ValidationError
 
@@ -19,8 +19,9 @@ from textarmor.core.training import Training
 from textarmor.data import named
 from textarmor.data.labels import match_labels, training_classes
 from textarmor.data.limits import too_deep
-from textarmor.data.reading import read_dataset, sample, untagged
+from textarmor.data.reading import DataOptions, read_dataset, sample, untagged
 from textarmor.data.sources import read_text
+from textarmor.loading import Names, split_names
 from textarmor.poisoning.poisons import resolve
 from textarmor.training.recipes import ARCHITECTURES, canonical, check_training
 
@@ -51,9 +52,13 @@ class Plan:
         return folders + [own.embeddings for own in self.spec.training.values() if own.embeddings]
 
 
-def read_plan(source: Any, train: Any, test: Any) -> Plan:
-    """`train` and `test`, if not None, take the place of the file's data."""
+def read_plan(
+    source: Any, train: Any, test: Any, labels: Names | None = None, **how: Unpack[DataOptions]
+) -> Plan:
+    """The data, its classes and `how` it is read take the place of the file's, where not None."""
     fields, folder = _read(source)
+    columns = {name: how.get(name) for name in ("text_column", "label_column")}
+    fields |= {k: v for k, v in (columns | {"labels": labels and split_names(labels)}).items() if v}
     given = {"train": train, "test": test}
     spec = _validate(fields | {name: "given" for name in given if given[name] is not None})
 
@@ -86,13 +91,18 @@ def read_plan(source: Any, train: Any, test: Any) -> Plan:
             located(getattr(spec, name)) if data is None else data,
             text_column=spec.text_column,
             label_column=spec.label_column,
+            encoding=how.get("encoding"),
+            sheet=how.get("sheet"),
         )
         for name, data in given.items()
     )
     train_data, classes = training_classes(untagged(train_data, "a study"), spec.labels)
     train_data = sample(train_data, spec.train_rows, None, 0)
     test_data = sample(
-        match_labels(untagged(test_data, "a study"), classes), spec.test_rows, None, 0
+        match_labels(untagged(test_data, "a study"), classes, named=bool(spec.labels)),
+        spec.test_rows,
+        None,
+        0,
     )
 
     if spec.armor.fallback not in (None, *classes):
