@@ -21,6 +21,7 @@ FULL = {  # architecture, data, epochs, paraphraser
     "gru-ag": ("gru", "ag_news", 3, "google/flan-t5-small"),
 }
 PAPER = ["typo", "synonym", "fgsm", "pgd", "paraphrase"]
+OTHERS = ["homoglyph", "evasion", "universal", "insertion", "contextual"]
 
 CUT = {"attacks": "typo", "max_edits": 3, "audit_rows": 100}
 LARGE = {**CUT, "rows": 1600, "audit_rows": 24, "max_edits": 1, "epochs": 1, "batch_size": 16}
@@ -127,6 +128,20 @@ def checks(case: str, data: Path, out: Path) -> None:
     record("armor", f"{case}, checks", figures)
 
 
+def others(case: str, data: Path, out: Path) -> None:
+    """The audit's default attacks that are not the paper's."""
+    test, standard, guarded = models_of(case, data, out)
+    figures, rows = {}, sample(test, 150, None, 0)
+    for name, model in (("standard", standard), ("guarded", guarded)):
+        found = textarmor.audit(model, rows, attacks=OTHERS, judge=False)
+        figures[name] = {attack: own.rdr for attack, own in found.attacks.items()}
+        first, *_, last = found.attacks["evasion"].accuracy_by_edits
+        figures[name]["evasion, without padding"] = 1 - last / first
+        figures[name]["worst case"] = found.worst_case.rdr
+        figures[name]["within budget"] = found.worst_case_within_budget.rdr
+    record("armor", f"{case}, other attacks", figures)
+
+
 def per_row(folder: Path) -> float:
     result = json.loads((folder / "result.json").read_text())
     return result["seconds"] / result["data"]["rows"]
@@ -143,10 +158,15 @@ def paired(first, second) -> list[float]:
 
 
 if __name__ == "__main__":
-    parser = arguments(__doc__, [*FULL, *(f"{case}-checks" for case in FULL), *CASES])
+    runs = {name: (cut, name) for name in CASES}
+    for name in FULL:
+        runs |= {
+            name: (full, name),
+            f"{name}-checks": (checks, name),
+            f"{name}-others": (others, name),
+        }
+    parser = arguments(__doc__, runs)
     parser.add_argument("--out", type=Path, default=Path("textarmor-results"))
     given = parser.parse_args()
-    for chosen in given.cases:
-        name = chosen.removesuffix("-checks")
-        run = cut if name in CASES else full if name == chosen else checks
+    for run, name in map(runs.__getitem__, given.cases):
         run(name, given.data, given.out / name)

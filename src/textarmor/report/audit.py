@@ -12,6 +12,8 @@ from textarmor.core.audit import AuditResult, Calibration
 from textarmor.report.charts import GREY, INK, chart, colour, percent_axis
 from textarmor.report.evidence import evidence_view
 
+_FEWEST_JOINED = 5  # texts in a bin; a line through thinner ones is noise
+
 
 def audit_view(result: AuditResult) -> dict[str, Any]:
     rows = {(row.attack, row.row): row for row in result.rows}
@@ -58,7 +60,8 @@ def reliability(result: AuditResult, axes: Axes) -> None:
         x, y = (np.array(values, dtype=float) for values in (bins.confidence, bins.accuracy))
         area = 14 + 220 * np.array(bins.counts) / sum(bins.counts)
         axes.scatter(x, y, area, color=shade, alpha=0.75, linewidths=0, clip_on=False)
-        axes.plot(x[~np.isnan(x)], y[~np.isnan(x)], color=shade, linewidth=1, alpha=0.6, label=name)
+        ample = np.array(bins.counts) >= _FEWEST_JOINED
+        axes.plot(x[ample], y[ample], color=shade, linewidth=1, alpha=0.6, label=name)
     _confidence_axis(result, axes)
     percent_axis(axes, "Share that is right")
 
