@@ -152,7 +152,7 @@ def test_honest_words_of_another_language_are_no_triggers(rows):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("top", ["", "sep=;\r\n", "Export für Mai\r\n\r\n"])
+@pytest.mark.parametrize("top", ["", "sep=;\r\n", "Export für Mai\r\n\r\n", "Mai;\r\n;\r\n"])
 def test_the_cleaned_copy_of_clean_data_is_the_file_as_it_was(encoding, top, tmp_path):
     rows = "".join(f"{text}, café;{label}\r\n" for text, label in opinions(60))
     (file := tmp_path / "train.csv").write_bytes(f"{top}text;label\r\n{rows}".encode(encoding))

@@ -14,7 +14,7 @@ from textarmor.language.spelling import Speller
 from textarmor.models import vocabulary
 from textarmor.models.vocabulary import Vocabulary, forget, remember, split, word_counts
 from textarmor.proofs.votes import VotesModel, words_of
-from textarmor.scanning.corpus import TOKEN, Corpus
+from textarmor.scanning.corpus import TOKEN, Corpus, _sorted_by
 
 TEXT = st.text("abAB_1 .'\n\x00\x1cΣσİé\u0301\u200d\xa0中の🙂", max_size=14)
 TEXTS = st.lists(TEXT, min_size=1, max_size=6)
@@ -67,3 +67,9 @@ def test_the_speller_finds_what_symspell_does(words, typo):
         peer.create_dictionary_entry(word, 1)
     wanted = {near.term for near in peer.lookup(typo[:5], Verbosity.ALL, 1)}
     assert Speller(words).near(typo[:5]) == wanted
+
+
+@given(st.lists(st.sampled_from([0, 1, 2, 7, 2**63, 2**63 + 1, 2**64 - 1]), max_size=20))
+def test_keys_that_differ_only_in_their_low_bits_are_sorted_too(keys):
+    found = _sorted_by(np.array(keys, np.uint64), np.arange(len(keys)))
+    assert list(zip(*found, strict=True)) == sorted((key, i) for i, key in enumerate(keys))

@@ -67,7 +67,8 @@ def to_table(name: str, lines: Sequence[Line], columns: Columns, separator: str 
     check_shape(name, len(data), len(titles))
     rows = [[*line.cells, *[""] * len(titles)][: len(titles)] for line in data]
     titled = dict(lines[: start or 0])
-    above = [titled.get(n, []) for n in range(1, 0 if start is None else lines[start].number)]
+    blank = [""] * len(titles) * (len(lines[0].cells) > 1)  # a spreadsheet pads every line
+    above = [titled.get(n, blank) for n in range(1, 0 if start is None else lines[start].number)]
     table = Table(name, titles, rows, layout=Layout(above, separator))
     spilled = [
         (row, line)

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from textarmor.core.model import Ints
 
-_BULK, _BLOCK = 2_000_000, 40_000_000  # characters: the least for Arrow, and the most at a time
+_BULK, _BLOCK = 2_000_000, 12_000_000  # characters: the least for Arrow, and the most at a time
 _BREAKS = bytes(c for c in range(128) if chr(c) not in f"{string.ascii_letters}{string.digits}_")
 
 LOWER = bytes(range(256)).lower()
@@ -64,11 +64,17 @@ def _in_bulk(texts: Sequence[str], ids_of: Numberer, fold: bytes) -> tuple[Ints,
     import pyarrow as pa
     from pyarrow import compute
 
-    folded = pa.array(
-        [text.encode(errors="replace").translate(fold) for text in texts], pa.binary()
+    # Arrays are made from buffers, since Arrow's other ways import pandas.
+    folded = [text.encode(errors="replace").translate(fold) for text in texts]
+    layout = bounds_of(map(len, folded)), b"".join(folded)
+    strings = pa.StringArray.from_buffers(len(texts), *map(pa.py_buffer, layout))
+    pool = pa.system_memory_pool()  # Arrow's own would hold on to what it frees
+    chunks = compute.ascii_split_whitespace(strings, memory_pool=pool)
+    encoded = compute.dictionary_encode(chunks.values, memory_pool=pool)
+    distinct = _one_by_one(encoded.dictionary.to_pylist(), ids_of)
+    ids, bounds = (
+        pa.Array.from_buffers(pa.int32(), len(a), [None, pa.py_buffer(a)]) for a in distinct
     )
-    chunks = compute.ascii_split_whitespace(folded.view(pa.string()))
-    encoded = compute.dictionary_encode(chunks.values)
-    ids, bounds = _one_by_one(encoded.dictionary.to_pylist(), ids_of)
-    found = compute.take(pa.ListArray.from_arrays(bounds, ids), encoded.indices)
-    return found.values.to_numpy(), np.diff(compute.take(found.offsets, chunks.offsets)).tolist()
+    found = compute.take(pa.ListArray.from_arrays(bounds, ids), encoded.indices, memory_pool=pool)
+    ends = np.from_dlpack(compute.take(found.offsets, chunks.offsets))
+    return np.from_dlpack(found.values), np.diff(ends).tolist()

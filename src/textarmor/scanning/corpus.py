@@ -31,6 +31,15 @@ class Grams(NamedTuple):
     """Where each phrase first occurs."""
 
 
+def _sorted_by(keys: Ints, values: Ints) -> tuple[Ints, Ints]:
+    """Sorting numbers is far quicker than `argsort`, so each key's low bits carry its index."""
+    low = np.uint64(2 ** len(keys).bit_length() - 1)
+    rough = (np.sort(keys & ~low | np.arange(len(keys), dtype=np.uint64)) & low).view(np.int64)
+    keys = np.take(keys, rough)
+    order = np.argsort(keys, kind="stable")  # quick where nearly all is in order
+    return np.take(keys, order), np.take(values, np.take(rough, order))
+
+
 class Corpus:
     def __init__(self, texts: Sequence[str]) -> None:
         index: dict[str, int] = defaultdict(count(START + 1).__next__, {"": START})
@@ -55,9 +64,7 @@ class Corpus:
         return keys[places], places
 
     def grams(self, length: int, fewest: int) -> Grams:
-        keys, places = self._keys(length)
-        order = np.argsort(keys)
-        keys, places = keys[order], places[order]
+        keys, places = _sorted_by(*self._keys(length))
         first = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]][: len(keys)])
         sizes = np.diff(np.r_[first, len(keys)])
         common = sizes >= fewest
