@@ -146,7 +146,7 @@ def test_a_comparison_refuses_another_sample_and_says_when_it_could_show_nothing
     earlier = audit(rows=4)
     assert audit(against=earlier, rows=4).data.rows == audit(against=earlier).data.rows == 4
     for sample in ({"rows": 6}, {"rows_per_class": 2}):
-        with pytest.raises(InputError, match="same rows"):
+        with pytest.raises(InputError, match="same limits and rows"):
             audit(against=earlier, **sample)
     broken = audit(from_class="positive")
     assert "no regression could show" in audit(against=broken).verdict

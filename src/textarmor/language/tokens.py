@@ -77,4 +77,4 @@ def _in_bulk(texts: Sequence[str], ids_of: Numberer, fold: bytes) -> tuple[Ints,
     )
     found = compute.take(pa.ListArray.from_arrays(bounds, ids), encoded.indices, memory_pool=pool)
     ends = np.from_dlpack(compute.take(found.offsets, chunks.offsets))
-    return np.from_dlpack(found.values), np.diff(ends).tolist()
+    return np.asarray(np.from_dlpack(found.values), np.int32), np.diff(ends).tolist()

@@ -158,9 +158,10 @@ class _Jitter(Hints):
         self._trial = trial
 
     def __missing__(self, word: Word) -> Floats:
-        options, reads = self._trial.options[word], self._trial.victim.searched.reads
-        undone = np.array([reads(new) == word.text for new in options])
-        self[word] = self._trial.rng.uniform(0.99, 1, len(options)) * np.where(undone, 0.01, 1)
+        options, model = self._trial.options[word], self._trial.victim.searched
+        self[word] = self._trial.rng.uniform(0.99, 1, len(options))
+        if model.guarded:
+            self[word][[model.reads(new) == word.text for new in options]] *= 0.01
         return self[word]
 
 
