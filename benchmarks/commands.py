@@ -27,13 +27,19 @@ CASES = {  # what comes before the data, the data, its large size, and flags
     "train": (["cnn"], "imdb/test", 25_000, {}),
     "poison": ([], "imdb/test", 25_000, BACKDOOR),
     "scan": ([], "imdb/test", 25_000, {}),
-    "study": (["study.toml"], "imdb/test", 25_000, {"jobs": 1}),
+    "study": (["logreg.toml"], "imdb/test", 25_000, {"jobs": 1}),
+    "study-cnn": (["cnn.toml"], "imdb/test", 25_000, {"jobs": 1}),
     "explain": (["cnn"], "imdb/test", 20, {"samples": 1000}),
     "audit": ([DISTILBERT], "sst2/train", 150, {"attacks": "typo,synonym"}),
     "harden": (["mlp"], "imdb/test", 25_000, {"audit_rows": 0}),
+    "harden-cnn": (["cnn"], "imdb/test", 25_000, {"audit_rows": 0}),
+    "certify-masking": (["cnn"], "imdb/test", 200, {}),
     "certify": (["votes"], "imdb/test", 25_000, {"attack_rows": 0}),
 }
-STUDY = 'models = ["logreg"]\npoisons = ["flip", "insert"]\nrates = [0.1, 0.3]\nseeds = [0, 1]'
+STUDIES = {
+    "logreg": 'poisons = ["flip", "insert"]\nrates = [0.1, 0.3]\nseeds = [0, 1]',
+    "cnn": 'poisons = ["insert"]\nrates = [0.3]\nexplain_rows = 0\nthreads = 2',
+}
 
 _LIBRARIES = re.compile(r"/(torch|transformers|tokenizers|numpy|scipy|sklearn|pyarrow)/")
 _MODEL_CALLS = {"Model.predict", "NetworkModel.gradients", "Encoder.run"}
@@ -47,7 +53,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 def sampling():
     """Seconds inside the model or a numeric library, under None, and in each function of ours.
 
-    A NumPy operator has no frame of its own, so it counts as ours.
+    An operator or method of an array has no frame of its own, so it counts as ours.
     """
 
     def sample(_, frame) -> None:
@@ -104,7 +110,7 @@ def through_python(case: str, files: list[str]) -> list[dict]:
 
 def measure(case: str, data) -> dict:
     first, source, large, _ = CASES[case]
-    if case in ("predict", "explain", "certify") and not Path(first[0]).exists():
+    if case in ("predict", "explain", "certify", "certify-masking") and not Path(first[0]).exists():
         train = [*first, data / "imdb/train.parquet", "--rows=2000", f"--out={first[0]}"]
         subprocess.run([sys.executable, "-m", "textarmor", "train", *train], check=True)
     frame = pd.read_parquet(data / f"{source}.parquet")[["text", "label"]]
@@ -123,6 +129,7 @@ if __name__ == "__main__":
     given = arguments(__doc__, CASES).parse_args()
     data = given.data.resolve()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        Path("study.toml").write_text(STUDY)
+        for model, grid in STUDIES.items():
+            Path(f"{model}.toml").write_text(f'models = ["{model}"]\n{grid}')
         for chosen in given.cases:
             record("commands", chosen, measure(chosen, data))
