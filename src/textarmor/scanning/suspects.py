@@ -56,7 +56,7 @@ class Scales:
         logits = [model.logits for model in models]
         self._sizes = np.bincount(targets, minlength=logits[0].shape[1])
         self._members = sparse.eye_array(len(self._sizes), format="csr")[targets]
-        self._held = models[0].features.sign()
+        self._held = models[0].features.sign().astype(np.int32)  # or each product would convert it
         self._holders = (self._held.T @ self._members).toarray()
         self._alone = Blend(logits[:1], targets, balanced=True)
         self._both = Blend(logits, targets, balanced=True) if logits[1:] else None
@@ -79,6 +79,9 @@ class Scales:
             return
         most, sizes = by_label.max(axis=1).toarray().ravel(), by_label.sum(axis=1)
         pure = np.flatnonzero(most >= np.maximum(FEWEST_ROWS, PURITY * sizes))
+        # A passage that is repeated holds many phrases with just the same rows. One is enough.
+        marks = np.random.default_rng(0).random(held.shape[0]) @ held[:, pure]
+        pure = np.sort(pure[::-1][np.unique(marks[::-1], return_index=True)[1]])
         labels, most, sizes = by_label[pure].toarray().argmax(axis=1), most[pure], sizes[pure]
         priors = self._sizes[labels] / len(self._targets)
         allowance = (sizes - most) * np.log((1 - priors) * sizes + 1e-9).clip(0)
