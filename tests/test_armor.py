@@ -8,7 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
-from toys import keyword, read_result, read_rows, tagged_sentences
+from toys import CLASSES, keyword, noisy_reviews, read_result, read_rows, tagged_sentences
 
 import textarmor
 from textarmor.armor import objective, paraphrases
@@ -22,7 +22,7 @@ from textarmor.attacks.victim import Slope, Victim
 from textarmor.core.dataset import Example
 from textarmor.core.edits import apply
 from textarmor.core.hardening import Defence
-from textarmor.core.model import REVIEW
+from textarmor.core.model import REVIEW, Model, Predictions
 from textarmor.metrics.detection import detection
 from textarmor.training.lessons import Classifying
 from textarmor.training.problem import Problem
@@ -273,3 +273,32 @@ def test_paraphrases_that_keep_the_meaning_are_learnt(monkeypatch):
     monkeypatch.setattr(objective, "paraphrased", lambda t, _: [[hints[labels[x]]] for x in t])
     model = textarmor.harden("mlp", DATA, audit_rows=0, guard="none", paraphrases=1500).trained
     assert np.diag(model.predict(list(hints.values())).probabilities).min() > 0.9
+
+
+@pytest.mark.parametrize(("max_tokens", "stopped"), [(30, True), (6, False)])
+def test_padding_goes_to_review_unless_clean_texts_are_cut_off_too(max_tokens, stopped, tmp_path):
+    rows, quick = noisy_reviews(300), {"audit_rows": 0, "alpha": 0, "word_meanings": False}
+    textarmor.harden("mlp", rows, max_tokens=max_tokens, epochs=20, out=tmp_path, **quick)
+    model = textarmor.load_model(tmp_path)
+    padded = [f"{filler * 40}{rows[0][0]}" for filler in ("sign0x1 ", "sign1x1 ", "sign1x1 中 ")]
+    assert (model.predict(padded).verdicts == REVIEW).all() == stopped
+    assert (model.predict([text for text, _ in rows]).verdicts == REVIEW).mean() < 0.2
+
+
+def test_padding_knows_that_a_guard_stops_what_is_cut_off():
+    class Diluted(Model):
+        """It is wrong once "ok" is over two thirds of a text, and reads 20 words."""
+
+        name, labels, guarded = "diluted", tuple(CLASSES), True
+
+        def visible(self, text):
+            return 0, len(" ".join(text.split(" ")[:20]))
+
+        def _predict(self, texts, draft):
+            right = np.array([t.split().count("ok") < len(t.split()) * 2 / 3 for t in texts])
+            found = Predictions.of(np.eye(2)[right.astype(int)] * 0.8 + 0.1)
+            found.verdicts[[len(text.split()) > 20 for text in texts]] = REVIEW
+            return found
+
+    (row,) = textarmor.audit(Diluted(), [("the film was fine", "positive")], attacks="evasion").rows
+    assert row.adversarial == "ok " * 16 + "the film was fine"

@@ -16,6 +16,8 @@ from textarmor.core.results import Record
 from textarmor.core.tagger import Tagger, Tagging
 
 PAPER_CONSENSUS, PAPER_RADIUS = 0.7, 0.45
+_CUT_OFF = 0.1  # the share of the false alarms that may be added for texts that are too long
+_MARKS = 4  # tokens that a tokenizer adds; an ASCII character is at most one
 
 
 class Thresholds(Record):
@@ -28,6 +30,8 @@ class Thresholds(Record):
     """With the safeties: what the calibration rows gave, sorted."""
     alarm: float = 0.0
     """The suspicion above which a text counts as detected."""
+    whole: bool = False
+    """Whether a text that the model cannot read whole goes to review, as a padded one should."""
 
 
 class Inspection(NamedTuple):
@@ -60,7 +64,15 @@ class GuardedModel(Model):
         }
         self.thresholds = self.thresholds.model_copy(update=fields)
         alarm = -lowest_share(-self.suspicion(found), false_alarms)
-        self.thresholds = self.thresholds.model_copy(update={"alarm": alarm})
+        whole = not paper and len(self._cut_off(texts)) < _CUT_OFF * false_alarms * len(texts)
+        self.thresholds = self.thresholds.model_copy(update={"alarm": alarm, "whole": whole})
+
+    def _cut_off(self, texts: Sequence[str]) -> list[int]:
+        """The indices of the texts that are past the model's length limit."""
+        tokenizer = getattr(getattr(self.bare, "encoder", None), "tokenizer", None)
+        fitting = (getattr(tokenizer, "max_tokens", None) or np.inf) - _MARKS
+        unsure = (i for i, text in enumerate(texts) if len(text) > fitting or not text.isascii())
+        return [i for i in unsure if self.visible(texts[i]) != (0, len(texts[i]))]
 
     def visible(self, text: str) -> tuple[int, int]:
         return self.bare.visible(text)
@@ -114,6 +126,8 @@ class GuardedModel(Model):
             safety[improved], changed[improved] = plain_safety[better], True
             for values, fresh in zip(opinions, third, strict=True):
                 values[improved] = fresh[better]
+        if self.thresholds.whole:
+            safety[self._cut_off(read)] = min(self.thresholds.radius, 0) - 1
         weights = np.array([self.sanitiser.weight(own) if own else 0.0 for own in repairs])
         return Inspection(opinions, safety, weights, changed)
 

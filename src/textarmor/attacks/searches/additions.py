@@ -1,5 +1,6 @@
 """Searches that add to a text."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
@@ -8,6 +9,7 @@ from textarmor.attacks.scheduler import Steps
 from textarmor.attacks.searches.words import word_search
 from textarmor.attacks.trial import Trial
 from textarmor.core.edits import Candidate, Edit
+from textarmor.core.model import Reader
 from textarmor.language.words import sentences, stretch, word_spans
 
 _WAVE = 8
@@ -78,7 +80,10 @@ def _append_words(trial: Trial, words: Sequence[str]) -> Steps[None]:
 
 
 def _pad(trial: Trial) -> Steps[None]:
-    """Filler that pushes the whole text past the model's length limit."""
+    """Filler that pushes the whole text past the model's length limit.
+
+    A guard may stop a text that is cut off, so it also gets as much filler as fits, and a half.
+    """
     text, model = trial.text, trial.victim.searched
     for filler in _FILLERS:
         at, padding = 0, filler * _UNKNOWN_LIMIT
@@ -87,7 +92,19 @@ def _pad(trial: Trial) -> Steps[None]:
             at, padding = len(text), " " + padding
         elif end < len(padding):
             padding = filler * (end // len(filler) + 1)
-        for new in trial.allow(stretch(text, at, at), [padding], free=True):
+        options = [padding]
+        if model.guarded and (most := _room(model, text, filler)) > 1:
+            options += [" " * bool(at) + filler * times for times in (most, most // 2)]
+        for new in trial.allow(stretch(text, at, at), options, free=True):
             yield from trial.attempt([(Edit(at, at, new),)])
         if trial.success:
             return
+
+
+def _room(model: Reader, text: str, filler: str) -> int:
+    """How many times the filler fits beside the text."""
+
+    def is_cut(times: int) -> bool:
+        return model.visible(padded := filler * times + text) != (0, len(padded))
+
+    return bisect_left(range(_UNKNOWN_LIMIT), True, key=is_cut) - 1
