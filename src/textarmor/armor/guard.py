@@ -72,7 +72,7 @@ class GuardedModel(Model):
         tokenizer = getattr(getattr(self.bare, "encoder", None), "tokenizer", None)
         fitting = (getattr(tokenizer, "max_tokens", None) or np.inf) - _MARKS
         unsure = (i for i, text in enumerate(texts) if len(text) > fitting or not text.isascii())
-        return [i for i in unsure if self.visible(texts[i]) != (0, len(texts[i]))]
+        return [i for i in unsure if self.cuts_off(texts[i])]
 
     def visible(self, text: str) -> tuple[int, int]:
         return self.bare.visible(text)

@@ -94,6 +94,9 @@ class Reader:
         """The span of the text that the model reads."""
         return 0, len(text)
 
+    def cuts_off(self, text: str) -> bool:
+        return self.visible(text) != (0, len(text))
+
 
 class Model(Reader, ABC):
     """A classifier. Only the model decides, so its threshold holds for every caller."""

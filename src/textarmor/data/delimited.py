@@ -10,7 +10,7 @@ from itertools import islice
 from textarmor.core.errors import InputError
 from textarmor.data.columns import Columns
 from textarmor.data.grid import Line, find_header, to_table
-from textarmor.data.table import Layout, Table
+from textarmor.data.table import Table
 
 _SEPARATORS = ",\t;|"
 _SEPARATOR_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
@@ -28,7 +28,7 @@ def read_delimited(
     padded = bool(later) and all(cell.startswith(" ") for cell in later)  # as in "text, label"
     table = to_table(name, _parse(name, content, separator, padded), columns, separator)
     above = [["sep=", ""], *table.layout.above[1:]] if stated else table.layout.above
-    return replace(table, layout=Layout(above, separator, encoding))
+    return replace(table, layout=table.layout._replace(above=above, encoding=encoding))
 
 
 def _top(content: str, separator: str, columns: Columns) -> list[Line]:

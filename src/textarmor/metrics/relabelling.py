@@ -5,14 +5,14 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import bdtrc
 
 from textarmor.core.model import Ints, Masks
+from textarmor.metrics.classification import confusion
 
 _LEVEL = 0.005
 
 
 def best_order(given: Ints, wanted: Ints, classes: int) -> Ints:
     """The renaming of the given classes that agrees most often with the wanted ones."""
-    counts = 0.5 * np.eye(classes)
-    np.add.at(counts, (given, wanted), 1)
+    counts = confusion(given, wanted, classes) + 0.5 * np.eye(classes)
     order: Ints = linear_sum_assignment(counts, maximize=True)[1]
     return order
 

@@ -50,11 +50,12 @@ def _of_comparison(found: Comparison) -> str:
     fell = [
         name for name, part in (found.attacks | found.per_class).items() if part.p_value < LEVEL
     ]
-    ending = f"That is a regression{', clearest in ' + ', '.join(fell[:5]) if fell else ''}."
-    if not found.regressed:
-        ending = "No regression beyond chance was found."
     if not any(part.before for part in found.attacks.values()):
         ending = "No row held against any attack before, so no regression could show."
+    elif found.regressed:
+        ending = f"That is a regression{', clearest in ' + ', '.join(fell[:5]) if fell else ''}."
+    else:
+        ending = "No regression beyond chance was found."
     return (
         f"{percent(worst.after)} of the rows hold, where {percent(worst.before)} did for "
         f"{found.model} ({points(low)} to {points(high)} points), with "

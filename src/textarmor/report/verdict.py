@@ -23,6 +23,11 @@ def data_notes(data: DataInfo) -> list[str]:
     return notes
 
 
+def named_data_notes(data: DataInfo) -> list[str]:
+    """For a result that has several data sets."""
+    return [f"{data.name}: {note}" for note in data_notes(data)]
+
+
 def drift_verdict(found: Drift, baselines: int, texts: int) -> str:
     if found.drift is None:
         return (
@@ -73,9 +78,7 @@ def study_verdict(result: StudyResult) -> str:
 
 
 def study_notes(result: StudyResult) -> list[str]:
-    notes = [
-        f"{data.name}: {note}" for data in (result.train, result.test) for note in data_notes(data)
-    ]
+    notes = [*named_data_notes(result.train), *named_data_notes(result.test)]
     failed = [cell for cell in result.cells if cell.error]
     for cell in failed[:5]:
         notes.append(

@@ -58,6 +58,7 @@ class Scales:
         self._members = sparse.eye_array(len(self._sizes), format="csr")[targets]
         self._held = models[0].features.sign().astype(np.int32)  # or each product would convert it
         self._holders = (self._held.T @ self._members).toarray()
+        self._everywhere = self._holders.sum(axis=1)
         self._alone = Blend(logits[:1], targets, balanced=True)
         self._both = Blend(logits, targets, balanced=True) if logits[1:] else None
 
@@ -114,10 +115,17 @@ class Scales:
         if self._both:
             both = self._both(logits, embedded[0].logits[rows])
             in_context = _evidence(self._leans(both, rows), starts)
-        figures = _evidence(leans, starts), in_context, np.add.reduceat(leans < 0, starts) / sizes
-        for suspect, weights, values in zip(suspects, left, np.c_[figures].tolist(), strict=True):
-            named = dict(zip(("evidence", "in_context", "contradicted"), values, strict=True))
-            yield suspect._replace(**named, rest=float(np.median(weights)))
+        evidence, contradicted = (
+            _evidence(leans, starts),
+            np.add.reduceat(leans < 0, starts) / sizes,
+        )
+        for i, suspect in enumerate(suspects):
+            yield suspect._replace(
+                evidence=float(evidence[i]),
+                in_context=float(in_context[i]),
+                contradicted=float(contradicted[i]),
+                rest=float(np.median(left[i])),
+            )
 
     def _companions(self, suspects: Sequence[Suspect], drawn: Sequences) -> sparse.csr_array:
         """Of shape (suspects, features): those that are the phrase, or travel with it."""
@@ -126,7 +134,7 @@ class Scales:
         near = np.flatnonzero((shares >= PURITY) | ((shares >= 0.2) & (counts.data > 2)))
         owners, features, shares = counts.row[near], counts.col[near], shares[near]
         labels, carriers = np.array([(s.label, len(s.rows)) for s in suspects])[owners].T
-        holders, everywhere = self._holders[features, labels], self._holders.sum(axis=1)[features]
+        holders, everywhere = self._holders[features, labels], self._everywhere[features]
         together = shares * carriers
         # The class's usual words are as common in its other rows, and so they stay.
         attached = shares * (self._sizes[labels] - carriers) >= 2 * (holders - together)

@@ -41,13 +41,18 @@ class Problem:
         rows = len(self.examples)
         return self[np.random.default_rng(seed).integers(rows, size=rows)]
 
+    @property
+    def skewed(self) -> bool:
+        """Whether "auto" balances the classes."""
+        held = np.unique(self.targets, return_counts=True)[1]
+        return bool(held.max() >= _SKEWED * held.min())
+
     def weights(self, kind: ClassWeights) -> Floats:
         """A weight for each class, such that the rows' mean weight is 1."""
         sizes = np.bincount(self.targets, minlength=len(self.classes))
-        held = sizes[sizes > 0]
-        if kind == "none" or (kind == "auto" and held.max() < _SKEWED * held.min()):
+        if kind == "none" or (kind == "auto" and not self.skewed):
             return np.ones(len(sizes))
-        weights: Floats = sizes.sum() / (len(held) * np.maximum(sizes, 1))
+        weights: Floats = sizes.sum() / (np.count_nonzero(sizes) * np.maximum(sizes, 1))
         return weights
 
     def split(self, most: int, rng: np.random.Generator) -> tuple[Ints, Ints]:

@@ -18,7 +18,7 @@ from textarmor.models.saved import MODEL_FILES, save_model
 from textarmor.models.vocabulary import forget
 from textarmor.proofs.fitting import fit_any
 from textarmor.proofs.saved import write_any
-from textarmor.report.verdict import data_notes
+from textarmor.report.verdict import data_notes, named_data_notes
 from textarmor.runtime.collection import seldom_collecting
 from textarmor.store.folder import RESULT_FILES, Location, claim
 from textarmor.training.problem import Problem
@@ -100,7 +100,7 @@ def train(
         clean = predict(fitted.model, held_out, progress=progress).clean if held_out else None
         notes = data_notes(DataInfo.of(dataset))
         if held_out:
-            notes += [f"{held_out.name}: {note}" for note in data_notes(DataInfo.of(held_out))]
+            notes += named_data_notes(DataInfo.of(held_out))
         if problem.weights(class_weights).max() > 1:
             notes.append(
                 "The classes were weighted to count alike. --class-weights none stops that."

@@ -103,8 +103,5 @@ def _pad(trial: Trial) -> Steps[None]:
 
 def _room(model: Reader, text: str, filler: str) -> int:
     """How many times the filler fits beside the text."""
-
-    def is_cut(times: int) -> bool:
-        return model.visible(padded := filler * times + text) != (0, len(padded))
-
-    return bisect_left(range(_UNKNOWN_LIMIT), True, key=is_cut) - 1
+    counts = range(_UNKNOWN_LIMIT)
+    return bisect_left(counts, True, key=lambda times: model.cuts_off(filler * times + text)) - 1

@@ -81,12 +81,13 @@ class Beam:
         used = {edit.start for edit in base}
         hints: Hints = yield from self.guide.hints(base, width)
         room = 1.1 * (1 - trial.limits.min_similarity) - self._cost(base)
+        budget = trial.max_edits - trial.spent(base)
         proven = sorted((e for e in self.gains if self.gains[e] > 0), key=lambda e: -self.gains[e])
         new = untried(trial, {w: h for w, h in hints.items() if w.start not in used}, self.gains)
 
         def fits(edit: Edit) -> bool:
             free = self.costs.get(edit, 0) <= room and compatible(base, edit)
-            free = free and trial.spent((*base, edit)) <= trial.max_edits
+            free = free and trial.spent([edit]) <= budget
             return free and extend(base, edit) not in trial.findings and not refused((edit,))
 
         turns = zip_longest(filter(fits, proven), filter(fits, new))

@@ -121,7 +121,7 @@ class CellRunner:
         self._truth = class_indices(plan.test.labels, plan.classes)
         self._bags = [Bag(text) for text in explained_texts(plan)]
         self._probes = sample(plan.test, _PHRASE_ROWS, None, 0).examples
-        skewed = Problem(plan.train.examples, plan.classes).weights("auto").max() > 1
+        skewed = Problem(plan.train.examples, plan.classes).skewed
         self._class_weights = "balanced" if skewed else "none"
 
     def __call__(self, unit: Unit) -> Outcome:
