@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+UV := .venv-uv/bin/uv
 
-.PHONY: demo test lint install
+.PHONY: demo test lint install upgrade
 
 demo: install
 	$(BIN)/textarmor demo
@@ -17,7 +18,17 @@ lint: install
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[cluster,demo,serve,dev]'
+# Pins the latest release of every library.
+upgrade: | $(UV)
+	$(UV) pip compile --quiet --upgrade --universal --no-header --no-annotate \
+		--all-extras --group dev pyproject.toml --output-file constraints.txt
+
+.venv/installed: pyproject.toml constraints.txt .python-version | $(UV)
+	$(UV) venv --quiet --clear .venv
+	$(UV) pip install --quiet --python .venv --constraints constraints.txt \
+		--group dev --editable '.[cluster,demo,serve]'
 	touch $@
+
+$(UV):
+	$(PYTHON) -m venv .venv-uv
+	.venv-uv/bin/pip install --quiet uv

@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import string
 
 import pytest
@@ -12,6 +13,7 @@ from textarmor.cli.main import app
 from textarmor.runtime.hub import keep_private
 
 keep_private()
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

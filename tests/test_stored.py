@@ -23,7 +23,7 @@ def holds(new, old):
     if isinstance(old, dict):
         return all(name in new and holds(new[name], value) for name, value in old.items())
     if isinstance(old, list):
-        return len(new) == len(old) and all(map(holds, new, old))
+        return len(new) == len(old) and all(map(holds, new, old, strict=True))
     return new == old
 
 

@@ -182,7 +182,7 @@ def _parse_threshold(given: str | Mapping[Any, float], labels: Sequence[str]) ->
         ((name, value),) = [given.rsplit("=", 1)] if isinstance(given, str) else given.items()
         if not 0 < (threshold := float(value)) < 1:
             raise ValueError
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         raise InputError(
             f"--threshold takes one CLASS=P with 0 < P < 1, such as spam=0.8, not {given!r}."
         ) from None

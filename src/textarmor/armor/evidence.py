@@ -23,7 +23,7 @@ class Evidence:
     """Of shape (words, classes): the log-odds for a class against its strongest rival."""
 
     @classmethod
-    def of(cls, problem: Problem) -> "Evidence":
+    def of(cls, problem: Problem) -> Evidence:
         """A word that occurs once is left out, since it may itself be a typo."""
         counts = {word: n for word, n in word_counts(problem.texts).items() if n > 1}
         classes = 2 if problem.tagged else len(problem.classes)

@@ -79,8 +79,9 @@ class DualArmor(Objective):
         slopes = inputs["inputs_embeds"].grad
         assert slopes is not None
         width = self.lengths[rows[drawn]].max()
-        kept = drawn, slice(-width, None) if self.encoder.tokenizer.pads_left else slice(width)
-        before = outputs.detach()[kept if outputs.ndim == 3 else drawn]
+        tokens = slice(-width, None) if self.encoder.tokenizer.pads_left else slice(width)
+        kept = torch.from_numpy(drawn), tokens
+        before = outputs.detach()[kept if outputs.ndim == 3 else kept[0]]
         return clean.detach() + self._extra(rows[drawn], ids[kept], slopes[kept], before)
 
     def _extra(self, rows: Ints, ids: Tensor, slopes: Tensor, outputs: Tensor) -> Tensor:

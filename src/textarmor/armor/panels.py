@@ -66,7 +66,7 @@ class Heads(Panel):
         self._spread = cdist(weights, weights) / 3
 
     @classmethod
-    def fitted(cls, model: NetworkModel, problem: Problem, weights: Floats, seed: int) -> "Heads":
+    def fitted(cls, model: NetworkModel, problem: Problem, weights: Floats, seed: int) -> Heads:
         rows = problem[np.random.default_rng(seed).permutation(len(problem.texts))[:_PROBE_ROWS]]
         features = model.encoder.run(rows.texts, _features, draft=True)[:, len(model.labels) :]
         width = model.encoder.network.get_input_embeddings().weight.shape[1]
@@ -125,7 +125,9 @@ class Snapshots(Panel):
 
     def _logits(self, texts: Sequence[str], draft: bool) -> Floats:
         floor = 1e-3 if isinstance(self.model, TfidfModel) else 1e-30  # a tree's leaves are pure
-        return np.log([m.predict(texts, draft=draft).probabilities + floor for m in self._members])
+        answers = [member.predict(texts, draft=draft).probabilities for member in self._members]
+        logits: Floats = np.log(np.stack(answers) + floor)
+        return logits
 
     def _slopes(self, texts: Sequence[str], decided: Ints, margins: Floats) -> Floats:
         if not isinstance(self.model, NetworkModel):

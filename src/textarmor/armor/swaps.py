@@ -137,10 +137,11 @@ class Swaps:
 
     def _scattered(self, ids: Tensor, kinds: Ints, shares: Floats) -> Tensor:
         """The pieces of each token: itself, or for each row's share of words a random edit."""
-        rows, places = np.nonzero(self._rng.random(ids.shape) < shares[:, None])
-        options = self._rng.integers(_OPTIONS, size=len(rows))
+        scattered = torch.from_numpy(self._rng.random(ids.shape) < shares[:, None])
+        rows, places = scattered.nonzero(as_tuple=True)
+        options = torch.from_numpy(self._rng.integers(_OPTIONS, size=len(rows)))
         edited = nn.functional.pad(ids[..., None].int(), (0, _PIECES - 1), value=-1)
-        drawn = self._pieces[kinds[rows], ids[rows, places], options]
+        drawn = self._pieces[torch.from_numpy(kinds)[rows], ids[rows, places], options]
         edited[rows, places] = drawn.where(drawn[:, :1] >= 0, edited[rows, places])
         return edited
 

@@ -31,7 +31,7 @@ class Answer(NamedTuple):
     def confidence(self) -> float:
         return float(self.probabilities[self.decision])
 
-    def reordered(self, order: list[int]) -> "Answer":
+    def reordered(self, order: list[int]) -> Answer:
         moved = order.index(self.decision), self.probabilities[order], self.scores[order]
         return Answer(*moved, self.verdict, self.suspicion)
 
@@ -39,7 +39,13 @@ class Answer(NamedTuple):
 def answers(found: Predictions) -> Iterator[Answer]:
     decisions, verdicts = found.decisions.tolist(), found.verdicts.tolist()
     return map(
-        Answer, decisions, found.probabilities, found.scores, verdicts, found.suspicion.tolist()
+        Answer,
+        decisions,
+        found.probabilities,
+        found.scores,
+        verdicts,
+        found.suspicion.tolist(),
+        strict=True,
     )
 
 

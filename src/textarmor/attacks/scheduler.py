@@ -1,12 +1,9 @@
 """Runs many generators side by side, and answers their calls in shared batches."""
 
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from textarmor.core.errors import Unreachable
-
-T = TypeVar("T")
-Item = TypeVar("Item", bound=Hashable)
 
 _MOST_IN_FLIGHT = 256
 _CHARACTERS_IN_FLIGHT = 24_000  # keeps the wait short, and an interruption cheap, on long texts
@@ -17,11 +14,13 @@ class Call(NamedTuple):
     items: Sequence[Any]
 
 
-Steps = Generator[Call, list[Any], T]
+type Steps[T] = Generator[Call, list[Any], T]
 """Work that waits on batched calls, and returns a `T`. Run it with `yield from`."""
 
 
-def batched(function: Callable[[list[Item]], Iterable[T]], items: Sequence[Item]) -> Steps[list[T]]:
+def batched[Item: Hashable, T](
+    function: Callable[[list[Item]], Iterable[T]], items: Sequence[Item]
+) -> Steps[list[T]]:
     """`function(items)`, in one batch with all other work that waits on the same function."""
     return (yield Call(function, items)) if items else []
 
@@ -31,7 +30,7 @@ class _Job(NamedTuple):
     size: int
 
 
-def run_together(jobs: Iterable[tuple[Steps[T], int]]) -> Iterator[T]:
+def run_together[T](jobs: Iterable[tuple[Steps[T], int]]) -> Iterator[T]:
     """The results of `(steps, size in characters)` jobs, as they finish."""
     pending = (_Job(*job) for job in jobs)
     waiting: dict[Any, list[tuple[_Job, Call]]] = {}

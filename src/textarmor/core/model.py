@@ -35,16 +35,16 @@ class Predictions:
     """How far a guard is from letting the answer through, which it does at 0 or less."""
 
     @classmethod
-    def of(cls, probabilities: Floats, decisions: Ints | None = None) -> "Predictions":
+    def of(cls, probabilities: Floats, decisions: Ints | None = None) -> Predictions:
         decided = probabilities.argmax(axis=1) if decisions is None else decisions
         verdicts, suspicion = np.full(len(decided), ACCEPT), np.full(len(decided), -np.inf)
         return cls(decided, probabilities, np.log(probabilities + _TINY), verdicts, suspicion)
 
     @classmethod
-    def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
+    def joined(cls, parts: Sequence[Predictions]) -> Predictions:
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
-    def __getitem__(self, rows: NDArray[np.bool_] | Ints) -> "Predictions":
+    def __getitem__(self, rows: NDArray[np.bool_] | Ints) -> Predictions:
         return Predictions(*(values[rows] for values in vars(self).values()))
 
     @property
@@ -52,7 +52,7 @@ class Predictions:
         """The probability of each decided class."""
         return self.probabilities[np.arange(len(self.decisions)), self.decisions]
 
-    def with_threshold(self, index: int, threshold: float) -> "Predictions":
+    def with_threshold(self, index: int, threshold: float) -> Predictions:
         """Decide for one class from a probability up, and otherwise for the best other class."""
         chance = self.probabilities[:, index]
         rest = np.delete(self.probabilities, index, axis=1).sum(axis=1)

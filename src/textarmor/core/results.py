@@ -31,7 +31,7 @@ class ModelInfo(Record):
     labels: tuple[str, ...]
 
     @classmethod
-    def of(cls, model: Reader) -> "ModelInfo":
+    def of(cls, model: Reader) -> ModelInfo:
         return cls(name=model.name, labels=model.labels)
 
 
@@ -42,7 +42,7 @@ class DataInfo(Record):
     guessed: dict[str, str] = Field(default={}, repr=False)
 
     @classmethod
-    def of(cls, data: Dataset) -> "DataInfo":
+    def of(cls, data: Dataset) -> DataInfo:
         rows, guessed = len(data.examples), dict(data.guessed)
         return cls(name=data.name, rows=rows, skipped=data.skipped, guessed=guessed)
 

@@ -20,7 +20,7 @@ class Tagging(NamedTuple):
     """Each word's log-probability of each tag."""
     verdict: int = ACCEPT
 
-    def reordered(self, order: list[int]) -> "Tagging":
+    def reordered(self, order: list[int]) -> Tagging:
         return self._replace(scores=self.scores[:, order])
 
 

@@ -28,7 +28,7 @@ class Table:
     layout: Layout = field(default_factory=Layout)
 
     @classmethod
-    def of_records(cls, name: str, records: Sequence[Mapping[Any, Any]]) -> "Table":
+    def of_records(cls, name: str, records: Sequence[Mapping[Any, Any]]) -> Table:
         """Keys that differ only in case are one column, unless a record holds both."""
         keys = list(dict.fromkeys(key for record in records for key in record))
         column = {key: fold(str(key)) for key in keys}
@@ -48,7 +48,7 @@ class Table:
         name: str,
         columns: Mapping[Any, Iterable[Any]],
         class_names: Mapping[str, Sequence[str]] | None = None,
-    ) -> "Table":
+    ) -> Table:
         values = [list(column) for column in columns.values()]
         if len(lengths := {len(column) for column in values}) > 1:
             raise InputError(f"The columns of {name} differ in length: {sorted(lengths)}.")

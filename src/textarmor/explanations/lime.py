@@ -21,7 +21,7 @@ class Design(NamedTuple):
     gram: Floats
 
     @classmethod
-    def of(cls, masks: Masks, times: Floats) -> "Design":
+    def of(cls, masks: Masks, times: Floats) -> Design:
         words = masks.shape[1]
         distance = 100 * (1 - np.sqrt(masks.sum(axis=1) / words))
         weights = times * np.exp(-(distance**2) / (2 * _KERNEL_WIDTH**2))

@@ -24,6 +24,6 @@ def calibration(confidence: Floats, correct: NDArray[np.bool_]) -> Calibration:
     members = [_bins(confidence) == i for i in range(BINS)]
     return Calibration(
         counts=[int(rows.sum()) for rows in members],
-        confidence=[confidence[rows].mean() if rows.any() else None for rows in members],
+        confidence=[float(confidence[rows].mean()) if rows.any() else None for rows in members],
         accuracy=[correct[rows].mean() if rows.any() else None for rows in members],
     )

@@ -64,7 +64,7 @@ def classification(truth: Ints, predictions: Predictions, labels: Sequence[str])
     def of_class(c: int) -> ClassFigures:
         size = int(counts[c].sum())
         shares, bounds = rates(
-            precision=(counts[c, c], counts[:, c].sum()), recall=(counts[c, c], size)
+            precision=(counts[c, c], int(counts[:, c].sum())), recall=(counts[c, c], size)
         )
         for name in ("f1", "pr_auc"):
             shares[name] = values.pop(f"{name} {c}", None)

@@ -29,7 +29,7 @@ class Fate(NamedTuple):
     broken_with_meaning: bool
 
     @classmethod
-    def of(cls, rows: Sequence[Attempt], most: float, free: bool) -> "Fate":
+    def of(cls, rows: Sequence[Attempt], most: float, free: bool) -> Fate:
         def counts(row: Attempt) -> bool:
             return row.words <= most if row.within_budget else free
 

@@ -58,7 +58,7 @@ def checked_probabilities(name: str, output: Any, count: int, classes: int = 0) 
         output = output.detach().cpu().double()
     try:
         values = np.asarray(output, dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise refuse(
             f"the wrong shape or type: {repr(output)[:60]}. It must return one row of "
             "probabilities for each text."

@@ -96,7 +96,7 @@ class ServedModel(Model):
             raise failure(f"{self.name} answered POST /predict with status {reply.status}")
         try:
             return dict(reply.json())
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise InputError(f"{self.name} did not answer with a JSON object.") from None
 
     def _answers(self, reply: dict[str, Any], count: int) -> list[str]:

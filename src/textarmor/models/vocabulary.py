@@ -47,7 +47,7 @@ class _Memory:
     def add(self, texts: Sequence[str]) -> None:
         found = sequences(texts, lambda text: map(self.ids.__getitem__, split(text)))
         # The product orders a row by its text alone, so no sum depends on what else is remembered.
-        width, used = len(self.ids) + 1, self._bounds[len(self.rows)]
+        width, used = len(self.ids) + 1, int(self._bounds[len(self.rows)])
         bags = found.matrix(width) @ sparse.eye_array(width, dtype=np.int32, format="csr")
         self._words = _extended(self._words, used, bags.indices)
         self._counts = _extended(self._counts, used, bags.data)

@@ -73,7 +73,7 @@ class Committee(Ensemble):
         count: int,
         fit: Callable[[Problem], Model],
         progress: Progress,
-    ) -> "Committee":
+    ) -> Committee:
         members: list[Model | int] = []
         for part in parts_of(problem, count, progress):
             wordless = not isinstance(part, int) and not any(
@@ -106,7 +106,7 @@ class LinearCommittee(Ensemble):
         self._weights.check_format(full_check=True)
 
     @classmethod
-    def fitted(cls, problem: Problem, count: int, progress: Progress) -> "LinearCommittee":
+    def fitted(cls, problem: Problem, count: int, progress: Progress) -> LinearCommittee:
         from textarmor.training.classical import logistic  # slow to import
 
         classes = len(problem.classes)

@@ -97,7 +97,8 @@ class Corpus:
 
     def quote(self, place: int, length: int) -> str:
         """A phrase as its text spells it."""
-        text, first = self.texts[self.owners[place]], place - self.starts[self.owners[place]] - 1
+        owner = int(self.owners[place])
+        text, first = self.texts[owner], place - self.starts[owner] - 1
         spans = [match.span() for match in TOKEN.finditer(text.lower())]
         source = text if len(text.lower()) == len(text) else text.lower()
         return str(source[spans[max(first, 0)][0] : spans[first + length - 1][1]])

@@ -68,7 +68,7 @@ async def _texts(request: Request) -> list[str]:
             raise HTTPException(413, f"A request may have {MAX_BODY_BYTES:,} bytes.")
     try:
         texts = json.loads(body)["texts"]
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except ValueError, LookupError, TypeError, RecursionError:
         texts = None
     if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
         raise HTTPException(422, 'Send JSON of the form {"texts": ["..."]}.')

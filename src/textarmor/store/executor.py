@@ -5,15 +5,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import as_completed
-from typing import Any, TypeVar
-
-Unit = TypeVar("Unit")
-Outcome = TypeVar("Outcome")
+from typing import Any
 
 _work: Callable[[Any], Any]
 
 
-def run_units(
+def run_units[Unit, Outcome](
     work: Callable[[Unit], Outcome], units: Sequence[Unit], jobs: int
 ) -> Iterator[tuple[Unit, Outcome | Exception]]:
     """Each unit with its outcome or its error, as they finish. A worker receives `work` once."""
@@ -35,7 +32,7 @@ def run_units(
         pool.shutdown(kill_workers=True)
 
 
-def _outcome(call: Callable[..., Outcome], *arguments: Any) -> Outcome | Exception:
+def _outcome[Outcome](call: Callable[..., Outcome], *arguments: Any) -> Outcome | Exception:
     try:
         return call(*arguments)
     except Exception as error:

@@ -55,7 +55,11 @@ def logistic(
     if len(present) > 1:
         balance = "balanced" if weights is None else None
         fitted = LogisticRegression(
-            C=strength, solver="newton-cg", tol=tolerance, max_iter=1000, class_weight=balance
+            alpha=1 / strength,
+            solver="newton-cg",
+            tol=tolerance,
+            max_iter=1000,
+            class_weight=balance,
         ).fit(features, targets, sample_weight=weights)
         scored = present[-len(fitted.coef_) :]  # of two classes, only the second
         columns[:, scored], bias[scored] = fitted.coef_.T, fitted.intercept_

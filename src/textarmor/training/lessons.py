@@ -58,8 +58,8 @@ class Classifying(Task):
 
     def lessons(self, examples: Sequence[Example]) -> list[Lesson]:
         rows = self.encoder.tokenizer.encode([example.text for example in examples])
-        targets = np.array([self._index[str(example.label)] for example in examples])
-        return list(map(Lesson, rows, targets))
+        targets = [np.array(self._index[str(example.label)]) for example in examples]
+        return list(map(Lesson, rows, targets, strict=True))
 
     def losses(self, outputs: Tensor, lessons: Sequence[Lesson]) -> Tensor:
         targets = torch.from_numpy(np.array([lesson.targets for lesson in lessons]))

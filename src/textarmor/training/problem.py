@@ -34,10 +34,10 @@ class Problem:
         index: dict[str | None, int] = {None: 0} | {name: i for i, name in enumerate(self.classes)}
         return np.array([index[example.label] for example in self.examples], np.int64)
 
-    def __getitem__(self, rows: Ints) -> "Problem":
+    def __getitem__(self, rows: Ints) -> Problem:
         return Problem([self.examples[i] for i in rows], self.classes)
 
-    def resampled(self, seed: int) -> "Problem":
+    def resampled(self, seed: int) -> Problem:
         rows = len(self.examples)
         return self[np.random.default_rng(seed).integers(rows, size=rows)]
 

@@ -27,7 +27,7 @@ class Recipe:
     pretrained: str | None = None
     lora: bool = False
 
-    def adjusted(self, training: Training, rows: int, classes: int) -> "Recipe":
+    def adjusted(self, training: Training, rows: int, classes: int) -> Recipe:
         given = training.model_dump(exclude_none=True)
         recipe = replace(self, **{k: v for k, v in given.items() if hasattr(self, k)})
         if training.epochs:

@@ -1,7 +1,7 @@
 """Options that several commands share, and the checks that come before any long work."""
 
 from collections.abc import Mapping
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 from pydantic import BaseModel, ValidationError
 
@@ -15,8 +15,6 @@ from textarmor.data.reading import DataOptions, read_dataset, sample, untagged
 from textarmor.data.tagged import match_types
 from textarmor.loading import ModelOptions, OtherOrder, load_model, split_names
 from textarmor.store.folder import Location
-
-Settings = TypeVar("Settings", bound=BaseModel)
 
 
 class SampleOptions(TypedDict, total=False):
@@ -79,7 +77,7 @@ def open_inputs(
     return loaded, match_types(dataset, loaded.types) if dataset.tagged else dataset
 
 
-def checked(kind: type[Settings], /, **values: Any) -> Settings:
+def checked[Settings: BaseModel](kind: type[Settings], /, **values: Any) -> Settings:
     """Settings, or an error that names the flag at fault."""
     try:
         return kind(**values)

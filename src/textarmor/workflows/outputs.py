@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from textarmor.core.audit import AuditResult
 from textarmor.core.certificates import CertifyResult
@@ -20,8 +20,6 @@ from textarmor.core.training import TrainResult
 from textarmor.store.files import json_line
 from textarmor.store.folder import RESULT_FILES, Location, Output
 
-Saved = TypeVar("Saved", bound=Result)
-
 _FIGURES, _ROWS, _PAGE = RESULT_FILES
 _KINDS: dict[str, type[Result]] = {
     "audit": AuditResult,
@@ -37,7 +35,9 @@ _KINDS: dict[str, type[Result]] = {
 _FOR_TAGGERS: dict[str, type[Result]] = {"robust_f1": EntityAuditResult, "f1": TaggingResult}
 
 
-def save(result: Saved, output: Output, write_more: Callable[[Path], Any] | None = None) -> Saved:
+def save[Saved: Result](
+    result: Saved, output: Output, write_more: Callable[[Path], Any] | None = None
+) -> Saved:
     """Earlier files stay until all the new ones are whole."""
     if output.path is None:
         return result

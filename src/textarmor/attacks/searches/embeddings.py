@@ -34,7 +34,7 @@ class _Space(NamedTuple):
     edits: list[Edit]
 
     @classmethod
-    def of(cls, trial: Trial, gradient: Gradient, near: Proposer) -> Steps["_Space | None"]:
+    def of(cls, trial: Trial, gradient: Gradient, near: Proposer) -> Steps[_Space | None]:
         assert trial.victim.white_box
         slopes = norm(owned_tokens(gradient, trial.editable, ()) @ gradient.gradients, axis=1)
         steepest = (

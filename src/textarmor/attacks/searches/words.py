@@ -42,5 +42,5 @@ def swap_entities(trial: Trial, names: Mapping[str, Sequence[str]]) -> Steps[Non
     for start, end, kind in trial.goal.held:
         pool = names.get(kind, ())
         drawn = trial.rng.choice(len(pool), min(len(pool), _NAMES_DRAWN), replace=False)
-        yield from trial.offer({stretch(trial.text, start, end): [pool[i] for i in drawn]})
+        yield from trial.offer({stretch(trial.text, start, end): [pool[i] for i in drawn.tolist()]})
     yield from word_search(trial)

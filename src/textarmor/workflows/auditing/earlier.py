@@ -36,7 +36,7 @@ class Earlier:
     rows: Sequence[Attempt]
 
     @classmethod
-    def of(cls, source: Audit | Location) -> "Earlier":
+    def of(cls, source: Audit | Location) -> Earlier:
         try:
             found = source if isinstance(source, Result) else load_result(source)
         except InputError as error:

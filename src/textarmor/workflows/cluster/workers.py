@@ -7,14 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 from uuid import uuid4
 
 from textarmor.core.errors import InputError, cause
 from textarmor.core.progress import Progress
-
-Unit = TypeVar("Unit")
 
 Preparer = Callable[[str], Callable[[Any], Any]]
 """From a worker's device to the function that does a unit there."""
@@ -53,7 +51,7 @@ class Workers:
         with warnings.catch_warnings(action="ignore"):  # that it is large
             self._work = self._client.submit(bytes, packed, key=f"work-{uuid4().hex}")
 
-    def run(self, units: Sequence[Unit]) -> Iterator[tuple[Unit, Any]]:
+    def run[Unit](self, units: Sequence[Unit]) -> Iterator[tuple[Unit, Any]]:
         """Each unit with its outcome or its error, as they finish."""
         from distributed import as_completed
 
