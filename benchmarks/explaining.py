@@ -14,8 +14,9 @@ from lime.lime_text import LimeTextExplainer
 import textarmor
 from benchmarks.figures import arguments, record
 from benchmarks.textattack.victims import TRANSFORMER, tfidf_pipeline
-from textarmor.explanations.bag import Bag
 from textarmor.explanations.drift import drift
+
+TEXTS = 50
 
 
 def linear(data):
@@ -23,7 +24,7 @@ def linear(data):
     return (
         pipeline,
         pipeline.predict_proba,
-        list(pd.read_parquet(data / "imdb/test.parquet")["text"][:20]),
+        list(pd.read_parquet(data / "imdb/test.parquet")["text"][:TEXTS]),
     )
 
 
@@ -41,7 +42,7 @@ def transformer(data):
     return (
         TRANSFORMER,
         classify,
-        [next(s for s in sentences if len(Bag(s).words) == n) for n in (10, 14, 18)],
+        list(sentences[:TEXTS]),
     )
 
 

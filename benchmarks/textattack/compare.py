@@ -2,7 +2,7 @@
 
     python -m benchmarks.textattack.compare --data FOLDER --peer PYTHON [CASE ...]
 
-The time to the peer's success is that of the first --max-queries on a fixed ladder that reaches it.
+Each tool runs its whole search, so that no setting is picked on the rows that are reported.
 """
 
 import json
@@ -25,7 +25,6 @@ from textarmor.language.judge import load_judge
 from textarmor.language.similarity import load_similarity
 from textarmor.language.thesaurus import readings
 
-LADDER = (4, 5, 6, 8, 12, 16, 20, 24, 32, 48, 64, 96, 128)
 SECOND_JUDGE = "cross-encoder/nli-MiniLM2-L6-H768"
 
 
@@ -43,10 +42,10 @@ class Case(NamedTuple):
 CASES = {
     "sst2-typo": Case("typo", "sst2/validation", 100, as_installed=3),
     "sst2-synonym": Case("synonym", "sst2/validation", 100),
-    "imdb-typo": Case("typo", "imdb/test", 12, most_words=80),
-    "imdb-synonym": Case("synonym", "imdb/test", 5, most_words=80),
-    "tfidf-imdb-typo": Case("typo", "imdb/test", 30, train="imdb/train"),
-    "tfidf-imdb-synonym": Case("synonym", "imdb/test", 5, most_words=150, train="imdb/train"),
+    "imdb-typo": Case("typo", "imdb/test", 50, most_words=80),
+    "imdb-synonym": Case("synonym", "imdb/test", 50, most_words=80),
+    "tfidf-imdb-typo": Case("typo", "imdb/test", 50, train="imdb/train"),
+    "tfidf-imdb-synonym": Case("synonym", "imdb/test", 50, most_words=150, train="imdb/train"),
     "tfidf-sst2-typo": Case("typo", "sst2/validation", 100, train="sst2_sentences/train"),
     "tfidf-sst2-synonym": Case("synonym", "sst2/validation", 50, train="sst2_sentences/train"),
 }
@@ -97,13 +96,7 @@ def compare(name: str, case: Case, data: Path, python: str) -> dict:
         figures = result.attacks[case.attack]
         return {"successes": figures.broken, "queries": figures.queries, "seconds": figures.seconds}
 
-    def first_to_match() -> dict | None:
-        runs = ({"max_queries": most, **ours(max_queries=most)} for most in LADDER)
-        return next((run for run in runs if run["successes"] >= wins), None)
-
-    default, matched = ours(), first_to_match()
-    if not matched and default["successes"] >= wins:
-        matched = default
+    default = ours()
     figures = {
         "rows": len(rows),
         "correct": len(tried),
@@ -114,16 +107,15 @@ def compare(name: str, case: Case, data: Path, python: str) -> dict:
             "peak_mb": peer["peak_mb"],
         },
         "default_effort": default,
-        "at_peer_success": matched,
-        "speed_up": matched and seconds / matched["seconds"],
+        "speed_up": seconds / default["seconds"],
         "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
     }
     with mock.patch.dict(os.environ, TEXTARMOR_BF16="0"):
         load_similarity.cache_clear()
         fast, model = model, textarmor.load_model(tfidf_pipeline(train) if train else TRANSFORMER)
-        ours(max_queries=4)  # as above, its first run is not the timed one
-        figures["without_bf16"] = plain = first_to_match()
-        figures["speed_up_without_bf16"] = plain and seconds / plain["seconds"]
+        ours(max_queries=4)  # warms the model up
+        figures["without_bf16"] = plain = ours()
+        figures["speed_up_without_bf16"] = seconds / plain["seconds"]
     load_similarity.cache_clear()
     model = fast
     if few := case.as_installed:

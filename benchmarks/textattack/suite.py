@@ -7,7 +7,7 @@ import pandas as pd
 
 import textarmor
 from benchmarks.figures import arguments, record
-from benchmarks.textattack.compare import LADDER, run_peer
+from benchmarks.textattack.compare import run_peer
 from benchmarks.textattack.victims import TRANSFORMER
 
 BUDGETED = ["synonym", "typo", "homoglyph", "evasion", "fgsm", "pgd", "contextual"]
@@ -33,21 +33,10 @@ if __name__ == "__main__":
     figures["peer union"] = {"robust_accuracy": len(held) / len(rows), "seconds": seconds}
 
     model = textarmor.load_model(TRANSFORMER)
-    for most in LADDER:
-        result = textarmor.audit(model, rows, attacks="contextual", max_queries=most, **LIMITS)
-        own = result.attacks["contextual"]
-        figures["contextual"] = {
-            "max_queries": most,
-            "successes": own.broken,
-            "seconds": own.seconds,
-        }
-        if own.broken >= figures["peer contextual"]["successes"]:
-            break
-    for most in (4, 12, None):
-        result = textarmor.audit(model, rows, attacks=BUDGETED, max_queries=most, **LIMITS)
-        figures[f"union, max_queries {most}"] = {
-            "robust_accuracy": result.worst_case_within_budget.robust_accuracy,
-            "seconds": sum(own.seconds for own in result.attacks.values()),
-            "successes": {name: own.broken for name, own in result.budgets[3].attacks.items()},
-        }
-        record("textattack", "suite", figures)
+    result = textarmor.audit(model, rows, attacks=BUDGETED, **LIMITS)
+    figures["our union"] = {
+        "robust_accuracy": result.worst_case_within_budget.robust_accuracy,
+        "seconds": sum(own.seconds for own in result.attacks.values()),
+        "successes": {name: own.broken for name, own in result.budgets[3].attacks.items()},
+    }
+    record("textattack", "suite", figures)
