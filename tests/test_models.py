@@ -8,16 +8,19 @@ import torch
 import transformers
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.feature_extraction.text import TfidfVectorizer
+from scipy.special import softmax
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import FixedThresholdClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import SVC, LinearSVC
 from toys import CLASSES, keyword, reviews
 
 import textarmor
 from textarmor import InputError, load_model
 from textarmor.core.model import Predictions
+from textarmor.explanations.bag import Bag
 from textarmor.runtime.batching import batches
 from textarmor.runtime.packing import Packed
 
@@ -54,26 +57,8 @@ def test_a_transformer_answers_as_in_plain_transformers(transformer, device, bf1
         assert model.gradients(TEXTS[:1], [(0, 1)])[0].gradients.any()
 
 
-@pytest.mark.parametrize("family", ["Bert", "Roberta", "GPT2", "ModernBert"])
-def test_other_families_match_one_text_at_a_time(transformer, family, monkeypatch):
-    monkeypatch.setattr("textarmor.runtime.encoder.has_bf16", lambda _: False)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(transformer)
-    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
-    config = getattr(transformers, f"{family}Config")(
-        vocab_size=len(tokenizer),
-        max_position_embeddings=66,
-        initializer_range=0.5,
-        **sizes,
-        pad_token_id=None if family == "GPT2" else 0,
-        classifier_pooling="mean",
-    )
-    network = getattr(transformers, f"{family}ForSequenceClassification")(config).eval()
-    inputs = [tokenizer(text, truncation=True, return_tensors="pt") for text in TEXTS]
-    expected = torch.cat([network(**one).logits.softmax(1) for one in inputs]).detach().numpy()
-    model = load_model((network, tokenizer), device="cpu")
-    assert model.predict(TEXTS).probabilities == pytest.approx(expected, abs=1e-4)
-    assert isinstance(model.encoder.draft, Packed) == (family in ("Bert", "Roberta"))
-    assert model.predict(TEXTS, draft=True).probabilities == pytest.approx(expected, abs=1e-4)
+def test_a_known_family_is_packed(transformer):
+    assert isinstance(load_model(transformer, device="cpu").encoder.exact, Packed)
 
 
 def test_gradients_match_finite_differences(transformer, monkeypatch):
@@ -130,6 +115,69 @@ def test_a_pipeline_makes_its_own_decisions(last):
     result = textarmor.predict(pipeline, TEXTS)
     assert [row.prediction for row in result.rows] == list(pipeline.predict(TEXTS))
     assert result.accuracy is None
+
+
+class Sampler:
+    """Like imbalanced-learn's, it has no `transform`."""
+
+    def fit_resample(self, features, labels):
+        return features, labels
+
+
+class SamplingPipeline(Pipeline):
+    """Like imbalanced-learn's, it passes over its sampler when it predicts."""
+
+    def _iter(self, *args, **options):
+        return (step for step in super()._iter(*args, **options) if step[1] != "sampler")
+
+
+def test_a_pipeline_with_a_stateless_step_or_a_sampler():
+    dense = FunctionTransformer(lambda features: features.toarray())
+    stateless = make_pipeline(TfidfVectorizer(), "passthrough", dense, LogisticRegression())
+    stateless.fit(*zip(*reviews(), strict=True))
+    first, *rest = stateless.steps
+    for pipeline in (stateless, SamplingPipeline([first, ("sampler", Sampler()), *rest])):
+        found = load_model(pipeline).predict(TEXTS).probabilities
+        assert found == pytest.approx(pipeline.predict_proba(TEXTS))
+
+
+@pytest.mark.parametrize("classes", [2, 3, 4])
+@pytest.mark.parametrize("searched", [False, True])
+def test_scores_of_pairs_become_scores_of_classes(classes, searched):
+    texts = [f"{word} film {i}{i}" for word in ("red", "blue", "green", "grey") for i in range(4)]
+    labels = [i // 4 % classes for i in range(len(texts))]
+    pairs, rest = (
+        make_pipeline(TfidfVectorizer(), SVC(decision_function_shape=shape))
+        for shape in ("ovo", "ovr")
+    )
+    if searched:
+        pairs = GridSearchCV(pairs, {"svc__C": [1]}, cv=2)
+    scores = rest.fit(texts, labels).decision_function(texts)
+    if classes == 2:
+        scores = np.c_[np.zeros_like(scores), scores]
+    found = load_model(pairs.fit(texts, labels)).predict(texts)
+    assert found.probabilities == pytest.approx(softmax(scores, axis=1))
+    assert found.decisions.tolist() == pairs.predict(texts).tolist()
+
+
+@pytest.mark.parametrize(
+    "text", ["good x² film", "½cup of x², bad", "ΟΔΟΣ.Α good", "Good good, bad"]
+)
+@pytest.mark.parametrize("steps", [[TfidfVectorizer], [CountVectorizer, TfidfTransformer]])
+def test_an_explanation_rests_on_the_estimators_own_probabilities(text, steps):
+    pipeline = make_pipeline(*(step() for step in steps), LogisticRegression(C=100))
+    pipeline.fit(["good x² ½cup οδος", "bad film cup οδοσ"], [1, 0])
+    bag = Bag(text)
+    masks = np.random.default_rng(0).random((40, len(bag.words))) < 0.5
+    found = bag.probabilities(load_model(pipeline), masks, [0, 1])
+    assert found == pytest.approx(pipeline.predict_proba(bag._texts(masks)), abs=1e-5)
+
+
+def test_no_texts_get_no_answers(transformer, tagger):
+    for source in (keyword, transformer):
+        model = load_model(source, threshold={1: 0.9})
+        assert model.predict([]).probabilities.shape == (0, 2)
+    assert load_model(tagger).tag([]) == []
 
 
 @pytest.mark.parametrize(

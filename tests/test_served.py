@@ -90,6 +90,29 @@ def test_batches_shrink_to_the_servers_limit(server):
     assert textarmor.predict(server.url, reviews()).accuracy == 1
 
 
+@pytest.mark.parametrize("form", ["probabilities", "names", "indices"])
+def test_each_reply_is_read_by_its_own_labels(server, form):
+    def rotating(texts):
+        shift = len(server.requests)
+        labels = [("a", "b", "c")[(i + shift) % 3] for i in range(3)]
+        fields = {
+            "probabilities": {"probabilities": [[float(c == t) for c in labels] for t in texts]},
+            "names": {"predictions": texts},
+            "indices": {"predictions": [labels.index(text) for text in texts]},
+        }
+        return 200, {"labels": labels, **fields[form]}, {}
+
+    server.answer = lambda texts: (200, {"labels": ["a", "b", "c"], "predictions": ["a"]}, {})
+    model = textarmor.load_model(server.url)
+    server.answer = rotating
+    for _ in range(3):
+        found = model.predict(["c", "a", "b"])
+        assert found.decisions.tolist() == found.probabilities.argmax(axis=1).tolist() == [2, 0, 1]
+    server.answer = honest
+    with pytest.raises(textarmor.InputError, match="first had the classes"):
+        model.predict(["a"])
+
+
 def test_a_server_that_gives_only_labels(server):
     server.answer = lambda texts: (200, {"predictions": honest(texts)[1]["predictions"]}, {})
     result = textarmor.audit(server.url, reviews()[:2], attacks="typo", max_queries=50)

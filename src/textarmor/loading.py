@@ -92,7 +92,7 @@ def _import(path: str) -> Any:
             getattr, attribute.split("."), importlib.import_module(module.removesuffix(".py"))
         )
     except Exception as error:  # importing runs the user's code
-        hint = f" For a served model, give http://{path}." * attribute.isdecimal()
+        hint = f" For a served model, give http://{path}." if attribute.isdecimal() else ""
         raise InputError(f"Cannot import the model {path} ({cause(error)}).{hint}") from error
 
 
@@ -111,11 +111,13 @@ def _adapt(
         return ScikitModel(name, source)
     if hasattr(owner := getattr(source, "__self__", None), "classes_") and labels is None:
         labels = split_names(getattr(owner, "classes_", ()))  # as in `pipeline.predict_proba`
-    network, tokenizer = source, None
-    if isinstance(source, tuple) and len(source) == 2:
-        network, tokenizer = source
-    elif type(source).__module__.startswith("transformers.pipelines"):
-        network, tokenizer = source.model, source.tokenizer
+    if any(kind.__module__ == "transformers.pipelines.base" for kind in type(source).__mro__):
+        from textarmor.models import huggingface
+        from textarmor.runtime.device import pick_device
+
+        return huggingface.from_pipeline(source, labels, pick_device(device))
+    is_pair = isinstance(source, tuple) and len(source) == 2
+    network, tokenizer = source if is_pair else (source, None)
     if hasattr(network, "config") and hasattr(network, "name_or_path"):
         from textarmor.models import huggingface
         from textarmor.runtime.device import pick_device
@@ -137,7 +139,7 @@ def _from_name(name: str, device: str) -> Model | Tagger:
             "your own, and give that as module:attribute."
         )
     if not path.is_dir() and (path.exists() or path.is_absolute() or name.startswith(".")):
-        hint = f" For a model in that file, give {path.stem}:NAME." * (path.suffix == ".py")
+        hint = f" For a model in that file, give {path.stem}:NAME." if path.suffix == ".py" else ""
         raise InputError(f"There is no model folder {name!r}.{hint}")
     model: Model | Tagger
     if (manifest := read_manifest(path)) and (

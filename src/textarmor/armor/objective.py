@@ -11,9 +11,10 @@ from torch.nn import functional
 from textarmor.armor.paraphrases import paraphrased
 from textarmor.armor.sanitiser import Sanitiser
 from textarmor.armor.swaps import SEMANTIC, TYPO, Swaps
+from textarmor.core.errors import InputError
 from textarmor.core.hardening import Defence
 from textarmor.core.model import Ints
-from textarmor.runtime.encoder import Inputs
+from textarmor.runtime.encoder import Inputs, differentiating
 from textarmor.training.lessons import Lesson, Task
 from textarmor.training.objective import Objective
 from textarmor.training.problem import Problem
@@ -42,6 +43,11 @@ class DualArmor(Objective):
         defence: Defence,
         sanitiser: Sanitiser | None,
     ) -> None:
+        if not task.encoder.has_gradients:
+            raise InputError(
+                f"A {type(task.encoder.network).__name__} has no gradients, which hardening needs "
+                "to choose its edits. Harden a model of another family, such as BERT or RoBERTa."
+            )
         if sanitiser and not learn.tagged:
             examples = list(learn.examples)
             examples[::_SANITISED] = [
@@ -79,8 +85,7 @@ class DualArmor(Objective):
         slopes = inputs["inputs_embeds"].grad
         assert slopes is not None
         width = self.lengths[rows[drawn]].max()
-        tokens = slice(-width, None) if self.encoder.tokenizer.pads_left else slice(width)
-        kept = torch.from_numpy(drawn), tokens
+        kept = torch.from_numpy(drawn), slice(width)
         before = outputs.detach()[kept if outputs.ndim == 3 else kept[0]]
         return clean.detach() + self._extra(rows[drawn], ids[kept], slopes[kept], before)
 
@@ -122,7 +127,7 @@ class DualArmor(Objective):
         edited = []
         for start in range(0, len(lessons), _VALIDATION_BATCH):
             part = lessons[start : start + _VALIDATION_BATCH]
-            with torch.backends.cudnn.flags(enabled=False):
+            with differentiating():
                 ids, inputs = self._embedded(part)
                 loss = self.task.losses(self.outputs(inputs), part).sum()
                 (slopes,) = torch.autograd.grad(loss, inputs["inputs_embeds"])
@@ -133,7 +138,7 @@ class DualArmor(Objective):
 
     def _embedded(self, lessons: Sequence[Lesson]) -> tuple[Tensor, Inputs]:
         inputs = self.inputs(lessons)
-        ids = inputs.pop("input_ids")
+        ids = inputs["input_ids"]
         embedded = self.network.get_input_embeddings()(ids).requires_grad_()
         return ids, {**inputs, "inputs_embeds": embedded}
 

@@ -14,6 +14,7 @@ from textarmor.core.model import Floats, Ints, Model
 from textarmor.models.network import NetworkModel
 from textarmor.models.tfidf import Arrays, TfidfModel
 from textarmor.runtime.encoder import Encoder, Inputs, last_token_layer, logits
+from textarmor.runtime.families import texts_first
 from textarmor.runtime.packing import Packed
 from textarmor.training.classical import logistic
 from textarmor.training.problem import Problem
@@ -39,7 +40,8 @@ class Panel(ABC):
         decided = mean.argmax(axis=1)
         margins = mean.max(axis=1, keepdims=True) - mean
         margins[np.arange(len(texts)), decided] = np.inf
-        radius = (margins / np.maximum(self._slopes(texts, decided, margins), 1e-9)).min(axis=1)
+        slopes = self._slopes(texts, decided, margins, draft)
+        radius = (margins / np.maximum(slopes, 1e-9)).min(axis=1)
         return Opinions(mean, (each.argmax(axis=2) == decided).mean(axis=0), radius)
 
     @abstractmethod
@@ -47,7 +49,7 @@ class Panel(ABC):
         """Of shape (members, texts, classes)."""
 
     @abstractmethod
-    def _slopes(self, texts: Sequence[str], decided: Ints, margins: Floats) -> Floats:
+    def _slopes(self, texts: Sequence[str], decided: Ints, margins: Floats, draft: bool) -> Floats:
         """The length of each margin's gradient."""
 
 
@@ -90,7 +92,7 @@ class Heads(Panel):
         )
         return np.stack([own, *heads])
 
-    def _slopes(self, texts: Sequence[str], decided: Ints, margins: Floats) -> Floats:
+    def _slopes(self, texts: Sequence[str], decided: Ints, margins: Floats, draft: bool) -> Floats:
         slopes: Floats = self._spread[decided]
         return slopes
 
@@ -102,11 +104,13 @@ def _features(network: nn.Module, inputs: Inputs) -> Tensor:
     with last_token_layer(inner).register_forward_pre_hook(lambda _, args: seen.append(args[0])):
         outputs = logits(network, inputs)
     kept, lengths = inputs["attention_mask"].bool(), inputs["attention_mask"].sum(dim=1)
-    states, (texts, places) = seen[0].flatten(0, 1), kept.nonzero(as_tuple=True)
+    tapped = texts_first(inner, seen[0])
+    states = tapped.flatten(0, 1)
+    texts, places = kept.nonzero(as_tuple=True)
     rows = (
         torch.arange(len(states))
         if isinstance(network, Packed)
-        else texts * seen[0].shape[1] + places
+        else texts * tapped.shape[1] + places
     )
     words = inputs["input_ids"][texts, places], inner.get_input_embeddings().weight.detach()
     sums = (  # a sum has a much faster kernel than a mean
@@ -129,12 +133,14 @@ class Snapshots(Panel):
         logits: Floats = np.log(np.stack(answers) + floor)
         return logits
 
-    def _slopes(self, texts: Sequence[str], decided: Ints, margins: Floats) -> Floats:
+    def _slopes(self, texts: Sequence[str], decided: Ints, margins: Floats, draft: bool) -> Floats:
         if not isinstance(self.model, NetworkModel):
             return np.ones_like(margins)
         slopes = np.zeros_like(margins)
         for rivals in np.argsort(margins, axis=1).T[: min(_RIVALS, margins.shape[1] - 1)]:
-            found = self.model.gradients(texts, list(zip(decided, rivals, strict=True)))
+            found = self.model.gradients(
+                texts, list(zip(decided, rivals, strict=True)), draft=draft
+            )
             slopes[np.arange(len(texts)), rivals] = [np.linalg.norm(g.gradients) for g in found]
         return slopes
 

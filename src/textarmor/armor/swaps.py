@@ -67,7 +67,8 @@ class Swaps:
         kinds: Sequence[int],
         rng: np.random.Generator,
     ) -> None:
-        tokenizer, self._encoder, self._rng = encoder.tokenizer, encoder, rng
+        tokenizer = encoder.tokenizer
+        self._rng = rng
         self._table: nn.Embedding = encoder.network.get_input_embeddings()
         size = self._table.num_embeddings
         uses = np.bincount(np.concatenate([row.tokens.ids for row in lessons]), minlength=size)
@@ -133,7 +134,7 @@ class Swaps:
         edited = self._scattered(ids, kinds, scatter)
         chosen = taken.nonzero()[:, 0], order[taken]
         edited[chosen[0], places[chosen]] = pieces[(*chosen, best[chosen])].int()
-        return _spliced(lessons, edited.cpu().numpy(), self._encoder.tokenizer.pads_left)
+        return _spliced(lessons, edited.cpu().numpy())
 
     def _scattered(self, ids: Tensor, kinds: Ints, shares: Floats) -> Tensor:
         """The pieces of each token: itself, or for each row's share of words a random edit."""
@@ -146,13 +147,13 @@ class Swaps:
         return edited
 
 
-def _spliced(lessons: Sequence[Lesson], pieces: Ints, pads_left: bool) -> list[Lesson]:
+def _spliced(lessons: Sequence[Lesson], pieces: Ints) -> list[Lesson]:
     """From the pieces of each place of a padded batch. A word's tag stays on its first piece."""
-    held = (pieces >= 0) & filled([lesson.tokens.ids for lesson in lessons], pads_left)[..., None]
+    held = (pieces >= 0) & filled([lesson.tokens.ids for lesson in lessons])[..., None]
     bounds, targets = bounds_of(held.sum(axis=(1, 2))), [lesson.targets for lesson in lessons]
     if targets[0].ndim:
         tags = np.full(pieces.shape, UNTAUGHT)
-        tags[..., 0] = pad(targets, UNTAUGHT, pads_left)
+        tags[..., 0] = pad(targets, UNTAUGHT)
         targets = Sequences(tags[held], bounds).rows()
     rows = zip(lessons, Sequences(pieces[held], bounds).rows(), targets, strict=True)
     return [Lesson(Tokens(ids, old.tokens.segments and [0] * len(ids)), t) for old, ids, t in rows]

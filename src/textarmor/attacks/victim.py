@@ -43,7 +43,7 @@ class WhiteBox:
         contests = [(self._order[r.contest[0]], self._order[r.contest[1]]) for r in requests]
         changes = [(r.text, self._front.repairs(r.text)) for r in requests]
         found = self.model.gradients(
-            list(starmap(apply, changes)), contests, [r.nudge for r in requests]
+            list(starmap(apply, changes)), contests, [r.nudge for r in requests], draft=True
         )
         return [_as_given(g, *change) for g, change in zip(found, changes, strict=True)]
 
@@ -97,9 +97,9 @@ class Victim:
         self.labels_only = False
         """Whether what searches see tells nothing but the decision."""
         seen = getattr(self.searched, "bare", self.searched)  # a guard hides no gradient
-        self.white_box = (
-            WhiteBox(seen, self._order, self.searched) if isinstance(seen, Differentiable) else None
-        )
+        self.white_box: WhiteBox | None = None
+        if isinstance(seen, Differentiable) and seen.has_gradients:
+            self.white_box = WhiteBox(seen, self._order, self.searched)
 
     @property
     def transfers(self) -> bool:

@@ -105,7 +105,9 @@ class Model(Reader, ABC):
 
     def predict(self, texts: Sequence[str], *, draft: bool = False) -> Predictions:
         """Classify texts. A `draft` may be computed in lower precision, and is only for search."""
-        predictions = self._predict(listed(texts), draft)
+        if len(listed(texts)) == 0:
+            return Predictions.of(np.empty((0, len(self.labels))))
+        predictions = self._predict(texts, draft)
         return predictions.with_threshold(*self.threshold) if self.threshold else predictions
 
     @abstractmethod
@@ -133,15 +135,21 @@ class Gradient:
 class Differentiable(Protocol):
     """A model whose gradients can guide a search."""
 
+    @property
+    def has_gradients(self) -> bool:
+        """Some families of networks have none. The other methods are then of no use."""
+
     def gradients(
         self,
         texts: Sequence[str],
         pairs: Sequence[tuple[int, int]],
         nudges: Sequence[Floats | None] | None = None,
+        *,
+        draft: bool = False,
     ) -> list[Gradient]:
         """For each text and `(a, b)`, the gradient of class a's logit less class b's.
 
-        A nudge is added to the text's embeddings first.
+        A nudge is added to the text's embeddings first. A `draft` may be in lower precision.
         """
 
     def vocabulary(self) -> list[str]:

@@ -1,7 +1,9 @@
 """A text as its distinct words, and what a model says when some of them are left out."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -13,6 +15,8 @@ MAX_WORDS = 5000
 _WORD = regex.compile(r"(\w+)")
 _CHARACTERS_AT_ONCE = 4_000_000
 _MASKS_AT_ONCE = 5000
+_MASKS_CHECKED = 4
+_COUNTED = re.compile(r"\w")  # scikit-learn's word characters. Unlike ours, they include ² and ½.
 
 
 class Bag:
@@ -37,11 +41,23 @@ class Bag:
 
     def probabilities(self, model: Model, masks: Masks, classes: Sequence[int]) -> Floats:
         """For each mask of kept words, the probabilities of these classes alone."""
-        shortcut = model.bag_of(self.words, self._counts)
+        ask = self._shortcut(model, masks[:_MASKS_CHECKED]) or partial(self._ask, model)
         step = min(_MASKS_AT_ONCE, max(1, _CHARACTERS_AT_ONCE // len(self.text)))
         parts = (masks[start : start + step] for start in range(0, len(masks), step))
-        ask = shortcut or (lambda part: model.predict(self._texts(part), draft=True).probabilities)
         return np.concatenate([ask(part)[:, classes] for part in parts])
+
+    def _ask(self, model: Model, masks: Masks) -> Floats:
+        return model.predict(self._texts(masks)).probabilities
+
+    def _shortcut(self, model: Model, sample: Masks) -> Callable[[Masks], Floats] | None:
+        """The model's way to answer from word counts, where that gives its own answers."""
+        gaps = "".join(self._pieces[::2])
+        if _COUNTED.search(gaps) or "Σ" in self.text:  # a sigma's lower case depends on its context
+            return None
+        shortcut = model.bag_of(self.words, self._counts)
+        if shortcut and np.allclose(shortcut(sample), self._ask(model, sample), atol=1e-5):
+            return shortcut
+        return None
 
 
 def random_masks(words: int, kept: Ints, rng: np.random.Generator) -> Masks:

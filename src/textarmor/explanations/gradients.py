@@ -8,12 +8,12 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from textarmor.core.errors import InputError
+from textarmor.core.errors import InputError, cause
 from textarmor.core.model import Floats, Model
 from textarmor.explanations.bag import Bag
-from textarmor.models.network import NetworkModel, differentiating
-from textarmor.runtime.device import token_budget
-from textarmor.runtime.encoder import Encoder, last_token_layer, logits
+from textarmor.models.network import NetworkModel
+from textarmor.runtime.encoder import Encoder, differentiating, last_token_layer, logits
+from textarmor.runtime.families import texts_first
 
 _STEPS = 64
 
@@ -21,23 +21,22 @@ _STEPS = 64
 def integrated_gradients(model: Model, bag: Bag, classes: Sequence[int]) -> Floats:
     """Along the straight path from embeddings of zero. The tokenizer's own marks stay in place."""
     encoder = _encoder(model)
-    ids = encoder.collate(encoder.tokenizer.encode([bag.text]))["input_ids"]
-    embedded = encoder.network.get_input_embeddings()(ids)[0].detach()
+    inputs = encoder.collate(encoder.tokenizer.encode([bag.text]))
+    with encoder.running:
+        embedded = encoder.network.get_input_embeddings()(inputs["input_ids"])[0].detach()
     spans = encoder.tokenizer.spans(bag.text)
     own = torch.from_numpy(spans[:, 1] > spans[:, 0]).to(embedded.device)[:, None]
     path = embedded * own
     midpoints = ((torch.arange(_STEPS) + 0.5) / _STEPS).to(path)
     scores = torch.zeros(len(spans), len(classes))
-    with differentiating():
-        for steps in midpoints.split(max(1, token_budget(encoder.device) // len(spans))):
+    with encoder.running, differentiating():
+        for steps in midpoints.split(max(1, encoder.batch_tokens() // len(spans))):
             points = (embedded - path * steps[:, None, None]).requires_grad_()
-            mask = torch.ones(points.shape[:2], dtype=torch.long, device=points.device)
-            leads = _leads(
-                logits(encoder.network, {"inputs_embeds": points, "attention_mask": mask})
-            )
+            copies = {name: row.repeat(len(steps), 1) for name, row in inputs.items()}
+            leads = _leads(logits(encoder.network, {**copies, "inputs_embeds": points}))
             for column, index in enumerate(classes):
                 (slopes,) = torch.autograd.grad(leads[:, index].sum(), points, retain_graph=True)
-                scores[:, column] += (slopes.sum(dim=0) * path).sum(dim=1).cpu() / _STEPS
+                scores[:, column] += (slopes.sum(dim=0) * path).sum(dim=1).float().cpu() / _STEPS
     return _by_word(bag, spans, scores.numpy())
 
 
@@ -49,7 +48,19 @@ def grad_cam(model: Model, bag: Bag, classes: Sequence[int]) -> Floats:
 
 def token_maps(model: Model, texts: Sequence[str], classes: Sequence[int]) -> list[Floats]:
     """Each text's Grad-CAM weight at each of its tokens, towards its own one of the classes."""
-    encoder, found = _encoder(model), {}
+    encoder = _encoder(model)
+    try:
+        with encoder.running, differentiating():
+            return _token_maps(encoder, texts, classes)
+    except (IndexError, RuntimeError) as error:  # as where a network merges tokens on the way
+        raise InputError(
+            f"Grad-CAM finds no state for each token in {model.name} ({cause(error)}). "
+            "Use another --method."
+        ) from error
+
+
+def _token_maps(encoder: Encoder, texts: Sequence[str], classes: Sequence[int]) -> list[Floats]:
+    found = {}
     tapped: list[Tensor] = []
 
     def tap(_: nn.Module, args: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
@@ -57,7 +68,7 @@ def token_maps(model: Model, texts: Sequence[str], classes: Sequence[int]) -> li
         tapped.append(args[0].detach().requires_grad_())
         return tapped[-1], *args[1:]
 
-    with last_token_layer(encoder.network).register_forward_pre_hook(tap), differentiating():
+    with last_token_layer(encoder.network).register_forward_pre_hook(tap):
         for indices, inputs in encoder.batched(texts, encoder.network):
             torch.set_grad_enabled(False)
             leads = _leads(logits(encoder.network, inputs))
@@ -69,14 +80,15 @@ def token_maps(model: Model, texts: Sequence[str], classes: Sequence[int]) -> li
                 zip(indices, inputs["attention_mask"].bool(), strict=True)
             ):
                 own, slope = (
-                    values[row, : len(kept)][kept].detach() for values in (states, slopes)
+                    texts_first(encoder.network, values)[row, : len(kept)][kept].detach()
+                    for values in (states, slopes)
                 )
                 found[i] = (own @ slope.mean(dim=0)).relu().float().cpu().numpy()
     return [found[i] for i in range(len(texts))]
 
 
 def _encoder(model: Model) -> Encoder:
-    if not isinstance(model, NetworkModel):
+    if not (isinstance(model, NetworkModel) and model.has_gradients):
         raise InputError(f"{model.name} has no gradients. Use --method lime or shap.")
     return model.encoder
 

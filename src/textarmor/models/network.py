@@ -1,22 +1,16 @@
 """Any neural classifier: a user's transformer, or one of our own networks."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from scipy.special import softmax
+from torch import Tensor
 
 from textarmor.core.errors import InputError
 from textarmor.core.model import Floats, Gradient, Model, Predictions
-from textarmor.runtime.encoder import Encoder, logits
-
-
-@contextmanager
-def differentiating() -> Iterator[None]:
-    """Gradients in eval mode, in which cuDNN's recurrent layers have no backward pass."""
-    with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
-        yield
+from textarmor.runtime.encoder import Encoder, Inputs, differentiating, logits
 
 
 class NetworkModel(Model):
@@ -37,33 +31,49 @@ class NetworkModel(Model):
     def vocabulary(self) -> list[str]:
         return self.encoder.tokenizer.words
 
+    @property
+    def has_gradients(self) -> bool:
+        return self.encoder.has_gradients
+
     def gradients(
         self,
         texts: Sequence[str],
         pairs: Sequence[tuple[int, int]],
         nudges: Sequence[Floats | None] | None = None,
+        *,
+        draft: bool = False,
     ) -> list[Gradient]:
-        network = self.encoder.draft
+        if not self.has_gradients:
+            raise InputError(f"{self.name} has no gradients.")
         found: dict[int, Gradient] = {}
-        for indices, inputs in self.encoder.batched(texts, network):
-            kept = inputs["attention_mask"].bool().cpu()
-            with differentiating():
-                embedded = network.get_input_embeddings()(inputs.pop("input_ids"))
-                embedded = embedded.detach()
-                for row, i in enumerate(indices):
-                    if nudges and (nudge := nudges[i]) is not None:
-                        embedded[row, kept[row]] += torch.from_numpy(nudge).to(embedded)
-                embedded.requires_grad_()
+        with self.encoder.running, differentiating():
+            network = self.encoder.draft if draft else self.encoder.exact
+            for indices, inputs in self.encoder.batched(texts, network, draft=draft):
+                embedded = _embedded(
+                    network, inputs, [nudges[i] if nudges else None for i in indices]
+                )
                 chosen = torch.tensor([pairs[i] for i in indices], device=embedded.device)
                 both = logits(network, {**inputs, "inputs_embeds": embedded}).gather(1, chosen)
                 leads = both[:, 0].float() - both[:, 1].float()
                 (slopes,) = torch.autograd.grad(leads.sum(), embedded)
-            values, slopes = embedded.detach().float().cpu(), slopes.float().cpu()
-            rows = zip(indices, kept, values, slopes, leads.tolist(), strict=True)
-            for i, keep, value, slope, lead in rows:
-                spans = self.encoder.tokenizer.spans(texts[i])
-                found[i] = Gradient(spans, value[keep].numpy(), slope[keep].numpy(), lead)
+                values = embedded.detach().float().cpu().numpy()
+                rows = zip(
+                    indices, values, slopes.float().cpu().numpy(), leads.tolist(), strict=True
+                )
+                for i, value, slope, lead in rows:
+                    spans = self.encoder.tokenizer.spans(texts[i])
+                    own = slice(len(spans))
+                    found[i] = Gradient(spans, value[own].copy(), slope[own].copy(), lead)
         return [found[i] for i in range(len(texts))]
 
     def embed(self, words: Sequence[str]) -> Floats:
         return self.encoder.embed(words).cpu().numpy()
+
+
+def _embedded(network: Any, inputs: Inputs, nudges: Sequence[Floats | None]) -> Tensor:
+    """The batch's embeddings, each row with its nudge, as a leaf to differentiate by."""
+    embedded: Tensor = network.get_input_embeddings()(inputs["input_ids"]).detach()
+    for row, nudge in zip(embedded, nudges, strict=True):
+        if nudge is not None:
+            row[: len(nudge)] += torch.from_numpy(nudge).to(embedded)
+    return embedded.requires_grad_()

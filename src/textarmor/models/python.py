@@ -1,6 +1,7 @@
 """scikit-learn pipelines and plain functions."""
 
 from collections.abc import Callable, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -56,9 +57,7 @@ class ScikitModel(Model):
         self.name = name
         self.labels = tuple(str(label) for label in estimator.classes_)
         self._index = {label: i for i, label in enumerate(self.labels)}
-        *steps, self._last = [s for _, s in getattr(estimator, "steps", [("", estimator)])]
-        self._estimator = estimator
-        self._features = estimator[:-1].transform if steps else list
+        self._steps, self._last = _split(estimator)
         if hasattr(self._last, "decision_function") and not hasattr(self._last, "predict_proba"):
             self.notes = (
                 "The model gives scores, not probabilities. Their softmax stands in, so the "
@@ -73,7 +72,9 @@ class ScikitModel(Model):
             ) from error
 
     def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
-        features = self._features(list(texts))
+        features = list(texts)
+        for step in self._steps:
+            features = step.transform(features)
         answers = np.asarray(self._last.predict(features))
         if answers.ndim != 1:
             raise InputError(f"{self.name} is a multi-label model")
@@ -83,12 +84,20 @@ class ScikitModel(Model):
     def _probabilities(self, features: Any, count: int) -> Floats:
         if hasattr(self._last, "predict_proba"):
             return checked_probabilities(self.name, self._last.predict_proba(features), count)
-        if not hasattr(self._last, "decision_function"):
-            indices = [self._index[str(label)] for label in self._last.predict(features)]
-            return np.eye(len(self.labels))[indices]
-        scores = self._last.decision_function(features)
-        chances: Floats = softmax(scores if scores.ndim == 2 else np.c_[0 * scores, scores], axis=1)
-        return chances
+        if hasattr(self._last, "decision_function"):
+            scores = self._class_scores(np.asarray(self._last.decision_function(features)))
+            if scores.shape[1] == len(self.labels):
+                chances: Floats = softmax(scores, axis=1)
+                return chances
+        indices = [self._index[str(label)] for label in self._last.predict(features)]
+        return np.eye(len(self.labels))[indices]
+
+    def _class_scores(self, scores: Floats) -> Floats:
+        if scores.ndim == 1:
+            return np.column_stack([np.zeros_like(scores), scores])
+        if getattr(_innermost(self._last), "decision_function_shape", None) == "ovo":
+            return _one_against_rest(scores, len(self.labels))
+        return scores
 
     def bag_of(
         self, words: Sequence[str], counts: Sequence[int]
@@ -97,7 +106,7 @@ class ScikitModel(Model):
         from sklearn.feature_extraction import text
         from sklearn.linear_model import LogisticRegression
 
-        *steps, _ = [step for _, step in getattr(self._estimator, "steps", [("", None)])]
+        steps = self._steps
         if not steps or type(first := steps[0]) not in (text.CountVectorizer, text.TfidfVectorizer):
             return None
         stock = text.CountVectorizer().get_params()
@@ -117,11 +126,7 @@ class ScikitModel(Model):
             first_class = np.zeros((len(self.labels) - len(last.coef_), last.coef_.shape[1] + 1))
             table = np.r_[first_class, np.c_[last.coef_, last.intercept_]].T
             return linear_bag(bags.multiply(first.idf_).tocsr(), table[:-1], table[-1])
-        later: list[Any] = [
-            step
-            for step in (getattr(first, "_tfidf", None), *steps[1:])
-            if hasattr(step, "transform")
-        ]
+        later = [first._tfidf, *steps[1:]] if type(first) is text.TfidfVectorizer else steps[1:]
 
         def probabilities(masks: Masks) -> Floats:
             features = sparse.csr_matrix(masked_counts(masks, bags))
@@ -132,3 +137,37 @@ class ScikitModel(Model):
             return self._probabilities(features, len(masks))
 
         return probabilities
+
+
+def _split(estimator: Any) -> tuple[list[Any], Any]:
+    """A stock pipeline's transformers and its classifier, so that features are built only once.
+
+    Anything else is used whole. A subclass may skip steps, as imbalanced-learn's does.
+    """
+    kind = type(estimator)
+    if (kind.__module__, kind.__name__) != ("sklearn.pipeline", "Pipeline"):
+        return [], estimator
+    *steps, last = (step for _, step in estimator.steps)
+    return [step for step in steps if step not in (None, "passthrough")], last
+
+
+def _innermost(estimator: Any) -> Any:
+    """The estimator whose scores a pipeline, a search or another wrapper passes on."""
+    if hasattr(estimator, "steps"):
+        return _innermost(estimator.steps[-1][1])
+    for name in ("best_estimator_", "final_estimator_", "estimator_"):
+        if hasattr(estimator, name):
+            return _innermost(getattr(estimator, name))
+    return estimator
+
+
+def _one_against_rest(scores: Floats, classes: int) -> Floats:
+    """From a score for each pair of classes to one for each class, as `SVC` converts them."""
+    votes = np.zeros((len(scores), classes))
+    margins = np.zeros_like(votes)
+    for (first, second), score in zip(combinations(range(classes), 2), scores.T, strict=True):
+        votes[:, first] += score >= 0
+        votes[:, second] += score < 0
+        margins[:, first] += score
+        margins[:, second] -= score
+    return votes + margins / (3 * (np.abs(margins) + 1))

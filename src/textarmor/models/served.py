@@ -8,8 +8,9 @@ from urllib.parse import urlsplit
 import numpy as np
 import urllib3
 
-from textarmor.core.errors import InputError, Unreachable
+from textarmor.core.errors import InputError, Unreachable, listing
 from textarmor.core.model import VERDICTS, Model, Predictions
+from textarmor.data.labels import label_key
 from textarmor.models.answers import checked_probabilities, decided, guess_classes
 
 TOKEN = "TEXTARMOR_TOKEN"
@@ -112,14 +113,29 @@ class ServedModel(Model):
                 raise InputError(f"{self.name} answered with its request's credentials.") from None
             raise
 
+    def _classes(self, reply: dict[str, Any]) -> list[str]:
+        """The model's classes in this reply's order."""
+        if not isinstance(given := reply.get("labels"), list) or not given:
+            return list(self.own_labels)
+        names = list(map(str, given))
+        if sorted(map(label_key, names)) != sorted(map(label_key, self.own_labels)):
+            raise InputError(
+                f"{self.name} first had the classes {listing(self.own_labels)}, and now has "
+                f"{listing(names)}. Serve one model at this address."
+            )
+        return names
+
     def _parse(self, reply: dict[str, Any], count: int) -> Predictions:
+        names = self._classes(reply)
+        places = decided(self.name, names, self.own_labels)  # of the reply's classes among ours
         decisions = None
         if "predictions" in reply or not reply.get("probabilities"):
-            decisions = decided(self.name, self._answers(reply, count), self.own_labels)
+            decisions = places[decided(self.name, self._answers(reply, count), names)]
         if given := reply.get("probabilities"):
-            chances = checked_probabilities(self.name, given, count, len(self.own_labels))
+            chances = checked_probabilities(self.name, given, count, len(names))
+            chances = chances[:, np.argsort(places)]
         else:
-            chances = np.eye(len(self.own_labels))[decisions]
+            chances = np.eye(len(names))[decisions]
         found = Predictions.of(chances, decisions)
         if verdicts := reply.get("verdicts"):
             if len(verdicts) != count or any(v not in (*VERDICTS, None) for v in verdicts):

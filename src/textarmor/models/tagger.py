@@ -32,13 +32,24 @@ def first_tokens(window: Window, words: Spans) -> tuple[Ints, Ints]:
 
 
 class NetworkTagger(Tagger):
-    def __init__(self, name: str, labels: Sequence[str], encoder: Encoder) -> None:
-        self.name, self.labels, self.encoder = name, tuple(labels), encoder
+    def __init__(
+        self, name: str, labels: Sequence[str], encoder: Encoder, *, truncates: bool = False
+    ) -> None:
+        """One that `truncates` reads only the start of a long text, as a pipeline does."""
+        self.name = name
+        self.labels = tuple(labels)
+        self.encoder = encoder
+        self._truncates = truncates
+
+    def visible(self, text: str) -> tuple[int, int]:
+        return self.encoder.tokenizer.visible(text) if self._truncates else (0, len(text))
 
     def tag(self, texts: Sequence[str], *, draft: bool = False) -> list[Tagging]:
         """A long text is read in windows, and a word is tagged where it has most context."""
         assert isinstance(self.encoder.tokenizer, Subwords)
         windows = self.encoder.tokenizer.windows(listed(texts))
+        if self._truncates:
+            windows = [own[:1] for own in windows]
         rows = [window.tokens for own in windows for window in own]
         outputs = iter(self.encoder.per_token(rows, draft=draft))
         unread = [0 if parse_tag(tag)[0] == OUTSIDE else _NEVER for tag in self.labels]

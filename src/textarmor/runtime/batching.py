@@ -37,16 +37,16 @@ def batches(lengths: Sequence[int], budget: int, padding: int) -> Iterator[list[
         yield batch
 
 
-def filled(rows: Sequence[Sized], left: bool = False) -> Masks:
+def filled(rows: Sequence[Sized]) -> Masks:
     """Where padded rows hold their own values."""
     lengths = np.array(list(map(len, rows)))[:, None]
-    places = np.arange(lengths.max(initial=1))
-    held: Masks = (places[::-1] if left else places) < lengths
+    held: Masks = np.arange(lengths.max(initial=1)) < lengths
     return held
 
 
-def pad(rows: Sequence[Sequence[int] | Ints], value: int = 0, left: bool = False) -> Ints:
-    held = filled(rows, left)
+def pad(rows: Sequence[Sequence[int] | Ints], value: int = 0) -> Ints:
+    """Padding is always on the right, where it moves no token's position."""
+    held = filled(rows)
     padded = np.full(held.shape, value, dtype=np.int64)
     padded[held] = np.concatenate(rows)
     return padded

@@ -3,6 +3,7 @@
 import copy
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -14,14 +15,18 @@ from textarmor.core.errors import InputError
 from textarmor.core.model import Floats, Ints
 from textarmor.runtime.batching import Text, Tokens, batches, filled, pad
 from textarmor.runtime.device import has_bf16, token_budget
+from textarmor.runtime.families import texts_first
 from textarmor.runtime.packing import Packed, packed
 
 Inputs = dict[str, Tensor]
+"""A network's arguments. `inputs_embeds` comes beside `input_ids`, and replaces their lookup."""
+
+_PROBES = ("one two three four", "five")
 
 
 class Tokenizer(Protocol):
     pad_id: int | None
-    pads_left: bool
+    """None if the network must be given one text at a time."""
 
     @property
     def words(self) -> list[str]:
@@ -40,9 +45,42 @@ class Tokenizer(Protocol):
         """The ids of each word as it would stand inside a sentence."""
 
 
-def logits(network: nn.Module, inputs: Inputs) -> Tensor:
-    output: Tensor = network(**inputs).logits
-    return output
+def logits(network: Any, inputs: Inputs) -> Tensor:
+    """A transformer always gets the ids: it may find its positions or its last token by them."""
+    if "inputs_embeds" not in inputs or not hasattr(network, "config"):
+        output: Tensor = network(**inputs).logits
+        return output
+    rest = dict(inputs)
+    embedded = rest.pop("inputs_embeds")
+
+    def replace(_module: nn.Module, _args: object, looked_up: Tensor) -> Tensor:
+        own_padding = texts_first(network, looked_up)[:, embedded.shape[1] :]  # as Longformer adds
+        return texts_first(network, torch.cat([embedded, own_padding], dim=1))
+
+    with network.get_input_embeddings().register_forward_hook(replace):
+        return logits(network, rest)
+
+
+def logits_one_by_one(network: nn.Module, inputs: Inputs) -> Tensor:
+    """The logits of a padded batch, for a network that must not see padding."""
+    outputs = []
+    for row, length in enumerate(inputs["attention_mask"].sum(dim=1).tolist()):
+        alone = {name: values[row : row + 1, :length] for name, values in inputs.items()}
+        outputs.append(logits(network, alone)[0])
+    return nn.utils.rnn.pad_sequence(outputs, batch_first=True)
+
+
+@contextmanager
+def differentiating() -> Iterator[None]:
+    """Gradients in eval mode, in which cuDNN's recurrent layers have no backward pass."""
+    # `cudnn.flags` would also read the TF32 switch, which raises once `fp32_precision` is set.
+    enabled = torch.backends.cudnn.enabled
+    torch.backends.cudnn.enabled = False
+    try:
+        with torch.enable_grad():
+            yield
+    finally:
+        torch.backends.cudnn.enabled = enabled
 
 
 def last_token_layer(network: Any) -> Any:
@@ -50,7 +88,8 @@ def last_token_layer(network: Any) -> Any:
     if hasattr(network, "tap"):
         return network.tap
     stacks = [m for m in network.modules() if isinstance(m, nn.ModuleList)]
-    blocks = next((s for s in stacks if len(s) == network.config.num_hidden_layers), None)
+    depth = getattr(network.config, "num_hidden_layers", None)
+    blocks = next((stack for stack in stacks if len(stack) == depth), None)
     if blocks is None:
         raise InputError("This network's blocks share their weights, so it has no last one.")
     return blocks[-1]
@@ -63,64 +102,102 @@ class Encoder:
         self.network: Any = network.to(device).eval()
         self.tokenizer = tokenizer
         self.device = device
-        self._running = threading.Lock()  # a head may hook into the network while it runs
+        self.running = threading.RLock()
+        """Held while the network runs, since a caller may have hooked into it."""
 
     @cached_property
     def exact(self) -> Any:
         """The network in its own precision, for answers."""
-        return self.streamlined(self.network)
+        return self.network if self._rounds_coarsely else self.streamlined(self.network)
 
     @cached_property
     def draft(self) -> Any:
         """The network at its fastest, for searches: in bf16 where the hardware has that."""
-        if not (has_bf16(self.device) and hasattr(self.network, "config")):
-            return self.exact  # our own networks gain nothing
+        known = hasattr(self.network, "config") and self.tokenizer.pad_id is not None
+        if not (known and has_bf16(self.device)):
+            return self.exact  # our own networks gain nothing, and others may not survive it
         return self.streamlined(copy.deepcopy(self.network).bfloat16())
+
+    @cached_property
+    def _rounds_coarsely(self) -> bool:
+        """Whether this is a classifier or tagger in half precision, whose answers a batch moves."""
+        halved = getattr(self.network, "dtype", None) in (torch.float16, torch.bfloat16)
+        return halved and type(self.network).__name__.endswith("Classification")
+
+    @cached_property
+    def has_gradients(self) -> bool:
+        """Whether the logits can be differentiated by the tokens' embeddings. It is tried once."""
+        if not hasattr(self.network, "config"):
+            return True
+        if self.network.config.is_encoder_decoder:  # each token is embedded twice
+            return False
+        inputs = self.collate(self.tokenizer.encode(_PROBES[:1]))
+        with self.running, differentiating():
+            try:
+                embedded = self.network.get_input_embeddings()(inputs["input_ids"]).detach()
+                outputs = logits(
+                    self.network, {**inputs, "inputs_embeds": embedded.requires_grad_()}
+                )
+                (slopes,) = torch.autograd.grad(outputs.sum(), embedded)
+            except Exception:  # each family fails in its own way
+                return False
+            same = torch.allclose(outputs, logits(self.network, inputs), rtol=1e-3, atol=1e-4)
+        return same and bool(slopes.isfinite().all())
 
     def streamlined(self, network: nn.Module) -> Any:
         """The same sums without the waste, where that is possible."""
-        return packed(network, self.collate(self.tokenizer.encode(["one two three four", "five"])))
+        if self.tokenizer.pad_id is None:
+            return network
+        return packed(network, self.collate(self.tokenizer.encode(_PROBES)))
 
     def embed(self, words: Sequence[str]) -> Tensor:
         """The mean input embedding of each word's tokens."""
-        table, pieces = self.network.get_input_embeddings().weight, self.tokenizer.pieces(words)
+        table, pieces = self.network.get_input_embeddings(), self.tokenizer.pieces(words)
         ids = torch.tensor([i for word in pieces for i in word], dtype=torch.long)
         starts = torch.tensor(np.cumsum([0, *map(len, pieces[:-1])]))
-        places = ids.to(self.device), table.detach(), starts.to(self.device)
-        return nn.functional.embedding_bag(*places, mode="mean").float()
+        places = ids.to(self.device), table.weight.detach(), starts.to(self.device)
+        scale = getattr(table, "embed_scale", 1.0)  # Gemma's table scales what it looks up
+        return nn.functional.embedding_bag(*places, mode="mean").float() * scale
 
     def collate(self, rows: Sequence[Tokens]) -> Inputs:
-        left, ids = self.tokenizer.pads_left, [row.ids for row in rows]
+        ids = [row.ids for row in rows]
         arrays = {
-            "input_ids": pad(ids, self.tokenizer.pad_id or 0, left),
-            "attention_mask": filled(ids, left).astype(np.int64),
+            "input_ids": pad(ids, self.tokenizer.pad_id or 0),
+            "attention_mask": filled(ids).astype(np.int64),
         }
         if rows[0].segments is not None:
-            arrays["token_type_ids"] = pad([row.segments or () for row in rows], 0, left)
+            arrays["token_type_ids"] = pad([row.segments or () for row in rows])
         return {name: torch.from_numpy(array).to(self.device) for name, array in arrays.items()}
 
     def batched(
-        self, texts: Sequence[Text], network: nn.Module
+        self, texts: Sequence[Text], network: nn.Module, *, draft: bool = False
     ) -> Iterator[tuple[list[int], Inputs]]:
         """Each batch's indices into `texts`, and its inputs."""
         for offset in range(0, len(texts), 4096):  # bounds the memory that tokens take
             rows = self.tokenizer.encode(texts[offset : offset + 4096])
-            for batch, inputs in self._batches(rows, network):
+            for batch, inputs in self._batches(rows, network, draft):
                 yield [offset + i for i in batch], inputs
 
+    def batch_tokens(self, draft: bool = False) -> int:
+        """The most tokens in a batch. It is 0 where a batch could change an answer."""
+        if self.tokenizer.pad_id is None or (self._rounds_coarsely and not draft):
+            return 0
+        return token_budget(self.device)
+
     def _batches(
-        self, rows: Sequence[Tokens], network: nn.Module
+        self, rows: Sequence[Tokens], network: nn.Module, draft: bool
     ) -> Iterator[tuple[list[int], Inputs]]:
-        budget = 0 if self.tokenizer.pad_id is None else token_budget(self.device)
+        budget = self.batch_tokens(draft)
         padding = budget if isinstance(network, Packed) else budget // 16
         for batch in batches([len(row.ids) for row in rows], budget, padding):
             yield batch, self.collate([rows[i] for i in batch])
 
     def per_token(self, rows: Sequence[Tokens], *, draft: bool = False) -> list[Tensor]:
         """For a network with an output at each token: those of each row."""
-        network, found = self.draft if draft else self.exact, dict[int, Tensor]()
+        found: dict[int, Tensor] = {}
+        network = self.draft if draft else self.exact
         with torch.inference_mode():
-            for batch, inputs in self._batches(rows, network):
+            for batch, inputs in self._batches(rows, network, draft):
                 kept = inputs["attention_mask"].bool()
                 outputs = logits(network, inputs)[kept].split(kept.sum(dim=1).tolist())
                 found.update(zip(batch, outputs, strict=True))
@@ -134,11 +211,12 @@ class Encoder:
         draft: bool = False,
     ) -> Floats:
         """One row of `head`'s output for each text."""
-        network = self.draft if draft else self.exact
         order, outputs = [], []
-        with self._running, torch.inference_mode():
-            for indices, inputs in self.batched(texts, network):
-                order += indices
-                outputs.append(head(network, inputs))
-            stacked: Floats = torch.cat(outputs).float().cpu().numpy()
+        with self.running:
+            network = self.draft if draft else self.exact
+            with torch.inference_mode():
+                for indices, inputs in self.batched(texts, network, draft=draft):
+                    order += indices
+                    outputs.append(head(network, inputs))
+        stacked: Floats = torch.cat(outputs).float().cpu().numpy()
         return stacked[np.argsort(order)]

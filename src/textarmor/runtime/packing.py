@@ -15,6 +15,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
+from textarmor.runtime.families import family, reserved_positions
+
 _FAMILIES = ("bert", "distilbert", "roberta", "xlm-roberta", "camembert", "electra")
 _FEW_TOKENS, _NARROW = 96, 256  # below these, the default is as fast
 
@@ -77,7 +79,9 @@ class Packed(nn.Module):
     def forward(self, attention_mask: Tensor, **inputs: Tensor) -> Any:
         kept, lengths = attention_mask.bool(), attention_mask.sum(dim=1)
         _starts.set(lengths.cumsum(0) - lengths)
-        inputs["position_ids"] = attention_mask.cumsum(1) - 1 + self._first_position
+        inputs["position_ids"] = self._positions(inputs["input_ids"])
+        if "inputs_embeds" in inputs:
+            del inputs["input_ids"]
         output = self.inner(
             **{name: values[kept][None] for name, values in inputs.items()},
             lengths=lengths.tolist(),
@@ -88,21 +92,22 @@ class Packed(nn.Module):
             output[name][kept] = states
         return output
 
+    def _positions(self, ids: Tensor) -> Tensor:
+        if not self._first_position:
+            return torch.arange(ids.shape[1]).expand_as(ids)
+        padding = self._first_position - 1
+        counted = ids != padding  # RoBERTa gives no position to a pad token, even inside a text
+        return counted.cumsum(1) * counted + padding
+
 
 def _has_onednn() -> bool:
     x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
     return x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
 
-def reserved_positions(network: Any) -> int:
-    """RoBERTa's family starts counting positions after its padding index."""
-    return int(getattr(getattr(network.base_model, "embeddings", None), "padding_idx", -1)) + 1
-
-
 def packed(network: Any, probe: dict[str, Tensor]) -> Any:
     """The network packed, if it is of a known family and answers the probe alike. Else itself."""
-    family = getattr(getattr(network, "config", None), "model_type", None)
-    if family not in _FAMILIES or network.device.type != "cpu":
+    if family(network) not in _FAMILIES or network.device.type != "cpu":
         return network
     with torch.no_grad(), suppress(RuntimeError, TypeError, LookupError, ValueError):
         twin = Packed(network).eval()

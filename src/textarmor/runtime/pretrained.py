@@ -13,29 +13,63 @@ from textarmor.core.model import Ints
 from textarmor.runtime import hub
 from textarmor.runtime.batching import Text, Tokens, Window
 from textarmor.runtime.encoder import Encoder
-from textarmor.runtime.packing import reserved_positions
+from textarmor.runtime.families import NO_LIMIT, padding_id, trained_length
+
+
+def is_plain(tokenizer: Any) -> bool:
+    """Whether the tokenizer hands texts straight to the tokenizers library."""
+    from transformers import TokenizersBackend
+
+    steps = ("__call__", "_encode_plus", "_convert_encoding")
+    return isinstance(tokenizer, TokenizersBackend) and all(
+        getattr(type(tokenizer), step) is getattr(TokenizersBackend, step) for step in steps
+    )
 
 
 class Subwords:
-    """A Hugging Face tokenizer, called without its per-text Python overhead."""
+    """A Hugging Face tokenizer, called without its per-text Python overhead.
 
-    def __init__(self, tokenizer: Any, network: Any, max_tokens: int | None = None) -> None:
-        if not tokenizer.is_fast:
+    Args:
+        tokenizer: The tokenizer, whose own length limit holds.
+        network: The network that will read the tokens.
+        max_tokens: A lower length limit.
+        extrapolates: Whether texts may be longer than those that the network was made for.
+    """
+
+    def __init__(
+        self,
+        tokenizer: Any,
+        network: Any,
+        max_tokens: int | None = None,
+        *,
+        extrapolates: bool = False,
+    ) -> None:
+        if not is_plain(tokenizer):
             raise InputError(
                 f"{type(tokenizer).__name__} cannot tell where its tokens lie in a text. "
-                "Pass the model as a function from texts to probabilities."
+                "Use the model's fast tokenizer, or pass the model as a transformers pipeline."
             )
         self.original = tokenizer
-        self.max_tokens = min(max_tokens or 10**9, tokenizer.model_max_length, _positions(network))
-        can_pad = getattr(network.config, "pad_token_id", None) is not None
-        self.pad_id: int | None = tokenizer.pad_token_id if can_pad else None
-        self.pads_left: bool = tokenizer.padding_side == "left"
+        longest = NO_LIMIT if extrapolates else trained_length(network)
+        self.max_tokens: int = min(max_tokens or NO_LIMIT, tokenizer.model_max_length, longest)
+        self.pad_id = padding_id(network)
         self._segmented = "token_type_ids" in tokenizer.model_input_names
+        self._blank = tokenizer.eos_token_id or tokenizer.unk_token_id or 0
         self.whole: Any = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self.whole.no_padding()
         self.whole.no_truncation()
         self._cut: Any = Tokenizer.from_str(self.whole.to_str())
         self._cut.enable_truncation(self.max_tokens, direction=tokenizer.truncation_side)
+        self._copy_splitting()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._copy_splitting()
+
+    def _copy_splitting(self) -> None:
+        """A copy of a backend forgets whether special tokens in a text are read as plain text."""
+        for backend in (self.whole, self._cut):
+            backend.encode_special_tokens = self.original.split_special_tokens
 
     @cached_property
     def words(self) -> list[str]:
@@ -47,7 +81,9 @@ class Subwords:
         return [self._tokens(row) for row in self._cut.encode_batch_fast(list(texts))]
 
     def _tokens(self, row: Any) -> Tokens:
-        return Tokens(row.ids, row.type_ids if self._segmented else None)
+        """No network runs on nothing, so a text without tokens is read as one end mark."""
+        segments = (row.type_ids or [0]) if self._segmented else None
+        return Tokens(row.ids or [self._blank], segments)
 
     def windows(self, texts: Sequence[str]) -> list[list[Window]]:
         """All of each text, in windows that overlap by a quarter."""
@@ -57,15 +93,12 @@ class Subwords:
             row.truncate(room, stride=room // 4)
             marked = self.whole.post_process(row)
             found.append(
-                [
-                    Window(self._tokens(part), np.array(part.offsets, np.int64).reshape(-1, 2))
-                    for part in (marked, *marked.overflowing)
-                ]
+                [Window(self._tokens(part), _spans(part)) for part in (marked, *marked.overflowing)]
             )
         return found
 
     def spans(self, text: str) -> Ints:
-        return np.array(self._cut.encode(text).offsets, dtype=np.int64).reshape(-1, 2)
+        return _spans(self._cut.encode(text))
 
     def visible(self, text: str) -> tuple[int, int]:
         spans = self.spans(text)
@@ -81,10 +114,8 @@ class Subwords:
         return [row.ids for row in rows]
 
 
-def _positions(network: Any) -> int:
-    """The longest input that the network has position embeddings for."""
-    limit = getattr(network.config, "max_position_embeddings", -1)
-    return int(limit) - reserved_positions(network) if limit > 0 else 10**9
+def _spans(row: Any) -> Ints:
+    return np.array(row.offsets or [(0, 0)], dtype=np.int64)
 
 
 def load_encoder(

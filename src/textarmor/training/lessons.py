@@ -107,5 +107,5 @@ class Tagging(Task):
         return edited if len(edited.tokens.ids) <= most else original  # no word may lose its tag
 
     def _targets(self, lessons: Sequence[Lesson]) -> Tensor:
-        rows, left = [lesson.targets for lesson in lessons], self.encoder.tokenizer.pads_left
-        return torch.from_numpy(pad(rows, UNTAUGHT, left)).to(self.encoder.device)
+        rows = [lesson.targets for lesson in lessons]
+        return torch.from_numpy(pad(rows, UNTAUGHT)).to(self.encoder.device)

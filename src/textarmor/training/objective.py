@@ -10,7 +10,7 @@ from textarmor.core.model import Ints
 from textarmor.models.architectures import BayesLstm
 from textarmor.runtime.batching import batches
 from textarmor.runtime.device import has_bf16, token_budget
-from textarmor.runtime.encoder import Inputs, logits
+from textarmor.runtime.encoder import Inputs, logits, logits_one_by_one
 from textarmor.training.lessons import Lesson, Task
 from textarmor.training.problem import Problem
 
@@ -39,7 +39,10 @@ class Objective:
         return self.encoder.collate([lesson.tokens for lesson in lessons])
 
     def outputs(self, inputs: Inputs) -> Tensor:
-        device, pretrained = self.encoder.device, hasattr(self.encoder.network, "config")
+        device = self.encoder.device
+        if self.encoder.tokenizer.pad_id is None:
+            return logits_one_by_one(self.network, inputs)
+        pretrained = hasattr(self.encoder.network, "config")
         with torch.autocast(device.type, torch.bfloat16, pretrained and has_bf16(device)):
             return logits(self.network, inputs)
 

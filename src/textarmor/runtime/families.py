@@ -1,0 +1,76 @@
+"""What is known about families of Hugging Face networks. An unknown one gets no shortcut."""
+
+from typing import Any
+
+from torch import Tensor, nn
+
+NO_LIMIT = 10**9
+
+PADDABLE = (
+    "albert",
+    "bert",
+    "camembert",
+    "deberta",
+    "deberta-v2",
+    "distilbert",
+    "electra",
+    "gemma",
+    "gpt2",
+    "llama",
+    "longformer",
+    "mistral",
+    "modernbert",
+    "mpnet",
+    "qwen2",
+    "qwen3",
+    "roberta",
+    "xlm-roberta",
+)
+"""The families whose answers do not change when a text is padded on the right."""
+
+_SCALED_BY_LENGTH = ("dynamic", "longrope")  # rotary positions that follow a batch's longest text
+
+
+def family(network: Any) -> str | None:
+    """The model type of a network that transformers itself defines. A subclass may do anything."""
+    if type(network).__module__.startswith("transformers.models."):
+        return str(network.config.model_type)
+    return None
+
+
+def padding_id(network: Any) -> int | None:
+    """The id that the network takes for padding. None if it must be given one text at a time."""
+    if family(network) not in PADDABLE:
+        return None
+    rotary = getattr(network.config, "rope_parameters", None) or {}
+    if rotary.get("rope_type") in _SCALED_BY_LENGTH:
+        return None
+    pad_id: int | None = network.config.pad_token_id
+    return pad_id if pad_id in range(network.config.vocab_size) else None
+
+
+def reserved_positions(network: Any) -> int:
+    """RoBERTa's family starts counting positions after its padding index."""
+    embeddings = getattr(network.base_model, "embeddings", None)
+    index = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)
+    return 0 if index is None else int(index) + 1
+
+
+def trained_length(network: Any) -> int:
+    """The longest input, in tokens, that the network was made for."""
+    limit = getattr(network.config, "max_position_embeddings", None) or -1
+    return int(limit) - reserved_positions(network) if limit > 0 else NO_LIMIT
+
+
+def possible_length(network: Any) -> int:
+    """The longest input that the network can run on. Only a table of positions sets a limit."""
+    tables = (name for name, part in network.named_modules() if isinstance(part, nn.Embedding))
+    if any("position" in name or name.endswith("wpe") for name in tables):
+        return trained_length(network)
+    return NO_LIMIT
+
+
+def texts_first(network: Any, states: Tensor) -> Tensor:
+    """Converts a network's inner states to the shape (texts, tokens, width), or back."""
+    model_type = getattr(getattr(network, "config", None), "model_type", None)
+    return states.transpose(0, 1) if model_type == "xlnet" else states
