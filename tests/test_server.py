@@ -86,6 +86,9 @@ def test_who_is_let_in(monkeypatch):
 
     assert status("key") == status("key", authorization="Bearer kez") == 401
     assert status("key", "models.test", authorization="Bearer key") == 200
+    assert status("key", authorization="bearer key") == 200
+    assert status("key", authorization="bearer KEY") == 401
+    assert status("key", authorization="Basic key") == 401
     assert status(host="models.test") == 403
     monkeypatch.delenv("TEXTARMOR_TOKEN", raising=False)
     with pytest.raises(textarmor.InputError, match="TEXTARMOR_TOKEN"):
@@ -113,6 +116,25 @@ def test_requests_share_a_call_a_bad_one_fails_alone_and_the_queue_is_bounded():
     assert calls[0] == ["a", "", "bb", "a"]
     assert (first, third) == ({"lengths": [1]}, {"lengths": [0.5, 1]})
     assert isinstance(bad, ZeroDivisionError) and isinstance(last, Overloaded)
+
+
+def test_big_requests_neither_fill_the_queue_of_small_ones_nor_go_before_them():
+    answered, big = [], [f"{number:01000}" for number in range(400)]
+
+    def answer(texts):
+        answered.extend(texts)
+        return {"same": list(texts)}
+
+    async def run():
+        batcher = Batcher(answer, depth=8)
+        return await asyncio.gather(
+            *map(batcher.ask, [big] * 9 + [["small"]]), return_exceptions=True
+        )
+
+    with ThreadPoolExecutor(1) as thread:
+        *accepted, ninth, small = thread.submit(asyncio.run, run()).result()
+    assert accepted == [{"same": big}] * 8 and isinstance(ninth, Overloaded)
+    assert small == {"same": ["small"]} and answered.index("small") <= 100
 
 
 def test_a_tagger_is_served(tagger):

@@ -1,5 +1,6 @@
 """The HTTP protocol, and its limits. No text of a request is ever logged or echoed in an error."""
 
+import asyncio
 import hmac
 import json
 import logging
@@ -8,6 +9,7 @@ from functools import partial
 
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.responses import JSONResponse
+from starlette.requests import ClientDisconnect
 
 from textarmor.core.entities import mentions
 from textarmor.core.model import VERDICTS, Model
@@ -19,6 +21,7 @@ MAX_TEXTS = 1024
 MAX_TEXT_CHARACTERS = 100_000
 QUEUE_DEPTH = 256  # requests
 _LOCAL_NAMES = ("localhost", "::1")
+_log = logging.getLogger("uvicorn.error")
 
 
 def create_app(model: Model | Tagger, token: str | None = None) -> FastAPI:
@@ -32,13 +35,18 @@ def create_app(model: Model | Tagger, token: str | None = None) -> FastAPI:
 
     async def predict(request: Request) -> JSONResponse:
         _admit(request, token)
-        texts = await _texts(request)
+        try:
+            return await reply(_texts(await _body(request)))
+        except asyncio.CancelledError:  # the grace time is over
+            raise HTTPException(503, "The server is stopping.") from None
+
+    async def reply(texts: list[str]) -> JSONResponse:
         try:
             return JSONResponse({**fixed, **(await batcher.ask(texts) if texts else empty)})
         except Overloaded:
             raise HTTPException(503, "The queue is full.", {"Retry-After": "1"}) from None
         except Exception as error:  # its message may quote the text
-            logging.getLogger("uvicorn.error").error("The model raised %s.", type(error).__name__)
+            _log.error("The model raised %s.", type(error).__name__)
             raise HTTPException(500, "The model failed on this request.") from None
 
     app.add_route("/health", health, ["GET"])
@@ -48,8 +56,9 @@ def create_app(model: Model | Tagger, token: str | None = None) -> FastAPI:
 
 def _admit(request: Request, token: str | None) -> None:
     if token:
-        given = request.headers.get("authorization", "").encode()
-        if not hmac.compare_digest(given, f"Bearer {token}".encode()):
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        matches = hmac.compare_digest(given.strip().encode(), token.encode())
+        if scheme.lower() != "bearer" or not matches:
             raise HTTPException(401, "A bearer token is needed.", {"WWW-Authenticate": "Bearer"})
         return
     # A web page can point a name of its own at loopback, so no other name is answered.
@@ -60,12 +69,20 @@ def _admit(request: Request, token: str | None) -> None:
         raise HTTPException(403, "Without a token, only requests to localhost are answered.")
 
 
-async def _texts(request: Request) -> list[str]:
+async def _body(request: Request) -> bytearray:
     body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_BODY_BYTES:
-            raise HTTPException(413, f"A request may have {MAX_BODY_BYTES:,} bytes.")
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                raise HTTPException(413, f"A request may have {MAX_BODY_BYTES:,} bytes.")
+    except ClientDisconnect:
+        _log.info("A connection ended before its request was whole.")
+        raise HTTPException(400, "The request is not whole.") from None
+    return body
+
+
+def _texts(body: bytearray) -> list[str]:
     try:
         texts = json.loads(body)["texts"]
     except ValueError, LookupError, TypeError, RecursionError:

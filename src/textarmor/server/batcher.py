@@ -2,14 +2,19 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 Columns = dict[str, list[Any]]
 """One value for each text, under each name."""
 
-_BATCH = 512  # texts
+# Work is counted in characters, and a text counts for some more than it has.
+_TEXT_WORK = 200
+_SMALL_REQUEST = 10_000
+_SLICE = 60_000
+_BATCH = 2 * _SLICE
+_SLICES_AT_ONCE = 2
 _PATIENCE, _LONGEST_WAIT = 0.2, 0.05  # a share of the last call's time, and seconds
 
 
@@ -17,8 +22,29 @@ class Overloaded(Exception):
     pass
 
 
+def _work_of(texts: Sequence[str]) -> int:
+    return sum(len(text) + _TEXT_WORK for text in texts)
+
+
+def _slices(texts: Sequence[str]) -> Iterator[list[str]]:
+    part: list[str] = []
+    work = 0
+    for text in texts:
+        if part and work + _work_of([text]) > _SLICE:
+            yield part
+            part = []
+            work = 0
+        part.append(text)
+        work += _work_of([text])
+    yield part
+
+
 class Batcher:
-    """Whatever arrives while the model works goes into its next call."""
+    """Whatever arrives while the model works goes into its next call.
+
+    Big requests take turns, a slice at a time. So a small request waits for a few slices,
+    however many big ones came before it. Each kind has a queue of `depth` requests.
+    """
 
     def __init__(self, answer: Callable[[Sequence[str]], Columns], depth: int) -> None:
         self._answer, self._depth = answer, depth
@@ -26,10 +52,31 @@ class Batcher:
         self._thread = ThreadPoolExecutor(1)
         self._expected, self._patient_until = 0, 0.0
         self._worker: asyncio.Task[None] | None = None
+        self._turn = asyncio.Semaphore(_SLICES_AT_ONCE)
+        self._big_requests = 0
 
     async def ask(self, texts: Sequence[str]) -> Columns:
-        if len(self._waiting) >= self._depth:
+        """The answers to one request. It raises `Overloaded` if its queue is full."""
+        small = _work_of(texts) <= _SMALL_REQUEST
+        queued = len(self._waiting) if small else self._big_requests
+        if queued >= self._depth:
             raise Overloaded
+        return await (self._enqueue(texts) if small else self._ask_in_slices(texts))
+
+    async def _ask_in_slices(self, texts: Sequence[str]) -> Columns:
+        answers: Columns = {}
+        self._big_requests += 1
+        try:
+            for part in _slices(texts):
+                async with self._turn:
+                    found = await self._enqueue(part)
+                for name, values in found.items():
+                    answers.setdefault(name, []).extend(values)
+        finally:
+            self._big_requests -= 1
+        return answers
+
+    async def _enqueue(self, texts: Sequence[str]) -> Columns:
         future: asyncio.Future[Columns] = asyncio.get_running_loop().create_future()
         self._waiting.append((texts, future))
         if self._worker is None or self._worker.done():
@@ -45,7 +92,7 @@ class Batcher:
             batch, size, start = [], 0, clock()
             while self._waiting and size < _BATCH:
                 batch.append(self._waiting.popleft())
-                size += len(batch[-1][0])
+                size += _work_of(batch[-1][0])
             await self._serve(batch)
             self._expected = len(self._waiting) + len(batch) * (size < _BATCH)
             self._patient_until = clock() + min(_PATIENCE * (clock() - start), _LONGEST_WAIT)

@@ -11,6 +11,8 @@ from textarmor.loading import ModelOptions, load_model
 from textarmor.models.served import TOKEN
 from textarmor.workflows.inputs import refuse_unknown
 
+GRACE_SECONDS = 8  # for the last answers; Docker kills a container 10 seconds after SIGTERM
+
 
 def serve(
     model: Any, *, host: str = "127.0.0.1", port: int = 8000, **options: Unpack[ModelOptions]
@@ -22,6 +24,7 @@ def serve(
     import uvicorn
 
     from textarmor.server.app import create_app
+    from textarmor.server.connection import TimedConnection
 
     token = os.environ.get(TOKEN, "").strip()
     try:
@@ -39,7 +42,14 @@ def serve(
             f"Cannot listen on port {port} ({error}). Choose another --port."
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    config = uvicorn.Config(app, access_log=False, server_header=False, limit_concurrency=1024)
+    config = uvicorn.Config(
+        app,
+        http=TimedConnection,
+        ws="none",
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )
     with listener:
         uvicorn.server.logger.info("Serving on %s, port %d", address, listener.getsockname()[1])
         uvicorn.Server(config).run([listener])
