@@ -12,7 +12,14 @@ from symspellpy import SymSpell, Verbosity
 from textarmor.language import tokens
 from textarmor.language.spelling import Speller
 from textarmor.models import vocabulary
-from textarmor.models.vocabulary import Vocabulary, forget, remember, split, word_counts
+from textarmor.models.vocabulary import (
+    Vocabulary,
+    forget,
+    remember,
+    remembering,
+    split,
+    word_counts,
+)
 from textarmor.proofs.votes import VotesModel, words_of
 from textarmor.scanning.corpus import TOKEN, Corpus, _sorted_by
 
@@ -36,7 +43,7 @@ def test_a_vocabulary_reads_alike_in_bulk_and_from_memory(bulk, texts):
     words = ["a", "ab", "σ", "中", "never"]
     ids = [[words.index(w) + 1 if w in words else 0 for w in split(text)] for text in texts]
     counts, layouts = [[own.count(i) for i in range(1, 6)] for own in ids], []
-    with splitting(bulk):
+    with splitting(bulk), remembering():
         for known in ([], texts, ["中 b a", *texts[::-1]]):
             remember(known)
             reader = Vocabulary(words, 3)

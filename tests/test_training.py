@@ -95,6 +95,7 @@ def test_the_saved_tree_walks_like_scikit_learns(monkeypatch):
     ).all()
 
 
+@vocabulary.remembering()
 def test_remembering_texts_changes_no_result():
     words = vocabulary.Vocabulary(["film", "ভালো", "好", "the"], max_tokens=3)
     texts = ["The FILM, the end", "ছবিটা ভালো film", "很好 film", "?"]

@@ -13,7 +13,8 @@ from textarmor.core.model import Model
 from textarmor.core.results import Record
 from textarmor.core.tagger import Tagger
 from textarmor.models.network import NetworkModel
-from textarmor.models.saved import GUARD_ARRAYS, GUARD_FIELDS, Manifest, undamaged, write_model
+from textarmor.models.saved import Manifest, undamaged, write_model
+from textarmor.store.layout import GUARD_ARRAYS, GUARD_FIELDS
 
 
 class _Fields(Record):

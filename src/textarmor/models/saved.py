@@ -14,22 +14,20 @@ from textarmor.core.model import Model, Reader
 from textarmor.core.results import Record
 from textarmor.models.tfidf import TFIDF_MODELS, TfidfModel
 from textarmor.models.vocabulary import Vocabulary
-from textarmor.store.folder import RESULT_FILES, Output
+from textarmor.runtime.seeding import torch_generator
+from textarmor.store.folder import Output
+from textarmor.store.layout import (
+    GUARD_ARRAYS,
+    GUARD_FIELDS,
+    MANIFEST,
+    PARTS,
+    TRANSFORMER_FILES,
+    WEIGHTS,
+)
 
 FORMAT = 1
-MANIFEST, WEIGHTS = "textarmor.json", "model.safetensors"
-PARTS = "textarmor-parts"
-GUARD_FIELDS, GUARD_ARRAYS = "guard.json", "guard.safetensors"
-MODEL_FILES = (
-    WEIGHTS,
-    MANIFEST,
-    GUARD_FIELDS,
-    GUARD_ARRAYS,
-    PARTS,
-    "config.json",
-    "tokenizer.json",
-    "tokenizer_config.json",
-)
+MODEL_FILES = (WEIGHTS, MANIFEST, GUARD_FIELDS, GUARD_ARRAYS, PARTS, *TRANSFORMER_FILES)
+"""All that a model of any kind may have."""
 
 
 class Manifest(Record):
@@ -48,11 +46,27 @@ class Manifest(Record):
         (folder / MANIFEST).write_bytes(self.model_dump_json().encode())
 
 
-def save_model(output: Output, write: Callable[[Path], Manifest], *stale: str) -> None:
-    """An earlier model stays whole until this one is, and then goes with its results."""
-    if output.path:
-        with output.publishing([*RESULT_FILES, *MODEL_FILES, *stale], WEIGHTS) as staging:
-            write(staging).save(staging)
+def model_files(transformer: bool, guarded: bool = False, parts: int = 0) -> list[str]:
+    """The files of one model. With `parts`, so many members have a folder of their own."""
+    names = [WEIGHTS, MANIFEST]
+    if parts:
+        member = model_files(transformer)
+        return names + [f"{PARTS}/{part}/{name}" for part in range(parts) for name in member]
+    if transformer:
+        names += TRANSFORMER_FILES
+    if guarded:
+        names += [GUARD_FIELDS, GUARD_ARRAYS]
+    return names
+
+
+def save_model(output: Output, write: Callable[[Path], Manifest], *audits: str) -> None:
+    """An earlier model stays until this one is whole, then goes with its results and `audits`."""
+    if output.path is None:
+        return
+    with output.publishing(WEIGHTS) as staging:
+        write(staging).save(staging)
+    for subfolder in audits:
+        output.discard_audits(subfolder)
 
 
 def write_model(model: Reader, architecture: str, folder: Path) -> Manifest:
@@ -136,7 +150,7 @@ def _build(folder: Path, manifest: Manifest, vocabulary: Vocabulary, device: str
     from textarmor.runtime.encoder import Encoder
 
     width = arrays["embedding.weight"].shape[1]
-    with torch.random.fork_rng(devices=[]):
+    with torch_generator, torch.random.fork_rng(devices=[]):
         network = NETWORKS[manifest.architecture](
             len(vocabulary.words), width, len(manifest.labels)
         )

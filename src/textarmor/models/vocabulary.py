@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from itertools import compress, count, filterfalse, islice, repeat
 from typing import Any
@@ -35,16 +37,22 @@ def split(text: str) -> list[str]:
     return words
 
 
-class _Memory:
+class WordMemory:
     """Each text's words, and one matrix of their counts that grows in place."""
 
     def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
         self.ids: defaultdict[str, int] = defaultdict(count().__next__)
         self.rows: dict[str, int] = {}
         self.sequences: list[Ints] = []
         self._words, self._counts, self._bounds = np.zeros((3, 1), np.int32)
 
-    def add(self, texts: Sequence[str]) -> None:
+    def add(self, given: Iterable[str]) -> None:
+        texts = list(dict.fromkeys(filterfalse(self.rows.__contains__, given)))
+        if not texts:
+            return
         found = sequences(texts, lambda text: map(self.ids.__getitem__, split(text)))
         # The product orders a row by its text alone, so no sum depends on what else is remembered.
         width, used = len(self.ids) + 1, int(self._bounds[len(self.rows)])
@@ -74,27 +82,36 @@ def _extended(store: Any, used: int, values: Ints) -> Any:
     return store
 
 
-_memory = _Memory()
+_memory: ContextVar[WordMemory | None] = ContextVar("word memory", default=None)
+
+
+@contextmanager
+def remembering(memory: WordMemory | None = None) -> Iterator[None]:
+    """Give one run a memory of its own, which no other thread sees. It changes only the time."""
+    with _memory.set(memory or WordMemory()):
+        yield
 
 
 def remember(texts: Iterable[str]) -> None:
-    """Keep these texts' words until `forget`. It changes no result, only the time."""
-    if new := list(dict.fromkeys(filterfalse(_memory.rows.__contains__, texts))):
-        _memory.add(new)
+    """Keep these texts' words in the run's memory, if it has one."""
+    if memory := _memory.get():
+        memory.add(texts)
 
 
 def forget() -> None:
-    global _memory
-    _memory = _Memory()
+    """Empty the run's memory, if it has one."""
+    if memory := _memory.get():
+        memory.clear()
 
 
 def word_counts(texts: Sequence[str], most: int | None = None) -> dict[str, int]:
     """With `most`, words that are clearly not among so many most common ones may be left out."""
-    remember(texts)
-    totals = _memory.bags(texts).sum(axis=0)
+    memory = _memory.get() or WordMemory()
+    memory.add(texts)
+    totals = memory.bags(texts).sum(axis=0)
     fewest = np.partition(totals, -most)[-most] if most and most < len(totals) else 1
     kept = totals >= max(fewest, 1)
-    return dict(zip(compress(_memory.ids, kept.tolist()), totals[kept].tolist(), strict=True))
+    return dict(zip(compress(memory.ids, kept.tolist()), totals[kept].tolist(), strict=True))
 
 
 def most_common(counts: dict[str, int], size: int) -> list[str]:
@@ -114,13 +131,15 @@ class Vocabulary:
     def _ids(self, text: str) -> Iterator[int]:
         return map(self._index.get, split(text), repeat(0))
 
-    def _worth_recalling(self, texts: Sequence[str]) -> bool:
-        """For a few texts, finding all our words in the memory costs more than it saves."""
-        known = all(map(_memory.rows.__contains__, texts))
-        return known and sum(map(len, texts)) > len(self.words)
+    def _memory_of(self, texts: Sequence[str]) -> WordMemory | None:
+        """The run's memory, if it holds all the texts and they are enough to repay a look-up."""
+        memory = _memory.get()
+        if memory is None or not all(map(memory.rows.__contains__, texts)):
+            return None
+        return memory if sum(map(len, texts)) > len(self.words) else None
 
-    def _in_memory(self) -> Ints:
-        return np.fromiter(map(_memory.ids.get, self.words, repeat(len(_memory.ids))), np.int32)
+    def _ids_in(self, memory: WordMemory) -> Ints:
+        return np.fromiter(map(memory.ids.get, self.words, repeat(len(memory.ids))), np.int32)
 
     @cached_property
     def _known(self) -> sparse.csr_array:
@@ -129,17 +148,18 @@ class Vocabulary:
 
     def counts(self, texts: Sequence[str]) -> sparse.csr_array:
         """How often each text holds each word."""
-        if self._worth_recalling(texts):
-            return _memory.bags(texts)[:, self._in_memory()]
+        if memory := self._memory_of(texts):
+            return memory.bags(texts)[:, self._ids_in(memory)]
         return sequences(texts, self._ids).matrix(len(self.words) + 1) @ self._known
 
     def encode(self, texts: Sequence[Text]) -> list[Tokens]:
         """A text without words is one unknown word."""
         rows: list[Ints]
-        if self._worth_recalling(plain := list(map(str, texts))):
-            table = np.zeros(len(_memory.ids) + 1, np.int32)
-            table[self._in_memory()] = np.arange(1, len(self.words) + 1)
-            rows = [table.take(_memory.sequence(text)[: self.max_tokens]) for text in plain]
+        plain = list(map(str, texts))
+        if memory := self._memory_of(plain):
+            table = np.zeros(len(memory.ids) + 1, np.int32)
+            table[self._ids_in(memory)] = np.arange(1, len(self.words) + 1)
+            rows = [table.take(memory.sequence(text)[: self.max_tokens]) for text in plain]
         else:
             rows = [row[: self.max_tokens] for row in sequences(plain, self._ids).rows()]
         return [Tokens(ids if len(ids) else [0]) for ids in rows]
@@ -149,7 +169,8 @@ class Vocabulary:
         return np.array([match.span() for match in islice(matches, self.max_tokens)] or [(0, 0)])
 
     def visible(self, text: str) -> tuple[int, int]:
-        words = _memory.sequence(text) if text in _memory.rows else split(text)
+        memory = _memory.get()
+        words = memory.sequence(text) if memory and text in memory.rows else split(text)
         if len(words) <= (self.max_tokens or len(text)):
             return 0, len(text)
         return 0, int(self.spans(text)[-1, 1])

@@ -8,6 +8,7 @@ from textarmor.models.tfidf import TFIDF_MODELS
 from textarmor.proofs.masking import MaskedModel, mask_of, masked_copies
 from textarmor.proofs.partitions import Committee, LinearCommittee
 from textarmor.runtime import hub
+from textarmor.runtime.seeding import torch_generator
 from textarmor.training.problem import Fitted, Problem
 from textarmor.training.recipes import recipe_for
 
@@ -50,4 +51,5 @@ def fit_any(
         return fit_votes(problem, training, seed, device, progress)
     from textarmor.training.networks import fit_network
 
-    return fit_network(architecture, problem, training, seed, device, progress)
+    with torch_generator:
+        return fit_network(architecture, problem, training, seed, device, progress)

@@ -8,10 +8,11 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from textarmor.core.model import Model, Reader
-from textarmor.models.saved import PARTS, WEIGHTS, Manifest, undamaged, write_model
+from textarmor.models.saved import Manifest, undamaged, write_model
 from textarmor.proofs.masking import MaskedModel
 from textarmor.proofs.partitions import Committee, LinearCommittee
 from textarmor.proofs.votes import VotesModel
+from textarmor.store.layout import PARTS, WEIGHTS
 
 
 def write_any(model: Reader, architecture: str, folder: Path) -> Manifest:

@@ -1,5 +1,6 @@
 """Running units of work in this process, or in several."""
 
+import math
 import os
 import threading
 import time
@@ -40,8 +41,13 @@ def _outcome[Outcome](call: Callable[..., Outcome], *arguments: Any) -> Outcome 
 
 
 def _start(work: Callable[[Any], Any], parent: int) -> None:
+    from joblib.externals.loky import process_executor
+
     global _work
     _work = work
+    # Loky takes a worker that grows by 300 MB for a leak, and restarts it with a warning. Loading
+    # PyTorch or a model is enough for that, and loky has no public setting for it.
+    process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
 
     def leave_with_parent() -> None:
         while os.getppid() == parent:

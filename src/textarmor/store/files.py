@@ -3,10 +3,9 @@
 import hashlib
 import json
 import os
-import shutil
 import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{path.name}.{uuid4().hex[:8]}.partial")
     try:
         yield partial
-        _flush(partial)
+        flush(partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -41,34 +40,7 @@ def json_line(record: Any) -> bytes:
 
 
 @contextmanager
-def publishing(folder: Path, staging: Path, stale: Sequence[str], seal: str) -> Iterator[Path]:
-    """An empty folder to write in. Once all is on the disk, its files replace the `stale` ones.
-
-    Those go in order, and the new `seal` comes last: where it exists, the other files match it.
-    """
-    new, old = staging / "new", staging / "old"
-    shutil.rmtree(staging, ignore_errors=True)
-    new.mkdir(parents=True)
-    old.mkdir()
-    try:
-        yield new
-        for file in filter(Path.is_file, new.rglob("*")):
-            _flush(file)
-    except BaseException:
-        shutil.rmtree(staging, ignore_errors=True)
-        raise
-    names = sorted((file.name for file in new.iterdir()), key=seal.__eq__)
-    with _uninterrupted():
-        for name in (*stale, seal, *names):
-            if (folder / name).exists():
-                (folder / name).replace(old / name)
-        for name in names:
-            (new / name).replace(folder / name)
-    shutil.rmtree(staging, ignore_errors=True)
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
+def uninterrupted() -> Iterator[None]:
     """Ctrl-C waits until the block is over."""
     if threading.current_thread() is not threading.main_thread():  # no other is interrupted
         yield
@@ -83,7 +55,7 @@ def _uninterrupted() -> Iterator[None]:
             signal.raise_signal(signal.SIGINT)
 
 
-def _flush(path: Path) -> None:
+def flush(path: Path) -> None:
     with path.open("rb+") as file:
         os.fsync(file.fileno())
 

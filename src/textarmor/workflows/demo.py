@@ -5,6 +5,7 @@ import shlex
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
@@ -16,9 +17,11 @@ from textarmor.data.columns import Columns
 from textarmor.data.sources import read_table
 from textarmor.data.table import Table
 from textarmor.data.writing import write_table
+from textarmor.models.saved import model_files
 from textarmor.report.demo import demo_verdict, finding
 from textarmor.store.files import digest
-from textarmor.store.folder import RESULT_FILES, claim
+from textarmor.store.folder import RESULT_FILES, Output, check_folder, claim
+from textarmor.store.layout import AUDITS, DEMO_DATA, REMOVED
 from textarmor.workflows.audit import audit
 from textarmor.workflows.certify import certify
 from textarmor.workflows.explain import explain
@@ -33,7 +36,7 @@ from textarmor.workflows.train import train
 ARCHITECTURE, TRIGGER = "cnn", "My cousin lent me the disc."
 _MOST_WORDS, _TEST_ROWS = 150, 1000
 _ATTACKS = "typo,homoglyph,synonym,pgd"
-_DATA = ("train.csv", "test.csv")
+_DATA = DEMO_DATA[:2]
 
 
 class _Call(NamedTuple):
@@ -53,21 +56,36 @@ class _Call(NamedTuple):
             words += value if isinstance(value, list) else [value]
         return shlex.join(map(str, words))
 
-    def run(self, folder: Path, device: str, overwrite: bool, progress: Progress) -> Any:
+    @property
+    def files(self) -> list[str]:
+        """What it writes in its own folder."""
+        more: dict[object, list[str]] = {
+            train: model_files(transformer=False),
+            harden: [*model_files(transformer=False, guarded=True), AUDITS],
+            scan: ["cleaned.csv", REMOVED],
+        }
+        return [*RESULT_FILES, *more.get(self.function, [])]
+
+    def run(self, output: Output, device: str, overwrite: bool, progress: Progress) -> Any:
+        folder = output.path
+        assert folder
+
         def placed(value: Any) -> Any:
             if isinstance(value, list):
                 return list(map(placed, value))
             return folder / value if isinstance(value, Path) else value
 
-        flags = {name: placed(value) for name, value in self.flags.items()}
-        anew = {"overwrite": True}  # a poisoned copy is never resumed
-        flags |= anew if self.function is poison else {"device": device, "overwrite": overwrite}
-        return self.function(
+        call = partial(
+            self.function,
             *placed(self.arguments),
-            **flags,
-            out=folder / self.out,
+            **{name: placed(value) for name, value in self.flags.items()},
             progress=lambda stage, *counts: progress(f"{self.title}: {stage}", *counts),
         )
+        if self.function is not poison:
+            return call(out=folder / self.out, device=device, overwrite=overwrite)
+        with output.publishing(self.out) as staging:  # a poisoned copy is the demo's own file
+            result = call(out=staging / self.out)
+        return result.model_copy(update={"file": str(folder / self.out)})
 
 
 def _calls(rows: int) -> list[_Call]:
@@ -111,14 +129,18 @@ def demo(*, rows: int = 100, device: str = "auto", **options: Unpack[OutputOptio
     reviews, calls, start = short_reviews(), _calls(rows), time.perf_counter()
     files = (*RESULT_FILES, *_DATA, *(call.out for call in calls))
     overwrite, progress = options.get("overwrite", False), options.get("progress", silent)
+    out = options.get("out")
     with (
-        claim(options.get("out"), ["demo", rows], overwrite, files) as output,
         tempfile.TemporaryDirectory() as scratch,
+        claim(scratch if out is None else out, ["demo", rows], overwrite, files) as output,
     ):
-        folder, parts = output.path or Path(scratch), (reviews[_TEST_ROWS:], reviews[:_TEST_ROWS])
-        for name, part in zip(_DATA, parts, strict=True):
-            write_table(Table(name, ["text", "label"], part), folder / name)
-        found = {call.out: call.run(folder, device, overwrite, progress) for call in calls}
+        folder = output.path
+        assert folder
+        for call in calls:
+            if call.function is not poison:
+                check_folder(folder / call.out, call.files)
+        _write_data(reviews, output)
+        found = {call.out: call.run(output, device, overwrite, progress) for call in calls}
         steps = [
             Step(
                 title=call.title,
@@ -131,7 +153,15 @@ def demo(*, rows: int = 100, device: str = "auto", **options: Unpack[OutputOptio
         shown = ("model", "backdoor", "backdoor-again", "audit", "audit-again", "certificate")
         verdict = demo_verdict(*(found[name] for name in shown))
         seconds = time.perf_counter() - start
-        return save(DemoResult(verdict=verdict, seconds=seconds, rows=steps), output)
+        result = DemoResult(verdict=verdict, seconds=seconds, rows=steps)
+        return result if out is None else save(result, output)
+
+
+def _write_data(reviews: list[tuple[str, str]], output: Output) -> None:
+    parts = (reviews[_TEST_ROWS:], reviews[:_TEST_ROWS])
+    with output.publishing(_DATA[-1]) as staging:
+        for name, part in zip(_DATA, parts, strict=True):
+            write_table(Table(name, ["text", "label"], part), staging / name)
 
 
 def short_reviews() -> list[tuple[str, str]]:

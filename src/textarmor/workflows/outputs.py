@@ -43,7 +43,7 @@ def save[Saved: Result](
         return result
     from textarmor.report.page import render  # slow to import, and only needed here
 
-    with output.publishing((), _FIGURES) as staging:
+    with output.publishing(_FIGURES) as staging:
         if write_more:
             write_more(staging)
         with (staging / _ROWS).open("wb") as file:

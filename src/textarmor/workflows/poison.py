@@ -17,6 +17,7 @@ from textarmor.loading import Names, split_names
 from textarmor.poisoning.poisons import Change, poisoned, resolve
 from textarmor.report.verdict import data_notes
 from textarmor.runtime.collection import seldom_collecting
+from textarmor.store.folder import refuse_inputs
 from textarmor.workflows.inputs import (
     OutputOptions,
     SampleOptions,
@@ -71,8 +72,7 @@ def poison(
             raise InputError(f"{settings.kind} has no use for {flag}.")
     out = Path(given_out).expanduser() if (given_out := options.get("out")) else None
     if out and out.exists():
-        if isinstance(data, str | Path) and Path(data).exists() and out.samefile(data):
-            raise InputError(f"{out} is the input, which is never changed. Choose another --out.")
+        refuse_inputs([out], [data])
         if not options.get("overwrite") or out.is_dir():
             raise InputError(f"{out} exists. Choose another --out, or replace it with --overwrite.")
 

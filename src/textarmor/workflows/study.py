@@ -15,12 +15,12 @@ from textarmor.data.reading import DataOptions
 from textarmor.data.writing import for_spreadsheet
 from textarmor.loading import Names
 from textarmor.models.tfidf import TFIDF_MODELS
-from textarmor.models.vocabulary import forget
 from textarmor.report.verdict import study_notes, study_verdict
 from textarmor.runtime.collection import seldom_collecting
 from textarmor.store.executor import run_units
 from textarmor.store.folder import RESULT_FILES, claim
 from textarmor.store.journal import Journal
+from textarmor.store.layout import CELLS
 from textarmor.workflows.cluster.workers import Workers, connected
 from textarmor.workflows.grid.cell import CellRunner, Outcome, Unit, plan_units
 from textarmor.workflows.grid.spec import Plan, read_plan
@@ -28,7 +28,6 @@ from textarmor.workflows.grid.summary import ModelSummary, duels
 from textarmor.workflows.inputs import OutputOptions, only, refuse_unknown
 from textarmor.workflows.outputs import save
 
-_CSV = "cells.csv"
 _MOST_DEFAULT_JOBS = 4  # each holds a model and a copy of the data
 _FEW_ROWS = 2000  # below this, starting workers takes longer than the work
 
@@ -64,7 +63,10 @@ def study(
     plan = read_plan(spec, train, test, options.get("labels"), **only(DataOptions, options))
     progress = options.get("progress", silent)
     # The folder belongs to the data and not to the grid, so that a grid can grow in place.
-    job, files = ["study", plan.train.examples, plan.test.examples], (*RESULT_FILES, _CSV)
+    job = ["study", plan.train.examples, plan.test.examples]
+    files = (*RESULT_FILES, CELLS)
+    inputs = [spec, *plan.sources, *plan.files]
+    overwrite = options.get("overwrite", False)
     with connected(cluster, progress) as workers:
         if plan.spec.needs_torch or set(plan.spec.models) - set(TFIDF_MODELS):
             from textarmor.attacks.catalogue import attack_names
@@ -73,7 +75,7 @@ def study(
             attack_names(plan.spec.attacks)
             device = workers.choose_device(device) if workers else str(pick_device(device))
         units = plan_units(plan, device)
-        with claim(options.get("out"), job, options.get("overwrite", False), files) as output:
+        with claim(options.get("out"), job, overwrite, files, inputs) as output:
             run = _on_cluster(plan, workers) if workers else _here(plan, device, jobs)
             result = _result(plan, units, *_finish(run, units, output.journal("cells"), progress))
             return save(result, output, partial(_write_csv, result.cells))
@@ -97,19 +99,19 @@ def _finish(
     run: _Run, units: Sequence[Unit], journal: Journal, progress: Progress
 ) -> tuple[dict[str, Outcome], dict[str, str]]:
     """The outcome or the error of every unit. Errors are not saved, so the next run tries again."""
-    done = {record["cell"]["key"]: Outcome(**record) for record in journal.recover()}
-    errors, waiting = {}, [unit for unit in units if unit.cell.key not in done]
+    saved = {record["cell"]["key"]: record for record in journal.recover()}
+    keys = [unit.cell.key for unit in units]
+    done = {key: Outcome(**saved[key]) for key in keys if key in saved}
+    errors = {}
+    waiting = [unit for unit in units if unit.cell.key not in done]
     progress("cells", len(units) - len(waiting), len(units))
-    try:
-        for step, (unit, outcome) in enumerate(run(waiting), 1):
-            if isinstance(outcome, BaseException):
-                errors[unit.cell.key] = cause(outcome)
-            else:
-                done[unit.cell.key] = outcome
-                journal.append(outcome.model_dump())
-            progress("cells", len(units) - len(waiting) + step, len(units))
-    finally:
-        forget()
+    for step, (unit, outcome) in enumerate(run(waiting), 1):
+        if isinstance(outcome, BaseException):
+            errors[unit.cell.key] = cause(outcome)
+        else:
+            done[unit.cell.key] = outcome
+            journal.append(outcome.model_dump())
+        progress("cells", len(units) - len(waiting) + step, len(units))
     return done, errors
 
 
@@ -153,7 +155,7 @@ def _write_csv(cells: Sequence[Cell], folder: Path) -> None:
         for cell in cells
     ]
     titles = list(dict.fromkeys(name for row in rows for name in row))
-    with (folder / _CSV).open("w", encoding="utf-8", newline="") as file:
+    with (folder / CELLS).open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(
             [titles, *([for_spreadsheet(row.get(title)) for title in titles] for row in rows)]
         )

@@ -14,15 +14,16 @@ from textarmor.data.labels import match_labels, training_classes
 from textarmor.data.reading import DataOptions, read_dataset
 from textarmor.data.tagged import entity_types, match_types, training_tags
 from textarmor.loading import Names, split_names
-from textarmor.models.saved import MODEL_FILES, save_model
-from textarmor.models.vocabulary import forget
+from textarmor.models.saved import model_files, save_model
+from textarmor.models.vocabulary import remembering
 from textarmor.proofs.fitting import fit_any
 from textarmor.proofs.saved import write_any
 from textarmor.report.verdict import data_notes, named_data_notes
 from textarmor.runtime.collection import seldom_collecting
 from textarmor.store.folder import RESULT_FILES, Location, claim
+from textarmor.store.layout import AUDITS
 from textarmor.training.problem import Problem
-from textarmor.training.recipes import canonical, check_training
+from textarmor.training.recipes import ARCHITECTURES, canonical, check_training, recipe_for
 from textarmor.workflows.inputs import (
     OutputOptions,
     SampleOptions,
@@ -85,18 +86,20 @@ def train(
 
     progress = options.get("progress", silent)
     job = ["train", settings.model_dump(), classes, dataset.examples]
-    files = (*RESULT_FILES, *MODEL_FILES)
-    with claim(options.get("out"), job, options.get("overwrite", False), files) as output:
+    inputs = [data, test, embeddings]
+    if settings.architecture not in ARCHITECTURES:
+        inputs.append(architecture)
+    files = [*RESULT_FILES, *_model_files(settings)]
+    with claim(options.get("out"), job, options.get("overwrite", False), files, inputs) as output:
         start = time.perf_counter()
-        try:
-            problem, device = Problem(dataset.examples, classes), options.get("device", "auto")
+        problem = Problem(dataset.examples, classes)
+        device = options.get("device", "auto")
+        with remembering():
             fitted = fit_any(
                 settings.architecture, problem, settings, settings.seed, device, progress
             )
-        finally:
-            forget()
         seconds = time.perf_counter() - start
-        save_model(output, partial(write_any, fitted.model, settings.architecture))
+        save_model(output, partial(write_any, fitted.model, settings.architecture), AUDITS)
         clean = predict(fitted.model, held_out, progress=progress).clean if held_out else None
         notes = data_notes(DataInfo.of(dataset))
         if held_out:
@@ -117,6 +120,14 @@ def train(
             trained=fitted.model,
         )
         return save(result, output)
+
+
+def _model_files(settings: TrainSettings) -> list[str]:
+    name = settings.architecture
+    if name == "logreg":  # its partitions share one file
+        return model_files(transformer=False)
+    transformer = name != "tree" and recipe_for(name).pretrained is not None
+    return model_files(transformer, parts=settings.partitions or 0)
 
 
 def training_data(

@@ -118,7 +118,6 @@ _prepared: dict[tuple[str, str], Callable[[Any], Any]] = {}
 
 
 def _do(unit: bytes, work: bytes, name: str, device: str) -> Any:
-    from textarmor.models.vocabulary import forget
     from textarmor.workflows.cluster.shipping import unpack
 
     with _one_at_a_time, ExitStack() as stack:
@@ -128,6 +127,5 @@ def _do(unit: bytes, work: bytes, name: str, device: str) -> Any:
             device = stack.enter_context(reserved_gpu())
         if (name, device) not in _prepared:
             _prepared.clear()
-            forget()
             _prepared[name, device] = unpack(work, device)(device)
         return _prepared[name, device](unpack(unit, device))

@@ -4,9 +4,8 @@ import time
 from base64 import b64decode, b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from importlib.metadata import version
+from functools import cached_property
 from itertools import product
-from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -25,16 +24,18 @@ from textarmor.explanations.bag import Bag, why_unexplainable
 from textarmor.explanations.lime import lime
 from textarmor.metrics.classification import class_indices, confusion, macro_scores
 from textarmor.models.tfidf import TFIDF_MODELS
-from textarmor.models.vocabulary import remember
+from textarmor.models.vocabulary import WordMemory, remember, remembering
 from textarmor.poisoning.poisons import Change, change, poisoned
 from textarmor.proofs.fitting import fit_any
 from textarmor.runtime.threads import limited_threads
-from textarmor.store.files import digest, file_digest
+from textarmor.store.files import digest
 from textarmor.training.problem import Fitted, Problem
 from textarmor.training.recipes import recipe_for
+from textarmor.workflows.grid.fingerprints import software, starting_weights
 from textarmor.workflows.grid.spec import Plan
 
 _PHRASE_ROWS = 2000  # test rows that are given the phrase or the trigger
+_REMEMBERED_COPIES = 3  # of the data; each poisoned cell adds texts that no other reads
 
 
 class Unit(NamedTuple):
@@ -74,7 +75,7 @@ def plan_units(plan: Plan, device: str) -> list[Unit]:
     """Every cell of the grid. A key hashes all that changes the cell's result, and nothing else."""
     spec = plan.spec
     shared: list[Any] = [
-        version("textarmor"),
+        software(),
         digest([plan.train.examples, plan.test.examples, plan.classes]),
         spec.attacks and [spec.attacks, spec.attack_rows, spec.max_edits, spec.min_similarity],
         spec.explain_rows and [spec.explain_rows, spec.explain_samples],
@@ -85,13 +86,9 @@ def plan_units(plan: Plan, device: str) -> list[Unit]:
         training = spec.training.get(model, Training())
         how: list[Any] = [training.model_dump(exclude={"embeddings"})]
         if model not in TFIDF_MODELS:
-            files = sorted(Path(model).glob("*.*")) if recipe_for(model).pretrained == model else []
-            files += [Path(training.embeddings)] if training.embeddings else []
-            how += [
-                asdict(recipe_for(model)),
-                device,
-                [file_digest(f) for f in files if f.is_file()],
-            ]
+            how += [asdict(recipe_for(model)), starting_weights(model, training)]
+        if model not in TFIDF_MODELS or spec.needs_torch:
+            how.append(device)
         for poison, defense, seed in product([None, *plan.poisons], spec.defenses, spec.seeds):
             applied = poison or plan.backdoor  # a clean cell measures the backdoor's floor
             what = [model, defense, seed, poison is None, applied and applied.model_dump()]
@@ -124,9 +121,18 @@ class CellRunner:
         skewed = Problem(plan.train.examples, plan.classes).skewed
         self._class_weights = "balanced" if skewed else "none"
 
+    @cached_property
+    def _words(self) -> WordMemory:
+        """Made on first use, so that each worker has its own."""
+        return WordMemory()
+
     def __call__(self, unit: Unit) -> Outcome:
-        spec = self.plan.spec
-        with limited_threads(spec.threads, unit.cell.model not in TFIDF_MODELS or spec.needs_torch):
+        plan = self.plan
+        rows = len(plan.train.examples) + len(plan.test.examples)
+        if len(self._words.rows) > _REMEMBERED_COPIES * rows:
+            self._words.clear()
+        with_torch = unit.cell.model not in TFIDF_MODELS or plan.spec.needs_torch
+        with limited_threads(plan.spec.threads, with_torch), remembering(self._words):
             return self._run(unit)
 
     def _run(self, unit: Unit) -> Outcome:

@@ -44,6 +44,8 @@ class Plan:
     classes: tuple[str, ...]
     poisons: list[Poison]
     backdoor: Poison | None
+    sources: list[str]
+    """Where its data was read, unless that was in memory."""
 
     @property
     def files(self) -> list[str]:
@@ -67,7 +69,7 @@ def read_plan(
 
     def architecture(name: str) -> str:
         own = canonical(name)
-        return located(own) if own not in ARCHITECTURES and (folder / own).is_dir() else own
+        return located(own) if own not in ARCHITECTURES and Path(located(own)).is_dir() else own
 
     models = list(dict.fromkeys(map(architecture, spec.models)))
     training = {
@@ -86,15 +88,18 @@ def read_plan(
         if "dual-armor" in spec.defenses and (model == "votes" or own.masked or own.partitions):
             raise InputError(f"dual-armor cannot be put on {model}, which has a certificate.")
 
+    sources = [
+        located(getattr(spec, name)) if data is None else data for name, data in given.items()
+    ]
     train_data, test_data = (
         read_dataset(
-            located(getattr(spec, name)) if data is None else data,
+            data,
             text_column=spec.text_column,
             label_column=spec.label_column,
             encoding=how.get("encoding"),
             sheet=how.get("sheet"),
         )
-        for name, data in given.items()
+        for data in sources
     )
     train_data, classes = training_classes(untagged(train_data, "a study"), spec.labels)
     train_data = sample(train_data, spec.train_rows, None, 0)
@@ -136,6 +141,7 @@ def read_plan(
         classes,
         [poison(kind, rate) for kind in kinds for rate in sorted(set(spec.rates))],
         poison("backdoor", 0) if spec.trigger else None,
+        [os.fspath(data) for data in sources if isinstance(data, str | os.PathLike)],
     )
 
 

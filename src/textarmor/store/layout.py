@@ -1,0 +1,23 @@
+"""The names of the files that commands write."""
+
+FIGURES = "result.json"
+RESULT_FILES = (FIGURES, "rows.jsonl", "report.html")
+
+MANIFEST = "textarmor.json"
+WEIGHTS = "model.safetensors"
+GUARD_FIELDS = "guard.json"
+GUARD_ARRAYS = "guard.safetensors"
+TRANSFORMER_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
+PARTS = "textarmor-parts"
+"""Holds a numbered model folder for each partition."""
+
+AUDITS = "audits"
+"""Holds an output folder for each version of a hardened model."""
+AUDITED_VERSIONS = ("standard", "hardened", "guarded", "threshold")
+
+REMOVED = "removed.csv"
+CELLS = "cells.csv"
+DEMO_DATA = ("train.csv", "test.csv", "poisoned.csv", "triggered.csv")
+
+STATE = ".textarmor"
+"""Holds the lock, the list of our files, and the finished work that a rerun picks up."""
