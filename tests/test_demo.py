@@ -7,6 +7,7 @@ from toys import read_rows
 import textarmor
 from textarmor.proofs import vote_training
 from textarmor.store.folder import claim
+from textarmor.store.layout import DEMO_DATA
 from textarmor.workflows import demo
 
 
@@ -25,7 +26,7 @@ def test_the_whole_loop_goes_on_after_mishaps(command, tmp_path, monkeypatch, op
             stopped = command(*line)
         assert stopped.exit_code == 3 and "run it again with --out loop" in stopped.stderr
         assert not [*tmp_path.rglob("*.partial"), *tmp_path.glob("loop/result.json")]
-    with claim("loop", ["demo", 2], False):
+    with claim("loop", ["demo", 2], False, DEMO_DATA):
         assert "Another run" in command(*line).stderr
     done = command(*line)
     assert done.exit_code == 0, done.output
