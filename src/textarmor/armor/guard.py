@@ -1,19 +1,22 @@
 """The guard: a model whose answers come with a verdict."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
+from textarmor.armor.known import KnownWords
 from textarmor.armor.panels import Opinions, Panel
-from textarmor.armor.sanitiser import Sanitiser, likeliest
+from textarmor.armor.sanitiser import Repair, Sanitiser, likeliest
 from textarmor.core.dataset import Entity
-from textarmor.core.edits import Candidate, apply, followed, undoing
+from textarmor.core.edits import Candidate, apply
 from textarmor.core.model import ACCEPT, REPAIRED, REVIEW, Floats, Masks, Model, Predictions, listed
 from textarmor.core.results import Record
-from textarmor.core.tagger import Tagger, Tagging
+from textarmor.core.tagger import Spans, Tagger, Tagging
 
 PAPER_CONSENSUS, PAPER_RADIUS = 0.7, 0.45
 _CUT_OFF = 0.1  # the share of the false alarms that may be added for texts that are too long
@@ -40,11 +43,17 @@ class Inspection(NamedTuple):
     """The radius, discounted for dissent and doubtful repairs. Below the threshold is review."""
     repairs: Floats
     changed: Masks
+    unreadable: Masks
+    """Texts that go to review at any threshold: unchecked, cut off, or without a known word."""
 
 
 def lowest_share(values: Floats, share: float) -> float:
     """The threshold that at most this share of the values lie below."""
-    return float(np.sort(values)[int(share * len(values))]) if share else float(np.finfo("f").min)
+    if share == 0:
+        return float(np.finfo("f").min)
+    if share == 1:
+        return float(np.finfo("f").max)
+    return float(np.sort(values)[int(share * len(values))])
 
 
 class GuardedModel(Model):
@@ -53,6 +62,7 @@ class GuardedModel(Model):
     def __init__(self, panel: Panel, sanitiser: Sanitiser, thresholds: Thresholds) -> None:
         self.panel, self.sanitiser, self.thresholds = panel, sanitiser, thresholds
         self.bare, self.name, self.labels = panel.model, panel.model.name, panel.model.labels
+        self._known = KnownWords(self.bare, sanitiser.evidence)
 
     def calibrate(self, texts: Sequence[str], false_alarms: float, paper: bool) -> None:
         found = self.inspect(texts, every=True)
@@ -83,11 +93,12 @@ class GuardedModel(Model):
     def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
         found, limits = self.inspect(texts, draft), self.thresholds
         answers = Predictions.of(softmax(found.opinions.logits, axis=1))
-        review = found.safety < limits.radius
+        review = found.unreadable | (found.safety < limits.radius)
         if limits.fallback is not None:
             answers.decisions[review] = limits.fallback
         verdicts = np.where(review, REVIEW, np.where(found.changed, REPAIRED, ACCEPT))
         suspicion = np.clip((limits.radius - found.safety) / (abs(limits.radius) or 1), -1e3, 1e3)
+        suspicion[found.unreadable] = np.maximum(suspicion[found.unreadable], 1)
         return replace(answers, verdicts=verdicts, suspicion=suspicion)
 
     def inspect(self, texts: Sequence[str], draft: bool = False, every: bool = False) -> Inspection:
@@ -95,10 +106,13 @@ class GuardedModel(Model):
 
         Calibration needs the second chance for `every` text, not only for those that fail.
         """
-        repairs = [self.sanitiser.repairs(text) for text in texts]
+        checked = [self.sanitiser.check(text) for text in texts]
+        repairs = [own or [] for own in checked]
         read = [
             apply(t, likeliest(own)) if own else t for t, own in zip(texts, repairs, strict=True)
         ]
+        unreadable = np.array([own is None for own in checked], bool)
+        unreadable |= np.array([not self._known.any_in(text) for text in read], bool)
         opinions = self.panel.opinions(read, draft)
         decided, safety = opinions.logits.argmax(axis=1), self._safety(opinions)
 
@@ -115,7 +129,8 @@ class GuardedModel(Model):
         safety /= 1 + doubts
 
         changed = np.array([bool(own) for own in repairs])
-        failing = np.flatnonzero(((safety < self.thresholds.radius) | every) & (doubts == 0))
+        unsafe = (safety < self.thresholds.radius) | every
+        failing = np.flatnonzero(unsafe & (doubts == 0) & ~unreadable)
         if plain := {
             i: new for i in failing if (new := self.sanitiser.plainer(read[i])) != read[i]
         }:
@@ -127,9 +142,10 @@ class GuardedModel(Model):
             for values, fresh in zip(opinions, third, strict=True):
                 values[improved] = fresh[better]
         if self.thresholds.whole:
-            safety[self._cut_off(read)] = min(self.thresholds.radius, 0) - 1
+            unreadable[self._cut_off(read)] = True
+        safety[unreadable] = min(self.thresholds.radius, 0) - 1
         weights = np.array([self.sanitiser.weight(own) if own else 0.0 for own in repairs])
-        return Inspection(opinions, safety, weights, changed)
+        return Inspection(opinions, safety, weights, changed, unreadable)
 
     def _safety(self, opinions: Opinions) -> Floats:
         if self.thresholds.consensus:  # the paper's rule: each test stands alone
@@ -153,6 +169,7 @@ class GuardedTagger(Tagger):
     def __init__(self, bare: Tagger, sanitiser: Sanitiser, thresholds: Thresholds) -> None:
         self.bare, self.sanitiser, self.thresholds = bare, sanitiser, thresholds
         self.name, self.labels = bare.name, bare.labels
+        self._known = KnownWords(bare, sanitiser.evidence)
 
     def calibrate(self, texts: Sequence[str], false_alarms: float, paper: bool) -> None:
         self.tokenised = True
@@ -161,25 +178,44 @@ class GuardedTagger(Tagger):
         self.thresholds = self.thresholds.model_copy(update={"radius": radius})
 
     def repairs(self, text: str) -> Candidate:
-        """Words are neither joined nor parted, so each keeps its place."""
-        edits = likeliest(self.sanitiser.repairs(text))
-        return tuple(e for e in edits if " " not in text[e.start : e.end] + e.new)
+        return _within_words(text, self.sanitiser.repairs(text))
 
     def tag(self, texts: Sequence[str], *, draft: bool = False) -> list[Tagging]:
         self.bare.tokenised = self.tokenised
-        changes = [self.repairs(text) for text in listed(texts)]
+        checked = [self.sanitiser.check(text) for text in listed(texts)]
+        changes = [_within_words(t, own or []) for t, own in zip(texts, checked, strict=True)]
         read = [apply(text, edits) for text, edits in zip(texts, changes, strict=True)]
         found = []
-        for text, edits, answer in zip(
-            texts, changes, self.bare.tag(read, draft=draft), strict=True
-        ):
-            back = undoing(text, edits)
-            entities = tuple(Entity(*followed(a, b, back), kind) for a, b, kind in answer.entities)
-            words = [followed(a, b, back) for a, b in answer.words]
-            passed = _least_lead(answer) >= self.thresholds.radius
-            verdict = (REPAIRED if edits else ACCEPT) if passed else REVIEW
+        for i, answer in enumerate(self.bare.tag(read, draft=draft)):
+            readable = checked[i] is not None and self._known.any_in(read[i])
+            if readable and _least_lead(answer) >= self.thresholds.radius:
+                verdict = REPAIRED if changes[i] else ACCEPT
+            else:
+                verdict = REVIEW
+            spans = _before_edits([(e.start, e.end) for e in answer.entities], changes[i])
+            entities = tuple(
+                Entity(*span, entity.type)
+                for span, entity in zip(spans, answer.entities, strict=True)
+            )
+            words = _before_edits(answer.words, changes[i])
             found.append(Tagging(entities, words, answer.scores, verdict))
         return found
+
+
+def _within_words(text: str, repairs: Sequence[Repair]) -> Candidate:
+    """The repairs that neither join nor part words, so that each word keeps its place."""
+    return tuple(e for e in likeliest(repairs) if " " not in text[e.start : e.end] + e.new)
+
+
+def _before_edits(spans: Spans, edits: Candidate) -> Spans:
+    """Where spans of an edited text lie in the original one."""
+    growth = [0, *accumulate(len(e.new) - (e.end - e.start) for e in edits)]
+    starts = [edit.start + growth[i] for i, edit in enumerate(edits)]
+    ends = [edit.end + growth[i + 1] for i, edit in enumerate(edits)]
+    return [
+        (start - growth[bisect_right(ends, start)], end - growth[bisect_left(starts, end)])
+        for start, end in spans
+    ]
 
 
 def _leads(scores: Floats) -> Floats:
@@ -206,5 +242,5 @@ class ConfidenceGate(Model):
 
     def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
         found = self.bare.predict(texts, draft=draft)
-        suspicion = np.maximum(self._least - _leads(found.scores), -1e3)
+        suspicion = np.clip(self._least - _leads(found.scores), -1e3, 1e3)
         return replace(found, verdicts=np.where(suspicion > 0, REVIEW, ACCEPT), suspicion=suspicion)

@@ -3,10 +3,10 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import compress, filterfalse
-from typing import Any, NamedTuple
+from itertools import compress, filterfalse, islice
+from typing import NamedTuple
 
 import regex
 
@@ -26,7 +26,12 @@ _SPACED = r"(?<![\w'’.-])[a-zA-Z](?P<gap>[ .-])[a-zA-Z](?:(?P=gap)[a-zA-Z]\b)+
 _SPAN = regex.compile(rf"{_SPACED}|[@$]?[\w\p{{Cf}}]+(?:[@$!]+\w+)*\$?")
 _DISGUISE = re.compile(r"[@$]|![a-zA-Z]|[ .-][a-zA-Z][ .-][a-zA-Z]\b")
 _WHOLE = re.compile(r"\b\w+")
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]+")
+_FLAG_LETTER = regex.compile(r"\p{Regional_Indicator}")
 _LONGEST = 30
+# These bound the work on one text. 100,000 characters of English reviews stay below both.
+MOST_UNKNOWN_WORDS = 5000
+_MOST_RARE_WORDS = 6000
 _COMMON = 20  # uses in training
 _OPPOSED = 0.3  # log-odds by which another reading must speak against the answer to be tried
 
@@ -46,16 +51,24 @@ class Sanitiser:
         self._common = set(compress(evidence.words, evidence.counts >= _COMMON))
         self.readings = lru_cache(maxsize=200_000)(self._readings)
 
+    def check(self, text: str) -> list[Repair] | None:
+        """The text's repairs, or None if it has too many unknown words to look them all up."""
+        unknown = (match for match in self._unknown(text) if _repairable(match[0]))
+        matches = list(islice(unknown, MOST_UNKNOWN_WORDS + 1))
+        if len(matches) > MOST_UNKNOWN_WORDS:
+            return None
+        read = (Repair(match.start(), match.end(), self.readings(match[0])) for match in matches)
+        return [repair for repair in read if repair.readings]
+
     def repairs(self, text: str) -> list[Repair]:
-        spans: Iterable[Any]
+        """As `check`, but a text that cannot be checked is left as it is."""
+        return self.check(text) or []
+
+    def _unknown(self, text: str) -> Iterator[re.Match[str]]:
         if not text.isascii() or _DISGUISE.search(text):
-            spans = (match for match in _SPAN.finditer(text) if match[0].lower() not in self._known)
+            yield from (m for m in _SPAN.finditer(text) if m[0].lower() not in self._known)
         elif unknown := set(filterfalse(self._known.__contains__, split(text))):
-            spans = (match for word in unknown for match in _occurrences(text, word))
-        else:
-            return []
-        read = (Repair(match.start(), match.end(), self.readings(match[0])) for match in spans)
-        return sorted(repair for repair in read if repair.readings)
+            yield from (m for m in _WHOLE.finditer(text) if m[0].lower() in unknown)
 
     def clean(self, text: str) -> str:
         return apply(text, likeliest(self.repairs(text)))
@@ -79,8 +92,14 @@ class Sanitiser:
 
     def plainer(self, text: str) -> str:
         """Words that training never saw, as the synonyms that it saw most."""
-        count, edits = self.evidence.count, []
-        for word in find_words(text, lambda word: word.lower() in self._unseen):
+        rare = sum(map(self._unseen.__contains__, split(text)))
+        if rare > _MOST_RARE_WORDS:
+            return text
+        count = self.evidence.count
+        edits = []
+        # Cutting a run of flags into words takes quadratic time, so another emoji stands in.
+        unflagged = _FLAG_LETTER.sub("\N{BLACK FLAG}", text)
+        for word in find_words(unflagged, lambda word: word.lower() in self._unseen):
             if word.text.islower() or not word.before:
                 best = max(sorted(self._thesaurus.faithful(word)), key=count, default="")
                 if count(best):
@@ -96,8 +115,6 @@ class Sanitiser:
         return Speller(w for w in self._known if 1 < len(w) <= _LONGEST and w.isalpha())
 
     def _readings(self, word: str) -> tuple[str, ...]:
-        if len(word) > 2 * _LONGEST or not any(map(str.isalpha, word)):
-            return ()
         bare, disguised, plain, found = word, False, word.lower(), []
         if not (word.isascii() and word.isalpha()):
             bare = _UNSEEN.sub("", unicodedata.normalize("NFKD", word)).translate(_LATIN)
@@ -121,12 +138,11 @@ class Sanitiser:
         return [f"{word[:i]} {word[i:]}" for i in cuts if word[i:] in self._common]
 
 
-def _occurrences(text: str, word: str) -> Iterator[re.Match[str]]:
-    lower, start = text.lower(), 0
-    while (start := lower.find(word, start)) >= 0:
-        if (match := _WHOLE.match(text, start)) and match.end() == start + len(word):
-            yield match
-        start += len(word)
+def _repairable(word: str) -> bool:
+    """Numbers, very long strings and scripts without spaces have no other readings."""
+    if len(word) > 2 * _LONGEST or not any(map(str.isalpha, word)):
+        return False
+    return word.isascii() or not _UNSPACED.fullmatch(word)
 
 
 def _undisguised(word: str) -> list[str]:

@@ -19,6 +19,8 @@ class Speller:
         forms = [word]
         for i in range(2, len(word) - 1):
             head, tail, rest = word[:i], word[i:], word[i + 1 :]
+            if i >= 5 and head[-3] not in fitting(head[-5:-3] + head[-2:], ""):
+                break  # no word holds these five letters, so no later edit can help
             forms += head + rest, f"{head}{rest[0]}{tail[0]}{rest[1:]}"
             for letter in fitting(word[i - 2 : i + 2], ""):
                 forms.append(f"{head}{letter}{tail}")
