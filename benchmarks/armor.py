@@ -9,10 +9,15 @@ from unittest import mock
 
 import textarmor
 from benchmarks.figures import arguments, record
+from textarmor.armor.building import CALIBRATION_ROWS, Armourer
 from textarmor.attacks.searches import beam
-from textarmor.data.reading import read_dataset, sample
+from textarmor.core.hardening import Defence
+from textarmor.core.training import Training
+from textarmor.data.labels import match_labels
+from textarmor.data.reading import read_dataset, sample, split_off
 from textarmor.metrics.comparison import change
 from textarmor.metrics.scorecards import paired_tests
+from textarmor.training.problem import Problem
 from textarmor.workflows.assessing import Assessor
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -60,7 +65,7 @@ CASES = {
 
 def figures_of(versions, guard, training_time_ratio) -> dict:
     figures = {
-        name: card.model_dump(exclude={"broken"}, exclude_defaults=True)
+        name: card.model_dump(exclude={"broken", "endings"}, exclude_defaults=True)
         for name, card in versions.items()
     }
     figures |= {
@@ -102,13 +107,26 @@ def models_of(case: str, data: Path, out: Path):
     return test, *(textarmor.load_model(out / kind) for kind in ("standard", "guarded"))
 
 
+def guard_on_plain_weights(case: str, data: Path, standard):
+    """The standard model behind a guard that is built and calibrated as the hardened one's is."""
+    train, _, calibration = splits(data / FULL[case][1])
+    rows = match_labels(read_dataset(train), standard.labels, named=False)
+    if calibration:
+        clean = read_dataset(calibration)
+    else:
+        rows, clean = split_off(rows, CALIBRATION_ROWS, 0)
+    armourer = Armourer(Problem(rows.examples, standard.labels), Training(), Defence(), 0)
+    return armourer.guard(standard, clean.texts[:CALIBRATION_ROWS], own=False)
+
+
 def full(case: str, data: Path, out: Path) -> None:
     """All four versions under the paper's attacks. Stopped, it resumes at its audits."""
     test, standard, guarded = models_of(case, data, out)
     limits = {"max_edits": [1, 3, 5], "paraphraser": FULL[case][-1], "judge": False}
     assessor = Assessor(test, 300, PAPER, limits, out / "audits")
     ratio = per_row(out / "guarded") / per_row(out / "standard")
-    duel = assessor.duel(case, standard, guarded, guarded, ratio)
+    twin = guard_on_plain_weights(case, data, standard)
+    duel = assessor.duel(case, standard, guarded, twin, ratio)
     record("armor", case, figures_of(duel.versions, duel.guard, ratio))
 
 
