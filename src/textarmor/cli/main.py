@@ -278,9 +278,11 @@ def harden(
     guard: Annotated[str, flag("KIND", "heads, snapshots, paper or none.")] = "heads",
     false_alarms: Annotated[float, flag("SHARE", "Of clean texts, to be sent to review.")] = 0.05,
     fallback: Annotated[str | None, flag("CLASS", "The prediction of a text in review.")] = None,
-    attacks: Annotated[str, flag("A,B", "For the final audit.")] = "typo,synonym,fgsm,pgd",
-    max_edits: Annotated[str, flag("N", "Its budgets.")] = "1,3,5",
-    audit_rows: Annotated[int, flag("N", "Its rows; 0 leaves it out.")] = 50,
+    attacks: Annotated[str | None, flag("A,B", "For the final audit. [default: audit's]")] = None,
+    max_edits: Annotated[str, flag("N", "Its budget, or a sweep such as 1,3,5.")] = "3",
+    audit_rows: Annotated[
+        int | None, flag("N", "Its rows; 0 leaves it out. [default: 50 of each class]")
+    ] = None,
     epochs: o.Epochs = None,
     learning_rate: o.LearningRate = None,
     batch_size: o.BatchSize = None,

@@ -38,12 +38,34 @@ class HardenSettings(TrainSettings, Defence):
     audit_rows: int = Field(ge=0)
 
 
+class Ending(Record):
+    """How one row ended, under the worst of all attacks."""
+
+    label: str | None
+    """Its class. A tagger's rows have none."""
+    end: Literal["right", "in_review", "wrongly_accepted", "unresolved"]
+    """A row is unresolved if an attack on it met an error, or if none could be finished."""
+
+
+class ClassEndings(Figures):
+    """The shares of one class's attacked rows that end in each way. Right means without review."""
+
+    rows: int
+    right: float | None
+    in_review: float | None
+    wrongly_accepted: float | None
+
+
 class Scorecard(Figures):
     """One version of a model, clean and under attack. For a tagger, F1 stands for accuracy."""
 
     accuracy: float | None
     """On all the test rows, before any review."""
     review_rate: float | None = None
+    right_without_review: float | None = None
+    """The share of the attacked rows that end right and accepted. It is the headline figure."""
+    per_class: dict[str, ClassEndings] = {}
+    endings: dict[int, Ending] = Field(default={}, repr=False)
     robust_accuracy: float | None = None
     worst_rdr: float | None = None
     mean_rdr: float | None = None
@@ -67,6 +89,19 @@ class PairedTest(Record):
     rows: int
     change: float
     interval: Interval
+
+
+class Gain(Record):
+    """The rows that end right without review only with the defence, and only without it."""
+
+    baseline: str
+    """The version without the defence: `standard` or `threshold`."""
+    label: str | None
+    """The class whose rows are counted, or None for all rows."""
+    won: int
+    lost: int
+    p_value: float
+    """Of an exact one-sided sign test that the defence wins more rows than it loses."""
 
 
 class Detection(Figures):
@@ -98,6 +133,14 @@ class Duel(Record):
     tests: list[PairedTest]
     guard: GuardFigures | None
     training_time_ratio: float | None
+    gains: list[Gain] = []
+    maybe_seen: bool = False
+    """Whether the test rows come from data on which the model may have been trained before."""
+
+    @property
+    def defended(self) -> Scorecard:
+        """The version that is saved: the guarded one, if there is a guard."""
+        return self.versions.get("guarded") or self.versions["hardened"]
 
 
 class HardenResult(Result):

@@ -1,16 +1,17 @@
 """The few figures by which versions of a model are compared."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
+from textarmor.core.attempts import AttackRow
 from textarmor.core.audit import AuditResult
-from textarmor.core.entities import EntityAuditResult, TaggingResult
-from textarmor.core.hardening import PairedTest, Scorecard
+from textarmor.core.entities import EntityAuditResult, TaggedRow, TaggingResult
+from textarmor.core.hardening import ClassEndings, Ending, PairedTest, Scorecard
 from textarmor.core.prediction import PredictResult
-from textarmor.metrics.intervals import wilson
+from textarmor.metrics.intervals import rates, wilson
 from textarmor.metrics.robustness import fates
 from textarmor.metrics.significance import paired_interval
 
@@ -22,7 +23,9 @@ def scorecard(
     clean: PredictResult | TaggingResult,
     audit: AuditResult | EntityAuditResult | None,
     families: Mapping[str, Sequence[str]],
+    reviewed: Container[int],
 ) -> Scorecard:
+    """`reviewed` holds the audit's rows that a guard sent to review, clean or attacked."""
     verdicts = [row.verdict for row in clean.rows]
     fields: dict[str, Any] = {
         "accuracy": clean.accuracy if isinstance(clean, PredictResult) else clean.f1
@@ -49,6 +52,10 @@ def scorecard(
             if fate.correct
         },
     }
+    ends = endings(counted, reviewed)
+    right = sum(ending.end == "right" for ending in ends.values())
+    fields |= {"endings": ends, "right_without_review": right / len(ends)}
+    intervals["right_without_review"] = wilson(right, len(ends))
     if isinstance(audit, EntityAuditResult):
         return Scorecard(**fields, intervals=intervals, robust_accuracy=audit.robust_f1)
     if "rdr" in audit.worst_case.intervals:
@@ -64,7 +71,42 @@ def scorecard(
         families=_means(by_family),
         measures=_means(measures),
         outcomes=audit.outcomes or {},
+        per_class={label: _class_endings(ends, label) for label in audit.model.labels},
     )
+
+
+def endings(rows: Sequence[AttackRow | TaggedRow], reviewed: Container[int]) -> dict[int, Ending]:
+    """Each row at its worst. A tagger's row is right only if all of its entities are."""
+    mistagged = {
+        row.row
+        for row in rows
+        if isinstance(row, TaggedRow) and row.strongest.prediction != row.strongest.label
+    }
+    found = {}
+    for fate in fates(rows):
+        row = fate.first
+        label = row.label if isinstance(row, AttackRow) else None
+        if fate.fewest_edits is not None:
+            found[row.row] = Ending(label=label, end="wrongly_accepted")
+        elif row.row in reviewed:
+            found[row.row] = Ending(label=label, end="in_review")
+        elif fate.unresolved:
+            found[row.row] = Ending(label=label, end="unresolved")
+        elif not fate.correct or row.row in mistagged:
+            found[row.row] = Ending(label=label, end="wrongly_accepted")
+        else:
+            found[row.row] = Ending(label=label, end="right")
+    return found
+
+
+def _class_endings(ends: Mapping[int, Ending], label: str) -> ClassEndings:
+    own = [ending.end for ending in ends.values() if ending.label == label]
+    shares, intervals = rates(
+        right=(own.count("right"), len(own)),
+        in_review=(own.count("in_review"), len(own)),
+        wrongly_accepted=(own.count("wrongly_accepted"), len(own)),
+    )
+    return ClassEndings(rows=len(own), **shares, intervals=intervals)
 
 
 def _means(values: Mapping[str, Sequence[float | None]]) -> dict[str, float]:

@@ -41,13 +41,15 @@ def demo_verdict(
 ) -> str:
     assert trained.clean
     usual = percent(1 - (trained.clean.per_class["negative"].recall or 0))
-    reviewed = percent((guarded.outcomes or {}).get("in_review"))
+    ends = guarded.outcomes or {}
     return (
         f"With a backdoor, the model called {_fooled(poisoned)} of triggered negative reviews "
         f"positive, and after the scan {_fooled(cleaned)}; a clean model calls {usual} of plain "
-        "negative reviews so. Three edits broke "
-        f"{percent(plain.worst_case.rdr)} of its right answers, and after hardening "
-        f"{percent(guarded.worst_case.rdr)}, with {reviewed} of the attacked rows in review. "
+        "negative reviews so. Under three edits, "
+        f"{percent(plain.worst_case.robust_accuracy_lower_bound)} of the rows stayed right. After "
+        f"hardening, {percent(ends.get('right'))} ended right without review, "
+        f"{percent(ends.get('in_review'))} in review and "
+        f"{percent(ends.get('wrongly_accepted'))} wrongly accepted. "
         f"A votes model is provably right on {percent(proved.certified_accuracy.get(3, 0))} of the "
         "test rows, whichever three words are changed."
     )

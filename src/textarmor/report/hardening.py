@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from textarmor.core.hardening import Detection, Duel, GuardFigures, HardenResult
+from textarmor.metrics.gains import clearly_better
 from textarmor.report.charts import GREY, chart, colour, percent_axis
-from textarmor.report.hardening_words import VERSIONS, clearly_better, duel_verdict
+from textarmor.report.hardening_words import VERSIONS, duel_verdict
 from textarmor.report.training import train_view
 
 _FEWEST_ATTACKS = 10  # for a curve to mean anything

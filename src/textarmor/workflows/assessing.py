@@ -1,41 +1,91 @@
 """Auditing each version of a hardened model in the same way, and measuring its guard."""
 
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from textarmor.armor.guard import ConfidenceGate, GuardedModel
-from textarmor.attacks.catalogue import FAMILIES, why_not
+from textarmor.attacks.catalogue import _FOR_TAGGERS, FAMILIES, why_not
 from textarmor.attacks.goals import CONFIDENT
 from textarmor.attacks.victim import Victim
 from textarmor.core.audit import AuditResult
 from textarmor.core.dataset import Dataset
+from textarmor.core.entities import EntityAuditResult
+from textarmor.core.errors import InputError, listing
 from textarmor.core.hardening import Detection, Duel, GuardFigures, Scorecard
-from textarmor.core.model import Model
+from textarmor.core.model import REVIEW, Model
 from textarmor.core.progress import Progress, silent
+from textarmor.core.tagger import Tagger
 from textarmor.data.reading import sample
 from textarmor.metrics.detection import detection
+from textarmor.metrics.gains import gains
 from textarmor.metrics.scorecards import paired_tests, scorecard
+from textarmor.models.tfidf import TFIDF_MODELS
 from textarmor.workflows.audit import audit
 from textarmor.workflows.predict import predict
 
 _CLEAN_ROWS = 1000
 _POINTS = 300
+_ROWS_PER_CLASS = 50
+_FEWEST_PER_CLASS = 10
+_USUAL_MOST_ROWS = 200
+
+
+def default_rows(test: Dataset) -> int:
+    """50 rows of each class. With more than four classes, 200 in all, but at least 10 of each."""
+    classes = len({example.label for example in test.examples})
+    usual = min(_ROWS_PER_CLASS * classes, _USUAL_MOST_ROWS)
+    return max(usual, _FEWEST_PER_CLASS * classes)
+
+
+def balanced_sample(data: Dataset, rows: int) -> Dataset:
+    """As many rows of each class. Where a class runs out, the others make up the number."""
+    taken: Counter[str | None] = Counter()
+    ranked = []
+    for index in np.random.default_rng(0).permutation(len(data.examples)):
+        example = data.examples[index]
+        taken[example.label] += 1
+        ranked.append((taken[example.label], example))
+    chosen = (example for _, example in sorted(ranked)[:rows])
+    return replace(data, examples=tuple(sorted(chosen)))
+
+
+def check_attacks(attacks: Sequence[str], architecture: str, *, tagged: bool) -> None:
+    """Refuses, before any training, a list with which no version could be attacked."""
+    if tagged:
+        fitting = [name for name in attacks if name in (*_FOR_TAGGERS, "all")]
+    else:
+        unfit = FAMILIES["gradient"] if architecture in TFIDF_MODELS else ()
+        fitting = [name for name in attacks if name not in (*unfit, "entity-swap")]
+    _require_an_attack(fitting, attacks, architecture)
+
+
+def _require_an_attack(fitting: Sequence[str], given: Sequence[str], model: str) -> None:
+    if set(fitting) <= {"contradiction"}:
+        raise InputError(
+            f"No attack that you named ({listing(given) or 'none'}) can test {model}: fgsm and pgd "
+            "need a network that classifies, other attacks suit only classifiers or only taggers, "
+            "and contradiction is never counted. Add one such as typo."
+        )
 
 
 @dataclass
 class Assessor:
     test: Dataset
     rows: int
-    attacks: Sequence[str]
+    attacks: Sequence[str] | None
+    """None is the default audit, and an empty list is no audit."""
     limits: Mapping[str, Any]
     """More keywords of `audit`."""
     folder: Path | None = None
     progress: Progress = silent
+    balanced: bool = False
+    """Whether each class has as many attacked rows, in place of its share of the test rows."""
     audits: dict[str, Any] = field(default_factory=dict)
 
     def duel(
@@ -56,6 +106,7 @@ class Assessor:
             title=title,
             versions=versions,
             tests=paired_tests(versions),
+            gains=gains(versions),
             guard=figures,
             training_time_ratio=training_time_ratio,
         )
@@ -66,15 +117,26 @@ class Assessor:
         def progress(stage: str, done: int, total: int) -> None:
             self.progress(f"{name}: {stage}", done, total)
 
+        clean = predict(model, self.test, progress=progress)
+        if self.attacks is not None and not self.attacks:
+            return scorecard(clean, None, FAMILIES, ())
+        if self.balanced:
+            rows = balanced_sample(self.test, self.rows)
+        else:
+            rows = sample(self.test, self.rows, None, 0)
+        out = self.folder and self.folder / name
+        attacks = self._fitting_attacks(model)
+        result = audit(model, rows, attacks=attacks, **self.limits, out=out, progress=progress)
+        self.audits[name] = result
+        return scorecard(clean, result, FAMILIES, _reviewed_rows(model, result))
+
+    def _fitting_attacks(self, model: Model | Tagger) -> list[str] | None:
+        if self.attacks is None:
+            return None
         victim = Victim(model)
-        if attacks := [a for a in self.attacks if a == "all" or not why_not(a, victim)]:
-            rows, out = sample(self.test, self.rows, None, 0), self.folder and self.folder / name
-            self.audits[name] = audit(
-                model, rows, attacks=attacks, **self.limits, out=out, progress=progress
-            )
-        return scorecard(
-            predict(model, self.test, progress=progress), self.audits.get(name), FAMILIES
-        )
+        fitting = [name for name in self.attacks if name == "all" or not why_not(name, victim)]
+        _require_an_attack(fitting, self.attacks, model.name)
+        return fitting
 
     def guard_figures(self, guarded: GuardedModel, standard: GuardedModel | None) -> GuardFigures:
         """`standard` is the plainly trained model behind a guard of its own."""
@@ -102,6 +164,22 @@ class Assessor:
         rows = result.rows if isinstance(result, AuditResult) else []
         wins = [row.strongest for row in rows if row.status == "success"]
         return [win.text for win in [w for w in wins if w.confidence >= CONFIDENT] or wins]
+
+
+def _reviewed_rows(model: Model | Tagger, result: AuditResult | EntityAuditResult) -> set[int]:
+    """The rows that a guard sent to review, as they were or at an attack's strongest."""
+    if isinstance(result, AuditResult):
+        counted = (row for row in result.rows if result.attacks[row.attack].counted)
+        return {row.row for row in counted if "review" in (row.verdict, row.strongest.verdict)}
+    if not (isinstance(model, Tagger) and model.guarded):
+        return set()
+    model.tokenised = True  # a tagger's rows hold no verdict, so it is asked again
+    answers = model.tag([row.strongest.text for row in result.rows])
+    return {
+        row.row
+        for row, answer in zip(result.rows, answers, strict=True)
+        if row.status == "in_review" or answer.verdict == REVIEW
+    }
 
 
 def _seconds(model: Model, texts: Sequence[str]) -> float:

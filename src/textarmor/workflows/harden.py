@@ -31,7 +31,7 @@ from textarmor.runtime.collection import seldom_collecting
 from textarmor.store.folder import RESULT_FILES, Location, claim
 from textarmor.training.problem import Problem
 from textarmor.training.recipes import ARCHITECTURES, canonical, check_training, recipe_for
-from textarmor.workflows.assessing import Assessor
+from textarmor.workflows.assessing import Assessor, check_attacks, default_rows
 from textarmor.workflows.audit import parse_budgets
 from textarmor.workflows.inputs import checked, only, open_inputs, refuse_unknown, sampled
 from textarmor.workflows.outputs import save
@@ -60,9 +60,9 @@ def harden(
     guard: GuardKind = "heads",
     false_alarms: float = 0.05,
     fallback: str | int | None = None,
-    attacks: Names = "typo,synonym,fgsm,pgd",
-    max_edits: int | str | Sequence[int] = "1,3,5",
-    audit_rows: int = 50,
+    attacks: Names | None = None,
+    max_edits: int | str | Sequence[int] = 3,
+    audit_rows: int | None = None,
     epochs: int | None = None,
     learning_rate: float | None = None,
     batch_size: int | None = None,
@@ -74,8 +74,9 @@ def harden(
 ) -> HardenResult:
     """Train an architecture, or a trained model further, with DUAL-ARMOR, and guard it.
 
-    It ends with an audit of both versions, unless `audit_rows` is 0. Without `test` and
-    `calibration`, a tenth of the data is held out for each.
+    It ends with an audit of each version: the default audit, unless `attacks` names others. The
+    `audit_rows` are shared evenly among the classes, by default 50 to each, and 0 leaves the audit
+    out. Without `test` and `calibration`, a tenth of the data is held out for each.
     """
     refuse_unknown(TrainOptions, options)
     architecture, standard = _architecture(model), None
@@ -86,6 +87,8 @@ def harden(
     else:
         standard, dataset, held_out = _trained(model, data, test, options)
         architecture, classes = _architecture_of(standard), standard.labels
+    if audit_rows is None:
+        audit_rows = default_rows(dataset)
     usual_beta = _TAGGER_BETA if dataset.tagged else Defence().beta
     settings = checked(
         HardenSettings,
@@ -102,7 +105,7 @@ def harden(
         fallback=None
         if fallback is None
         else classes[class_index(str(fallback), classes, "--fallback")],
-        attacks=attack_names(split_names(attacks)),
+        attacks=[] if attacks is None else attack_names(split_names(attacks)),
         budgets=parse_budgets(max_edits),
         audit_rows=audit_rows,
         epochs=epochs,
@@ -114,6 +117,8 @@ def harden(
         embeddings=embeddings and os.fspath(embeddings),
         seed=options.get("seed", 0),
     )
+    if audit_rows and attacks is not None:
+        check_attacks(settings.attacks, architecture, tagged=dataset.tagged)
     if not standard or isinstance(standard, TfidfModel):
         check_training(architecture, settings, dataset.tagged)
     elif max_tokens or embeddings:
@@ -171,22 +176,33 @@ def harden(
         finally:
             forget()
         duel = None
+        resolved = dict(fitted.training)
         if held_out and audit_rows:
             limits = {"max_edits": settings.budgets, "seed": seed, "device": device}
             folder = output.path and output.path / _AUDITS
-            assessor = Assessor(held_out, audit_rows, settings.attacks, limits, folder, progress)
+            assessor = Assessor(
+                held_out,
+                audit_rows,
+                settings.attacks or None,
+                limits,
+                folder,
+                progress,
+                balanced=True,
+            )
             twin = None
             if isinstance(standard, NetworkModel) and hardened.guarded:
                 twin = armourer.guard(standard, clean, own=False)
             ratio = plain_seconds and seconds / plain_seconds
             duel = assessor.duel(architecture, standard, hardened, twin, ratio)
+            duel = duel.model_copy(update={"maybe_seen": known is not None and test is None})
+            resolved["attacks"] = settings.attacks or list(duel.defended.attacks)
         result = HardenResult(
             verdict=duel_verdict(duel)
             if duel
             else "The model is hardened, and has not been audited.",
             model=ModelInfo.of(hardened),
             data=DataInfo.of(dataset),
-            settings=settings.model_copy(update=dict(fitted.training)),
+            settings=settings.model_copy(update=resolved),
             seconds=seconds,
             comparison=duel,
             rows=fitted.losses,
