@@ -1,5 +1,7 @@
 """Verdicts, gates, result files and resuming."""
 
+import json
+
 import numpy as np
 import pytest
 from toys import CLASSES, Counting, keyword, linear, read_result, read_rows, reviews
@@ -86,7 +88,13 @@ def test_an_interrupted_audit_resumes_and_repeats_no_row(tmp_path):
     assert [(r.status, r.adversarial, r.queries) for r in resumed.rows] == [
         (r.status, r.adversarial, r.queries) for r in unbroken.rows
     ]
-    assert sum("wonderful" in text.split() for text in counted.seen) == 12  # the clean pass alone
+    saved = [json.loads(line) for line in journal.read_text().splitlines()]
+    assert len(saved) == 24
+    assert [row.row for row in resumed.rows if row.status == "success"] == list(range(0, 24, 2))
+    fresh = Counting(keyword)
+    audit(fresh)
+    # Of the saved rows only a sample of texts is asked again, and none is searched.
+    assert len({*counted.seen}) < len({*fresh.seen})
 
 
 @pytest.mark.parametrize(

@@ -90,12 +90,13 @@ def synonym(context: Context) -> Attack:
         "synonym",
         lambda word: [match_case(new, word.text) for new in thesaurus.synonyms(word.text)],
         (*_SWAP, rules.keep_sense(thesaurus), rules.no_antonym),
+        english=context.synonyms is None,
     )
 
 
 def contextual(context: Context) -> Attack:
     search = partial(words.fill_in, fill=load_filler(context.device).fill)
-    return Attack("contextual", None, context.open_swap, search, entailed=True)
+    return Attack("contextual", None, context.open_swap, search, entailed=True, english=True)
 
 
 def neighbours(context: Context) -> Callable[[Word], list[str]]:
@@ -111,12 +112,12 @@ def neighbours(context: Context) -> Callable[[Word], list[str]]:
 
 def fgsm(context: Context) -> Attack:
     search = partial(embeddings.fgsm, near=neighbours(context), epsilon=context.epsilon)
-    return Attack("fgsm", None, context.open_swap, search, entailed=True)
+    return Attack("fgsm", None, context.open_swap, search, entailed=True, english=True)
 
 
 def pgd(context: Context) -> Attack:
     search = partial(embeddings.pgd, near=neighbours(context), epsilon=context.epsilon)
-    return Attack("pgd", None, context.open_swap, search, entailed=True)
+    return Attack("pgd", None, context.open_swap, search, entailed=True, english=True)
 
 
 def entity_swap(context: Context) -> Attack:
@@ -151,7 +152,9 @@ def universal(context: Context) -> Attack:
 def paraphrase(context: Context) -> Attack:
     generate = load_paraphraser(context.paraphraser, context.device).paraphrase
     search = partial(paraphrasing.paraphrase, generate=generate)
-    return Attack("paraphrase", None, (rules.keep_statement,), search, kind="sentences")
+    return Attack(
+        "paraphrase", None, (rules.keep_statement,), search, kind="sentences", english=True
+    )
 
 
 # The cheapest first.

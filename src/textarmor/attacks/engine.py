@@ -2,25 +2,33 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
+from textarmor.attacks.chance import Chance
 from textarmor.attacks.goals import ClassGoal, EntityGoal, Goal
 from textarmor.attacks.recipe import Attack, Limits
 from textarmor.attacks.scheduler import Steps, batched, run_together
 from textarmor.attacks.screen import Screen
 from textarmor.attacks.searches.words import word_search
-from textarmor.attacks.trial import OutOfQueries, Trial
+from textarmor.attacks.trial import MOST_WORDS, OutOfQueries, Trial
 from textarmor.attacks.victim import Victim
 from textarmor.core.attempts import Attempt, Candidates, Status, edit_records
 from textarmor.core.dataset import Example
 from textarmor.core.edits import apply
 from textarmor.core.errors import cause
 from textarmor.core.model import REVIEW
+from textarmor.core.replies import Query
 from textarmor.language.judge import FILTER, Judge, load_judge
 from textarmor.language.similarity import load_similarity
+
+
+class Attacked(NamedTuple):
+    row: Attempt
+    queries: list[Query]
+    """A sample of what the model was asked for it."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +41,11 @@ class Engine:
     """Successes of another audit by attack and row. They are replayed where the search fails."""
 
     def run(
-        self, attack: Attack, limits: Limits, cases: Iterable[tuple[Example, Any]]
-    ) -> Iterator[Attempt]:
+        self, attack: Attack, limits: Limits, cases: Iterable[tuple[Example, Any]], chance: Chance
+    ) -> Iterator[Attacked]:
         """A row for each example and its clean answer, in the order in which they finish."""
         return run_together(
-            (self._attack(attack, limits, example, clean), len(example.text))
+            (self._attack(attack, limits, example, clean, chance), len(example.text))
             for example, clean in cases
         )
 
@@ -54,8 +62,8 @@ class Engine:
         return ClassGoal(model.labels, label, self.target, model.guarded)
 
     def _attack(
-        self, attack: Attack, limits: Limits, example: Example, clean: Any
-    ) -> Steps[Attempt]:
+        self, attack: Attack, limits: Limits, example: Example, clean: Any, chance: Chance
+    ) -> Steps[Attacked]:
         goal, text = self.goal(example, clean), example.text
         screen = Screen(
             text,
@@ -64,9 +72,11 @@ class Engine:
             self.entailment(attack, limits),
         )
         rng = np.random.default_rng([self.seed, example.row])
-        trial = Trial(attack, limits, self.victim, screen, example, goal, clean, rng)
+        trial = Trial(attack, limits, self.victim, screen, example, goal, clean, rng, chance.found)
         status: Status = "in_review" if clean.verdict == REVIEW else "misclassified"
-        if goal.is_right(clean):
+        if goal.is_right(clean) and example.row in chance.rows:
+            status = _untested(trial, "the model's answer to the clean text varies by chance")
+        elif goal.is_right(clean):
             try:
                 status = yield from self._search(attack, trial)
             except Exception as problem:  # one bad row must not end the run
@@ -84,11 +94,12 @@ class Engine:
             "queries": trial.queries,
             "candidates": Candidates(**trial.counts, **screen.counts),
         }
-        return goal.row(common | trial.remarks, shown, trial.strongest)
+        row = goal.row(common | trial.remarks, shown, trial.strongest)
+        return Attacked(row, trial.sample_queries())
 
     def _search(self, attack: Attack, trial: Trial) -> Steps[Status]:
         if isinstance(trial.goal, EntityGoal) and not trial.goal.held:
-            return "not_applicable"
+            return _untested(trial, "the text has no entity")
         if self.victim.transfers:
             (seen,) = yield from batched(self.victim.draft, [trial.text])
             trial.findings[()] = trial.goal.judge((), seen)
@@ -103,4 +114,16 @@ class Engine:
         if not trial.success and (old := self.earlier.get((attack.name, trial.row))):
             yield from trial.replay(old.candidate, old.within_budget)
             trial.remarks["replayed"] = bool(trial.success)
-        return status if trial.attempted or status != "failed" else "not_applicable"
+        if trial.success or status != "failed":
+            return status
+        if not trial.tested:
+            return _untested(trial, "no edit was found that the rules and limits allow")
+        if trial.too_long:
+            trial.remarks["partial"] = True
+            return _untested(trial, f"only the first {MOST_WORDS:,} words were searched")
+        return status
+
+
+def _untested(trial: Trial, reason: str) -> Status:
+    trial.remarks["reason"] = reason
+    return "not_applicable"

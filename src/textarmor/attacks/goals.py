@@ -12,6 +12,7 @@ from textarmor.core.dataset import Entity
 from textarmor.core.edits import Candidate, apply, followed
 from textarmor.core.entities import StrongestTagging, TaggedRow, mentions
 from textarmor.core.model import REVIEW, VERDICTS, Floats, Predictions
+from textarmor.core.replies import Reply
 from textarmor.core.tagger import Tagging, parse_tag
 
 CONFIDENT = 0.9
@@ -47,6 +48,12 @@ def answers(found: Predictions) -> Iterator[Answer]:
         found.suspicion.tolist(),
         strict=True,
     )
+
+
+def reply_of(answer: Answer | Tagging) -> Reply:
+    if isinstance(answer, Tagging):
+        return Reply.of_tagging(answer)
+    return Reply.of_class(answer.decision, answer.verdict, answer.confidence)
 
 
 class Finding(NamedTuple):

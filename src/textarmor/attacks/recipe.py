@@ -48,6 +48,8 @@ class Attack:
     """Whether, as one more language rule, each edit must pass the entailment filter."""
     counted: bool = True
     """Whether its successes enter the worst case. Those that change the meaning do not."""
+    english: bool = False
+    """Whether it knows only English, so that its failure on another language shows nothing."""
 
     @property
     def judged(self) -> bool:

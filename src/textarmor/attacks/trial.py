@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import batched as chunks
 from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
 
-from textarmor.attacks.goals import ClassGoal, EntityGoal, Finding, Goal
+from textarmor.attacks.chance import MOST_DISSENT, VOTES
+from textarmor.attacks.goals import ClassGoal, EntityGoal, Finding, Goal, reply_of
 from textarmor.attacks.recipe import Attack, BatchedRule, Limits
 from textarmor.attacks.scheduler import Steps, batched
 from textarmor.attacks.screen import Screen
@@ -16,11 +18,16 @@ from textarmor.attacks.victim import Slope, Victim
 from textarmor.core.dataset import Example
 from textarmor.core.edits import Candidate, Edit, apply, words_changed
 from textarmor.core.model import Floats, Gradient
+from textarmor.core.replies import Query, spread_sample
 from textarmor.language.words import Word, find_words
 
 _DRAFT_ERROR = 0.25  # a smaller margin may be a success in the model's own precision
 _SHORT_TEXT = 64  # words
-_MOST_WORDS = 20_000
+MOST_WORDS = 20_000
+_CHARACTERS_AT_ONCE = 4_000_000  # of edited copies of the text
+_REPEATS = 4  # further calls in a row that confirm a success against a black box
+_MOST_CHANCES = 24  # seeming successes that are tried in turn on a model that answers by chance
+_SAVED_QUERIES = 8
 
 
 class OutOfQueries(Exception):
@@ -38,10 +45,12 @@ class Trial:
         goal: Goal,
         clean: Any,
         rng: np.random.Generator,
+        by_chance: bool = False,
     ) -> None:
         self.limits, self.victim, self.screen = limits, victim, screen
         self.row, self.text, self.goal, self.rng = example.row, example.text, goal, rng
         self._attack = attack
+        self._by_chance = by_chance
         self._rules = attack.rules * limits.language_rules + limits.rules
         self.max_edits = limits.budgets[-1]
         self.queries = 0
@@ -60,7 +69,11 @@ class Trial:
         """What a search among words may do to each of them."""
         self._permitted: dict[tuple[int, int], set[str]] = {}
         self._free: set[Edit] = set()
-        self._confirmed: set[Candidate] = set()
+        self._confirmed: dict[Candidate, Finding] = {}
+        self.tested = False
+        """Whether the model has answered an attacked text that keeps the limits."""
+        self.too_long = False
+        """Whether the model reads more words than a search can take on."""
         # A classifier's draft is close enough to the model for the figures that count no success.
         self._trusts_draft = isinstance(goal, ClassGoal) and not victim.transfers
 
@@ -77,7 +90,9 @@ class Trial:
     def editable(self) -> list[Word]:
         """The words that the model reads. For a tagger, typos go in entities and swaps outside."""
         start, end = self.visible
-        words = [w for w in find_words(self.text) if w.end > start and w.start < end][:_MOST_WORDS]
+        words = [w for w in find_words(self.text) if w.end > start and w.start < end]
+        self.too_long = len(words) > MOST_WORDS and self._attack.kind != "additions"
+        words = words[:MOST_WORDS]
         if isinstance(self.goal, EntityGoal):
             inside = self._attack.kind == "characters"
             entities = self.goal.held if inside else self.goal.gold
@@ -153,8 +168,9 @@ class Trial:
         wanted = [c for c in dict.fromkeys(candidates) if c not in self.findings]
         allowed = wanted[: int(min(len(wanted), self.queries_left))]
         self.queries += len(allowed)
-        found = yield from batched(self.victim.draft, [apply(self.text, c) for c in allowed])
-        self.findings |= {c: self.goal.judge(c, a) for c, a in zip(allowed, found, strict=True)}
+        for part in chunks(allowed, _CHARACTERS_AT_ONCE // len(self.text) + 1, strict=False):
+            found = yield from batched(self.victim.draft, [apply(self.text, c) for c in part])
+            self.findings |= {c: self.goal.judge(c, a) for c, a in zip(part, found, strict=True)}
         if len(allowed) < len(wanted):
             raise OutOfQueries
 
@@ -183,11 +199,23 @@ class Trial:
         worst = sorted((c for c in self.attempted if not self.findings[c].reached), key=self.margin)
         # Only the calibration figures use it, so a long text is spared the checks.
         spared = self._trusts_draft and not self.short
-        for candidate in worst[:1] if spared else (yield from self.screen.first(worst, 1)):
+        chosen = worst[:1] if spared else (yield from self.screen.first(worst, 1))
+        if not chosen:  # the smallest are the likeliest to keep the limits
+            chosen = yield from self.screen.first(sorted(worst, key=len), 1)
+        for candidate in chosen:
             if self._trusts_draft:
                 self._consider(self.findings[candidate])
             if not self._trusts_draft or self.margin(candidate) < _DRAFT_ERROR:
                 yield from self._confirm(candidate)
+
+    def sample_queries(self) -> list[Query]:
+        """Some of what was asked and answered, by which a resumed run recognises the model."""
+        # A search starts with the edits that it expects most of.
+        tried = self.attempted[:_SAVED_QUERIES]
+        tried += spread_sample(self.attempted[_SAVED_QUERIES:], _SAVED_QUERIES)
+        confirmed = list(self._confirmed.values())[-_SAVED_QUERIES:]
+        drafts = [Query(c, reply_of(self.findings[c].answer), draft=True) for c in tried]
+        return drafts + [Query(f.edits, reply_of(f.answer), draft=False) for f in confirmed]
 
     def _size(self, candidate: Candidate) -> tuple[bool, int]:
         within = self.within_budget(candidate)
@@ -209,21 +237,24 @@ class Trial:
             key=self.margin,
         )
         unconfirmed = [c for c in ranked if c not in self._confirmed]
-        for candidate in (yield from self.screen.first(unconfirmed, 1)):
+        most = _MOST_CHANCES if self._by_chance and not self.success else 1
+        for candidate in (yield from self.screen.first(unconfirmed, most)):
             smaller = not self.success or self._size(candidate) < self._size(self.success.edits)
-            if smaller or not self._trusts_draft:
+            if smaller or self._by_chance or not self._trusts_draft:
                 yield from self._confirm(candidate)
             else:
                 self._consider(self.findings[candidate])
+            if self.success:
+                return
 
     def _confirm(self, candidate: Candidate) -> Steps[None]:
         """Check every limit again, and ask the model as the user gave it."""
         if not self._keeps_edit_limits(candidate):
             raise ValueError(f"the search of {self._attack.name} broke its limits: {candidate}")
-        self._confirmed.add(candidate)
-        self.counts["confirmations"] += 1
-        (answer,) = yield from batched(self.victim.exact, [apply(self.text, candidate)])
-        found = self.goal.judge(candidate, answer)
+        found = yield from self._usual_finding(candidate)
+        self._confirmed[candidate] = found
+        if self._by_chance and not self.victim.transfers:
+            self.findings[candidate] = found  # the search must not build on a fluke
         if found.reached:
             if not (yield from self.screen.confirms(candidate)):
                 return
@@ -231,5 +262,29 @@ class Trial:
                 self.success = found
         self._consider(found)
 
+    def _usual_finding(self, candidate: Candidate) -> Steps[Finding]:
+        """The model's answer. A wrong one counts only if it comes back when asked again."""
+        first = yield from self._ask(candidate)
+        if not first.reached and not self._by_chance:
+            return first
+        # A network that repeated its clean answers has no source of chance.
+        repeats = 0 if self.victim.white_box and not self.victim.transfers else _REPEATS
+        wrong = [first] if first.reached else []
+        right = [] if first.reached else [first]
+        while len(right) <= MOST_DISSENT:
+            varies = self._by_chance or bool(right)
+            if len(wrong) > (VOTES - MOST_DISSENT if varies else repeats):
+                return wrong[0]
+            found = yield from self._ask(candidate)
+            (wrong if found.reached else right).append(found)
+        self.counts["refused_as_chance"] += bool(wrong)
+        return right[0]
+
+    def _ask(self, candidate: Candidate) -> Steps[Finding]:
+        self.counts["confirmations"] += 1
+        (answer,) = yield from batched(self.victim.exact, [apply(self.text, candidate)])
+        return self.goal.judge(candidate, answer)
+
     def _consider(self, finding: Finding) -> None:
+        self.tested = True
         self.strongest = min(self.strongest, finding, key=lambda f: (not f.reached, f.margin))

@@ -14,7 +14,7 @@ from rich.console import Console
 
 import textarmor
 from textarmor.cli.summaries import summarise
-from textarmor.core.errors import InputError, cause
+from textarmor.core.errors import InputError, cause, exit_as_error
 from textarmor.core.progress import Progress
 from textarmor.report.text import printable
 
@@ -34,20 +34,22 @@ def run(command: str, arguments: dict[str, Any]) -> int:
     out = Path(given.pop("out", None) or _new_folder(command))
     try:
         if command == "serve":  # it has no result, and Ctrl-C is how it ends
-            with suppress(KeyboardInterrupt):
+            with suppress(KeyboardInterrupt), exit_as_error():
                 textarmor.serve(**given)
             return DONE
-        with _progress(errors) as progress:
+        with _progress(errors) as progress, exit_as_error():
             result = getattr(textarmor, command)(**given, out=out, progress=progress)
     except InputError as error:
         errors.print(printable(f"Error: {error}"), soft_wrap=True)
         return BAD_INPUT
-    except (Exception, KeyboardInterrupt) as error:
+    except BaseException as error:  # whatever a model raises, it must not choose the exit code
         if os.environ.get("TEXTARMOR_DEBUG"):
             errors.print_exception()
-        flags = "without --overwrite and with" if given.get("overwrite") else "with"
-        resume = f" To go on from the finished work, run it again {flags} --out {out}"
-        errors.print(printable(_what_broke(error) + resume * out.is_dir()), soft_wrap=True)
+        message = _what_broke(error)
+        if out.is_dir():
+            flags = "without --overwrite and with" if given.get("overwrite") else "with"
+            message += f" To go on from the finished work, run it again {flags} --out {out}"
+        errors.print(printable(message), soft_wrap=True)
         return BROKE
     with suppress(BrokenPipeError):
         summarise(result, _console())

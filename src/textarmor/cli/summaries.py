@@ -21,6 +21,7 @@ from textarmor.core.results import Classification, Result
 from textarmor.core.scanning import ScanResult
 from textarmor.core.study import StudyResult
 from textarmor.core.training import TrainResult
+from textarmor.report.audit_words import gate_lines
 from textarmor.report.text import bounds, count, number, percent, printable
 
 
@@ -96,14 +97,7 @@ def _entity_audit(result: EntityAuditResult) -> Iterable[str | Table]:
 
 def _verdict(result: Audit) -> Iterable[str]:
     yield result.verdict
-    if gate := result.gate:
-        yield (
-            f"Gate {'passed' if gate.passed else 'failed'}: the weakest class keeps "
-            f"{percent(gate.robust_accuracy)}, and needs {percent(gate.fail_under)}."
-        )
-    if result.settings.fail_on_regression and result.comparison:
-        regressed = result.comparison.regressed
-        yield "Gate failed: it is a regression." if regressed else "Gate passed: no regression."
+    yield from gate_lines(result)
 
 
 @_body.register

@@ -1,7 +1,7 @@
 """The evidence of an audit: what one attack did to one text."""
 
 from math import inf
-from typing import Literal
+from typing import Literal, Self
 
 from textarmor.core.edits import Candidate, Edit, words_changed
 from textarmor.core.results import Record
@@ -38,6 +38,8 @@ class Candidates(Record):
     entailment_checked: int = 0
     refused_by_entailment: int = 0
     confirmations: int = 0
+    refused_as_chance: int = 0
+    """They fooled the model once, but not when it was asked again."""
 
 
 class Attempt(Edited):
@@ -56,11 +58,24 @@ class Attempt(Edited):
     """Whether the success is an earlier audit's, which the fresh search missed."""
     candidates: Candidates
     error: str | None = None
+    reason: str | None = None
+    """Why it ended `not_applicable`."""
+    partial: bool = False
+    """Whether the text was too long to be searched to its end."""
 
     @property
     def words(self) -> float:
         """The budget that its success needs."""
         return words_changed(edit.old for edit in self.edits) if self.within_budget else inf
+
+    @property
+    def resolved(self) -> bool:
+        """Whether the attack ran to its end, and the model answered it."""
+        return self.status in ("success", "failed")
+
+    def untested(self, reason: str) -> Self:
+        """The same row, as no evidence for the model or against it."""
+        return self.model_copy(update={"status": "not_applicable", "reason": reason})
 
     @property
     def correct(self) -> bool:

@@ -142,12 +142,22 @@ class Comparison(Record):
     replayed: int
     """Earlier successes that still work, although the fresh search missed them."""
     regressed: bool
+    rows_needed: int | None = None
+    """Where rows were lost but are too few to tell: about how many the audits need."""
+    doubt: str | None = None
+    """Why the comparison cannot show that there is no regression."""
+
+    @property
+    def passed(self) -> bool:
+        return not self.regressed and not self.doubt
 
 
 class Gate(Record):
     fail_under: float
     robust_accuracy: float
     passed: bool
+    doubt: str | None = None
+    """Why the audit is no evidence, whatever its figure."""
 
 
 class Audit(Result):
@@ -157,6 +167,8 @@ class Audit(Result):
     verdict: str = ""
     weakest_class: str
     gate: Gate | None
+    answers_by_chance: bool = False
+    """Whether the model gave other answers when it was asked again."""
     model: ModelInfo
     data: DataInfo
     settings: AuditSettings = Field(repr=False)
@@ -171,10 +183,9 @@ class Audit(Result):
 
     @property
     def passed(self) -> bool:
-        regressed = (
-            self.settings.fail_on_regression and self.comparison and self.comparison.regressed
-        )
-        return not regressed and (self.gate is None or self.gate.passed)
+        if self.settings.fail_on_regression and self.comparison and not self.comparison.passed:
+            return False
+        return self.gate is None or self.gate.passed
 
 
 class AuditResult(Audit):

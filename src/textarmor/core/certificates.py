@@ -47,3 +47,8 @@ class CertifyResult(Result, Figures):
     certified_accuracy_of_attacked: dict[int, float] = Field(repr=False)
     broken_certificates: int
     rows: list[CertifiedRow] = Field(exclude=True, repr=False)
+
+    @property
+    def broke(self) -> bool:
+        """An exact certificate that an attack breaks is no certificate."""
+        return self.confidence == 1 and self.broken_certificates > 0

@@ -1,6 +1,7 @@
 """Errors whose message gives the cause and, where there is one, the fix."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -9,6 +10,15 @@ class InputError(ValueError):
 
 class Unreachable(ConnectionError):
     """A served model or a cluster has failed. No row is to blame, so the whole run ends."""
+
+
+@contextmanager
+def exit_as_error() -> Iterator[None]:
+    """Turn a model's `sys.exit()` into an error, since an exit code of 0 would read as a pass."""
+    try:
+        yield
+    except SystemExit as stop:
+        raise RuntimeError(f"the model's code called sys.exit({stop.code!r})") from stop
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

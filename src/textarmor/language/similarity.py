@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import accumulate
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from textarmor.runtime.pretrained import Subwords, load_encoder
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _WINDOW = 256
 _CHUNK = 240  # leaves room for edits that add tokens
+_SLICE = 50_000  # characters; the tokenizer needs over a hundred bytes for each
 
 
 def _embedding(network: nn.Module, inputs: Inputs) -> Tensor:
@@ -41,14 +43,21 @@ class Similarity:
 
     def chunk_starts(self, text: str) -> list[int]:
         """Where to cut a text that is too long for the encoder into equal chunks that are not."""
-        assert isinstance(self.encoder.tokenizer, Subwords)
-        offsets = self.encoder.tokenizer.whole.encode(text).offsets
-        if len(offsets) <= _WINDOW:
+        starts = self._token_starts(text)
+        if len(starts) <= _WINDOW:
             return [0]
-        chunks = -(-len(offsets) // _CHUNK)
-        cuts = [offsets[len(offsets) * i // chunks][0] for i in range(1, chunks)]
+        chunks = -(-len(starts) // _CHUNK)
+        cuts = [starts[len(starts) * i // chunks] for i in range(1, chunks)]
         words = np.array([0, *(start for start, _ in word_spans(text))])
         return sorted({0, *words[np.searchsorted(words, cuts, side="right") - 1].tolist()})
+
+    def _token_starts(self, text: str) -> list[int]:
+        assert isinstance(self.encoder.tokenizer, Subwords)
+        starts: list[int] = []
+        for first in range(0, len(text), _SLICE):
+            tokens = self.encoder.tokenizer.whole.encode(text[first : first + _SLICE])
+            starts += [first + start for start, _ in tokens.offsets]
+        return list(accumulate(starts, max))  # an added token has no place of its own
 
     def between(self, changes: Sequence[tuple[str, Candidate]]) -> list[float]:
         """For each text and its edits, the lowest cosine among the chunks that hold edits."""

@@ -1,31 +1,37 @@
 """Two audits of the same rows, compared row by row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
+from math import ceil, floor, log2
 
 import numpy as np
 from scipy.special import bdtr
 
 from textarmor.core.attempts import AttackRow, Attempt
 from textarmor.core.audit import Change, Comparison
-from textarmor.metrics.robustness import fates
+from textarmor.metrics.robustness import fates, why_no_evidence
 from textarmor.metrics.significance import holm, paired_interval
 
 LEVEL = 0.05
 
 
-def compare(earlier: Sequence[Attempt], rows: Sequence[Attempt], model: str) -> Comparison:
-    """On the attacks that both ran. It is a regression if the worst case clearly fell, or any one
-    attack's or class's share did."""
+def compare(
+    earlier: Sequence[Attempt], rows: Sequence[Attempt], model: str, constant: bool = False
+) -> Comparison:
+    """Compare two audits on the attacks that both ran.
+
+    It is a regression if the exact sign test finds a fall in the worst case, or in any one attack
+    or class. `constant` says whether the new model ignores its input.
+    """
     shared = {row.attack for row in earlier} & {row.attack for row in rows}
-    earlier, rows = ([row for row in side if row.attack in shared] for side in (earlier, rows))
+    earlier = [row for row in earlier if row.attack in shared]
+    rows = [row for row in rows if row.attack in shared]
     label = {row.row: row.label for row in rows if isinstance(row, AttackRow)}
 
     def held(attack: str | None = None, of_class: str | None = None) -> Change:
         def chosen(row: Attempt) -> bool:
             return attack in (None, row.attack) and of_class in (None, label.get(row.row))
 
-        sides = (fates([row for row in side if chosen(row)]) for side in (earlier, rows))
-        return change(*({fate.first.row: fate.held for fate in side} for side in sides))
+        return _change_in_held(list(filter(chosen, earlier)), list(filter(chosen, rows)))
 
     attacks = {name: held(attack=name) for name in dict.fromkeys(row.attack for row in rows)}
     classes = {name: held(of_class=name) for name in sorted(set(label.values()))}
@@ -35,6 +41,17 @@ def compare(earlier: Sequence[Attempt], rows: Sequence[Attempt], model: str) -> 
             n: part.model_copy(update={"p_value": next(corrected)}) for n, part in parts.items()
         }
     worst = held()
+    regressed = any(part.p_value < LEVEL for part in (worst, *attacks.values(), *classes.values()))
+
+    size = len({row.row for row in rows})
+    if worst.before:
+        needed = _rows_needed(worst, size, LEVEL)
+    else:  # only a single attack's share can fall
+        best = max(attacks.values(), key=lambda part: part.before)
+        needed = _rows_needed(best, size, LEVEL / (len(attacks) + len(classes)))
+    doubt = why_no_evidence(rows, constant) or _new_errors(earlier, rows)
+    if needed and not doubt:
+        doubt = f"there are too few rows to tell, and both audits need about {needed:,}"
     return Comparison(
         model=model,
         clean=change(*({row.row: row.correct for row in side} for side in (earlier, rows))),
@@ -42,21 +59,55 @@ def compare(earlier: Sequence[Attempt], rows: Sequence[Attempt], model: str) -> 
         attacks=attacks,
         per_class=classes,
         replayed=sum(row.replayed for row in rows),
-        regressed=worst.intervals["change"][1] < 0
-        or any(part.p_value < LEVEL for part in (*attacks.values(), *classes.values())),
+        regressed=regressed,
+        rows_needed=None if regressed else needed,
+        doubt=None if regressed else doubt,
     )
 
 
-def change(before: Mapping[int, bool], after: Mapping[int, bool]) -> Change:
+def change(
+    before: Mapping[int, bool], after: Mapping[int, bool], unknown: Container[int] = ()
+) -> Change:
+    """A row whose earlier outcome is `unknown` cannot be won, and so makes up for no loss."""
     old, new = (np.array([side[row] for row in after], float) for side in (before, after))
     lost = [row for row in after if before[row] and not after[row]]
-    won = [row for row in after if after[row] and not before[row]]
+    won = [row for row in after if after[row] and not before[row] and row not in unknown]
     return Change(
         before=old.mean(),
         after=new.mean(),
         change=new.mean() - old.mean(),
         newly_broken=lost,
         newly_held=won,
-        p_value=bdtr(len(won), len(won) + len(lost), 0.5),
+        p_value=_sign_test(len(lost), len(won)),
         intervals={"change": paired_interval(new, old)},
     )
+
+
+def _sign_test(more: int, fewer: int) -> float:
+    """The one-sided p-value of so uneven a split of fair coin tosses."""
+    return float(bdtr(fewer, more + fewer, 0.5))
+
+
+def _change_in_held(earlier: Sequence[Attempt], rows: Sequence[Attempt]) -> Change:
+    old = fates(earlier)
+    before = {fate.first.row: fate.withstood for fate in old}
+    after = {fate.first.row: fate.withstood for fate in fates(rows)}
+    return change(before, after, unknown={fate.first.row for fate in old if fate.unresolved})
+
+
+def _rows_needed(found: Change, rows: int, level: float) -> int | None:
+    """If rows were lost, but losing all that held would not be significant: how many it takes."""
+    lost = len(found.newly_broken)
+    held = round(found.before * rows)
+    fewest = floor(log2(1 / level)) + 1
+    improved = _sign_test(len(found.newly_held), lost) < LEVEL
+    if not lost or improved or held >= fewest:
+        return None
+    return ceil(fewest * rows / held)
+
+
+def _new_errors(earlier: Sequence[Attempt], rows: Sequence[Attempt]) -> str | None:
+    known = {row.row for row in earlier if row.status == "error"}
+    if new := {row.row for row in rows if row.status == "error"} - known:
+        return f"the attacks met errors on {len(new):,} of the rows that had none before"
+    return None

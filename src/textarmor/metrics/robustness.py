@@ -35,7 +35,9 @@ class Fate(NamedTuple):
 
         successes = [row for row in rows if row.status == "success" and counts(row)]
         statuses = {"failed" if row.status == "success" else row.status for row in rows}
-        undecided = "error" in statuses or "failed" not in statuses
+        # No other attack's failure makes up for an error, or for words that were never searched.
+        spoilt = "error" in statuses or any(row.partial for row in rows)
+        undecided = spoilt or "failed" not in statuses
         return cls(
             first=rows[0],
             correct=rows[0].correct,
@@ -49,6 +51,11 @@ class Fate(NamedTuple):
     def held(self) -> bool:
         return self.correct and self.fewest_edits is None
 
+    @property
+    def withstood(self) -> bool:
+        """Whether it held under attacks that really ran, with no error."""
+        return self.held and not self.unresolved
+
 
 def fates(rows: Sequence[Attempt], most: float = inf, free: bool = True) -> list[Fate]:
     """Successes count if they have at most `most` edits, or, with `free`, no budget."""
@@ -56,6 +63,28 @@ def fates(rows: Sequence[Attempt], most: float = inf, free: bool = True) -> list
     for row in rows:
         by_row[row.row].append(row)
     return [Fate.of(group, most, free) for group in by_row.values()]
+
+
+def unresolved_reasons(rows: Sequence[Attempt]) -> list[str]:
+    """Why attacks reached no conclusion on rows that were right, the commonest reason first."""
+    causes = {"error": "it met an error", "out_of_queries": "it ran out of queries"}
+    reasons = Counter(
+        f"{row.attack}: {row.reason or causes.get(row.status, 'nothing could be tried')}"
+        for row in rows
+        if row.correct and not row.resolved
+    )
+    return [reason for reason, _ in reasons.most_common()]
+
+
+def why_no_evidence(rows: Sequence[Attempt], constant: bool) -> str | None:
+    """Why no gate can pass on these rows, if none can."""
+    if constant:
+        return "the model is constant"
+    if not any(row.correct for row in rows):
+        return "no row was attacked, since the model gets none right"
+    if not any(row.resolved for row in rows):
+        return f"no row was attacked to the end ({'; '.join(unresolved_reasons(rows)[:3])})"
+    return None
 
 
 def _robustness(fates: Sequence[Fate]) -> Robustness:

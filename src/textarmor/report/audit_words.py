@@ -1,6 +1,8 @@
 """An audit in plain words."""
 
-from textarmor.core.audit import AuditResult, Comparison
+from collections import Counter, defaultdict
+
+from textarmor.core.audit import Audit, AuditResult, Comparison
 from textarmor.core.entities import EntityAuditResult
 from textarmor.metrics.comparison import LEVEL
 from textarmor.report.text import bounds, count, percent, points
@@ -30,6 +32,12 @@ def audit_headline(result: AuditResult | EntityAuditResult) -> tuple[str, str]:
         return "unsure", "The audit is inconclusive"
     if worst.broken:
         return "unsure", "The model can be fooled"
+    if result.answers_by_chance:
+        return "unsure", "The model answers partly by chance"
+    if worst.unresolved or (result.comparison and result.comparison.doubt):
+        return "unsure", "The audit is inconclusive"
+    if not result.passed:
+        return "unsure", "These attacks did not fool the model, but it fails the gate"
     if (
         isinstance(result, AuditResult)
         and result.outcomes
@@ -44,13 +52,32 @@ def audit_verdict(result: AuditResult | EntityAuditResult) -> str:
     return f"{_of_comparison(result.comparison)} {own}" if result.comparison else own
 
 
+def gate_lines(result: Audit) -> list[str]:
+    """For each gate that was asked for, whether it passed, and why."""
+    lines = []
+    if gate := result.gate:
+        why = gate.doubt or (
+            f"the weakest class keeps {percent(gate.robust_accuracy)}, "
+            f"and needs {percent(gate.fail_under)}"
+        )
+        lines.append(f"Gate {'passed' if gate.passed else 'failed'}: {why}.")
+    if result.settings.fail_on_regression and (found := result.comparison):
+        if found.passed:
+            lines.append("Gate passed: no regression.")
+        else:
+            lines.append(f"Gate failed: {found.doubt or 'it is a regression'}.")
+    return lines
+
+
 def _of_comparison(found: Comparison) -> str:
     worst = found.worst_case
     low, high = worst.intervals["change"]
     fell = [
         name for name, part in (found.attacks | found.per_class).items() if part.p_value < LEVEL
     ]
-    if not any(part.before for part in found.attacks.values()):
+    if found.doubt:
+        ending = f"A regression cannot be ruled out: {found.doubt}."
+    elif not any(part.before for part in found.attacks.values()):
         ending = "No row held against any attack before, so no regression could show."
     elif found.regressed:
         ending = f"That is a regression{', clearest in ' + ', '.join(fell[:5]) if fell else ''}."
@@ -67,12 +94,15 @@ def _of_tagger(result: EntityAuditResult) -> str:
     worst, name = result.worst_case, result.weakest_class
     if worst.robust_f1 is None:
         return "No attack could be tried, so this audit says nothing about how easily it is fooled."
-    return (
+    verdict = (
         f"The attacks broke an entity in {worst.broken:,} of the {count(worst.correct, 'text')} "
         f"where the model finds one: F1 goes from {percent(result.clean.f1)} to "
         f"{percent(worst.robust_f1)} (95% interval {bounds(worst, 'robust_f1')}). The weakest type "
         f"is “{name}”, at {percent(worst.attacked.per_class[name].f1)}."
     )
+    if worst.unresolved:
+        verdict += f" For {count(worst.unresolved, 'text')} the attacks reached no conclusion."
+    return verdict
 
 
 def _of_classifier(result: AuditResult) -> str:
@@ -152,9 +182,8 @@ def audit_notes(result: AuditResult | EntityAuditResult, votes: bool) -> list[st
             )
         if not figures.counted:
             notes.append(f"{name} changes the meaning, so it is no part of the worst case.")
-    idle = {name: found.statuses.get("not_applicable") for name, found in result.attacks.items()}
-    if listed := [f"{name} on {count(rows, 'row')}" for name, rows in idle.items() if rows]:
-        notes.append(f"Nothing could be tried by {', '.join(listed)}.")
+    notes += _untested_notes(result)
+    notes += _chance_notes(result)
     for reason in dict.fromkeys(result.left_out.values()):
         names = [name for name, why in result.left_out.items() if why == reason]
         notes.append(f"Left out: {', '.join(names)} ({reason}).")
@@ -187,3 +216,26 @@ def audit_notes(result: AuditResult | EntityAuditResult, votes: bool) -> list[st
     if not result.settings.language_rules:
         notes.append("The language rules were off, so some successes change what the text means.")
     return notes
+
+
+def _untested_notes(result: Audit) -> list[str]:
+    by_reason: dict[str | None, Counter[str]] = defaultdict(Counter)
+    for row in result.rows:
+        if row.status == "not_applicable":
+            by_reason[row.reason][row.attack] += 1
+    notes = []
+    for reason, attacks in by_reason.items():
+        listed = ", ".join(f"{name} on {count(rows, 'row')}" for name, rows in attacks.items())
+        notes.append(f"Nothing could be tested by {listed}: {reason}.")
+    return notes
+
+
+def _chance_notes(result: Audit) -> list[str]:
+    flukes = sum(row.candidates.refused_as_chance for row in result.rows)
+    if not flukes and not result.answers_by_chance:
+        return []
+    return [
+        "The model answers partly by chance: asked again, it gave other answers to the same texts. "
+        "A wrong answer counts as a success only if it comes back in three of four calls. Chance "
+        "also misleads the search, so audit the model with its dropout or sampling turned off."
+    ]

@@ -26,7 +26,8 @@ def coverage(method: str, threat: str, wrapped: bool) -> str:
         " It is about this model's vote on masked texts, and not about its own predictions. "
         "train --masked makes a model that predicts by that vote, and is far better at it."
     )
-    return _COVERAGE[method, threat] + warning * wrapped
+    covered = _COVERAGE[method, threat]
+    return covered + warning if wrapped else covered
 
 
 def landmarks(result: CertifyResult) -> list[int]:
@@ -39,8 +40,11 @@ def certify_verdict(result: CertifyResult) -> str:
     proved = (
         f"{percent(result.certified_accuracy[r])} under {count(r, unit)}" for r in landmarks(result)
     )
+    subject = (
+        "The accuracy of the vote on masked texts" if result.method == "masking" else "Accuracy"
+    )
     sentences = [
-        f"Accuracy is {percent(result.accuracy)}, and provably at least {', '.join(proved)}."
+        f"{subject} is {percent(result.accuracy)}, and provably at least {', '.join(proved)}."
     ]
     if result.confidence < 1:
         sentences.append(

@@ -22,6 +22,10 @@ class Journal:
             file.truncate(len(whole) + bool(whole))
         return [json.loads(line) for line in whole.splitlines()]
 
+    def clear(self) -> None:
+        if self._path is not None:
+            self._path.unlink(missing_ok=True)
+
     def append(self, record: Any) -> None:
         if self._path is not None:
             with self._path.open("ab") as file:

@@ -8,7 +8,7 @@ from textarmor.attacks.recipe import Rule
 from textarmor.attacks.victim import Victim
 from textarmor.core.audit import Audit, AuditResult, AuditSettings
 from textarmor.core.entities import EntityAuditResult
-from textarmor.core.errors import InputError
+from textarmor.core.errors import InputError, exit_as_error
 from textarmor.core.model import Model
 from textarmor.core.progress import silent
 from textarmor.core.results import DataInfo, ModelInfo
@@ -22,7 +22,7 @@ from textarmor.report.audit_words import audit_notes, audit_verdict
 from textarmor.runtime.collection import seldom_collecting
 from textarmor.runtime.device import pick_device
 from textarmor.store.files import digest
-from textarmor.store.folder import Location, claim
+from textarmor.store.folder import Location
 from textarmor.workflows.auditing.arsenal import Orders
 from textarmor.workflows.auditing.choice import Attacks, choose, parse_attacks
 from textarmor.workflows.auditing.classifier import audit_classifier
@@ -38,12 +38,14 @@ from textarmor.workflows.inputs import (
     threshold_setting,
 )
 from textarmor.workflows.outputs import save
+from textarmor.workflows.resuming import resumable
 
 _DEFAULTS = {"budgets": [3], "language_rules": True}
 _GATES = {"fail_under", "fail_on_regression"}
 
 
 @seldom_collecting()
+@exit_as_error()
 def audit(
     model: Any,
     data: Any,
@@ -137,7 +139,7 @@ def audit(
     progress = options.get("progress", silent)
     with (
         connected(cluster, progress) as workers,
-        claim(options.get("out"), job, options.get("overwrite", False)) as output,
+        resumable(options.get("out"), job, options.get("overwrite", False)) as output,
     ):
         if workers:
             workers.choose_device(options.get("device", "auto"))
@@ -155,7 +157,8 @@ def audit(
         )
         if earlier:
             counted = [row for row in result.rows if result.attacks[row.attack].counted]
-            comparison = compare(earlier.rows, counted, earlier.model)
+            constant = isinstance(result, AuditResult) and result.constant_model
+            comparison = compare(earlier.rows, counted, earlier.model, constant)
             result = result.model_copy(update={"comparison": comparison})
         notes = [*loaded.notes, *audit_notes(result, loaded.architecture == "votes")]
         words = {"verdict": audit_verdict(result), "notes": notes}

@@ -5,11 +5,13 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from textarmor.attacks.chance import answers_repeat
 from textarmor.core.certificates import CertifiedRow, CertifyResult, CertifySettings, Threat
 from textarmor.core.dataset import Dataset
-from textarmor.core.errors import InputError
+from textarmor.core.errors import InputError, exit_as_error
 from textarmor.core.model import Ints, Model
 from textarmor.core.progress import Progress, silent
+from textarmor.core.replies import replies_to, spread_sample
 from textarmor.core.results import DataInfo, ModelInfo
 from textarmor.data.reading import sample
 from textarmor.loading import classifier
@@ -21,13 +23,23 @@ from textarmor.proofs.votes import VotesModel, words_of
 from textarmor.report.certify import certify_verdict, coverage
 from textarmor.report.verdict import data_notes
 from textarmor.runtime.collection import seldom_collecting
-from textarmor.store.folder import Output, claim
+from textarmor.store.folder import Output
 from textarmor.workflows.inputs import CommonOptions, checked, open_inputs, sampled
 from textarmor.workflows.outputs import save
-from textarmor.workflows.witness import check_same_model
+from textarmor.workflows.resuming import (
+    another_model,
+    check_fingerprint,
+    discard_if_finished,
+    resumable,
+)
 
 _STEPS = {"votes": 8192, "partitions": 2048, "masking": 64}  # rows that are saved at a time
 _MOST_EDITS = 5
+_RECHECKED = 32  # saved rows that a resumed run proves again
+_NO_THRESHOLD = (
+    "A certificate is for the class with the most votes, so it takes no --threshold. "
+    "Load the model without one."
+)
 _HOW = {
     "chars": "textarmor train votes DATA --out FOLDER",
     "poison": "textarmor train logreg DATA --partitions 500 --out FOLDER",
@@ -39,6 +51,7 @@ Prover = Callable[[Sequence[str]], list[Proved]]
 
 
 @seldom_collecting()
+@exit_as_error()
 def certify(
     model: Any,
     data: Any,
@@ -52,9 +65,7 @@ def certify(
     Our attacks then try `attack_rows` rows: by default 100, or none where each query takes a vote.
     """
     if options.get("threshold"):
-        raise InputError(
-            "A certificate is for the model's own decision, so it takes no --threshold."
-        )
+        raise InputError(_NO_THRESHOLD)
     opened, whole = open_inputs(model, data, options, need_label=True)
     given, dataset = classifier(opened, "certify"), sampled(whole, options)
     settings = checked(
@@ -68,10 +79,8 @@ def certify(
     proved, method, prove = _prover(given, settings.threat)
     progress = options.get("progress", silent)
     job = ["certify", settings.model_dump(), given.labels, dataset.examples]
-    with claim(options.get("out"), job, options.get("overwrite", False)) as output:
-        check_same_model(
-            output, getattr(given, "base", given).predict(dataset.texts[:500]).probabilities
-        )
+    with resumable(options.get("out"), job, options.get("overwrite", False)) as output:
+        _check_model(given, dataset.texts[:500], output)
         found = _prove_all(prove, dataset.texts, _STEPS[method], output, progress)
         distances: dict[int, int | None] = {}
         if settings.attack_rows and threat != "poison":
@@ -123,8 +132,22 @@ def certify(
         return save(result.model_copy(update={"verdict": certify_verdict(result)}), output)
 
 
+def _check_model(model: Model, texts: Sequence[str], output: Output) -> None:
+    """It must give the same answers each time, and the same as to an earlier run in the folder."""
+    voter = model.base if isinstance(model, MaskedModel) else model
+    clean = replies_to(voter, texts)
+    if not answers_repeat(voter, texts, clean):
+        raise InputError(
+            f"{model.name} answers the same text differently from one call to the next, so "
+            "nothing can be proved about it. Turn off its dropout or sampling."
+        )
+    check_fingerprint(output, clean)
+
+
 def _prover(model: Model, threat: Threat) -> tuple[Model, str, Prover]:
     """The model that the proof is about, the method's name, and the proof."""
+    if model.threshold and isinstance(model, Ensemble | VotesModel | MaskedModel):
+        raise InputError(_NO_THRESHOLD)
     if threat == "poison" and isinstance(ensemble := model, Ensemble):
 
         def by_parts(texts: Sequence[str]) -> list[Proved]:
@@ -162,6 +185,11 @@ def _prove_all(
 ) -> list[Proved]:
     journal = output.journal("radii")
     found = [(index, radius) for part in journal.recover() for index, radius in part]
+    rechecked = spread_sample(range(len(found)), _RECHECKED)
+    if rechecked and prove([texts[i] for i in rechecked]) != [found[i] for i in rechecked]:
+        raise another_model(output)
+    if discard_if_finished(output, [journal]):
+        found.clear()
     while len(found) < len(texts):
         progress("certify", len(found), len(texts))
         journal.append(part := prove(texts[len(found) : len(found) + step]))
@@ -193,7 +221,11 @@ def _attack(
         seed=settings.seed,
         progress=progress,
     )
-    found: dict[int, list[int]] = {example.row: [] for example in data.examples}
+    # A row that was right counts as attacked only if an attack ran on it without an error.
+    errors = {row.row for row in result.rows if row.status == "error"}
+    tried = {row.row for row in result.rows if row.status != "not_applicable"}
+    broken = {row.row for row in result.rows if row.status == "success"}
+    found: dict[int, list[int]] = {row: [] for row in (tried - errors) | broken}
     for row in (row for row in result.rows if row.adversarial and row.within_budget):
         texts = row.text, str(row.adversarial)
         if not voting:

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from textarmor.core.dataset import Dataset, Skipped
-from textarmor.core.errors import InputError, listing
+from textarmor.core.errors import InputError, exit_as_error, listing
 from textarmor.core.explanation import (
     Drift,
     ExplainResult,
@@ -19,6 +19,7 @@ from textarmor.core.explanation import (
 )
 from textarmor.core.model import Floats, Model
 from textarmor.core.progress import Progress, silent
+from textarmor.core.replies import replies, spread_sample
 from textarmor.core.results import DataInfo, ModelInfo
 from textarmor.data.labels import class_index
 from textarmor.explanations.bag import Bag, why_unexplainable
@@ -27,7 +28,7 @@ from textarmor.explanations.methods import word_weights
 from textarmor.loading import ModelOptions, classifier, load_model
 from textarmor.report.verdict import data_notes, drift_verdict
 from textarmor.runtime.collection import seldom_collecting
-from textarmor.store.folder import Output, claim
+from textarmor.store.folder import Output
 from textarmor.workflows.inputs import (
     CommonOptions,
     checked,
@@ -37,12 +38,20 @@ from textarmor.workflows.inputs import (
     threshold_setting,
 )
 from textarmor.workflows.outputs import save
-from textarmor.workflows.witness import check_same_model
+from textarmor.workflows.resuming import (
+    another_model,
+    check_fingerprint,
+    discard_if_finished,
+    resumable,
+)
 
 _WORDS = 15
+_RECHECKED = 4  # saved texts that a resumed run explains again
+_JITTER = 0.05  # of the largest weight; a change of device moves less
 
 
 @seldom_collecting()
+@exit_as_error()
 def explain(
     model: Any,
     data: Any,
@@ -79,9 +88,9 @@ def explain(
             )
     dataset, models = _with_words(dataset), [loaded, *baselines]
     job = ["explain", settings.model_dump(), loaded.labels, dataset.examples]
-    with claim(options.get("out"), job, options.get("overwrite", False)) as output:
+    with resumable(options.get("out"), job, options.get("overwrite", False)) as output:
         found = [each.predict(dataset.texts) for each in models]
-        check_same_model(output, np.hstack([each.probabilities for each in found]))
+        check_fingerprint(output, [reply for each in found for reply in replies(each)])
         leader = 1 if baselines else 0
         towards = [models[leader].labels[index] for index in found[leader].decisions]
         bags = [Bag(text) for text in dataset.texts]
@@ -149,23 +158,33 @@ def _weigh(
     progress: Progress,
 ) -> list[list[Floats]]:
     """Each model's weights for each text. A text is saved as soon as all models have had it."""
+
+    def weigh(index: int) -> list[Floats]:
+        return [
+            word_weights(
+                settings.method,
+                model,
+                bags[index],
+                [class_index(towards[index], model.labels, "A baseline")],
+                settings.samples,
+                settings.seed,
+            )[:, 0].astype(np.float64)
+            for model in models
+        ]
+
     journal = output.journal("weights")
     done = {index: [np.array(w) for w in weights] for index, weights in journal.recover()}
+    for index in spread_sample(list(done), _RECHECKED):
+        tolerance = _JITTER * np.abs(done[index]).max() + 1e-6
+        if not np.allclose(weigh(index), done[index], rtol=0, atol=tolerance):
+            raise another_model(output)
+    if discard_if_finished(output, [journal]):
+        done.clear()
     # Texts with equally many words share their masks, so they go one after the other.
     for index in sorted(range(len(bags)), key=lambda i: len(bags[i].words)):
         progress("explain", len(done), len(bags))
         if index not in done:
-            done[index] = [
-                word_weights(
-                    settings.method,
-                    model,
-                    bags[index],
-                    [class_index(towards[index], model.labels, "A baseline")],
-                    settings.samples,
-                    settings.seed,
-                )[:, 0].astype(np.float64)
-                for model in models
-            ]
+            done[index] = weigh(index)
             journal.append([index, [weights.tolist() for weights in done[index]]])
     return [[done[index][m] for index in range(len(bags))] for m in range(len(models))]
 

@@ -8,24 +8,29 @@ import numpy as np
 
 from textarmor.core.dataset import Dataset
 from textarmor.core.entities import TaggingResult, TaggingRow, mentions
-from textarmor.core.model import VERDICTS, Floats, Model, Predictions
+from textarmor.core.errors import exit_as_error
+from textarmor.core.model import VERDICTS, Model, Predictions
 from textarmor.core.prediction import PredictionRow, PredictResult, PredictSettings
 from textarmor.core.progress import Progress, silent
+from textarmor.core.replies import replies
 from textarmor.core.results import DataInfo, ModelInfo
 from textarmor.core.tagger import Tagger, Tagging, tags_of
 from textarmor.metrics.classification import class_indices, classification
 from textarmor.metrics.entities import recognition
 from textarmor.report.verdict import data_notes
 from textarmor.runtime.collection import seldom_collecting
-from textarmor.store.folder import claim
 from textarmor.workflows.inputs import CommonOptions, open_inputs, sampled, threshold_setting
 from textarmor.workflows.outputs import save
-from textarmor.workflows.witness import check_same_model
+from textarmor.workflows.resuming import (
+    check_fingerprint,
+    resumable,
+)
 
 _STEP = 1024
 
 
 @seldom_collecting()
+@exit_as_error()
 def predict(
     model: Any, data: Any, **options: Unpack[CommonOptions]
 ) -> PredictResult | TaggingResult:
@@ -45,13 +50,13 @@ def predict(
         "settings": settings,
     }
     job = ["predict", settings.model_dump(), loaded.labels, dataset.examples]
-    with claim(options.get("out"), job, options.get("overwrite", False)) as output:
+    with resumable(options.get("out"), job, options.get("overwrite", False)) as output:
         if isinstance(loaded, Tagger):
             taggings = tag_all(loaded, dataset.texts, progress)
-            check_same_model(output, tag_chances(taggings))
+            check_fingerprint(output, replies(taggings))
             return save(_tagged(loaded, dataset, taggings, common), output)
         found = predict_all(loaded, dataset.texts, progress)
-        check_same_model(output, found.probabilities)
+        check_fingerprint(output, replies(found))
         return save(_classified(loaded, dataset, found, common), output)
 
 
@@ -111,8 +116,3 @@ def predict_all(model: Model, texts: Sequence[str], progress: Progress) -> Predi
 
 def tag_all(model: Tagger, texts: Sequence[str], progress: Progress) -> list[Tagging]:
     return [answer for part in _steps(texts, progress) for answer in model.tag(part)]
-
-
-def tag_chances(found: Sequence[Tagging]) -> Floats:
-    chances: Floats = np.exp(np.concatenate([answer.scores for answer in found]))
-    return chances

@@ -7,13 +7,16 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from textarmor.attacks.catalogue import ATTACKS, Context
+from textarmor.attacks.chance import Chance
 from textarmor.attacks.engine import Engine
 from textarmor.attacks.recipe import Attack, Limits, Rule
 from textarmor.attacks.victim import Victim
 from textarmor.core.attempts import Attempt
 from textarmor.core.audit import AuditSettings
 from textarmor.core.dataset import Example
+from textarmor.core.errors import exit_as_error
 from textarmor.core.model import Model
+from textarmor.core.replies import Query
 from textarmor.core.tagger import Tagger
 from textarmor.language.judge import load_judge
 from textarmor.language.similarity import load_similarity
@@ -24,14 +27,20 @@ DEFAULT_SIMILARITY = 0.85
 Case = tuple[Example, Any]
 """An example, and the model's answer to it."""
 
-Timed = tuple[Attempt, float]
-"""A finished row, and the seconds since the one before."""
+
+class FinishedRow(NamedTuple):
+    row: Attempt
+    queries: list[Query]
+    """A sample of what the model was asked for it."""
+    seconds: float
+    """Since the row before."""
 
 
 class Shard(NamedTuple):
     attack: str
     cases: Sequence[Case]
     labels_only: bool
+    chance: Chance
 
 
 @dataclass(frozen=True)
@@ -72,11 +81,14 @@ class Arsenal:
             if attack.judged and settings.judge:
                 load_judge(self._device)
 
-    def __call__(self, shard: Shard) -> list[Timed]:
+    @exit_as_error()
+    def __call__(self, shard: Shard) -> list[FinishedRow]:
         """A worker's unit."""
-        self.victim.labels_only, attack = shard.labels_only, self.attacks[shard.attack]
-        rows, seconds = zip(*self.attack(attack, shard.cases), strict=True)
-        return list(zip(self.measured(attack, rows), seconds, strict=True))
+        self.victim.labels_only = shard.labels_only
+        attack = self.attacks[shard.attack]
+        finished = list(self.attack(attack, shard.cases, shard.chance))
+        rows = self.measured(attack, [each.row for each in finished])
+        return [each._replace(row=row) for each, row in zip(finished, rows, strict=True)]
 
     def limits(self, attack: Attack) -> Limits:
         settings, usual = self.orders.settings, DEFAULT_SIMILARITY if attack.judged else 0.0
@@ -84,10 +96,13 @@ class Arsenal:
         budgets, rules = tuple(settings.budgets), self.orders.rules
         return Limits(budgets, similarity, settings.max_queries, settings.language_rules, rules)
 
-    def attack(self, attack: Attack, cases: Sequence[Case]) -> Iterator[Timed]:
+    def attack(
+        self, attack: Attack, cases: Sequence[Case], chance: Chance
+    ) -> Iterator[FinishedRow]:
         last = time.perf_counter()
-        for row in self._engine.run(attack, self.limits(attack), cases):
-            yield row, (now := time.perf_counter()) - last
+        for row, queries in self._engine.run(attack, self.limits(attack), cases, chance):
+            now = time.perf_counter()
+            yield FinishedRow(row, queries, now - last)
             last = now
 
     def measured(self, attack: Attack, rows: Sequence[Attempt]) -> list[Attempt]:

@@ -37,9 +37,7 @@ def choose(
     for name, reason in unfit.items() if strict else ():
         raise InputError(f"{name} cannot attack {victim.model.name}: {reason}.")
     if named is not None and "all" not in named:
-        named = [name for name in named if name not in unfit]
-        lone = named == ["contradiction"]  # it is counted apart, so a worst case needs another
-        return ["insertion", *named] if lone else named, unfit
+        return [name for name in named if name not in unfit], unfit
     wanted = {*(named or ()), *(["paraphrase"] if named else [])}
     reasons = {
         name: why_not(name, victim) or (None if name in wanted else ON_REQUEST.get(name))

@@ -14,15 +14,16 @@ from textarmor.core.audit import AuditResult, Focus
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
 from textarmor.core.model import Ints, Model, Predictions
+from textarmor.core.replies import replies
 from textarmor.explanations.focus import Focuser, stability
 from textarmor.metrics.calibration import calibration
 from textarmor.metrics.classification import class_indices, classification
 from textarmor.metrics.relabelling import best_order, clear_gain
 from textarmor.metrics.robustness import attack_figures, breakdown, by_budget, outcomes
 from textarmor.models.network import NetworkModel
-from textarmor.workflows.auditing.run import AuditRun
+from textarmor.workflows.auditing.run import AuditRun, counted_rows
 from textarmor.workflows.predict import predict_all
-from textarmor.workflows.witness import check_same_model
+from textarmor.workflows.resuming import check_fingerprint
 
 _FOCUS_ROWS = 40  # for each attack
 
@@ -35,18 +36,19 @@ def audit_classifier(run: AuditRun, model: Model, common: dict[str, Any]) -> Aud
         _check_numbering(data, clean, truth, model.labels)
     if victim.transfers and isinstance(victim.searched, Model):
         seen = victim.searched.predict(data.texts[:200])
-    check_same_model(run.output, np.r_[clean.probabilities.ravel(), seen.probabilities.ravel()])
+    check_fingerprint(run.output, replies(clean) + replies(seen))
     victim.labels_only = bool(np.isin(seen.probabilities, (0, 1)).all()) and not victim.white_box
 
     found = run.attack_all(list(answers(clean)))
     focus = _add_focus(run, model, [rows for rows, _ in found.values()])
     confidence = dict(zip((e.row for e in data.examples), clean.confidence.tolist(), strict=True))
-    counted = [row for rows, spent in found.values() if spent.counted for row in rows]
+    counted = counted_rows(found)
     budgeted = {attack.name for attack in run.attacks if attack.budgeted}
     within = [row for row in counted if row.attack in budgeted]
     worst = breakdown(counted, settings.max_edits)
     weakest = min(worst.per_class, key=lambda c: worst.per_class[c].robust_accuracy_lower_bound)
     constant = _is_constant(clean, counted) and (not victim.labels_only or len({*data.labels}) > 1)
+    held = 0.0 if constant else worst.per_class[weakest].robust_accuracy_lower_bound
     budgets = by_budget(counted, settings.budgets, FAMILIES)
     rdrs = [
         f.rdr for budget in budgets.values() for f in budget.families.values() if f.rdr is not None
@@ -56,7 +58,8 @@ def audit_classifier(run: AuditRun, model: Model, common: dict[str, Any]) -> Aud
         weakest_class=weakest,
         constant_model=constant,
         labels_only=victim.labels_only,
-        gate=run.gate(0.0 if constant else worst.per_class[weakest].robust_accuracy_lower_bound),
+        answers_by_chance=run.chance.found,
+        gate=run.gate(held, counted, constant),
         clean=classification(truth, clean, model.labels),
         clean_calibration=calibration(clean.confidence, clean.decisions == truth),
         attacks={

@@ -34,6 +34,8 @@ class Earlier:
     model: str
     settings: AuditSettings
     rows: Sequence[Attempt]
+    counted: frozenset[str]
+    """The attacks that entered its worst case."""
 
     @classmethod
     def of(cls, source: Audit | Location) -> Earlier:
@@ -46,7 +48,8 @@ class Earlier:
             raise InputError(f"--against needs a finished audit, and {name} is a {found.command}.")
         if len(found.rows) != sum(sum(own.statuses.values()) for own in found.attacks.values()):
             raise InputError(f"--against needs a finished audit, and {name} has lost rows.")
-        return cls(name, found.model.name, found.settings, found.rows)
+        counted = frozenset(attack for attack, own in found.attacks.items() if own.counted)
+        return cls(name, found.model.name, found.settings, found.rows, counted)
 
     def limits(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The given settings, with the earlier ones where a limit was left open."""
@@ -63,7 +66,7 @@ class Earlier:
         return {**given, **own}
 
     def check_attacks(self, names: Sequence[str]) -> None:
-        if not {*names} & {*self.settings.attacks} - {"contradiction"}:
+        if self.counted.isdisjoint(names):
             raise InputError(
                 f"{self.name} ran only other attacks: {listing(self.settings.attacks)}."
             )

@@ -1,0 +1,51 @@
+"""Finding out whether a model answers by chance, by asking it again."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from textarmor.core.dataset import Example
+from textarmor.core.model import Model
+from textarmor.core.replies import Reply, replies_to, spread_sample
+from textarmor.core.tagger import Tagger
+
+VOTES = 20
+MOST_DISSENT = 5
+"""An answer that varies counts if it comes back in all but so many of `VOTES` more calls."""
+
+_ASKED_AGAIN = 128  # texts, or a few texts several times
+_MOST_ROUNDS = 8
+_JITTER = 0.02  # a served model's batches can move its probabilities this far
+
+
+class Chance(NamedTuple):
+    found: bool = False
+    """Whether the model's answers vary from call to call."""
+    rows: frozenset[int] = frozenset()
+    """The rows whose clean answer does not come back reliably."""
+
+
+def answers_repeat(model: Model | Tagger, texts: Sequence[str], first: Sequence[Reply]) -> bool:
+    """Whether the model replies to a sample of the texts as it did at first."""
+    sample = spread_sample(texts, _ASKED_AGAIN)
+    expected = spread_sample(first, _ASKED_AGAIN)
+    for _ in range(min(_ASKED_AGAIN // len(sample), _MOST_ROUNDS)):
+        pairs = zip(expected, replies_to(model, sample), strict=True)
+        if not all(old.matches(new, _JITTER) for old, new in pairs):
+            return False
+    return True
+
+
+def find_chance(
+    model: Model | Tagger, examples: Sequence[Example], first: Sequence[Reply]
+) -> Chance:
+    texts = [example.text for example in examples]
+    if answers_repeat(model, texts, first):
+        return Chance()
+    dissent = np.zeros(len(texts), int)
+    for _ in range(VOTES):
+        pairs = zip(first, replies_to(model, texts), strict=True)
+        dissent += [old.outcome != new.outcome for old, new in pairs]
+    rows = frozenset(examples[i].row for i in np.flatnonzero(dissent > MOST_DISSENT))
+    return Chance(found=True, rows=rows)
