@@ -40,7 +40,8 @@ Data = Annotated[
     str,
     Argument(
         metavar="DATA",
-        help="A CSV, TSV, JSON Lines, JSON, Parquet, xlsx or CoNLL file, or a name like imdb:test.",
+        help="A CSV, TSV, JSON Lines, JSON, Parquet, xlsx, fastText or CoNLL file, or a name like "
+        "imdb:test.",
     ),
 ]
 Out = Annotated[
@@ -57,9 +58,7 @@ Device = Annotated[str, flag("NAME", "auto, cpu, cuda, cuda:N or mps.")]
 Cluster = Annotated[str | None, flag("ADDRESS", "A Dask scheduler, whose workers share the job.")]
 TextColumn = Annotated[str | None, flag("NAME", "The column of texts, if it has an unusual name.")]
 LabelColumn = Annotated[str | None, flag("NAME", "The column of labels, likewise.")]
-Encoding = Annotated[
-    str | None, flag("NAME", "The file's encoding, if not UTF-8, UTF-16 or cp1252.")
-]
+Encoding = Annotated[str | None, flag("NAME", "The file's encoding, where it cannot be told.")]
 Sheet = Annotated[str | None, flag("NAME", "The sheet to read, in a workbook with several.")]
 Labels = Annotated[
     str | None, flag("A,B", "The classes in order, where the model or the data has numbers.")

@@ -24,6 +24,14 @@ class Skipped:
     reason: str
 
 
+class Inference(NamedTuple):
+    """Something that was told from all the rows together, so that one row could change it."""
+
+    what: str
+    remedy: str
+    """How the user can state it."""
+
+
 @dataclass(frozen=True)
 class Dataset:
     name: str
@@ -33,6 +41,9 @@ class Dataset:
     """The classes by index, where the source states them."""
     guessed: tuple[tuple[str, str], ...] = ()
     """Labels that are numbers, each with the class that it was taken for by its place alone."""
+    notes: tuple[str, ...] = ()
+    """What the user should know about how it was read."""
+    inferences: tuple[Inference, ...] = ()
 
     @property
     def tagged(self) -> bool:

@@ -40,11 +40,17 @@ class DataInfo(Record):
     rows: int
     skipped: tuple[Skipped, ...] = Field(repr=False)
     guessed: dict[str, str] = Field(default={}, repr=False)
+    notes: tuple[str, ...] = Field(default=(), repr=False)
 
     @classmethod
     def of(cls, data: Dataset) -> DataInfo:
-        rows, guessed = len(data.examples), dict(data.guessed)
-        return cls(name=data.name, rows=rows, skipped=data.skipped, guessed=guessed)
+        return cls(
+            name=data.name,
+            rows=len(data.examples),
+            skipped=data.skipped,
+            guessed=dict(data.guessed),
+            notes=data.notes,
+        )
 
 
 @cache

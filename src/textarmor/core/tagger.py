@@ -8,6 +8,10 @@ from textarmor.core.dataset import Entity
 from textarmor.core.model import ACCEPT, Floats, Reader
 
 OUTSIDE = "O"
+UNTYPED = "ENTITY"
+"""The type of an entity whose tags name none, such as a bare B and I."""
+PLACES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S", "W": "S"}
+"""The letters of IOB, BIOES, BILOU, BMES and BMEWO, each as BIOES writes it."""
 Spans = Sequence[tuple[int, int]]
 
 
@@ -43,8 +47,10 @@ def parse_tag(tag: str) -> tuple[str, str]:
     tag = tag.strip()
     if tag.upper() in (OUTSIDE, ""):
         return OUTSIDE, ""
-    if tag[1:2] in ("-", "_") and (place := tag[0].upper()) in "BIESLU":
-        return {"L": "E", "U": "S"}.get(place, place), tag[2:]
+    if tag[0].upper() in PLACES and tag[1:2] in ("", "-", "_"):
+        return PLACES[tag[0].upper()], tag[2:] or UNTYPED
+    if tag[-2:-1] == "-" and tag[-1] in PLACES:  # as in PER-B
+        return PLACES[tag[-1]], tag[:-2]
     return "I", tag
 
 

@@ -18,6 +18,19 @@ _LABEL_NAMES = (
     "label",
     "labels,class,class name,label name,target,sentiment,category,intent,polarity,topic,y,v1",
 )
+_PAIRS = (
+    ("text", "text pair"),
+    ("premise", "hypothesis"),
+    ("question", "sentence"),
+    ("question", "passage"),
+    ("query", "passage"),
+    ("claim", "evidence"),
+    *(
+        (stem + first, stem + second)
+        for stem in ("text", "sentence", "question")
+        for first, second in (("1", "2"), (" 1", " 2"), (" a", " b"))
+    ),
+)
 POISON_MARK = "poisoned"
 """The column in which `poison` marks the rows that it changed."""
 _USUAL_NAMES = set(",".join(_TEXT_NAMES + _LABEL_NAMES).split(","))
@@ -32,10 +45,18 @@ class Columns:
 
     def count_titles(self, cells: Sequence[str]) -> int:
         """How many of these cells read as the title of a text or label column."""
-        named = {fold(name) for name in (self.text, self.label) if name}
+        given = [name for name in (self.text, self.label) if name]
+        named = {fold(name) for name in given if not _is_position(name, len(cells))}
         return len({fold(cell) for cell in cells if len(cell) < 200} & (_USUAL_NAMES | named))
 
+    def by_position(self, width: int) -> bool:
+        """Whether a column was named by its number, as in a file without a header."""
+        return any(_is_position(name, width) for name in (self.text, self.label) if name)
+
     def find(self, table: Table, *, need_label: bool) -> tuple[int, int | None]:
+        """The indices of the text and label columns: by name, or else by what they hold."""
+        if self.text is None:
+            _refuse_pairs(table)
         text = _by_name(table, self.text, _TEXT_NAMES, "text")
         label = _by_name(table, self.label, _LABEL_NAMES, "label", need_label)
         free = [i for i in range(len(table.columns)) if i not in (text, label) and _cells(table, i)]
@@ -53,6 +74,23 @@ class Columns:
                 raise _cannot_tell(table, "label")
             label = free[0]
         return text, label
+
+
+def _is_position(name: str, width: int) -> bool:
+    return name.isdecimal() and 1 <= int(name) <= width
+
+
+def _refuse_pairs(table: Table) -> None:
+    """A model of pairs that is given one text of each is another model."""
+    places = {fold(title): index for index, title in enumerate(table.columns)}
+    for pair in _PAIRS:
+        indices = [places[name] for name in pair if name in places]
+        if len(indices) == 2 and any(cell_text(row[indices[1]]).strip() for row in table.rows):
+            first, second = (table.columns[index] for index in indices)
+            raise InputError(
+                f"{table.name} holds pairs of texts, in {first!r} and {second!r}, and only single "
+                "texts are supported. To use one column alone, name it with --text-column."
+            )
 
 
 def looks_like_labels(cells: Sequence[str]) -> bool:

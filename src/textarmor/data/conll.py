@@ -3,12 +3,18 @@
 import re
 from collections import Counter
 
-from textarmor.core.errors import InputError
+from textarmor.core.errors import InputError, listing
+from textarmor.core.tagger import OUTSIDE, PLACES, parse_tag
+from textarmor.data.columns import Columns
+from textarmor.data.limits import check_words
 from textarmor.data.table import Table, fold
 
 TOKEN_NAMES = ("tokens", "words", "token", "word")
 TAG_NAMES = ("ner tags", "tags", "ner", "ner tag", "tag", "labels", "label")
-_TAG = re.compile(r"O|[BIESLU]-\S+", re.IGNORECASE)
+_PLACE = f"[{''.join(PLACES)}]"
+TAG = re.compile(rf"O|{_PLACE}(?:[-_]\S+)?|\S+-(?-i:{_PLACE})", re.IGNORECASE)
+_PHRASES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "NC", "VC", "PC"}
+_UNNAMED = Columns()
 _GAP = re.compile(r"[ \t]+")
 
 
@@ -20,17 +26,21 @@ def _cells(line: str) -> list[str]:
 def looks_like_conll(content: str) -> bool:
     """For endings that other formats use too: sentences in blocks, and nearly all lines tagged."""
     lines = [_cells(line) for line in content[:100_000].strip().splitlines()]
-    tags = [cells[-1].upper() for cells in lines if len(cells) > 1 and _TAG.fullmatch(cells[-1])]
-    filled = sum(cells != [""] for cells in lines)
-    return len(tags) >= 0.8 * filled and "O" in tags and len(set(tags)) > 1
+    rows = [cells for cells in lines if cells != [""] and not _is_remark(cells)]
+    words = [cells for cells in rows if not any(" " in cell for cell in cells[:2])]
+    tagged = [[cell.upper() for cell in cells[1:] if TAG.fullmatch(cell)] for cells in words]
+    tags = {tag for own in tagged for tag in own}
+    return sum(map(bool, tagged)) >= 0.8 * len(rows) and OUTSIDE in tags and len(tags) > 1
 
 
-def read_conll(name: str, content: str) -> Table:
+def read_conll(name: str, content: str, columns: Columns = _UNNAMED) -> Table:
+    """A table with a sentence in each row. Columns are named by their numbers, from 1."""
+    check_words(name, content)
     lines = [_cells(line) for line in re.split("\r\n?|\n", content)]
-    token, tag, width = _layout(name, lines)
+    token, tag, width = _layout(name, lines, columns)
     sentences: list[tuple[list[str], list[str]]] = [([], [])]
     for number, cells in enumerate(lines, 1):
-        tagged = len(cells) == width and bool(_TAG.fullmatch(cells[tag]))
+        tagged = len(cells) == width and bool(TAG.fullmatch(cells[tag]))
         started = len(sentences) > 1 or bool(sentences[0][0])
         if cells[0].upper() in ("", "-DOCSTART-"):
             if sentences[-1][0]:
@@ -42,7 +52,8 @@ def read_conll(name: str, content: str) -> Table:
             raise InputError(
                 f"Line {number} of {name} is not {width} columns with a tag such as O or B-PER."
             )
-    return Table(name, ["tokens", "tags"], [sentence for sentence in sentences if sentence[0]])
+    titles = [columns.text or "tokens", columns.label or "tags"]
+    return Table(name, titles, [sentence for sentence in sentences if sentence[0]])
 
 
 def _is_remark(cells: list[str]) -> bool:
@@ -52,13 +63,51 @@ def _is_remark(cells: list[str]) -> bool:
     )
 
 
-def _layout(name: str, lines: list[list[str]]) -> tuple[int, int, int]:
-    """The token's column, the last column that holds tags, and the number of columns."""
+def _layout(name: str, lines: list[list[str]], columns: Columns) -> tuple[int, int, int]:
+    """The token's column, the tag's column, and the number of columns."""
     widths = Counter(len(cells) for cells in lines if len(cells) > 1 and not _is_remark(cells))
     width = max(widths, key=widths.__getitem__, default=0)
-    rows = [cells for cells in lines if len(cells) == width and not _is_remark(cells)][:5000]
-    for column in reversed(range(1, width)):
-        if sum(bool(_TAG.fullmatch(cells[column])) for cells in rows) > len(rows) / 2:
-            numbered = column > 1 and sum(cells[0].isdigit() for cells in rows) > 0.9 * len(rows)
-            return int(numbered), column, width
-    raise InputError(f"{name} needs a token and a tag such as O or B-PER on each line.")
+    rows = [cells for cells in lines if len(cells) == width and not _is_remark(cells)]
+    tag = _numbered(name, columns.label, width)
+    if tag is None:
+        tag = _tag_column(name, rows, width)
+    token = _numbered(name, columns.text, width)
+    if token is None:
+        counts_tokens = sum(cells[0].isdigit() for cells in rows) > 0.9 * len(rows)
+        token = 1 if tag > 1 and counts_tokens else 0
+    return token, tag, width
+
+
+def _numbered(name: str, given: str | None, width: int) -> int | None:
+    """The index of a column that the user named by its number."""
+    if not (given and given.isdecimal()):
+        return None
+    if not 1 <= int(given) <= width:
+        raise InputError(f"{name} has no column {given}. It has {width}, counted from 1.")
+    return int(given) - 1
+
+
+def _tag_column(name: str, rows: list[list[str]], width: int) -> int:
+    """The one column of entities. One of phrase chunks, or of O alone, is the last resort."""
+    types: dict[int, Counter[str]] = {}
+    for column in range(1, width):
+        cells = Counter(row[column] for row in rows)
+        tags = Counter({cell: count for cell, count in cells.items() if TAG.fullmatch(cell)})
+        if tags.total() > len(rows) / 2:
+            types[column] = Counter(parse_tag(tag)[1] for tag in tags.elements())
+            del types[column][""]
+    if not types:
+        raise InputError(f"{name} needs a token and a tag such as O or B-PER on each line.")
+    entities = [column for column, found in types.items() if _are_entities(found)]
+    if len(entities) > 1:
+        described = (f"column {c + 1} ({listing(sorted(types[c]))})" for c in entities)
+        raise InputError(
+            f"{name} has tags in {' and in '.join(described)}. Name one by its number, such as "
+            f"--label-column {entities[0] + 1}."
+        )
+    return entities[0] if entities else max(types)
+
+
+def _are_entities(types: Counter[str]) -> bool:
+    phrases = sum(count for kind, count in types.items() if kind.upper() in _PHRASES)
+    return phrases < types.total() / 2

@@ -9,61 +9,110 @@ from itertools import islice
 
 from textarmor.core.errors import InputError
 from textarmor.data.columns import Columns
-from textarmor.data.grid import Line, find_header, to_table
+from textarmor.data.grid import to_table
+from textarmor.data.header import Line, likely_header
+from textarmor.data.limits import check_cells, check_separators
 from textarmor.data.table import Table
 
 _SEPARATORS = ",\t;|"
 _SEPARATOR_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_QUOTED_QUOTES = re.compile(r'"[^"]*(?:""[^"]*)+"')
+_QUOTE_ALL = 'Put the whole text in double quotes, and write each quote inside it twice ("").'
+_TOP_CHARACTERS = 1_000_000
 
 
 def read_delimited(
     name: str, content: str, columns: Columns, usual: str, encoding: str = "utf-8"
 ) -> Table:
+    """The table in `content`. Where several separators fit it equally, the `usual` one is taken."""
     csv.field_size_limit(max(csv.field_size_limit(), len(content)))
     if stated := _SEPARATOR_LINE.match(content):
-        content, separator = content[stated.end() :], stated[1]
+        content = content[stated.end() :]
+        separator = stated[1]
     else:
-        separator = max(usual + _SEPARATORS, key=lambda s: _fit(_top(content, s, columns), columns))
-    later = _top(content, separator, columns)[0].cells[1:]
+        candidates = dict.fromkeys(usual + _SEPARATORS)
+        separator = max(candidates, key=lambda s: _fit(_top(content, s), columns))
+    check_separators(name, content, separator)
+    top = _top(content, separator)
+    later = top[likely_header(top, columns) or 0].cells[1:]
     padded = bool(later) and all(cell.startswith(" ") for cell in later)  # as in "text, label"
-    table = to_table(name, _parse(name, content, separator, padded), columns, separator)
+    lines, quoted = _parse(name, content, separator, padded)
+    table = to_table(name, lines, columns, separator)
+    if not quoted:
+        table = table.inferring("the meaning of its double quotes", _QUOTE_ALL)
     above = [["sep=", ""], *table.layout.above[1:]] if stated else table.layout.above
     return replace(table, layout=table.layout._replace(above=above, encoding=encoding))
 
 
-def _top(content: str, separator: str, columns: Columns) -> list[Line]:
-    """The first lines from the header on, read leniently."""
-    reader = csv.reader(io.StringIO(content[:1_000_000], newline=""), delimiter=separator)
-    lines = [line for cells in islice(reader, 200) if (line := Line(0, cells)).filled]
-    return lines[find_header(lines, columns) :] if lines else [Line(0, [""])]
+def _top(content: str, separator: str) -> list[Line]:
+    """The first lines, read leniently."""
+    reader = csv.reader(io.StringIO(content[:_TOP_CHARACTERS], newline=""), delimiter=separator)
+    lines = [Line(0, cells) for cells in islice(reader, 200) if any(map(str.strip, cells))]
+    return lines or [Line(0, [""])]
 
 
-def _fit(top: list[Line], columns: Columns) -> tuple[int, float]:
-    """How well a separator explains the top of the file: known titles first, then even lines."""
-    width, count = Counter(len(line.cells) for line in top).most_common(1)[0]
-    return columns.count_titles(top[0].texts), count / len(top) if width > 1 else 0
+def _fit(top: list[Line], columns: Columns) -> tuple[int, int, float]:
+    """How well a separator explains the top of the file: known titles first, then even lines.
+
+    Of two full headers the upper wins, so that no row can pass for one.
+    """
+    start = likely_header(top, columns) or 0
+    titles = min(columns.count_titles(top[start].texts), 2)
+    height = -start if titles == 2 else 0
+    width, count = Counter(len(line.cells) for line in top[start:]).most_common(1)[0]
+    evenness = count / len(top[start:]) if width > 1 else 0
+    return titles, height, evenness
 
 
-def _parse(name: str, content: str, separator: str, padded: bool) -> list[Line]:
-    physical = re.split("\r\n?|\n", content) if separator == "\t" else []
-    raw = [line for n, text in enumerate(physical, 1) if (line := Line(n, text.split("\t"))).filled]
+def _parse(name: str, content: str, separator: str, padded: bool) -> tuple[list[Line], bool]:
+    """The lines that hold anything, and whether double quotes were read as quoting."""
+    raw = _split_at_tabs(content) if separator == "\t" and '"' in content else []
     # Many TSV files use no quoting, so a text that opens a quotation would swallow the next lines.
     unquoted = len({len(line.cells) for line in raw if line.filled > 1}) == 1
+    try:
+        lines = _read_quoted(name, content, separator, padded)
+    except _StrayQuote:
+        if not unquoted or _quotes_its_quotes(raw):
+            raise
+        return raw, False
+    if unquoted:
+        lost_rows = sum(line.filled > 1 for line in raw) - sum(line.filled > 1 for line in lines)
+        if lost_rows == len(raw) - len(lines) > 0:
+            return raw, False
+    return lines, True
+
+
+class _StrayQuote(InputError):
+    """A double quote that CSV's rules do not allow."""
+
+
+def _read_quoted(name: str, content: str, separator: str, padded: bool) -> list[Line]:
     # StringIO would take four bytes for each character.
     stream = io.TextIOWrapper(io.BytesIO(content.encode(errors="replace")), "utf-8", newline="")
     reader = csv.reader(stream, delimiter=separator, strict=True, skipinitialspace=padded)
-    lines, number = [], 1
+    lines = []
+    number = 1
+    cell_count = 0
     try:
         for cells in reader:
+            cell_count += len(cells)
+            check_cells(name, cell_count)
             if any(map(str.strip, cells)):
                 lines.append(Line(number, cells))
             number = reader.line_num + 1
     except csv.Error:
-        if unquoted:
-            return raw
-        raise InputError(
-            f"Line {number} of {name} has a stray or unclosed double quote. Put the whole text in "
-            'double quotes, and write each quote inside it twice ("").'
+        raise _StrayQuote(
+            f"Line {number} of {name} has a stray or unclosed double quote. {_QUOTE_ALL}"
         ) from None
-    whole = sum(line.filled > 1 for line in raw) - sum(line.filled > 1 for line in lines)
-    return raw if unquoted and whole == len(raw) - len(lines) > 0 else lines
+    return lines
+
+
+def _split_at_tabs(content: str) -> list[Line]:
+    physical = enumerate(re.split("\r\n?|\n", content), 1)
+    return [Line(number, text.split("\t")) for number, text in physical if text.strip()]
+
+
+def _quotes_its_quotes(lines: list[Line]) -> bool:
+    """Whether most cells that open with a quote are written as a CSV writer would."""
+    opened = [cell for line in lines for cell in line.cells if cell.startswith('"')]
+    return sum(bool(_QUOTED_QUOTES.fullmatch(cell)) for cell in opened) >= len(opened) / 2

@@ -1,52 +1,21 @@
-"""From the cells of a CSV file or a worksheet to a table: finding the header, and what is data."""
+"""From the cells of a CSV file or a worksheet to a table."""
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from textarmor.core.errors import InputError
+from textarmor.core.errors import InputError, listing
 from textarmor.data.columns import Columns
+from textarmor.data.header import Line, find_header
 from textarmor.data.limits import check_shape
 from textarmor.data.table import Layout, Table, cell_text, fold
-
-_TITLE_LINES = 30
-
-
-class Line(NamedTuple):
-    number: int
-    cells: Sequence[Any]
-
-    @property
-    def texts(self) -> list[str]:
-        return [cell_text(cell).strip() for cell in self.cells]
-
-    @property
-    def filled(self) -> int:
-        return sum(map(bool, self.texts))
-
-
-def find_header(lines: Sequence[Line], columns: Columns) -> int | None:
-    """The index of the line that names the columns, or None if the data has no header."""
-    top = lines[:_TITLE_LINES]
-    width = Counter(line.filled for line in lines[:500]).most_common(1)[0][0]
-    titles = [columns.count_titles(line.texts) for line in top]
-    for wanted in (2, 1):
-        for index, line in enumerate(top):
-            # Above a header stand only titles and notes, which are narrower than the data.
-            plausible = wanted == 2 or all(above.filled < width for above in top[:index])
-            if titles[index] >= wanted and line.filled >= min(width, 2) and plausible:
-                return index
-    first = next((i for i, line in enumerate(top) if line.filled >= width), 0)
-    later = {(i, fold(c)) for line in lines[first + 1 : 2000] for i, c in enumerate(line.texts)}
-    repeats = any((i, fold(cell)) in later for i, cell in enumerate(lines[first].texts) if cell)
-    return None if repeats or width == 1 else first
 
 
 def to_table(name: str, lines: Sequence[Line], columns: Columns, separator: str | None) -> Table:
     """Empty lines must be left out beforehand. A worksheet has no `separator`."""
     if not lines:
         raise InputError(f"{name} is empty.")
-    start = find_header(lines, columns)
+    start = find_header(name, lines, columns)
     if start is None:
         width = Counter(len(line.cells) for line in lines).most_common(1)[0][0]
         header, data = [str(i + 1) for i in range(width)], list(lines)
@@ -77,6 +46,14 @@ def to_table(name: str, lines: Sequence[Line], columns: Columns, separator: str 
     ]
     if separator and spilled:
         _rejoin(table, spilled, columns, separator)
+    known_titles = 0 if start is None else columns.count_titles(titles)
+    if start is not None and not known_titles:
+        table = table.noting(
+            f"Line {lines[start].number} ({listing(titles)}) was taken for the header."
+        )
+    if known_titles < 2:
+        remedy = "Give it a header, and name the columns with --text-column and --label-column."
+        table = table.inferring("its header", remedy)
     return table
 
 

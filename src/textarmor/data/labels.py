@@ -2,14 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from textarmor.core.dataset import Dataset, Example, Skipped
+from textarmor.core.dataset import Dataset, Example, Inference, Skipped
 from textarmor.core.errors import InputError, listing
 
 UNLABELLED = "-1"
+FASTTEXT_PREFIX = "__label__"
 MAX_CLASSES = 2000
+# What pandas, R, databases and spreadsheets write for a missing value. "None" is often a class.
+_MISSING = {
+    *("nan", "-nan", "na", "n/a", "<na>", "null", "\\n"),
+    *("#n/a", "#na", "#null!", "#value!", "#ref!", "#name?", "#div/0!", "#num!"),
+}
 _WHOLE = re.compile(r"([+-]?\d{1,18})(?:[.,]0*)?")
 _TRUTH = {"false": "0", "true": "1"}
 
@@ -18,6 +24,29 @@ def label_key(label: str) -> str:
     """What is left of a label without its case, spacing, Unicode form or a number's spelling."""
     key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
     return str(int(whole[1])) if (whole := _WHOLE.fullmatch(key)) else key
+
+
+def _bare_key(label: str) -> str:
+    """A label's key without fastText's prefix, or quotes and punctuation that strayed into it."""
+    key = label_key(label).removeprefix(FASTTEXT_PREFIX)
+    return label_key(key.lstrip("\"'").rstrip("\"'.,;:!?。 ")) or key
+
+
+def is_missing(label: str) -> bool:
+    """Whether a label is a usual way to write that there is none."""
+    key = label_key(label)
+    return key == UNLABELLED or key in _MISSING
+
+
+def stated_labels(data: Dataset) -> list[str]:
+    """The data's classes in order, one spelling of each. No row changes the order of the others."""
+    spelling: dict[str, str] = {}
+    for label in sorted(set(data.labels), key=lambda label: (len(label), label)):
+        if not is_missing(label):
+            spelling.setdefault(_bare_key(label), label)
+    numbers = sorted(filter(_WHOLE.fullmatch, spelling), key=int)
+    names = sorted(spelling.keys() - numbers)
+    return [spelling[key] for key in numbers + names]
 
 
 def class_index(name: str, classes: Sequence[str], flag: str) -> int:
@@ -30,7 +59,8 @@ def class_index(name: str, classes: Sequence[str], flag: str) -> int:
 
 def numbered(data: Dataset) -> bool:
     """Whether all its labels are whole numbers."""
-    return bool(labels := set(data.labels)) and all(map(_WHOLE.fullmatch, labels))
+    labels = stated_labels(data)
+    return bool(labels) and all(map(_WHOLE.fullmatch, labels))
 
 
 def match_labels(
@@ -40,9 +70,15 @@ def match_labels(
 
     Unless the user `named` the classes, that a number means the class in that place is a guess.
     """
-    marker = None if UNLABELLED in map(label_key, classes) else UNLABELLED
-    names = [label for label in dict.fromkeys(data.labels) if label != marker]
-    found = _match(names, classes, data.class_order)
+    own = {label_key(name) for name in (*classes, *data.class_order)}
+    given = list(dict.fromkeys(data.labels))
+    missing = [label for label in given if is_missing(label) and label_key(label) not in own]
+    names = [label for label in given if label not in missing]
+    if UNLABELLED in missing and (found := _by_rank([UNLABELLED, *names], classes)):
+        missing.remove(UNLABELLED)
+        data = _with_negative_class(data, classes[found[UNLABELLED]])
+    else:
+        found = _match(names, classes, data.class_order)
     if found is None:
         raise InputError(
             f"Cannot match the labels of {data.name} ({listing(sorted(names))}) with the model's "
@@ -50,15 +86,51 @@ def match_labels(
         )
     label = {name: classes[index] for name, index in found.items()}
     examples = [Example(e.row, e.text, label.get(e.label or ""), e.entities) for e in data.examples]
+    data = replace(data, examples=tuple(examples))
     if not named:
-        guesses = ((n, c) for n, c in label.items() if n.isdecimal() and not c.endswith(n))
-        data = replace(data, guessed=tuple(sorted(guesses, key=lambda guess: int(guess[0]))))
-    if not required:
-        return replace(data, examples=tuple(examples))
-    labelled = tuple(example for example in examples if example.label is not None)
+        data = replace(data, guessed=_guesses(label, data.class_order))
+    if missing:
+        note = f"Read as no label: {listing(missing)}. To use one as a class, name it in --labels."
+        data = replace(data, notes=(*data.notes, note))
+    return _labelled(data) if required else data
+
+
+def _by_rank(numbers: Collection[str], classes: Sequence[str]) -> dict[str, int] | None:
+    """For a scale such as -1, 0, 1: one number for each class, and none is the last index."""
+    if len(numbers) != len(classes) or str(len(classes) - 1) in numbers:
+        return None
+    if not all(map(_WHOLE.fullmatch, numbers)):
+        return None
+    if any(_WHOLE.fullmatch(name) and name != str(i) for i, name in enumerate(classes)):
+        return None  # the classes have numbers of their own
+    return {number: index for index, number in enumerate(sorted(numbers, key=int))}
+
+
+def _with_negative_class(data: Dataset, name: str) -> Dataset:
+    note = (
+        f"The label -1 was read as the class {name!r}: with it, there is a number for each class."
+    )
+    inference = Inference("the meaning of -1", "List the numbers themselves in --labels.")
+    return replace(data, notes=(*data.notes, note), inferences=(*data.inferences, inference))
+
+
+def _guesses(matched: Mapping[str, str], order: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    """The number of each label that was matched by its place, with the class in that place."""
+    places = _TRUTH | {label_key(name): str(index) for index, name in enumerate(order)}
+    guesses = {
+        places.get(label_key(label)) or places.get(_bare_key(label), _bare_key(label)): name
+        for label, name in matched.items()
+        if _bare_key(label) != _bare_key(name)
+    }
+    return tuple(sorted(guesses.items(), key=lambda guess: int(guess[0])))
+
+
+def _labelled(data: Dataset) -> Dataset:
+    """The data with its unlabelled rows skipped."""
+    labelled = tuple(example for example in data.examples if example.label is not None)
     if not labelled:
         raise InputError(f"No row of {data.name} has a label.")
-    unlabelled = [Skipped(e.row, "no label") for e in examples if e.label is None]
+    unlabelled = [Skipped(e.row, "no label") for e in data.examples if e.label is None]
     skipped = sorted([*data.skipped, *unlabelled], key=lambda skip: skip.row)
     return replace(data, examples=labelled, skipped=tuple(skipped))
 
@@ -67,7 +139,8 @@ def _match(
     names: Sequence[str], classes: Sequence[str], order: Sequence[str]
 ) -> dict[str, int] | None:
     """By name, and otherwise by index, unless some class is itself named as another's index."""
-    by_name = {label_key(name): i for i, name in enumerate(classes)}
+    by_name = {_bare_key(name): i for i, name in enumerate(classes)}
+    by_name |= {label_key(name): i for i, name in enumerate(classes)}
     by_index = {str(i): i for i in range(len(classes))}
     lookup = dict(by_name)
     if all(by_index.get(key, i) == i for key, i in by_name.items()):
@@ -76,22 +149,26 @@ def _match(
             lookup = {truth: by_index[index] for truth, index in _TRUTH.items()} | lookup
     if len(order) == len(classes) and not any(label_key(name) in by_name for name in order):
         lookup |= {label_key(name): i for i, name in enumerate(order)}
-    found = {name: lookup[key] for name in names if (key := label_key(name)) in lookup}
-    return found if len(found) == len(names) else None
+    keys = {
+        name: label_key(name) if label_key(name) in lookup else _bare_key(name) for name in names
+    }
+    if not all(key in lookup for key in keys.values()):
+        return None
+    return {name: lookup[key] for name, key in keys.items()}
 
 
 def training_classes(
     data: Dataset, names: Sequence[str] | str | None = None
 ) -> tuple[Dataset, tuple[str, ...]]:
     """The labelled rows and their classes: as named, or in the source's order, or sorted."""
-    found = set(data.labels) - {UNLABELLED}
-    order = sorted(found, key=int) if numbered(data) else sorted(found, key=label_key)
-    classes = tuple(names or data.class_order or order)
+    classes = tuple(names or data.class_order or stated_labels(data))
     if len(set(map(label_key, classes))) < len(classes):
         raise InputError(f"--labels names a class twice: {listing(classes)}.")
     matched = match_labels(data, classes, named=True)
     if len(held := set(matched.labels)) < 2:
-        hint = " A label of -1 means none, unless --labels names it." * (UNLABELLED in data.labels)
+        hint = ""
+        if missing := sorted(filter(is_missing, set(data.labels) - held)):
+            hint = f" A label of {' or '.join(missing)} means none, unless --labels names it."
         raise InputError(
             f"{data.name} has only one class, {listing(held)}. Two or more are needed.{hint}"
         )

@@ -1,7 +1,8 @@
 """The most that DATA may hold. Each check comes before the memory is spent."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from textarmor.core.errors import InputError
 
@@ -23,11 +24,60 @@ def check_bytes(name: str, size: int) -> None:
 def check_shape(name: str, rows: int, columns: int = 1) -> None:
     if rows > MAX_ROWS:
         raise InputError(f"{name} has over {MAX_ROWS:,} rows, which is the limit. Split it.")
-    if rows * columns > MAX_CELLS:
+    check_cells(name, rows * columns)
+
+
+def check_cells(name: str, cells: int) -> None:
+    if cells > MAX_CELLS:
         raise InputError(
             f"{name} has over {MAX_CELLS:,} cells, which is the limit. Leave out some of its "
-            f"{columns:,} columns."
+            "columns, or split it."
         )
+
+
+def check_separators(name: str, content: str, separator: str, *, escapes: bool = False) -> None:
+    """Counts cells without parsing them, by the separators that stand outside double quotes.
+
+    With `escapes`, as in JSON, a backslash takes away the meaning of the next character.
+    """
+    if content.count(separator) <= MAX_CELLS:
+        return
+    cells = 0
+    inside = 0
+    for chunk in _chunks(content):
+        if escapes:
+            chunk = chunk.replace("\\\\", "").replace('\\"', "")
+        parts = chunk.split('"')
+        cells += "".join(parts[inside::2]).count(separator)
+        inside = (inside + len(parts) - 1) % 2
+        check_cells(name, cells)
+
+
+def check_words(name: str, content: str) -> None:
+    """Counts the cells of a file that has white space between them."""
+    if len(content) > 2 * MAX_CELLS:
+        check_cells(name, sum(len(chunk.split()) for chunk in _chunks(content)))
+
+
+def _chunks(content: str) -> Iterator[str]:
+    """Pieces of a text, none of which parts a backslash from the character after it."""
+    start = 0
+    while chunk := content[start : start + _CHUNK]:
+        backslashes = len(chunk) - len(chunk.rstrip("\\"))
+        end = start + len(chunk) + backslashes % 2
+        yield content[start:end]
+        start = end
+
+
+def check_sheet(name: str, sheet: IO[bytes]) -> None:
+    """Counts the rows and cells in a worksheet's XML, which takes minutes to parse."""
+    rows = 0
+    cells = 0
+    while chunk := sheet.read(_CHUNK):
+        rows += chunk.count(b"</row>")
+        cells += chunk.count(b"<c ") + chunk.count(b"<c>") + chunk.count(b"<c/>")
+        check_shape(name, rows - 1)
+        check_cells(name, cells)
 
 
 def check_lines(path: Path) -> None:

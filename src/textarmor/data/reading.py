@@ -12,6 +12,7 @@ from textarmor.core.errors import InputError
 from textarmor.data.columns import Columns
 from textarmor.data.labels import label_key
 from textarmor.data.limits import MAX_TEXT_CHARACTERS, check_shape
+from textarmor.data.skipping import no_examples, refused_rows
 from textarmor.data.sources import read_table
 from textarmor.data.table import Table, cell_text
 from textarmor.data.tagged import tagged_table, to_tagged
@@ -81,17 +82,34 @@ def to_dataset(table: Table, text_column: int, label_column: int | None) -> Data
     if label_column is not None:
         order = tuple(table.class_names.get(table.columns[label_column], ()))
         labels = _unify(_column(table, label_column), order)
+    refused = refused_rows(table, (text_column, label_column))
     examples, skipped = [], []
     for row, (text, label) in enumerate(zip(_column(table, text_column), labels, strict=True)):
-        if text.strip():
+        if row in refused:
+            skipped.append(refused[row])
+        elif text.strip():
             # JSON can hold half an emoji, which no tokenizer or UTF-8 file takes.
             whole = text if text.isascii() else text.encode(errors="replace").decode()
             examples.append(Example(row, whole, label or None))
         else:
             skipped.append(Skipped(row, "empty text"))
     if not examples:
-        raise InputError(f"Every text in {table.name} is empty.")
-    return _within_limits(Dataset(table.name, tuple(examples), tuple(skipped), order))
+        raise no_examples(table, skipped)
+    data = Dataset(table.name, tuple(examples), tuple(skipped), order)
+    return _within_limits(replace(data, notes=table.notes, inferences=table.inferences))
+
+
+def require_independent_rows(data: Dataset) -> None:
+    """Refuses data in which one row could change how the others are read.
+
+    A certificate against poisoning counts on each row reaching one member of the committee.
+    """
+    if data.inferences:
+        what, remedy = data.inferences[0]
+        raise InputError(
+            f"To read {data.name}, {what} had to be told from all its rows. One poisoned row could "
+            f"change that, which would void --partitions. {remedy}"
+        )
 
 
 def _within_limits(data: Dataset) -> Dataset:

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from textarmor.core.errors import InputError
-from textarmor.data.limits import check_nesting, check_shape, too_deep
+from textarmor.data.limits import check_nesting, check_separators, check_shape, too_deep
 from textarmor.data.table import Table
 
 _GAP = re.compile(r"[\s,\ufeff]*")
@@ -37,6 +37,7 @@ def parse_json(name: str, content: str) -> list[Any]:
 
 
 def read_json(name: str, content: str) -> Table:
+    check_separators(name, content, ",", escapes=True)
     values = parse_json(name, content)
     if len(values) == 1 and isinstance(document := values[0], dict):
         if isinstance(document.get("columns"), list) and "data" in document:  # pandas' "split"

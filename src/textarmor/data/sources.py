@@ -6,19 +6,21 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
-
 from textarmor.core.errors import InputError, cause
 from textarmor.core.results import Result
 from textarmor.data import named
 from textarmor.data.columns import Columns
 from textarmor.data.conll import looks_like_conll, read_conll
+from textarmor.data.decoding import Decoded, decode
 from textarmor.data.delimited import read_delimited
-from textarmor.data.limits import check_bytes, check_lines, check_shape
+from textarmor.data.fasttext import looks_like_fasttext, read_fasttext
+from textarmor.data.limits import check_bytes, check_shape
 from textarmor.data.records import read_json, table_of_items
 from textarmor.data.table import Table
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_CONLL = (".conll", ".conllu", ".conll2003", ".iob", ".iob2", ".bio")
+_JSON = (".json", ".jsonl", ".ndjson")
+_PLAIN = (".csv", ".tsv", ".txt", ".train", ".valid", ".dev", ".test", ".testa", ".testb")
 _MEASURED_ROWS = 256
 
 
@@ -44,49 +46,47 @@ def read_table(
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    return _decoded(path, encoding)[0]
-
-
-def _decoded(path: Path, encoding: str | None) -> tuple[str, str]:
-    """The text, and the encoding that writes it as it was."""
-    check_bytes(path.name, path.stat().st_size)
-    check_lines(path)
-    data = path.read_bytes()
-    if encoding:
-        return data.decode(encoding).removeprefix("\ufeff"), encoding
-    # Texts under attack are full of odd characters, so the order decides and not their likelihood.
-    fitting = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
-    )
-    if not fitting:
-        raise InputError(f"{path.name} is not UTF-8, UTF-16 or cp1252. Name its --encoding.")
-    best = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding))
-    return str(best), "utf_8_sig" if best.bom and best.encoding == "utf_8" else best.encoding
+    """The content of a text file."""
+    return decode(path, encoding).content
 
 
 def _read_file(path: Path, columns: Columns, encoding: str | None, sheet: str | None) -> Table:
-    match path.suffix.lower():
-        case ".csv":
-            content, encoding = _decoded(path, encoding)
-            return read_delimited(path.name, content, columns, ",", encoding)
-        case ".conll" | ".conllu" | ".conll2003" | ".iob" | ".iob2" | ".bio":
-            return read_conll(path.name, read_text(path, encoding))
-        case ".tsv" | ".txt" | ".train" | ".testa" | ".testb":
-            content, encoding = _decoded(path, encoding)
-            if looks_like_conll(content):
-                return read_conll(path.name, content)
-            return read_delimited(path.name, content, columns, "\t", encoding)
-        case ".json" | ".jsonl" | ".ndjson":
-            return read_json(path.name, read_text(path, encoding))
-        case ".parquet":
-            return _read_parquet(path)
-        case ".xlsx":
-            from textarmor.data.workbook import read_workbook
+    ending = path.suffix.lower()
+    if ending == ".parquet":
+        return _read_parquet(path)
+    if ending == ".xlsx":
+        from textarmor.data.workbook import read_workbook
 
-            return read_workbook(path, columns, sheet)
-    raise InputError(
-        f"{path.name} must end in .csv, .tsv, .txt, .jsonl, .json, .parquet, .xlsx or .conll."
-    )
+        return read_workbook(path, columns, sheet)
+    if ending not in _CONLL + _JSON + _PLAIN:
+        raise InputError(
+            f"{path.name} must end in .csv, .tsv, .txt, .jsonl, .json, .parquet, .xlsx or .conll."
+        )
+    decoded = decode(path, encoding)
+    table = _parse(path, decoded, columns)
+    if decoded.inferred:
+        table = table.inferring("its encoding", "Name it with --encoding.")
+        table = table.noting(
+            f"The file was read as {decoded.encoding}. If its letters look wrong, name its "
+            "--encoding."
+        )
+    return table
+
+
+def _parse(path: Path, decoded: Decoded, columns: Columns) -> Table:
+    ending = path.suffix.lower()
+    content = decoded.content
+    if ending in _JSON:
+        return read_json(path.name, content)
+    if ending in _CONLL:
+        return read_conll(path.name, content, columns)
+    if looks_like_fasttext(content, columns):
+        return read_fasttext(path.name, content)
+    if ending == ".csv":
+        return read_delimited(path.name, content, columns, ",", decoded.encoding)
+    if looks_like_conll(content):
+        return read_conll(path.name, content, columns)
+    return read_delimited(path.name, content, columns, "\t", decoded.encoding)
 
 
 def _read_parquet(path: Path) -> Table:
@@ -112,6 +112,7 @@ def _from_object(source: Any) -> Table:
     if isinstance(source, Result):
         raise InputError(f"This {source.command} result holds no data. Give the data's file.")
     if hasattr(source, "features") and hasattr(source, "column_names"):  # Hugging Face
+        check_shape(name, len(source), len(source.column_names))
         kinds = {c: getattr(kind, "feature", kind) for c, kind in source.features.items()}
         names = {c: kind.names for c, kind in kinds.items() if hasattr(kind, "names")}
         return Table.of_columns(name, source.with_format(None)[:], names)
@@ -124,7 +125,9 @@ def _from_object(source: Any) -> Table:
     if hasattr(source, "__arrow_c_stream__"):  # Polars, Arrow and their kin
         import pyarrow
 
-        return Table.of_columns(name, pyarrow.table(source).to_pydict())
+        table = pyarrow.table(source)
+        check_shape(name, *table.shape)
+        return Table.of_columns(name, table.to_pydict())
     if isinstance(source, Mapping):
         if any(hasattr(value, "features") or isinstance(value, str) for value in source.values()):
             raise InputError(f"Give one split or a list of rows, not a mapping of {list(source)}.")

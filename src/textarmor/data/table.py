@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from textarmor.core.dataset import Inference
 from textarmor.core.errors import InputError
 from textarmor.data.limits import check_shape
 
@@ -26,6 +27,16 @@ class Table:
     class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For a column of class indices, the names that the source gives them."""
     layout: Layout = field(default_factory=Layout)
+    notes: tuple[str, ...] = ()
+    inferences: tuple[Inference, ...] = ()
+
+    def noting(self, note: str) -> Table:
+        """The table with one more note for the user."""
+        return replace(self, notes=(*self.notes, note))
+
+    def inferring(self, what: str, remedy: str) -> Table:
+        """The table, with a record that `what` was told from all its rows together."""
+        return replace(self, inferences=(*self.inferences, Inference(what, remedy)))
 
     @classmethod
     def of_records(cls, name: str, records: Sequence[Mapping[Any, Any]]) -> Table:

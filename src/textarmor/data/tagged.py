@@ -12,16 +12,22 @@ import numpy as np
 
 from textarmor.core.dataset import Dataset, Entity, Example, Skipped
 from textarmor.core.errors import InputError, listing
-from textarmor.core.tagger import OUTSIDE, entities_of
+from textarmor.core.tagger import OUTSIDE, UNTYPED, entities_of, parse_tag
 from textarmor.data.columns import Columns
-from textarmor.data.conll import TAG_NAMES, TOKEN_NAMES
+from textarmor.data.conll import TAG, TAG_NAMES, TOKEN_NAMES
 from textarmor.data.labels import label_key
+from textarmor.data.skipping import no_examples, refused_rows
 from textarmor.data.table import Table, cell_text, fold
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ITEM = re.compile(rf"{_QUOTED}|-?\d+")
 _PRINTED_LIST = re.compile(rf"\[(?:\s*+(?:{_ITEM.pattern})\s*+,?)*+\s*\]")
-_TAGS = re.compile(r"(?:\s*+(?:O|[BIESLU]-\S++)(?!\S))++\s*", re.IGNORECASE)
+
+
+def _are_tags(marks: Sequence[str]) -> bool:
+    """Unlike classes that are single letters, such as the sizes S, M and L."""
+    is_telling = any(len(mark) > 1 or mark.upper() in (OUTSIDE, "I") for mark in marks)
+    return is_telling and all(map(TAG.fullmatch, marks))
 
 
 def _items(cell: Any) -> list[str]:
@@ -36,7 +42,7 @@ def _items(cell: Any) -> list[str]:
 
 
 def tagged_table(table: Table, columns: Columns) -> Table | None:
-    """The columns of tokens and of tags, a sentence a row, if the table holds such."""
+    """The table with a sentence in each row, and its tokens and tags first, if it holds such."""
     folded = [fold(column) for column in table.columns]
 
     def find(given: str | None, names: Sequence[str]) -> int | None:
@@ -55,14 +61,15 @@ def tagged_table(table: Table, columns: Columns) -> Table | None:
             "words",
         ):
             return len(words) == len(marks) > isinstance(row[tags], str | int)
-        return len(marks) > 1 and bool(_TAGS.fullmatch(" ".join(marks)))
+        return len(marks) > 1 and _are_tags(marks)
 
     titles = [table.columns[tokens], table.columns[tags]]
     if any(map(several, table.rows[:20])):
-        rows = [(row[tokens], row[tags]) for row in table.rows]
-        return Table(table.name, titles, rows, table.class_names)
-    first = [cell_text(row[tags]) for row in table.rows[:50]]
-    if folded[tokens] not in TOKEN_NAMES or not _TAGS.fullmatch(" ".join(first)):
+        rest = [index for index in range(len(folded)) if index not in (tokens, tags)]
+        rows = [[row[index] for index in (tokens, tags, *rest)] for row in table.rows]
+        return replace(table, columns=titles + [table.columns[i] for i in rest], rows=rows)
+    first = [mark for row in table.rows[:50] for mark in cell_text(row[tags]).split()]
+    if folded[tokens] not in TOKEN_NAMES or not _are_tags(first):
         return None
     if (
         marker := next((i for i, name in enumerate(folded) if name.startswith("sent")), None)
@@ -78,7 +85,7 @@ def tagged_table(table: Table, columns: Columns) -> Table | None:
         sentences[-1][0].append(cell_text(row[tokens]))
         sentences[-1][1].append(cell_text(row[tags]))
         last = current
-    return Table(table.name, titles, sentences)
+    return Table(table.name, titles, sentences, notes=table.notes)
 
 
 def to_tagged(table: Table, names: Sequence[str] = ()) -> Dataset:
@@ -86,8 +93,12 @@ def to_tagged(table: Table, names: Sequence[str] = ()) -> Dataset:
     order = table.class_names.get(table.columns[1], names)
     spelling: dict[str, str] = {}
     examples, skipped = [], []
+    refused = refused_rows(table, (0, 1))
     for row, cells in enumerate(table.rows):
-        words, marks = map(_items, cells)
+        if row in refused:
+            skipped.append(refused[row])
+            continue
+        words, marks = map(_items, cells[:2])
         if len(words) != len(marks):
             raise InputError(
                 f"Row {row} of {table.name} has {len(words)} tokens, but {len(marks)} tags."
@@ -105,13 +116,18 @@ def to_tagged(table: Table, names: Sequence[str] = ()) -> Dataset:
         ends = accumulate(len(word) + 1 for word, _ in kept)
         spans = [(end - len(w) - 1, end - 1) for (w, _), end in zip(kept, ends, strict=True)]
         named = [order[int(mark)] if mark.isdecimal() else mark for _, mark in kept]
-        alike = [spelling.setdefault(tag[2:].casefold(), tag[2:]) for tag in named]
-        found = entities_of(spans, (tag[:2] + kind for tag, kind in zip(named, alike, strict=True)))
+        found = entities_of(spans, (_respelt(tag, spelling) for tag in named))
         text = " ".join(word for word, _ in kept).encode(errors="replace").decode()
         examples.append(Example(row, text, None, found))
     if not examples:
-        raise InputError(f"Every text in {table.name} is empty.")
-    return Dataset(table.name, tuple(examples), tuple(skipped))
+        raise no_examples(table, skipped)
+    return Dataset(table.name, tuple(examples), tuple(skipped), notes=table.notes)
+
+
+def _respelt(tag: str, spelling: dict[str, str]) -> str:
+    """The tag with its type in the letter case that `spelling` saw first."""
+    place, kind = parse_tag(tag)
+    return f"{place}-{spelling.setdefault(kind.casefold(), kind)}" if kind else OUTSIDE
 
 
 def entity_types(data: Dataset) -> list[str]:
@@ -127,9 +143,12 @@ def training_tags(data: Dataset) -> tuple[str, ...]:
 def match_types(data: Dataset, types: Sequence[str]) -> Dataset:
     """The data with each entity's type as the model spells it."""
     own = {label_key(kind): kind for kind in types}
-    if any(label_key(kind) not in own for kind in entity_types(data)):
+    found_types = entity_types(data)
+    if len(found_types) == len(types) == 1 and UNTYPED in (*found_types, *types):
+        own = {label_key(found_types[0]): types[0]}
+    if any(label_key(kind) not in own for kind in found_types):
         raise InputError(
-            f"Cannot match the entity types of {data.name} ({listing(entity_types(data))}) with "
+            f"Cannot match the entity types of {data.name} ({listing(found_types)}) with "
             f"the model's ({listing(types)}). Name the model's tags, in its order, with --labels."
         )
 

@@ -10,14 +10,19 @@ from openpyxl.utils.escape import unescape
 
 from textarmor.core.errors import InputError, listing
 from textarmor.data.columns import Columns
-from textarmor.data.grid import Line, find_header, to_table
-from textarmor.data.limits import check_bytes, check_shape
+from textarmor.data.grid import to_table
+from textarmor.data.header import Line, likely_header
+from textarmor.data.limits import check_bytes, check_shape, check_sheet
 from textarmor.data.table import Table, fold
 
 
 def read_workbook(path: Path, columns: Columns, sheet: str | None) -> Table:
     with ZipFile(path) as archive:
         check_bytes(path.name, sum(member.file_size for member in archive.infolist()))
+        for member in archive.namelist():
+            if member.startswith("xl/worksheets/") and member.endswith(".xml"):
+                with archive.open(member) as xml:
+                    check_sheet(path.name, xml)
     with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
         books = [openpyxl.load_workbook(file, read_only=True, data_only=v) for v in (False, True)]
         sheets = {
@@ -36,7 +41,7 @@ def read_workbook(path: Path, columns: Columns, sheet: str | None) -> Table:
 
 
 def _has_titles(lines: list[Line], columns: Columns) -> bool:
-    start = find_header(lines, columns)
+    start = likely_header(lines, columns)
     return start is not None and columns.count_titles(lines[start].texts) > 0
 
 

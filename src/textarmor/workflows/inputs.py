@@ -10,7 +10,7 @@ from textarmor.core.errors import InputError
 from textarmor.core.model import Model
 from textarmor.core.progress import Progress
 from textarmor.core.tagger import Tagger
-from textarmor.data.labels import UNLABELLED, match_labels, numbered
+from textarmor.data.labels import match_labels, numbered, stated_labels
 from textarmor.data.reading import DataOptions, read_dataset, sample, untagged
 from textarmor.data.tagged import match_types
 from textarmor.loading import ModelOptions, OtherOrder, load_model, split_names
@@ -56,12 +56,12 @@ def open_inputs(
     refuse_unknown(CommonOptions, options)
     tags = split_names(options.get("labels") or ())
     dataset = read_dataset(data, need_label=need_label, tags=tags, **only(DataOptions, options))
-    known = dataset.class_order or sorted(set(dataset.labels) - {UNLABELLED})
+    known = dataset.class_order or sorted(stated_labels(dataset))
     loading = only(ModelOptions, options)
     try:
         loaded = load_model(model, known, **loading | ({"labels": None} if dataset.tagged else {}))
     except OtherOrder as refusal:
-        if not numbered(dataset):
+        if not (numbered(dataset) or dataset.class_order):
             raise
         loaded = load_model(refusal.model, **loading | {"labels": None})
         dataset = match_labels(dataset, tags, required=False, named=True)  # they name its numbers

@@ -1,0 +1,110 @@
+"""Telling the header of a CSV file or a worksheet from its titles and its rows."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from textarmor.core.errors import InputError, listing
+from textarmor.data.columns import Columns, looks_like_labels
+from textarmor.data.conll import TOKEN_NAMES
+from textarmor.data.labels import is_missing
+from textarmor.data.table import cell_text, fold
+
+_TITLE_LINES = 30
+_NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
+_ONE_WORD = re.compile(r"[\w.-]{0,29}\w")
+_UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]")  # scripts with no spaces between words
+
+
+class Line(NamedTuple):
+    number: int
+    cells: Sequence[Any]
+
+    @property
+    def texts(self) -> list[str]:
+        return [cell_text(cell).strip() for cell in self.cells]
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.texts))
+
+
+def find_header(name: str, lines: Sequence[Line], columns: Columns) -> int | None:
+    """The index of the line that names the columns, or None if the data has no header."""
+    start = likely_header(lines, columns)
+    if start is None or columns.count_titles(lines[start].texts):
+        return start
+    return start if _names_columns(name, lines[start:], columns) else None
+
+
+def likely_header(lines: Sequence[Line], columns: Columns) -> int | None:
+    """The line with known titles, or else the first full one, unless it is plainly a row."""
+    top = lines[:_TITLE_LINES]
+    titles = [columns.count_titles(line.texts) for line in top]
+    for index, count in enumerate(titles):
+        if count >= 2:
+            return index
+    width = Counter(line.filled for line in lines[:500]).most_common(1)[0][0]
+    first = next((i for i, line in enumerate(top) if line.filled >= width), 0)
+    # Above a header stand only titles and notes, which are narrower than the data.
+    for index, line in enumerate(top[: first + 1]):
+        if titles[index] and line.filled >= min(width, 2):
+            labels = _recurring(line, lines[index + 1 : 2000])  # such as the class "question"
+            if width == 1 or not columns.count_titles(labels):
+                return index
+    if width == 1:
+        return None
+    if _counts_columns(top[first].texts) or not _recurring(top[first], lines[first + 1 : 2000]):
+        return first
+    return None
+
+
+def _recurring(line: Line, later: Sequence[Line]) -> list[str]:
+    """The cells of a line that occur again in their columns, other than in copies of the line."""
+    own = [fold(cell) for cell in line.texts]
+    others = ([fold(cell) for cell in other.texts] for other in later)
+    seen = {place for other in others if other != own for place in enumerate(other)}
+    return [cell for index, cell in enumerate(own) if cell and (index, cell) in seen]
+
+
+def _counts_columns(titles: Sequence[str]) -> bool:
+    """Whether the titles are 0, 1 and so on, as pandas writes for columns without names."""
+    return all(title == str(index) for index, title in enumerate(titles))
+
+
+def _names_columns(name: str, lines: Sequence[Line], columns: Columns) -> bool:
+    """Whether the first line is a header, when it holds no known title and none of it recurs."""
+    titles = lines[0].texts
+    if _counts_columns(titles) or any(fold(title) in TOKEN_NAMES for title in titles):
+        return True
+    if columns.by_position(len(titles)):
+        return False
+    rows = [line.texts for line in lines[1:500]]
+    below = [[row[i] for row in rows if i < len(row) and row[i]] for i in range(len(titles))]
+    filled = [(title, cells) for title, cells in zip(titles, below, strict=True) if cells]
+    if any(_stands_out(title, cells) for title, cells in filled):
+        return True
+    if any(all(map(_NUMBER.fullmatch, [title, *cells])) for title, cells in filled):
+        return False
+    has_sentences = any(sum(map(_is_one_word, cells)) < len(cells) * 0.6 for _, cells in filled)
+    if not rows or (has_sentences and all(_is_one_word(title) for title in titles if title)):
+        return True
+    raise InputError(
+        f"Cannot tell whether line {lines[0].number} of {name} ({listing(titles)}) is a header. If "
+        "it is, name its columns with --text-column and --label-column. If it is a row, give their "
+        "numbers, such as --text-column 1 --label-column 2."
+    )
+
+
+def _stands_out(title: str, cells: Sequence[str]) -> bool:
+    """Whether it is a word above numbers, or has a capital above labels that have none."""
+    if is_missing(title):
+        return False
+    if all(map(_NUMBER.fullmatch, cells)):
+        return not _NUMBER.fullmatch(title)
+    return title[:1].isupper() and looks_like_labels(cells) and all(map(str.islower, cells))
+
+
+def _is_one_word(cell: str) -> bool:
+    return bool(_ONE_WORD.fullmatch(cell)) and len(_UNSPACED.findall(cell)) <= 4
