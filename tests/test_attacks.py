@@ -188,7 +188,8 @@ def test_a_surrogate_is_searched_and_the_model_only_scores():
     surrogate = textarmor.load_model(reversed_classes, labels=CLASSES[::-1])
     counted = Counting(keyword)
     result = audit(counted, reviews()[:1], attacks="typo", surrogate=surrogate)
-    assert result.rows[0].status == "success" and len(counted.seen) == 2
+    (row,) = result.rows
+    assert row.status == "success" and counted.seen == [row.text] * 5 + [row.adversarial] * 5
     immune = audit(
         linear({"acting": 6}, -3), reviews()[:1], attacks="typo", surrogate=keyword, max_edits=1
     )
@@ -248,14 +249,15 @@ def test_the_query_limit_is_never_exceeded(most, kind, transformer):
     model = counted if kind == "function" else transformer
     (row,) = audit(model, reviews()[1:2], attacks="typo", max_queries=most).rows
     assert (row.status, row.queries) == ("out_of_queries", most)
-    assert len(counted.seen) <= most + 2  # the clean text, and one confirmation
+    assert sum(text != row.text for text in counted.seen) <= most + 1  # and one confirmation
 
 
 def test_no_text_is_searched_twice():
     counted = Counting(keyword)
     (row,) = audit(counted, reviews()[1:2], attacks="typo").rows
     assert row.status == "failed"
-    assert len(counted.seen) - 1 == row.queries == len(set(counted.seen)) - 1
+    searched = [text for text in counted.seen if text != row.text]
+    assert len(searched) == row.queries == len(set(searched))
 
 
 def test_a_success_in_draft_precision_alone_does_not_count():

@@ -15,7 +15,7 @@ MOST_DISSENT = 5
 """An answer that varies counts if it comes back in all but so many of `VOTES` more calls."""
 
 _ASKED_AGAIN = 128  # texts, or a few texts several times
-_MOST_ROUNDS = 8
+_MOST_ROUNDS = 4
 _JITTER = 0.02  # a served model's batches can move its probabilities this far
 
 

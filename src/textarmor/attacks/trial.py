@@ -253,6 +253,7 @@ class Trial:
             raise ValueError(f"the search of {self._attack.name} broke its limits: {candidate}")
         found = yield from self._usual_finding(candidate)
         self._confirmed[candidate] = found
+        self.tested = True
         if self._by_chance and not self.victim.transfers:
             self.findings[candidate] = found  # the search must not build on a fluke
         if found.reached:

@@ -139,7 +139,7 @@ def audit(
     progress = options.get("progress", silent)
     with (
         connected(cluster, progress) as workers,
-        resumable(options.get("out"), job, options.get("overwrite", False)) as output,
+        resumable(options.get("out"), job, options.get("overwrite", False), [data]) as output,
     ):
         if workers:
             workers.choose_device(options.get("device", "auto"))

@@ -79,7 +79,7 @@ def certify(
     proved, method, prove = _prover(given, settings.threat)
     progress = options.get("progress", silent)
     job = ["certify", settings.model_dump(), given.labels, dataset.examples]
-    with resumable(options.get("out"), job, options.get("overwrite", False)) as output:
+    with resumable(options.get("out"), job, options.get("overwrite", False), [data]) as output:
         _check_model(given, dataset.texts[:500], output)
         found = _prove_all(prove, dataset.texts, _STEPS[method], output, progress)
         distances: dict[int, int | None] = {}

@@ -88,7 +88,7 @@ def explain(
             )
     dataset, models = _with_words(dataset), [loaded, *baselines]
     job = ["explain", settings.model_dump(), loaded.labels, dataset.examples]
-    with resumable(options.get("out"), job, options.get("overwrite", False)) as output:
+    with resumable(options.get("out"), job, options.get("overwrite", False), [data]) as output:
         found = [each.predict(dataset.texts) for each in models]
         check_fingerprint(output, [reply for each in found for reply in replies(each)])
         leader = 1 if baselines else 0

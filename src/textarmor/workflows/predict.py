@@ -50,7 +50,7 @@ def predict(
         "settings": settings,
     }
     job = ["predict", settings.model_dump(), loaded.labels, dataset.examples]
-    with resumable(options.get("out"), job, options.get("overwrite", False)) as output:
+    with resumable(options.get("out"), job, options.get("overwrite", False), [data]) as output:
         if isinstance(loaded, Tagger):
             taggings = tag_all(loaded, dataset.texts, progress)
             check_fingerprint(output, replies(taggings))

@@ -18,9 +18,11 @@ _MOST_REPLIES = 20_000
 
 
 @contextmanager
-def resumable(out: Location | None, job: object, overwrite: bool) -> Iterator[Output]:
+def resumable(
+    out: Location | None, job: object, overwrite: bool, inputs: Sequence[object]
+) -> Iterator[Output]:
     """Claim the folder for this version's run of the job, and mark it once the run has finished."""
-    with claim(out, [version("textarmor"), job], overwrite) as output:
+    with claim(out, [version("textarmor"), job], overwrite, inputs=inputs) as output:
         yield output
         output.journal("run.finished").append(True)
 

@@ -9,6 +9,7 @@ from textarmor.attacks.victim import Victim
 from textarmor.core.attempts import Attempt
 from textarmor.core.edits import Edit, apply
 from textarmor.core.errors import Unreachable
+from textarmor.core.model import Differentiable
 from textarmor.core.replies import TOLERANCE, Query, Reply, spread_sample
 from textarmor.core.tagger import Tagger
 from textarmor.store.journal import Journal
@@ -48,7 +49,7 @@ def same_model(victim: Victim, saved: Sequence[FinishedRow]) -> bool:
     drafts = [(text, query) for text, query in asked if query.draft]
     if _misses(victim.exact, exact, TOLERANCE):
         return False
-    if victim.white_box or isinstance(victim.searched, Tagger):
+    if isinstance(getattr(victim.searched, "bare", victim.searched), Differentiable | Tagger):
         return _misses(victim.draft, drafts, _DRAFT_TOLERANCE) <= _DRAFT_MISSES * len(drafts)
     return not _misses(victim.draft, drafts, TOLERANCE)
 
