@@ -222,6 +222,7 @@ def test_gradients_under_the_newer_precision_switch():
         ({"text_pair": "good"}, False),
     ],
 )
+@pytest.mark.filterwarnings("ignore:`max_length` is ignored")
 def test_a_pipeline_keeps_its_settings(settings, fast):
     classifier = pipeline(tiny_network("llama"), **settings)
     texts = [*TEXTS[3:], LONG]

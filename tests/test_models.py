@@ -165,7 +165,7 @@ def test_scores_of_pairs_become_scores_of_classes(classes, searched):
 )
 @pytest.mark.parametrize("steps", [[TfidfVectorizer], [CountVectorizer, TfidfTransformer]])
 def test_an_explanation_rests_on_the_estimators_own_probabilities(text, steps):
-    pipeline = make_pipeline(*(step() for step in steps), LogisticRegression(C=100))
+    pipeline = make_pipeline(*(step() for step in steps), LogisticRegression(alpha=0.01))
     pipeline.fit(["good x² ½cup οδος", "bad film cup οδοσ"], [1, 0])
     bag = Bag(text)
     masks = np.random.default_rng(0).random((40, len(bag.words))) < 0.5
