@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import socket
+import sys
 from importlib.util import find_spec
 from typing import Any, Unpack
 
@@ -12,6 +13,7 @@ from textarmor.models.served import TOKEN
 from textarmor.workflows.inputs import refuse_unknown
 
 GRACE_SECONDS = 8  # for the last answers; Docker kills a container 10 seconds after SIGTERM
+_OPEN_FILES = 10_000
 
 
 def serve(
@@ -50,6 +52,16 @@ def serve(
         server_header=False,
         timeout_graceful_shutdown=GRACE_SECONDS,
     )
+    _allow_open_files()
     with listener:
         uvicorn.server.logger.info("Serving on %s, port %d", address, listener.getsockname()[1])
         uvicorn.Server(config).run([listener])
+
+
+def _allow_open_files() -> None:
+    """A burst of connections is accepted before any is dropped, and passes the usual 1,024."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
