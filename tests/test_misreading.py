@@ -235,9 +235,10 @@ def test_two_columns_of_entities_need_a_choice(read, name):
     assert read(name, content.replace("B-LOC", "O")).examples[0].entities == ((0, 9, "ORG"),)
 
 
-def test_rotated_numbers_are_caught_for_a_model_without_class_names():
+@pytest.mark.parametrize("number", [int, bool])
+def test_rotated_numbers_are_caught_for_a_model_without_class_names(number):
     model = textarmor.load_model(keyword, labels=["LABEL_0", "LABEL_1"])
-    turned = [(text, int(label == "negative")) for text, label in reviews()]
+    turned = [(text, number(label == "negative")) for text, label in reviews()]
     with pytest.raises(InputError, match="--labels LABEL_1,LABEL_0"):
         textarmor.audit(model, turned, attacks="homoglyph")
     result = textarmor.predict(model, turned, labels="LABEL_1,LABEL_0")

@@ -58,9 +58,9 @@ def class_index(name: str, classes: Sequence[str], flag: str) -> int:
 
 
 def numbered(data: Dataset) -> bool:
-    """Whether all its labels are whole numbers."""
-    labels = stated_labels(data)
-    return bool(labels) and all(map(_WHOLE.fullmatch, labels))
+    """Whether all its labels are whole numbers, or true and false."""
+    keys = [_bare_key(label) for label in stated_labels(data)]
+    return bool(keys) and all(key in _TRUTH or _WHOLE.fullmatch(key) for key in keys)
 
 
 def match_labels(

@@ -16,7 +16,7 @@ def data_notes(data: DataInfo) -> list[str]:
         more = ", …" if amount > len(rows) else ""
         notes.append(f"Skipped {count(amount, 'row')} ({reason}): {', '.join(rows)}{more}.")
     # That 0 was read as LABEL_0 is no news.
-    if any(not name.endswith(f"_{number}") for number, name in data.guessed.items()):
+    if any(not name.endswith(number) for number, name in data.guessed.items()):
         pairs = [f"{number} = {name}" for number, name in data.guessed.items()]
         more = ", …" if len(pairs) > 6 else ""
         notes.append(
