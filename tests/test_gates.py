@@ -1,5 +1,6 @@
 """A gate passes only on rows that this model really answered, under attacks that really ran."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from textarmor import InputError
 from textarmor.attacks import trial
 from textarmor.attacks.characters import INVISIBLES, LOOK_ALIKES
 from textarmor.core.attempts import Attempt, Candidates
+from textarmor.core.tagger import Tagger, Tagging, entities_of
 from textarmor.language.identification import are_english
 from textarmor.metrics.comparison import compare
 from textarmor.proofs.votes import VotesModel
@@ -21,7 +23,8 @@ from textarmor.report.audit_words import gate_lines
 from textarmor.workflows import resuming
 
 ROWS = reviews()[:8]
-LATIN = {ord(c): twins[0] for c, twins in LOOK_ALIKES.items() if not c.isascii()}
+UNDO = {ord(c): twins[0] for c, twins in LOOK_ALIKES.items() if not c.isascii()}
+UNDO |= dict.fromkeys(map(ord, INVISIBLES))
 FOREIGN = {
     "German": ["Der Film war fast perfekt und die Band ist gut", "Das Hotel war ein Problem"],
     "French": ["Ce film est une grande chance pour la nation", "La fin est terrible et triste"],
@@ -41,7 +44,7 @@ def audit(model=keyword, data=ROWS, **settings):
 
 def undoing(texts):
     """The keyword model, behind a filter that undoes look-alikes."""
-    return keyword([text.translate(LATIN | dict.fromkeys(map(ord, INVISIBLES))) for text in texts])
+    return keyword([text.translate(UNDO) for text in texts])
 
 
 def ascii_only(texts):
@@ -241,3 +244,37 @@ def test_only_a_models_own_steady_decision_is_certified():
         textarmor.certify(textarmor.load_model(votes, threshold="positive=0.999"), ROWS)
     with pytest.raises(InputError, match="differently"):
         textarmor.certify(flipping(0.1), ROWS, labels=CLASSES)
+
+
+class NameTagger(Tagger):
+    """Tags "ann" as a person, after `clean` has had the word."""
+
+    name = "names"
+    labels = ("O", "B-PER")
+
+    def __init__(self, clean):
+        self.clean = clean
+
+    def tag(self, texts, *, draft=False):
+        found = []
+        for text in texts:
+            words = [match.span() for match in re.finditer(r"\S+", text)]
+            tags = [int(self.clean(text[start:end]) == "ann") for start, end in words]
+            entities = entities_of(words, [self.labels[tag] for tag in tags])
+            found.append(Tagging(entities, words, np.log(np.eye(2)[tags] * 0.8 + 0.1)))
+        return found
+
+
+def test_a_taggers_gates_need_the_same_evidence(tmp_path):
+    data = [
+        {"tokens": ["we", "saw", "ann", day], "tags": ["O", "O", "B-PER", "O"]} for day in "abc"
+    ]
+    settings = {"data": data, "labels": None, "fail_under": 0.9}
+    sturdy = NameTagger(lambda word: word.translate(UNDO))
+    earlier = audit(sturdy, **settings, out=tmp_path)
+    assert earlier.passed
+    with pytest.raises(InputError, match="another model"):
+        audit(NameTagger(str), **settings, out=tmp_path)
+    raising = NameTagger(lambda word: word.encode("ascii").decode())
+    result = audit(raising, **settings, against=earlier)
+    assert result.comparison.worst_case.after == 0 and not result.passed
