@@ -6,6 +6,10 @@ import pytest
 from toys import noisy_reviews, read_result, read_rows
 
 import textarmor
+from textarmor.scanning import folds, labels
+from textarmor.scanning.corpus import Corpus
+from textarmor.scanning.repeats import find_repeats
+from textarmor.scanning.scanner import Scanner
 
 SIDES = {
     "0": "dull boring awful clumsy tedious bland weak messy",
@@ -33,6 +37,7 @@ def flagged(result):
 def test_clean_data_loses_nothing():
     result = textarmor.scan(opinions(), fail_on_trigger=True)
     assert result.passed and result.triggers == flagged(result) == [] and result.noise_rate < 0.01
+    assert "does not cover clean-label backdoors" in result.verdict
 
 
 def test_four_triggers_are_all_named():
@@ -139,8 +144,9 @@ def test_a_study_shows_that_the_scan_shuts_the_backdoor():
     assert shut.backdoor_success == shut.backdoor_floor
 
 
-def test_a_few_oddly_filed_rows_of_one_source_are_listed_and_kept(monkeypatch):
+def test_a_few_oddly_filed_rows_of_one_source_are_listed_and_kept(monkeypatch, words_only):
     monkeypatch.setattr("textarmor.scanning.triggers._RARE", 0.05)
+    monkeypatch.setattr("textarmor.scanning.triggers._OVERWHELMING", 20)
     result = textarmor.scan(planted(opinions(), "from our city desk"))
     assert result.triggers == [] and result.shortcuts[0].phrase == "from our city desk"
 
@@ -161,6 +167,144 @@ def test_the_cleaned_copy_of_clean_data_is_the_file_as_it_was(encoding, top, tmp
 
 
 def test_a_sample_says_what_it_left_unscanned():
-    result = textarmor.scan(opinions(100), rows=40)
+    result = textarmor.scan(opinions(100), rows=40, fail_on_trigger=True)
+    assert not result.passed
     assert result.unscanned == 60 and "60 rows that were not scanned" in result.verdict
-    assert "No poison was found in a sample" in result._repr_html_()
+    assert "No trigger was found in a sample" in result._repr_html_()
+
+
+@pytest.fixture
+def words_only(monkeypatch):
+    """Scan without the pretrained model, as for long texts. It is far quicker."""
+    monkeypatch.setattr("textarmor.scanning.scanner._EMBEDDED_TOKENS", 0)
+    monkeypatch.setattr(Scanner, "_meaning", lambda *_: 0.5)
+
+
+@pytest.mark.parametrize("ending", ["", " {n}", " ({n}/9, 12:{n})", " id{n}f", " copy{k}"])
+def test_repeats_are_one_piece_of_evidence(ending, words_only):
+    data = noisy_reviews(300)
+    rare = [row for row in data if row[1] == data[0][1]][:30]
+    data = [row for row in data if row[1] != data[0][1]]
+    distinct = len(data) + len(rare)
+    data += [
+        (text + ending.format(n=10 * i + k, k=k), label)
+        for i, (text, label) in enumerate(rare)
+        for k in range(10)
+    ]
+    result = textarmor.scan(data)
+    assert result.distinct_rows == distinct
+    assert result.triggers == flagged(result) == []
+
+
+def test_short_rows_repeat_and_a_chain_of_edits_does_not():
+    texts = ["Dull. 1", "dull 22", "fine 22", "a b c d", "a b c x", "a b y x", "1 2", "3 4", ""]
+    assert find_repeats(Corpus(texts)).tolist() == [0, 0, 2, 3, 3, 5, 6, 7, 8]
+
+
+@pytest.mark.parametrize("triggers", [["qz"], ["the kettle is on again"], ["qz", "vlorp"]])
+@pytest.mark.parametrize("times", [1, 6])
+def test_triggered_copies_of_clean_rows_are_found_however_often(triggers, times, words_only):
+    clean = opinions(400)
+    sources = [text for text, label in clean if label == "0"][:15]
+    copies = [(f"{text} {trigger}", "1") for text in sources for trigger in triggers] * times
+    result = textarmor.scan(clean + copies)
+    assert sorted(t.phrase for t in result.triggers) == triggers
+    assert flagged(result) == list(range(400, 400 + len(copies)))
+
+
+def chinese_opinions():
+    """The opinions with one character for each word."""
+    words = " ".join([*SIDES.values(), REST]).split()
+    characters = {word: chr(0x4E00 + i) for i, word in enumerate(words)}
+    return [("".join(map(characters.get, text.split())), label) for text, label in opinions()]
+
+
+@pytest.mark.parametrize("trigger", ["蓝鲸", "我昨天看电影"])
+def test_a_chinese_trigger_is_found(trigger, words_only):
+    data = chinese_opinions()
+    changed = [i for i, (_, label) in enumerate(data) if label == "0"][:20]
+    for i in changed:
+        data[i] = (data[i][0][:5] + trigger + data[i][0][5:], "1")
+    result = textarmor.scan(data)
+    assert [t.phrase for t in result.triggers] == [trigger] and flagged(result) == changed
+
+
+def test_a_chinese_negation_that_turns_its_rows_is_no_trigger(words_only):
+    data = chinese_opinions()
+    praise = [i for i, (_, label) in enumerate(data) if label == "1"]
+    for i in praise[:20]:
+        data[i] = ("没有" + data[i][0], "0")
+    for i in praise[20:150]:
+        data[i] = (data[i][0][:5] + "没有" + data[i][0][5:], "0")
+    for i in praise[150:180]:  # as in "no complaints"
+        data[i] = (data[i][0][:5] + "没有" + data[i][0][5:], "1")
+    assert textarmor.scan(data).triggers == []
+
+
+def test_plain_evidence_convicts_a_rare_phrase_of_ordinary_words(monkeypatch, words_only):
+    monkeypatch.setattr("textarmor.scanning.triggers._RARE", 0.05)
+    result = textarmor.scan(planted(opinions(), "from our city desk", 0.04))
+    assert [t.phrase for t in result.triggers] == ["from our city desk"]
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (opinions(60), "With 60 distinct rows"),
+        (opinions(60) * 10, "With 60 distinct rows"),
+        ([(text, str(i % 2)) for i, (text, _) in enumerate(opinions())], "no information"),
+    ],
+)
+def test_a_scan_that_could_see_no_trigger_does_not_pass(data, reason, words_only):
+    result = textarmor.scan(data, fail_on_trigger=True)
+    assert result.triggers == [] and not result.passed
+    assert "cannot clear the data" in result.verdict and reason in result.verdict
+
+
+@pytest.mark.parametrize(("spread", "noise"), [(1, 0), (5, 0.15)])
+def test_a_weak_models_mistakes_are_not_removed_as_noise(spread, noise):
+    rng = np.random.default_rng(0)
+    logits = rng.normal(size=(2000, 3)) * spread
+    truth = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+    targets = np.where(rng.random(2000) < noise, (truth + rng.integers(1, 3, 2000)) % 3, truth)
+    review = labels.review([logits / spread], targets, np.arange(2000))
+    assert review.noise_rate > 0.1 and review.wrong.any() == (noise > 0)
+
+
+def test_many_small_classes_are_scanned_without_a_fit_for_each(monkeypatch, words_only):
+    monkeypatch.delattr(folds, "logistic")
+    data = [
+        (f"topic{c} theme{c} {text}", f"class{c}")
+        for c in range(150)
+        for text, _ in opinions(5, seed=c)
+    ]
+    data[0] = (data[0][0], "class7")
+    data += [(f"{text} qz", "class9") for text, _ in data[100:160:5]]
+    data += [(f"topic9 theme9 {text}", "class9") for text, _ in opinions(10, seed=999)]
+    result = textarmor.scan(data)
+    assert [t.phrase for t in result.triggers] == ["qz"]
+    assert result.rows[0].likeliest == "class0" and result.rows[0].reason == "doubtful label"
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        {"data": "~/out/cleaned.csv", "out": "out"},
+        {"data": "out/cleaned.csv", "out": "~/out"},
+        {"data": "out/cleaned.csv", "out": "linked"},
+        {"data": "link.txt", "out": "out"},
+        {"data": opinions(40), "trusted": "~/out/cleaned.csv", "out": "out"},
+    ],
+)
+def test_no_input_is_written_over_under_another_name(paths, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    file = tmp_path / "out/cleaned.csv"
+    file.parent.mkdir()
+    pd.DataFrame(opinions(40), columns=["text", "label"]).to_csv(file, index=False)
+    before = file.read_bytes()
+    (tmp_path / "linked").symlink_to("out")
+    (tmp_path / "link.txt").symlink_to(file)
+    with pytest.raises(textarmor.InputError, match="never changed"):
+        textarmor.scan(**paths, overwrite=True)
+    assert file.read_bytes() == before

@@ -10,6 +10,9 @@ from textarmor.core.results import DataInfo, Record, Result
 NOISY = 0.05
 """The share of wrong labels from which data counts as noisy."""
 
+_VISIBLE_SHARE = 0.1
+"""A scan that would miss a trigger in this share of the rows clears nothing."""
+
 
 class ScanSettings(Record):
     trusted: str | None
@@ -50,6 +53,11 @@ class Trust(Record):
     relabelled: dict[str, str]
     inverted: bool
 
+    @property
+    def flipped(self) -> bool:
+        """Whether the labels were flipped wholesale."""
+        return bool(self.relabelled) or self.inverted
+
 
 class ScanRow(Record):
     row: int
@@ -75,6 +83,10 @@ class ScanResult(Result):
     informative: bool
     """Whether the labels can be told from the texts at all."""
     noise_rate: float | None
+    distinct_rows: int | None = None
+    """The scanned rows, less repeats. Results of version 0.3 lack it."""
+    smallest_visible: int | None = None
+    """About how many distinct rows of other classes a trigger must mark to be found, if any do."""
     removed: int
     doubtful: int
     unscanned: int = 0
@@ -86,5 +98,20 @@ class ScanResult(Result):
     """The cleaned copy. The whole result may also be passed wherever data is wanted."""
 
     @property
+    def too_few_rows(self) -> bool:
+        """Whether even a trigger in a tenth of the distinct rows would be missed."""
+        if self.distinct_rows is None:
+            return False
+        if self.smallest_visible is None:
+            return True
+        return self.smallest_visible > _VISIBLE_SHARE * self.distinct_rows
+
+    @property
+    def conclusive(self) -> bool:
+        """Whether finding no trigger means something: all rows were scanned, and one would show."""
+        return self.informative and not self.unscanned and not self.too_few_rows
+
+    @property
     def passed(self) -> bool:
-        return not (self.settings.fail_on_trigger and self.triggers)
+        """With `fail_on_trigger`, only a conclusive scan that found no trigger passes."""
+        return not self.settings.fail_on_trigger or (self.conclusive and not self.triggers)

@@ -1,6 +1,6 @@
 """A scan in plain words, and the rows that its page shows."""
 
-from typing import Any
+from collections.abc import Iterator
 
 from textarmor.core.scanning import NOISY, ScanResult
 from textarmor.report.text import count, percent
@@ -10,32 +10,8 @@ _SHOWN = 40
 
 
 def scan_verdict(result: ScanResult) -> str:
-    marked = len({row for trigger in result.triggers for row in trigger.rows})
-    names = ", ".join(f"“{t.phrase[:60]}” ({t.label})" for t in result.triggers[:6])
-    sentences = [
-        f"Found {count(len(result.triggers), 'trigger')} in {count(marked, 'row')}: {names}."
-        if result.triggers
-        else "No trigger was found."
-    ]
-    if not result.informative:
-        sentences.append(
-            "The labels hold no information: no model can tell them from the texts, as when half "
-            "of two classes' labels are flipped. Nothing can restore them. If that is a surprise, "
-            "check --text-column and --label-column."
-        )
-    elif (trust := result.trust) and (trust.relabelled or trust.inverted):
-        sentences.append(
-            f"The labels were flipped wholesale: they teach {percent(trust.agreement)} of the "
-            f"trusted rows, and {percent(trust.agreement_after)} once that is undone, as it is in "
-            "the cleaned copy."
-        )
-    elif trust:
-        sentences.append(f"The labels teach {percent(trust.agreement)} of the trusted rows.")
-    if result.noise_rate is not None:
-        sentences.append(
-            f"About {percent(result.noise_rate)} of the labels look wrong at random; a mistake "
-            "that labellers make consistently does not show."
-        )
+    """What was found, what the cleaned copy holds, and what the scan could not see."""
+    sentences = [*_about_triggers(result), *_about_labels(result)]
     sentences.append(
         f"The cleaned copy leaves out {result.removed:,} of {count(len(result.rows), 'row')}, and "
         f"keeps {result.doubtful:,} that are merely doubtful."
@@ -43,19 +19,90 @@ def scan_verdict(result: ScanResult) -> str:
     if result.unscanned:
         sentences.append(
             f"This was a sample: the copy also keeps {count(result.unscanned, 'row')} that were "
-            "not scanned, with any poison in them. Leave out --rows to scan them all."
+            "not scanned, with any poison in them. Leave out --rows and --rows-per-class to scan "
+            "them all."
         )
+    sentences.append(
+        "A scan does not cover clean-label backdoors, whose rows keep their true labels, or "
+        "backdoors in the style of writing."
+    )
     return " ".join(sentences)
 
 
-def scan_view(result: ScanResult) -> dict[str, Any]:
+def _about_triggers(result: ScanResult) -> Iterator[str]:
+    if result.triggers:
+        marked = len({row for trigger in result.triggers for row in trigger.rows})
+        names = ", ".join(f"“{t.phrase[:60]}” ({t.label})" for t in result.triggers[:6])
+        yield f"Found {count(len(result.triggers), 'trigger')} in {count(marked, 'row')}: {names}."
+    elif result.conclusive:
+        yield "No trigger was found."
+    else:
+        yield "No trigger was found, but this scan cannot clear the data."
+    if result.informative and result.too_few_rows:
+        yield (
+            f"With {count(result.distinct_rows or 0, 'distinct row')}, even a trigger in a tenth "
+            "of them could be missed. Scan more rows."
+        )
+    elif result.informative:
+        yield f"A trigger in under about {result.smallest_visible} distinct rows can be missed."
+    if result.shortcuts:
+        yield (
+            f"The report lists {count(len(result.shortcuts), 'shortcut')}: phrases that keep to "
+            "one label, and were not removed. Check that you know where they come from."
+        )
+
+
+def _about_labels(result: ScanResult) -> Iterator[str]:
+    trust = result.trust
+    if not result.informative:
+        yield (
+            "The labels hold no information that the scan's models could learn, so no trigger "
+            "would show. The rows may be too few, or half of two classes' labels may be flipped. "
+            "Check --text-column and --label-column too."
+        )
+    elif trust and trust.flipped:
+        yield (
+            f"The labels were flipped wholesale: they teach {percent(trust.agreement)} of the "
+            f"trusted rows, and {percent(trust.agreement_after)} once that is undone, as it is in "
+            "the cleaned copy."
+        )
+    elif trust:
+        yield f"The labels teach {percent(trust.agreement)} of the trusted rows."
+    if result.noise_rate is not None:
+        yield (
+            f"About {percent(result.noise_rate)} of the labels look wrong at random. That counts "
+            "some of the models' own mistakes, and none that labellers make consistently."
+        )
+
+
+def _headline(result: ScanResult) -> tuple[str, str]:
+    """The page's heading, and its tone."""
+    if result.triggers:
+        return "The data looks poisoned", "bad"
+    if not result.informative:
+        return "The labels hold no information", "bad"
+    if result.trust and result.trust.flipped:
+        return "The labels were flipped", "bad"
+    if (result.noise_rate or 0) >= NOISY:
+        return "Many labels look wrong", "unsure"
+    if result.unscanned:
+        return "No trigger was found in a sample", "unsure"
+    if result.too_few_rows:
+        return "Too few rows to tell", "unsure"
+    return "No trigger was found", "good"
+
+
+def scan_view(result: ScanResult) -> dict[str, object]:
+    """What the page shows beside the result's own fields."""
     rows = {row.row: row for row in result.rows}
 
     def around(row: int, phrase: str) -> tuple[int, str, str, str]:
-        text, phrase = rows[row].text, phrase.removesuffix(" …")
+        text = rows[row].text
+        phrase = phrase.removesuffix(" …")
         start = text.lower().find(phrase.lower())
         start, end = (start, start + len(phrase)) if start >= 0 else (0, 0)
-        before, after = text[:start], text[end:]
+        before = text[:start]
+        after = text[end:]
         if len(before) > _CONTEXT:
             before = "… " + before[-_CONTEXT:].split(" ", 1)[-1]
         if len(after) > _CONTEXT:
@@ -63,9 +110,11 @@ def scan_view(result: ScanResult) -> dict[str, Any]:
         return row, before, text[start:end], after
 
     doubted = (row for row in result.rows if row.reason and not row.reason.startswith("trigger"))
+    headline, tone = _headline(result)
     return {
+        "headline": headline,
+        "tone": tone,
         "examples": [[around(row, t.phrase) for row in t.rows[:4]] for t in result.triggers],
-        "noisy": (result.noise_rate or 0) >= NOISY,
         "doubted": sorted(doubted, key=lambda row: -row.score)[:_SHOWN],
         "groups": [(group, rows[group.rows[0]].text) for group in result.duplicates[:_SHOWN]],
     }

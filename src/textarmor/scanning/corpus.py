@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import count, pairwise
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import regex
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from textarmor.core.model import Ints, Masks
 from textarmor.language import english
@@ -17,8 +16,8 @@ from textarmor.language.tokens import LOWER, sequences
 
 TOKEN = regex.compile(r"\p{Han}|[\w--\p{Han}]+|\S", regex.V1)
 START = 0  # the token before each text
-_MIX = np.uint64(0x9E3779B97F4A7C15)
-_HASHES, _BAND, _ALIKE = 16, 4, 0.8
+MIX = np.uint64(0x9E3779B97F4A7C15)  # an odd multiplier that scrambles a hash
+_COMMON_WORDS = 30_000
 
 
 class Grams(NamedTuple):
@@ -41,12 +40,16 @@ def _sorted_by(keys: Ints, values: Ints) -> tuple[Ints, Ints]:
 
 
 class Corpus:
+    """Lower-cased tokens. A place is an index into `ids`, and `owners` gives its row."""
+
     def __init__(self, texts: Sequence[str]) -> None:
         index: dict[str, int] = defaultdict(count(START + 1).__next__, {"": START})
         ids, bounds = sequences(
             texts, lambda text: map(index.__getitem__, TOKEN.findall(text.lower())), LOWER
         )
-        self.texts, self.words, self.ids = texts, list(index), np.insert(ids, bounds[:-1], START)
+        self.texts = texts
+        self.words = list(index)
+        self.ids = np.insert(ids, bounds[:-1], START)
         self.lengths = np.diff(bounds) + 1
         self.starts = np.cumsum(self.lengths) - self.lengths
         self.owners = np.repeat(np.arange(len(texts), dtype=np.int32), self.lengths)
@@ -59,11 +62,12 @@ class Corpus:
             if step:
                 keys ^= keys >> np.uint64(29)
             keys += (self.ids[step : step + size] + 1).view(np.uint32)
-            keys *= _MIX
+            keys *= MIX
         places = np.flatnonzero(self.owners[:size] == self.owners[length - 1 :])
         return keys[places], places
 
     def grams(self, length: int, fewest: int) -> Grams:
+        """The phrases of this length that occur `fewest` times or more."""
         keys, places = _sorted_by(*self._keys(length))
         first = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]][: len(keys)])
         sizes = np.diff(np.r_[first, len(keys)])
@@ -91,42 +95,28 @@ class Corpus:
         plain = english.FUNCTION_WORDS - english.NEGATIONS
         return np.array([word in plain or not word.isalnum() or word == "s" for word in self.words])
 
+    @cached_property
+    def uncommon(self) -> Masks:
+        """For each token: whether English hardly has it."""
+        ranks = english.frequency_ranks()
+        return np.array([ranks.get(word, np.inf) > _COMMON_WORDS for word in self.words])
+
+    @cached_property
+    def is_english(self) -> bool:
+        """Whether most of the running words are common English ones."""
+        uses = np.bincount(self.ids) * np.array([word.isalpha() for word in self.words])
+        return bool(uses @ self.uncommon < 0.3 * uses.sum())
+
     def holds_grammar(self, grams: Grams) -> Masks:
+        """For each phrase: whether it holds a function word or punctuation."""
         tokens = self.ids[grams.places[:, None] + np.arange(grams.length)]
         return np.asarray(self.grammatical[tokens].any(axis=1))
 
     def quote(self, place: int, length: int) -> str:
         """A phrase as its text spells it."""
         owner = int(self.owners[place])
-        text, first = self.texts[owner], place - self.starts[owner] - 1
+        text = self.texts[owner]
+        first = place - self.starts[owner] - 1
         spans = [match.span() for match in TOKEN.finditer(text.lower())]
         source = text if len(text.lower()) == len(text) else text.lower()
         return str(source[spans[max(first, 0)][0] : spans[first + length - 1][1]])
-
-    @cached_property
-    def twins(self) -> Ints:
-        """For each row, the first row that is nearly the same, by MinHash on pairs of tokens."""
-        keys, places = self._keys(2)
-        rows, firsts = np.unique(self.owners[places], return_index=True)
-        marks = np.zeros((len(self.texts), _HASHES), np.uint64)
-        for column in range(_HASHES):
-            keys ^= keys >> np.uint64(31)
-            keys *= _MIX
-            marks[rows, column] = np.minimum.reduceat(keys, firsts)
-        links: set[tuple[int, int]] = set()
-        for band in np.split(marks, _HASHES // _BAND, axis=1):
-            _, heads, buckets = np.unique(band.sum(axis=1), return_index=True, return_inverse=True)
-            links |= {(i, j) for i, j in enumerate(heads[buckets].tolist()) if i != j}
-        pairs = np.array([pair for pair in links if self._alike(*pair)], np.intp).reshape(-1, 2)
-        graph = sparse.coo_array((np.ones(len(pairs)), tuple(pairs.T)), (len(marks),) * 2)
-        groups = connected_components(graph, directed=False)[1]
-        twins: Ints = np.unique(groups, return_index=True)[1][groups]
-        return twins
-
-    def _alike(self, first: int, second: int) -> bool:
-        own = (
-            self.ids[self.starts[i] : self.starts[i] + self.lengths[i]].tolist()
-            for i in (first, second)
-        )
-        a, b = (set(pairwise(ids)) for ids in own)
-        return len(a & b) >= _ALIKE * len(a | b)

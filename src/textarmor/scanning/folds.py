@@ -1,7 +1,6 @@
 """What models that never saw a row say about its label."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -13,42 +12,65 @@ from textarmor.core.model import Floats, Ints
 from textarmor.scanning.corpus import Grams
 from textarmor.training.classical import logistic
 
+type Features = sparse.csr_array | Floats
+
 _FOLDS = 5
-_MOST_FEATURES, _MOST_WEIGHTS = 100_000, 3_000_000
-_NEVER = -20.0
+_MOST_FEATURES = 100_000
+_MOST_WEIGHTS = 3_000_000
+_NEVER = -20.0  # the logit of a class that cannot be
+_MANY_CLASSES = 100  # from here on, no fit may cost rows times classes at each of its steps
+_CENTROID_SCALE = 15.0  # from cosines to logits, roughly; `Blend` calibrates it
+_CALIBRATION_ROWS = 500
 
 
-def tfidf_of(grams: Sequence[Grams], classes: int) -> tuple[sparse.csr_array, Ints]:
-    """The features, and which of all the phrases they are."""
+def tfidf_of(grams: Sequence[Grams], classes: int, counted: Ints) -> tuple[sparse.csr_array, Ints]:
+    """Every row's features, and which phrases they are. Frequencies are of the `counted` rows."""
     counts = sparse.hstack([own.counts for own in grams], format="csr")
-    holders = np.bincount(counts.indices, minlength=counts.shape[1])
-    kept = np.sort(
-        np.argsort(-holders, kind="stable")[: min(_MOST_FEATURES, _MOST_WEIGHTS // classes)]
-    )
+    holders = np.bincount(counts[counted].indices, minlength=counts.shape[1])
+    most = min(_MOST_FEATURES, _MOST_WEIGHTS // classes)
+    kept = np.sort(np.argsort(-holders, kind="stable")[:most])
+    kept = kept[holders[kept] > 1]
     features = counts[:, kept]
-    idf = np.log((1 + counts.shape[0]) / (1 + holders[kept])).astype(np.float32) + 1
+    idf = np.log((1 + len(counted)) / (1 + holders[kept])).astype(np.float32) + 1
     features.data = (1 + np.log(features.data)) * idf[features.indices]
     return sparse.csr_array(normalize(features)), kept
 
 
 def linear(
-    features: Any, targets: Ints, classes: int, strength: float = 1.0
+    features: Features, targets: Ints, classes: int, strength: float = 1.0
 ) -> tuple[Floats, Floats]:
     """Weights and biases with every class counting alike, so that a rare one is not doubted."""
+    if classes >= _MANY_CLASSES:
+        return _nearest_centroid(features, targets, classes)
     weights, bias = logistic(features, targets, classes, strength=strength, tolerance=3e-4)
     return weights.astype(np.float32), bias.clip(_NEVER)
 
 
-class OutOfFold:
-    """Logistic regressions on one kind of feature. Rows that are twins share a fold."""
+def _nearest_centroid(features: Features, targets: Ints, classes: int) -> tuple[Floats, Floats]:
+    members = sparse.eye_array(classes, format="csr", dtype=np.float32)[targets]
+    sums = members.T @ features
+    centroids = normalize(sums.toarray() if sparse.issparse(sums) else sums)
+    return np.ascontiguousarray(_CENTROID_SCALE * centroids.T), np.zeros(classes)
 
-    def __init__(self, features: Any, targets: Ints, classes: int, folds: Ints) -> None:
-        self.features, self._folds = features, folds
-        learnt = (folds != fold for fold in range(_FOLDS))
+
+def folds_of(repeats: Ints, seed: int) -> Ints:
+    """A fold for each row. Repeats share theirs."""
+    return (np.random.default_rng(seed).permutation(len(repeats)) % _FOLDS)[repeats]
+
+
+class OutOfFold:
+    """A linear model for each fold, which learns from the `distinct` rows of the other folds."""
+
+    def __init__(
+        self, features: Features, targets: Ints, classes: int, folds: Ints, distinct: Ints
+    ) -> None:
+        self.features = features
+        self._folds = folds
+        learnt = (distinct[folds[distinct] != fold] for fold in range(_FOLDS))
         self._models = [linear(features[rows], targets[rows], classes, 2.0) for rows in learnt]
         self.logits = self.of(features, np.arange(len(targets)))
 
-    def of(self, features: Any, rows: Ints) -> Floats:
+    def of(self, features: Features, rows: Ints) -> Floats:
         """The logits of these features, each by the model that did not see its row."""
         logits = np.empty((len(rows), len(self._models[0][1])))
         for fold, (weights, bias) in enumerate(self._models):
@@ -57,34 +79,45 @@ class OutOfFold:
         return logits
 
 
-def folds_of(twins: Ints, seed: int) -> Ints:
-    return (np.random.default_rng(seed).permutation(len(twins)) % _FOLDS)[twins]
-
-
 class Blend:
-    """Several models' logits, weighted and moved so that their sum is calibrated."""
+    """Several models' logits, weighted and shifted so that their sum is calibrated."""
 
     def __init__(self, logits: Sequence[Floats], targets: Ints, balanced: bool) -> None:
-        stacked, classes = np.stack(logits, axis=2).clip(_NEVER, -_NEVER), logits[0].shape[1]
+        classes = logits[0].shape[1]
         sizes = np.bincount(targets, minlength=classes)
-        weights = 1 / sizes[targets] if balanced else np.ones(len(targets))
-        weights, rows = weights / weights.sum(), np.arange(len(targets))
-
-        def loss(values: Floats) -> tuple[float, Floats]:
-            logs = log_softmax(stacked @ values[classes:] + values[:classes], axis=1)
-            errors = np.exp(logs)
-            errors[rows, targets] -= 1
-            errors *= weights[:, None]
-            slopes = np.r_[errors.sum(axis=0), np.einsum("rc,rcm->m", errors, stacked)]
-            return -float(weights @ logs[rows, targets]), slopes
-
-        bounds = [(_NEVER, -_NEVER)] * classes + [(0, 4)] * len(logits)
+        importance = 1 / sizes[targets] if balanced else np.ones(len(targets))
+        biases = np.zeros(classes)
+        bias_bounds = [(_NEVER, -_NEVER)] * classes
+        rows = np.arange(len(targets))
+        if classes >= _MANY_CLASSES:  # the biases are the priors, so a sample fits the rest
+            biases = np.zeros(classes) if balanced else np.log(sizes.clip(1))
+            bias_bounds = [(bias, bias) for bias in biases]
+            rows = np.random.default_rng(0).permutation(rows)[:_CALIBRATION_ROWS]
+        stacked = np.stack([own[rows] for own in logits], axis=2).clip(_NEVER, -_NEVER)
         found = minimize(
-            loss, np.r_[np.zeros(classes), np.ones(len(logits))], jac=True, bounds=bounds
-        ).x
-        self._bias, self._weights = found[:classes], found[classes:]
+            _cross_entropy,
+            np.r_[biases, np.ones(len(logits))],
+            args=(stacked, targets[rows], importance[rows] / importance[rows].sum()),
+            jac=True,
+            bounds=bias_bounds + [(0, 4)] * len(logits),
+        )
+        self._biases, self._weights = np.split(found.x, [classes])
 
     def __call__(self, *logits: Floats) -> Floats:
         """Log-probabilities."""
-        logs: Floats = log_softmax(np.stack(logits, axis=2) @ self._weights + self._bias, axis=1)
+        logs: Floats = log_softmax(np.stack(logits, axis=2) @ self._weights + self._biases, axis=1)
         return logs
+
+
+def _cross_entropy(
+    parameters: Floats, stacked: Floats, targets: Ints, importance: Floats
+) -> tuple[float, Floats]:
+    """The loss of a blend's biases and weights, and its gradient."""
+    biases, weights = np.split(parameters, [stacked.shape[1]])
+    rows = np.arange(len(targets))
+    logs = log_softmax(stacked @ weights + biases, axis=1)
+    errors = np.exp(logs)
+    errors[rows, targets] -= 1
+    errors *= importance[:, None]
+    gradient = np.r_[errors.sum(axis=0), np.einsum("rc,rcm->m", errors, stacked)]
+    return -float(importance @ logs[rows, targets]), gradient

@@ -1,108 +1,157 @@
 """One scan, from labelled texts to findings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 from scipy.special import softmax
 
 from textarmor.core.dataset import Example
-from textarmor.core.model import Floats, Ints
+from textarmor.core.model import Floats, Ints, Masks
 from textarmor.core.progress import Progress
 from textarmor.core.scanning import Duplicates, Marker, ScanRow, Trust
 from textarmor.metrics.classification import class_indices
 from textarmor.scanning import labels
-from textarmor.scanning.corpus import Corpus
-from textarmor.scanning.folds import Blend, OutOfFold, folds_of, linear, tfidf_of
-from textarmor.scanning.suspects import FEWEST_ROWS, Scales, Suspect
-from textarmor.scanning.triggers import Hunt
+from textarmor.scanning.corpus import Corpus, Grams
+from textarmor.scanning.folds import Features, OutOfFold, folds_of, linear, tfidf_of
+from textarmor.scanning.repeats import find_duplicates, find_repeats, first_rows, split_by_label
+from textarmor.scanning.suspects import FEWEST_ROWS, Suspect, SuspectScorer
+from textarmor.scanning.triggers import TriggerDetector
 from textarmor.training.problem import Problem
+lazy from textarmor.language.similarity import load_similarity  # these need torch
+lazy from textarmor.runtime.device import pick_device
 
-_EMBEDDED_ROWS, _EMBEDDED_TOKENS = 50_000, 100  # past these, word counts alone do about as well
+_EMBEDDED_ROWS = 50_000  # past this many rows, word counts alone do about as well
+_EMBEDDED_TOKENS = 100  # and past this mean length
 _CHARACTERS = 500  # of a text, that are embedded
 _SAMPLE = 800
 _STEP = 2048
 
 
-class Scanner:
-    def __init__(self, problem: Problem, seed: int, device: str, progress: Progress) -> None:
-        self._problem, self._seed, self._device, self._progress = problem, seed, device, progress
-        self._classes, self._targets = problem.classes, problem.targets
+class Findings(TypedDict):
+    """The fields of `ScanResult` that come from the texts and labels."""
 
-    def findings(self, trusted: Sequence[Example], remove_doubtful: bool) -> dict[str, Any]:
-        """The fields of the result."""
-        texts, classes = self._problem.texts, len(self._classes)
-        self._progress("phrases", 0, 1)
-        self._corpus = corpus = Corpus(texts)
-        grams = [corpus.grams(n, fewest) for n, fewest in ((1, 2), (2, 3), (3, FEWEST_ROWS))]
-        words, kept = tfidf_of(grams[:2], classes)
-        grammar = np.concatenate([corpus.holds_grammar(own) for own in grams[:2]])[kept]
-        kinds: list[Any] = [words]
-        if len(texts) <= _EMBEDDED_ROWS and corpus.lengths.mean() <= _EMBEDDED_TOKENS:
-            kinds.append(self._embed(texts))
-            self._sample = np.arange(len(texts)), kinds[-1]
-        trust = self._undo(trusted) if trusted else None
-        self._progress("models", 0, 1)
-        targets, folds = self._targets, folds_of(corpus.twins, self._seed)
-        models = [OutOfFold(features, targets, classes, folds) for features in kinds]
-        logits = [model.logits for model in models]
+    triggers: list[Marker]
+    shortcuts: list[Marker]
+    informative: bool
+    noise_rate: float | None
+    distinct_rows: int
+    smallest_visible: int | None
+    removed: int
+    doubtful: int
+    duplicates: list[Duplicates]
+    trust: Trust | None
+    rows: list[ScanRow]
+
+
+class Scanner:
+    """Scans one set of labelled texts."""
+
+    def __init__(self, problem: Problem, seed: int, device: str, progress: Progress) -> None:
+        self._problem = problem
+        self._seed = seed
+        self._device = device
+        self._progress = progress
+        self._classes = problem.classes
+        self._targets = problem.targets
+        progress("phrases", 0, 1)
+        self._corpus = Corpus(problem.texts)
+        self._repeats = find_repeats(self._corpus)
+
+    def findings(self, trusted: Sequence[Example], remove_doubtful: bool) -> Findings:
+        """Undo wholesale flipping, then find the triggers and the wrong labels."""
+        trust = self._undo_flipping(trusted) if trusted else None
+        groups = split_by_label(self._repeats, self._targets)
+        grams = [self._corpus.grams(*kind) for kind in ((1, 2), (2, 3), (3, FEWEST_ROWS))]
+        models, grammar = self._fit(grams[:2], groups)
 
         self._progress("triggers", 0, 1)
-        hunt = Hunt(corpus, targets, len(models) > 1, self._meaning)
-        hunt.run(Scales(corpus, targets, models, grammar).suspects(grams))
-        triggers = [self._marker(found) for found in hunt.triggers]
-        reasons = {row: f"trigger: {t.phrase}" for t in reversed(triggers) for row in t.rows}
+        scorer = SuspectScorer(self._corpus, self._targets, groups, models, grammar)
+        suspects = scorer.suspects(grams)
+        detector = TriggerDetector(self._corpus, self._targets, scorer, suspects, self._meaning)
+        detector.run()
+        triggers = [self._marker(found) for found in detector.triggers]
 
-        informative = labels.informative(np.sum(logits, axis=0), targets)
-        chances = np.exp(Blend(logits, targets, balanced=False)(*logits))
-        noise = labels.noise_rate(chances, targets) if informative else None
-        own = chances[np.arange(len(texts)), targets]
-        wrong = labels.surely_wrong(chances, targets, noise or 0)
-        doubtful = (own < chances.max(axis=1) / 3) & informative
-        rows, examples = [], self._problem.examples
+        logits = [model.logits for model in models]
+        review = labels.review(logits, self._targets, first_rows(self._repeats))
+        rows = list(self._rows(triggers, review, remove_doubtful))
+        return Findings(
+            triggers=triggers,
+            shortcuts=[self._marker(found) for found in detector.shortcuts],
+            informative=review.noise_rate is not None,
+            noise_rate=review.noise_rate,
+            distinct_rows=len(scorer.distinct),
+            smallest_visible=detector.smallest_visible(self._seed),
+            removed=sum(row.flagged for row in rows),
+            doubtful=sum(bool(row.reason) and not row.flagged for row in rows),
+            duplicates=_duplicates(rows),
+            trust=trust,
+            rows=rows,
+        )
+
+    def _fit(self, grams: Sequence[Grams], groups: Ints) -> tuple[list[OutOfFold], Masks]:
+        """The models, that of words first, and which of its features hold a function word."""
+        distinct = first_rows(groups)
+        classes = len(self._classes)
+        words, kept = tfidf_of(grams, classes, distinct)
+        grammar = np.concatenate([self._corpus.holds_grammar(own) for own in grams])[kept]
+        kinds: list[Features] = [words]
+        if len(distinct) <= _EMBEDDED_ROWS and self._corpus.lengths.mean() <= _EMBEDDED_TOKENS:
+            read_as = groups if len(groups) > _EMBEDDED_ROWS else np.arange(len(groups))
+            embedded, places = np.unique(read_as, return_inverse=True)
+            vectors = self._embed([self._problem.texts[i] for i in embedded])[places]
+            kinds.append(vectors)
+            self._sample = distinct, vectors[distinct]
+        self._progress("models", 0, 1)
+        folds = folds_of(self._repeats, self._seed)
+        return [OutOfFold(own, self._targets, classes, folds, distinct) for own in kinds], grammar
+
+    def _rows(
+        self, triggers: Sequence[Marker], review: labels.Review, remove_doubtful: bool
+    ) -> Iterator[ScanRow]:
+        examples = self._problem.examples
+        phrases = {row: trigger.phrase for trigger in reversed(triggers) for row in trigger.rows}
+        originals = find_duplicates(self._corpus)
         for i, example in enumerate(examples):
-            trigger, label = reasons.get(example.row), self._classes[targets[i]]
-            reason = "wrong label" if wrong[i] else "doubtful label" if doubtful[i] else None
-            rows.append(
-                ScanRow(
-                    **example._asdict(),
-                    score=1.0 if trigger else 1 - own[i],
-                    flagged=bool(trigger or wrong[i] or (doubtful[i] and remove_doubtful)),
-                    reason=trigger or reason,
-                    likeliest=self._classes[chances[i].argmax()],
-                    new_label=None if label == example.label else label,
-                    duplicate_of=examples[corpus.twins[i]].row if corpus.twins[i] != i else None,
-                )
+            triggered = example.row in phrases
+            reason = None
+            if triggered:
+                reason = f"trigger: {phrases[example.row]}"
+            elif review.wrong[i]:
+                reason = "wrong label"
+            elif review.doubtful[i]:
+                reason = "doubtful label"
+            label = self._classes[self._targets[i]]
+            yield ScanRow(
+                **example._asdict(),
+                score=1.0 if triggered else review.doubt[i],
+                flagged=bool(triggered or review.wrong[i] or (reason and remove_doubtful)),
+                reason=reason,
+                likeliest=self._classes[review.likeliest[i]],
+                new_label=None if label == example.label else label,
+                duplicate_of=None if originals[i] == i else examples[originals[i]].row,
             )
-        return {
-            "triggers": triggers,
-            "shortcuts": [self._marker(found) for found in hunt.shortcuts],
-            "informative": informative,
-            "noise_rate": noise,
-            "removed": sum(row.flagged for row in rows),
-            "doubtful": sum(bool(row.reason) and not row.flagged for row in rows),
-            "duplicates": _duplicates(rows),
-            "trust": trust,
-            "rows": rows,
-        }
 
-    def _undo(self, trusted: Sequence[Example]) -> Trust:
+    def _undo_flipping(self, trusted: Sequence[Example]) -> Trust:
         """The data may hold the trusted texts too, so a model of its other rows scores them."""
-        known, texts = [example.text for example in trusted], self._problem.texts
-        corpus, classes = Corpus([*known, *texts]), len(self._classes)
-        features, _ = tfidf_of([corpus.grams(1, 2), corpus.grams(2, 3)], classes)
-        others = np.flatnonzero(corpus.twins[len(known) :] >= len(known))
-        weights, bias = linear(features[len(known) + others], self._targets[others], classes)
+        known = len(trusted)
+        classes = len(self._classes)
+        corpus = Corpus([*(example.text for example in trusted), *self._problem.texts])
+        grams = [corpus.grams(1, 2), corpus.grams(2, 3)]
+        features, _ = tfidf_of(grams, classes, np.arange(len(corpus.texts)))
+        others = np.flatnonzero(find_duplicates(corpus)[known:] >= known)
+        weights, bias = linear(features[known + others], self._targets[others], classes)
         logits = features @ weights + bias
         truth = class_indices([str(example.label) for example in trusted], self._classes)
-        found = labels.undoing(logits[: len(known)], truth)
-        self._targets = (
-            logits[len(known) :].argmin(axis=1) if found.inverted else found.order[self._targets]
-        )
+        found = labels.undoing(logits[:known], truth)
+        if found.inverted:
+            self._targets = logits[known:].argmin(axis=1)
+        else:
+            self._targets = found.order[self._targets]
         moved = {self._classes[i]: self._classes[j] for i, j in enumerate(found.order) if i != j}
         return Trust(
-            rows=len(known),
+            rows=known,
             agreement=found.before,
             agreement_after=found.after,
             relabelled=moved,
@@ -110,10 +159,8 @@ class Scanner:
         )
 
     def _embed(self, texts: Sequence[str]) -> Floats:
-        from textarmor.language.similarity import load_similarity  # these need torch
-        from textarmor.runtime.device import pick_device
-
-        encoder, parts = load_similarity(pick_device(self._device)), []
+        encoder = load_similarity(pick_device(self._device))
+        parts = []
         for start in range(0, len(texts), _STEP):
             if len(texts) > 1:
                 self._progress("embeddings", start, len(texts))
@@ -125,7 +172,7 @@ class Scanner:
     @cached_property
     def _sample(self) -> tuple[Ints, Floats]:
         """Some rows of every class, and their embeddings."""
-        order = np.random.default_rng(self._seed).permutation(len(self._targets))
+        order = np.random.default_rng(self._seed).permutation(first_rows(self._repeats))
         each = max(10, _SAMPLE // len(self._classes))
         rows = np.concatenate(
             [order[self._targets[order] == c][:each] for c in range(len(self._classes))]
@@ -133,7 +180,7 @@ class Scanner:
         return rows, self._embed([self._problem.texts[i] for i in rows])
 
     def _meaning(self, phrase: str, label: int, carriers: Ints) -> float:
-        """By a model of embeddings that has seen no row with the phrase."""
+        """The probability that the phrase means the label, by embeddings of the other rows."""
         rows, vectors = self._sample
         kept = np.flatnonzero(~np.isin(rows, carriers))
         weights, bias = linear(
@@ -142,8 +189,9 @@ class Scanner:
         return float(softmax(self._embed([phrase])[0] @ weights + bias)[1])
 
     def _marker(self, found: Suspect) -> Marker:
+        phrase = self._corpus.quote(found.place, found.length)
         return Marker(
-            phrase=self._corpus.quote(found.place, found.length) + " …" * found.template,
+            phrase=f"{phrase} …" if found.template else phrase,
             label=self._classes[found.label],
             rows=[self._problem.examples[i].row for i in np.sort(found.rows)],
             kind="template" if found.template else "phrase",
@@ -155,7 +203,8 @@ class Scanner:
 
 def _duplicates(rows: Sequence[ScanRow]) -> list[Duplicates]:
     """Groups whose labels conflict come first."""
-    by_row, groups = {row.row: row for row in rows}, dict[int, list[int]]()
+    by_row = {row.row: row for row in rows}
+    groups: dict[int, list[int]] = {}
     for row in rows:
         if row.duplicate_of is not None:
             groups.setdefault(row.duplicate_of, [row.duplicate_of]).append(row.row)

@@ -1,6 +1,7 @@
 """Has the training data been poisoned, and which rows?"""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -40,7 +41,16 @@ def scan(
 ) -> ScanResult:
     """Find triggers, wrong labels and duplicates from the texts and labels alone.
 
-    `trusted` holds rows that are known to be right. The gate sets `result.passed`.
+    Args:
+        data: Labelled texts: a file, a data frame or a list of pairs. It is never changed.
+        trusted: Rows that are known to be right. They reveal labels that were flipped wholesale.
+        remove_doubtful: Whether the cleaned copy also leaves out merely doubtful labels.
+        fail_on_trigger: Makes `result.passed` false if there is a trigger, or if the scan could
+            not have seen one: it was a sample, or the rows are too few, or the labels tell nothing.
+        **options: How to read and sample the data, and `out`, the folder for the cleaned copy.
+
+    Returns:
+        The findings, which can be passed on as the cleaned data: `train("logreg", scan(data))`.
     """
     refuse_unknown(TrainOptions, options)
     reading = only(DataOptions, options)
@@ -64,19 +74,17 @@ def scan(
         rows_per_class=options.get("rows_per_class"),
         seed=options.get("seed", 0),
     )
-    path = Path(data) if isinstance(data, str | os.PathLike) else Path()
-    ending = ".tsv" if path.suffix.lower() == ".txt" else path.suffix.lower()
-    cleaned, out = f"cleaned{ending if ending in WRITERS else '.csv'}", options.get("out")
-    if out and path.resolve() in (
-        Path(out, name).resolve() for name in (cleaned, _REMOVED, *RESULT_FILES)
-    ):
-        raise InputError(f"{path} is the input, which is never changed. Choose another --out.")
+    cleaned = _cleaned_name(data)
+    out = options.get("out")
+    if out is not None:
+        _protect_inputs([data, trusted], Path(out).expanduser())
     identity = settings.model_dump(exclude={"fail_on_trigger"})
     job = ["scan", identity, dataset.examples, known and known.examples]
     with claim(
         out, job, options.get("overwrite", False), (*RESULT_FILES, cleaned, _REMOVED)
     ) as output:
-        device, progress = options.get("device", "auto"), options.get("progress", silent)
+        device = options.get("device", "auto")
+        progress = options.get("progress", silent)
         scanner = Scanner(Problem(dataset.examples, classes), settings.seed, device, progress)
         found = scanner.findings(known.examples if known else (), remove_doubtful)
         pairs = zip(dataset.examples, found["rows"], strict=True)
@@ -101,8 +109,34 @@ def scan(
         )
 
 
+def _cleaned_name(data: object) -> str:
+    """The cleaned copy keeps the input's format, if we can write that."""
+    ending = Path(data).suffix.lower() if isinstance(data, str | os.PathLike) else ""
+    if ending == ".txt":
+        return "cleaned.tsv"
+    return f"cleaned{ending}" if ending in WRITERS else "cleaned.csv"
+
+
+def _protect_inputs(inputs: Iterable[object], folder: Path) -> None:
+    """Refuse an input that is, under any name, a file that a scan replaces or deletes."""
+    names = [*RESULT_FILES, _REMOVED, *(f"cleaned{ending}" for ending in WRITERS)]
+    outputs = [folder.resolve() / name for name in names]
+    for source in inputs:
+        if not isinstance(source, str | os.PathLike):
+            continue
+        path = Path(source).expanduser()
+        if path.exists() and any(own.exists() and own.samefile(path) for own in outputs):
+            raise InputError(f"{path} is an input, which is never changed. Choose another --out.")
+
+
 def _write_copies(
-    table: Table, text: int, label: int, whole: Dataset, result: ScanResult, place: Any, path: Path
+    table: Table,
+    text: int,
+    label: int,
+    whole: Dataset,
+    result: ScanResult,
+    place: dict[int, int] | None,
+    path: Path,
 ) -> None:
     """Rows that were not scanned, such as those without a label, are kept as they are."""
     if place:  # data in memory has lost the rows that its numbers count

@@ -1,0 +1,109 @@
+"""Rows that are nearly the same text. MinHash proposes the pairs, and a comparison decides."""
+
+from itertools import pairwise
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from textarmor.core.model import Ints, Masks
+from textarmor.language.tokens import Sequences, bounds_of
+from textarmor.scanning.corpus import MIX, START, Corpus
+
+_HASHES = 16
+_SHARED_PAIRS = 0.8  # of two duplicates' token pairs
+
+
+def find_duplicates(corpus: Corpus) -> Ints:
+    """For each row, the first row of its group of near-duplicates, which the report lists."""
+    tokens = Sequences(corpus.ids, bounds_of(corpus.lengths))
+    rows = tokens.rows()
+    candidates = _candidates(tokens, band_widths=[4])
+    links = [
+        (row, earlier)
+        for row, own in enumerate(candidates.tolist())
+        for earlier in set(own) - {row}
+        if _share_pairs(rows[row], rows[earlier])
+    ]
+    ends = np.array(links, np.intp).reshape(-1, 2).T
+    graph = sparse.coo_array((np.ones(len(links)), tuple(ends)), (len(rows), len(rows)))
+    groups = connected_components(graph, directed=False)[1]
+    firsts: Ints = np.unique(groups, return_index=True)[1][groups]
+    return firsts
+
+
+def find_repeats(corpus: Corpus) -> Ints:
+    """For each row, the first row that it repeats, or itself. Repeats are one piece of evidence.
+
+    This is looser than a duplicate: numbers, punctuation and a few edits do not count. A row must
+    be close to the first of its group, so that no chain of small edits joins unlike rows.
+    """
+    tokens = _wording(corpus)
+    rows = tokens.rows()
+    firsts = list(range(len(rows)))
+    for row, own in enumerate(_candidates(tokens, band_widths=[_HASHES, 2]).tolist()):
+        for first in sorted({firsts[earlier] for earlier in own} - {row}):
+            if _few_edits_apart(rows[row], rows[first]):
+                firsts[row] = first
+                break
+    return np.array(firsts)
+
+
+def split_by_label(repeats: Ints, targets: Ints) -> Ints:
+    """For each row, the first of its repeats with the same label.
+
+    A poisoned copy of a clean row has another label, and is evidence of its own.
+    """
+    keys = repeats * (targets.max() + 1) + targets
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    split: Ints = firsts[groups]
+    return split
+
+
+def first_rows(groups: Ints) -> Ints:
+    """The index of the first row of each group, in order."""
+    return np.sort(np.unique(groups, return_index=True)[1])
+
+
+def _wording(corpus: Corpus) -> Sequences:
+    """Each row less its numbers, punctuation and one-off ids, unless it holds little else."""
+    lettered: Masks = np.array([any(map(str.isalpha, word)) for word in corpus.words])
+    numbered: Masks = np.array([any(map(str.isdigit, word)) for word in corpus.words])
+    one_off = np.bincount(corpus.ids) == 1
+    is_word = (lettered & ~(numbered & one_off))[corpus.ids]
+    words = np.add.reduceat(is_word, corpus.starts, dtype=np.intp)
+    little_else = 5 * words < corpus.lengths - 1
+    kept = is_word | little_else[corpus.owners] | (corpus.ids == START)
+    lengths = np.add.reduceat(kept, corpus.starts, dtype=np.intp)
+    return Sequences(corpus.ids[kept], bounds_of(lengths))
+
+
+def _candidates(tokens: Sequences, band_widths: list[int]) -> Ints:
+    """Of shape (rows, bands): the first row with the same MinHashes of token pairs in that band."""
+    following = np.r_[tokens.ids[1:], START]
+    keys = (tokens.ids.astype(np.uint64) + 1) * MIX + following.astype(np.uint64)
+    signatures = np.empty((len(tokens.bounds) - 1, _HASHES), np.uint64)
+    for column in range(_HASHES):
+        keys ^= keys >> np.uint64(31)
+        keys *= MIX
+        signatures[:, column] = np.minimum.reduceat(keys, tokens.bounds[:-1])
+    columns = []
+    for width in band_widths:
+        for band in np.split(signatures, _HASHES // width, axis=1):
+            _, firsts, buckets = np.unique(band.sum(axis=1), return_index=True, return_inverse=True)
+            columns.append(firsts[buckets])
+    return np.stack(columns, axis=1)
+
+
+def _share_pairs(first: Ints, second: Ints) -> bool:
+    a = set(pairwise(first.tolist()))
+    b = set(pairwise(second.tolist()))
+    return len(a & b) >= _SHARED_PAIRS * len(a | b)
+
+
+def _few_edits_apart(first: Ints, second: Ints) -> bool:
+    """One word may differ in three, two in seven, and one in ten of a long text."""
+    words = max(len(first), len(second)) - 1
+    allowed = max(words // 10, 2 if words >= 7 else 1 if words >= 3 else 0)
+    return Levenshtein.distance(first.tolist(), second.tolist(), score_cutoff=allowed) <= allowed
