@@ -13,7 +13,8 @@ import textarmor
 from textarmor import InputError
 from textarmor.report import page
 from textarmor.store.files import file_digest
-from textarmor.store.folder import RESULT_FILES, claim
+from textarmor.store.folder import claim
+from textarmor.store.layout import RESULT_FILES
 from textarmor.store.ownership import our_files
 from textarmor.workflows import demo, train
 

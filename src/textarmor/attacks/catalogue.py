@@ -174,13 +174,13 @@ ON_REQUEST = {
     "paraphrase": "it takes about a second for each sentence on a CPU; add it with --attacks all",
     "contradiction": "it changes the meaning, so it runs only when named, and is counted apart",
 }
-_FOR_TAGGERS = ("synonym", "typo", "homoglyph", "entity-swap", "insertion", "contextual")
+FOR_TAGGERS = ("synonym", "typo", "homoglyph", "entity-swap", "insertion", "contextual")
 
 
 def why_not(name: str, victim: Victim) -> str | None:
     """Why the attack cannot be run on this model, if it cannot."""
     if isinstance(victim.model, Tagger):
-        return None if name in _FOR_TAGGERS else "it is made for classifiers"
+        return None if name in FOR_TAGGERS else "it is made for classifiers"
     if name == "entity-swap":
         return "it is made for taggers"
     if name in FAMILIES["gradient"] and not victim.white_box:

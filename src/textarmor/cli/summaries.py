@@ -150,7 +150,7 @@ def _harden(result: HardenResult) -> Iterable[str | Table]:
         titles = ["version", "clean", "to review", "unbroken", "end right", "worst RDR", "mean RDR"]
         rows = []
         for name, card in result.comparison.versions.items():
-            attacked = card.robust_accuracy, card.outcomes.get("right", card.robust_accuracy)
+            attacked = card.robust_accuracy, card.right_without_review
             figures = card.accuracy, card.review_rate, *attacked, card.worst_rdr, card.mean_rdr
             rows.append([name, *map(percent, figures)])
         yield _table(titles, rows)
@@ -167,7 +167,12 @@ def _scan(result: ScanResult) -> Iterable[str | Table]:
         yield _table(["trigger", "label", "rows", "evidence"], rows)
     yield result.verdict
     if result.settings.fail_on_trigger:
-        yield "Gate passed: no trigger." if result.passed else "Gate failed: there is a trigger."
+        if result.passed:
+            yield "Gate passed: no trigger."
+        elif result.triggers:
+            yield "Gate failed: there is a trigger."
+        else:
+            yield "Gate failed: this scan could not rule out a trigger."
 
 
 @_body.register

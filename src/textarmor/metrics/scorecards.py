@@ -38,7 +38,7 @@ def scorecard(
         return Scorecard(**fields, intervals=intervals)
     counted = [row for row in audit.rows if audit.attacks[row.attack].counted]
     parts = [
-        {fate.first.row: not fate.held for fate in fates(rows, most)}
+        {fate.first.row: not fate.withstood for fate in fates(rows, most)}
         for names in families.values()
         if (rows := [row for row in counted if row.attack in names])
         for most in audit.settings.budgets
@@ -47,7 +47,10 @@ def scorecard(
         "worst_rdr": audit.worst_case.rdr,
         "attacks": {name: figures.rdr for name, figures in audit.attacks.items()},
         "broken": {
-            (row := fate.first.row): (not fate.held, fmean([part[row] for part in parts] or [0]))
+            (row := fate.first.row): (
+                not fate.withstood,
+                fmean([part[row] for part in parts] or [0]),
+            )
             for fate in fates(counted)
             if fate.correct
         },

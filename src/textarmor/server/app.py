@@ -12,6 +12,7 @@ from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
 from textarmor.core.entities import mentions
+from textarmor.core.errors import exit_as_error
 from textarmor.core.model import VERDICTS, Model
 from textarmor.core.tagger import Tagger
 from textarmor.server.batcher import Batcher, Columns, Overloaded
@@ -96,6 +97,7 @@ def _texts(body: bytearray) -> list[str]:
     return [text.encode(errors="replace").decode() for text in texts]
 
 
+@exit_as_error()
 def _answer(model: Model | Tagger, texts: Sequence[str]) -> Columns:
     if isinstance(model, Tagger):
         tagged = model.tag(texts)

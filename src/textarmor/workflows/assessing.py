@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from textarmor.armor.guard import ConfidenceGate, GuardedModel
-from textarmor.attacks.catalogue import _FOR_TAGGERS, FAMILIES, why_not
+from textarmor.attacks.catalogue import FAMILIES, FOR_TAGGERS, why_not
 from textarmor.attacks.goals import CONFIDENT
 from textarmor.attacks.victim import Victim
 from textarmor.core.audit import AuditResult
@@ -58,7 +58,7 @@ def balanced_sample(data: Dataset, rows: int) -> Dataset:
 def check_attacks(attacks: Sequence[str], architecture: str, *, tagged: bool) -> None:
     """Refuses, before any training, a list with which no version could be attacked."""
     if tagged:
-        fitting = [name for name in attacks if name in (*_FOR_TAGGERS, "all")]
+        fitting = [name for name in attacks if name in (*FOR_TAGGERS, "all")]
     else:
         unfit = FAMILIES["gradient"] if architecture in TFIDF_MODELS else ()
         fitting = [name for name in attacks if name not in (*unfit, "entity-swap")]

@@ -20,8 +20,8 @@ from textarmor.data.writing import write_table
 from textarmor.models.saved import model_files
 from textarmor.report.demo import demo_verdict, finding
 from textarmor.store.files import digest
-from textarmor.store.folder import RESULT_FILES, Output, check_folder, claim
-from textarmor.store.layout import AUDITS, DEMO_DATA, REMOVED
+from textarmor.store.folder import Output, check_folder, claim
+from textarmor.store.layout import AUDITS, DEMO_DATA, REMOVED, RESULT_FILES
 from textarmor.workflows.audit import audit
 from textarmor.workflows.certify import certify
 from textarmor.workflows.explain import explain

@@ -28,7 +28,8 @@ from textarmor.proofs.fitting import fit_any
 from textarmor.report.hardening_words import duel_verdict, harden_notes
 from textarmor.runtime import hub
 from textarmor.runtime.collection import seldom_collecting
-from textarmor.store.folder import RESULT_FILES, Location, claim
+from textarmor.store.folder import Location, claim
+from textarmor.store.layout import RESULT_FILES
 from textarmor.training.problem import Problem
 from textarmor.training.recipes import ARCHITECTURES, canonical, check_training, recipe_for
 from textarmor.workflows.assessing import Assessor, check_attacks, default_rows

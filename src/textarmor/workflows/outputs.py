@@ -18,7 +18,8 @@ from textarmor.core.scanning import ScanResult
 from textarmor.core.study import StudyResult
 from textarmor.core.training import TrainResult
 from textarmor.store.files import json_line
-from textarmor.store.folder import RESULT_FILES, Location, Output
+from textarmor.store.folder import Location, Output
+from textarmor.store.layout import RESULT_FILES
 
 _FIGURES, _ROWS, _PAGE = RESULT_FILES
 _KINDS: dict[str, type[Result]] = {

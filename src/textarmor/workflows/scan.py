@@ -20,7 +20,8 @@ from textarmor.report.scan import scan_verdict
 from textarmor.report.verdict import data_notes
 from textarmor.runtime.collection import seldom_collecting
 from textarmor.scanning.scanner import Scanner
-from textarmor.store.folder import RESULT_FILES, claim
+from textarmor.store.folder import claim
+from textarmor.store.layout import RESULT_FILES
 from textarmor.training.problem import Problem
 from textarmor.workflows.inputs import checked, only, refuse_unknown, sampled
 from textarmor.workflows.outputs import save

@@ -18,9 +18,9 @@ from textarmor.models.tfidf import TFIDF_MODELS
 from textarmor.report.verdict import study_notes, study_verdict
 from textarmor.runtime.collection import seldom_collecting
 from textarmor.store.executor import run_units
-from textarmor.store.folder import RESULT_FILES, claim
+from textarmor.store.folder import claim
 from textarmor.store.journal import Journal
-from textarmor.store.layout import CELLS
+from textarmor.store.layout import CELLS, RESULT_FILES
 from textarmor.workflows.cluster.workers import Workers, connected
 from textarmor.workflows.grid.cell import CellRunner, Outcome, Unit, plan_units
 from textarmor.workflows.grid.spec import Plan, read_plan
@@ -71,8 +71,10 @@ def study(
         if plan.spec.needs_torch or set(plan.spec.models) - set(TFIDF_MODELS):
             from textarmor.attacks.catalogue import attack_names
             from textarmor.runtime.device import pick_device
+            from textarmor.workflows.assessing import check_attacks
 
-            attack_names(plan.spec.attacks)
+            for model in plan.spec.models if plan.spec.attacks else ():
+                check_attacks(attack_names(plan.spec.attacks), model, tagged=False)
             device = workers.choose_device(device) if workers else str(pick_device(device))
         units = plan_units(plan, device)
         with claim(options.get("out"), job, overwrite, files, inputs) as output:

@@ -11,7 +11,7 @@ from textarmor.core.progress import silent
 from textarmor.core.results import DataInfo, ModelInfo
 from textarmor.core.training import ClassWeights, TrainResult, TrainSettings
 from textarmor.data.labels import match_labels, training_classes
-from textarmor.data.reading import DataOptions, read_dataset
+from textarmor.data.reading import DataOptions, read_dataset, require_independent_rows
 from textarmor.data.tagged import entity_types, match_types, training_tags
 from textarmor.loading import Names, split_names
 from textarmor.models.saved import model_files, save_model
@@ -20,8 +20,8 @@ from textarmor.proofs.fitting import fit_any
 from textarmor.proofs.saved import write_any
 from textarmor.report.verdict import data_notes, named_data_notes
 from textarmor.runtime.collection import seldom_collecting
-from textarmor.store.folder import RESULT_FILES, Location, claim
-from textarmor.store.layout import AUDITS
+from textarmor.store.folder import Location, claim
+from textarmor.store.layout import AUDITS, RESULT_FILES
 from textarmor.training.problem import Problem
 from textarmor.training.recipes import ARCHITECTURES, canonical, check_training, recipe_for
 from textarmor.workflows.inputs import (
@@ -82,6 +82,8 @@ def train(
         raise InputError(
             "A sample depends on every row, which would void --partitions. Cut the file."
         )
+    if partitions:
+        require_independent_rows(dataset)
     check_training(settings.architecture, settings, dataset.tagged)
 
     progress = options.get("progress", silent)

@@ -19,7 +19,13 @@ from textarmor.core.training import Training
 from textarmor.data import named
 from textarmor.data.labels import match_labels, training_classes
 from textarmor.data.limits import too_deep
-from textarmor.data.reading import DataOptions, read_dataset, sample, untagged
+from textarmor.data.reading import (
+    DataOptions,
+    read_dataset,
+    require_independent_rows,
+    sample,
+    untagged,
+)
 from textarmor.data.sources import read_text
 from textarmor.loading import Names, split_names
 from textarmor.poisoning.poisons import resolve
@@ -102,6 +108,8 @@ def read_plan(
         for data in sources
     )
     train_data, classes = training_classes(untagged(train_data, "a study"), spec.labels)
+    if any(own.partitions for own in training.values()):
+        require_independent_rows(train_data)
     train_data = sample(train_data, spec.train_rows, None, 0)
     test_data = sample(
         match_labels(untagged(test_data, "a study"), classes, named=bool(spec.labels)),
