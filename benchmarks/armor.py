@@ -9,16 +9,18 @@ from unittest import mock
 
 import textarmor
 from benchmarks.figures import arguments, record
-from textarmor.armor.building import CALIBRATION_ROWS, Armourer
 from textarmor.attacks.searches import beam
-from textarmor.core.hardening import Defence
-from textarmor.core.training import Training
+from textarmor.commands.audit.comparison import change
+from textarmor.commands.harden.assessing import Assessor
+from textarmor.commands.harden.scorecards import paired_tests
 from textarmor.data.labels import match_labels
-from textarmor.data.reading import read_dataset, sample, split_off
-from textarmor.metrics.comparison import change
-from textarmor.metrics.scorecards import paired_tests
+from textarmor.data.options import ReadOptions
+from textarmor.data.reading import sample, split_off
+from textarmor.defenses.options import DefenseOptions
+from textarmor.defenses.trainer import CALIBRATION_ROWS, DualArmorTrainer
+from textarmor.tasks.reading import read_dataset
+from textarmor.training.options import TrainingOptions
 from textarmor.training.problem import Problem
-from textarmor.workflows.assessing import Assessor
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 FULL = {  # architecture, data, epochs, paraphraser
@@ -83,7 +85,11 @@ def figures_of(versions, guard, training_time_ratio) -> dict:
 def splits(folder: Path):
     validation = folder / "validation.parquet"
     calibration = validation if validation.exists() else None
-    return folder / "train.parquet", read_dataset(folder / "test.parquet"), calibration
+    return (
+        folder / "train.parquet",
+        read_dataset(folder / "test.parquet", ReadOptions()),
+        calibration,
+    )
 
 
 def cut(case: str, data: Path, out: Path) -> None:
@@ -110,13 +116,15 @@ def models_of(case: str, data: Path, out: Path):
 def guard_on_plain_weights(case: str, data: Path, standard):
     """The standard model behind a guard that is built and calibrated as the hardened one's is."""
     train, _, calibration = splits(data / FULL[case][1])
-    rows = match_labels(read_dataset(train), standard.labels, named=False)
+    rows = match_labels(read_dataset(train, ReadOptions()), standard.labels, named=False)
     if calibration:
-        clean = read_dataset(calibration)
+        clean = read_dataset(calibration, ReadOptions())
     else:
         rows, clean = split_off(rows, CALIBRATION_ROWS, 0)
-    armourer = Armourer(Problem(rows.examples, standard.labels), Training(), Defence(), 0)
-    return armourer.guard(standard, clean.texts[:CALIBRATION_ROWS], own=False)
+    trainer = DualArmorTrainer(
+        Problem(rows.examples, standard.labels), TrainingOptions(), DefenseOptions(), 0
+    )
+    return trainer.guard(standard, clean.texts[:CALIBRATION_ROWS], own=False)
 
 
 def full(case: str, data: Path, out: Path) -> None:

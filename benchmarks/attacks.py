@@ -17,9 +17,9 @@ from benchmarks.figures import arguments, record
 from benchmarks.textattack.suite import LIMITS
 from benchmarks.textattack.victims import TRANSFORMER
 from textarmor.attacks.catalogue import ATTACKS, Context, neighbours
+from textarmor.commands.audit.comparison import change
 from textarmor.core.edits import Edit, apply
-from textarmor.language.words import find_words
-from textarmor.metrics.comparison import change
+from textarmor.text.words import find_words
 
 CONTEXT = Context(None, torch.device("cpu"), (), (), None, "", 0)
 

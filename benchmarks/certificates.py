@@ -7,11 +7,11 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+from rapidfuzz.distance import Levenshtein
 
 import textarmor
 from benchmarks.figures import arguments, record
-from textarmor.metrics.distance import edit_distance
-from textarmor.proofs.votes import words_of
+from textarmor.certificates.votes import words_of
 
 CASES = {  # data, architecture, training, threats, test rows
     "votes-ag": ("ag_news", "votes", {}, ["words", "chars"], 3000),
@@ -43,7 +43,8 @@ def soundness(data) -> dict:
     for threat, units in (("words", words_of), ("chars", str)):
         radii = [row.radius for row in textarmor.certify(model, test, threat, attack_rows=0).rows]
         gaps = [
-            edit_distance(units(row.text), units(row.adversarial)) - radii[row.row] for row in wins
+            Levenshtein.distance(units(row.text), units(row.adversarial)) - radii[row.row]
+            for row in wins
         ]
         figures[threat] = {"broken": sum(gap <= 0 for gap in gaps), "just_outside": gaps.count(1)}
     return figures

@@ -14,7 +14,7 @@ from sklearn.metrics import average_precision_score
 
 import textarmor
 from benchmarks.figures import arguments, record
-from textarmor.language.similarity import load_similarity
+from textarmor.text.similarity import load_similarity
 
 VICTIM = "sentence-transformers/all-MiniLM-L6-v2"
 PLANTED = {  # data, trigger, target, rate

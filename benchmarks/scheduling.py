@@ -10,18 +10,18 @@ from pathlib import Path
 from distributed import LocalCluster
 
 from benchmarks.figures import record
+from textarmor.commands.study.cell import Unit
+from textarmor.commands.study.result import Cell
 from textarmor.core.progress import silent
-from textarmor.core.study import Cell
-from textarmor.core.training import Training
-from textarmor.store.journal import Journal
-from textarmor.workflows.cluster.workers import connected
-from textarmor.workflows.grid.cell import Unit
+from textarmor.jobs.cluster.workers import connected
+from textarmor.jobs.journal import Journal
+from textarmor.training.options import TrainingOptions
 
 CELLS = 10_000
 
 if __name__ == "__main__":
     cell = {"model": "logreg", "poison": "none", "rate": 0, "defense": "none"}
-    units = [Unit(Cell(**cell, seed=i, key=str(i)), None, Training()) for i in range(CELLS)]
+    units = [Unit(Cell(**cell, seed=i, key=str(i)), None, TrainingOptions()) for i in range(CELLS)]
     loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
     with (
         LocalCluster(**loopback, processes=True, n_workers=2, threads_per_worker=1) as cluster,

@@ -21,10 +21,10 @@ from pathlib import Path
 
 import torch
 
-from textarmor.language.english import frequency_ranks
-from textarmor.language.similarity import load_similarity
+from textarmor.text.english import frequency_ranks
+from textarmor.text.similarity import load_similarity
 
-RESOURCES = Path(__file__).parents[1] / "src/textarmor/language/resources"
+RESOURCES = Path(__file__).parents[1] / "src/textarmor/text/resources"
 FILES = {"NOUN": "noun", "VERB": "verb", "ADJ": "adj", "ADV": "adv"}
 CLOSE = 55
 SENSE_TYPES = {"1": "NOUN", "2": "VERB", "3": "ADJ", "4": "ADV", "5": "ADJ"}

@@ -10,12 +10,20 @@ from typer.testing import CliRunner
 
 import textarmor
 from textarmor.cli.main import app
+from textarmor.core.caching import run_scope
 from textarmor.runtime.hub import keep_private
 
 keep_private()
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_run():
+    """All tests count as one run, so that each helper model is loaded once."""
+    with run_scope():
+        yield
 
 
 @pytest.fixture(scope="session")

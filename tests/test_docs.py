@@ -12,9 +12,9 @@ import uvicorn
 from toys import noisy_reviews
 
 import textarmor
-from textarmor.proofs import vote_training
-from textarmor.report import page
-from textarmor.workflows.grid import spec
+from textarmor.certificates import vote_training
+from textarmor.commands.study import spec
+from textarmor.pages import page
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import textarmor
-from textarmor.workflows.grid import cell
+from textarmor.commands.study import cell
 
 STORED = Path(__file__).parent / "stored"
 

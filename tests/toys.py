@@ -3,10 +3,15 @@
 import json
 import re
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 from scipy.special import expit
 
+from textarmor.data.options import ReadOptions
+from textarmor.tasks.reading import read_dataset
+
+TESTS = Path(__file__).parent
 CLASSES = ["negative", "positive"]
 
 
@@ -90,3 +95,7 @@ def tagged_sentences():
         words = [word.partition("/") for word in marked.split()]
         rows.append({"tokens": [w for w, *_ in words], "tags": [t or "O" for *_, t in words]})
     return rows
+
+
+def read_data(source, *, need_label=True, tags=(), **options):
+    return read_dataset(source, ReadOptions(**options), need_label=need_label, names=tags)

@@ -21,9 +21,9 @@ from benchmarks.figures import arguments, record
 from benchmarks.textattack.victims import TRANSFORMER, tfidf_pipeline
 from textarmor.attacks.characters import typos
 from textarmor.core.edits import Edit
-from textarmor.language.judge import load_judge
-from textarmor.language.similarity import load_similarity
-from textarmor.language.thesaurus import readings
+from textarmor.text.judge import load_judge
+from textarmor.text.similarity import load_similarity
+from textarmor.text.thesaurus import readings
 
 SECOND_JUDGE = "cross-encoder/nli-MiniLM2-L6-H768"
 

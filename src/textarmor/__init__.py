@@ -1,26 +1,23 @@
 """Measure how easily a text model is fooled or poisoned. Names are imported on first use."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+lazy from textarmor.attacks.recipe import Attack
+lazy from textarmor.commands.audit.run import audit
+lazy from textarmor.commands.certify.run import certify
+lazy from textarmor.commands.demo.run import demo
+lazy from textarmor.commands.explain.run import explain
+lazy from textarmor.commands.harden.run import harden
+lazy from textarmor.commands.loading import load_model
+lazy from textarmor.commands.poison.run import poison
+lazy from textarmor.commands.predict.run import predict
+lazy from textarmor.commands.results import load_result
+lazy from textarmor.commands.scan.run import scan
+lazy from textarmor.commands.serve.run import serve
+lazy from textarmor.commands.study.run import study
+lazy from textarmor.commands.train.run import train
+lazy from textarmor.core.errors import InputError
+lazy from textarmor.text.words import Word
 
-if TYPE_CHECKING:
-    from textarmor.attacks.recipe import Attack
-    from textarmor.core.errors import InputError
-    from textarmor.language.words import Word
-    from textarmor.loading import load_model
-    from textarmor.server.running import serve
-    from textarmor.workflows.audit import audit
-    from textarmor.workflows.certify import certify
-    from textarmor.workflows.demo import demo
-    from textarmor.workflows.explain import explain
-    from textarmor.workflows.harden import harden
-    from textarmor.workflows.outputs import load_result
-    from textarmor.workflows.poison import poison
-    from textarmor.workflows.predict import predict
-    from textarmor.workflows.scan import scan
-    from textarmor.workflows.study import study
-    from textarmor.workflows.train import train
-
+__version__ = "0.4.0"
 __all__ = [
     "Attack",
     "InputError",
@@ -39,24 +36,3 @@ __all__ = [
     "study",
     "train",
 ]
-
-_HOMES = {
-    "serve": "server.running",
-    "Attack": "attacks.recipe",
-    "Word": "language.words",
-    "InputError": "core.errors",
-    "load_model": "loading",
-    "load_result": "workflows.outputs",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name == "__version__":
-        return import_module("importlib.metadata").version("textarmor")
-    if name not in __all__:
-        raise AttributeError(f"module 'textarmor' has no attribute {name!r}")
-    return getattr(import_module(f"textarmor.{_HOMES.get(name, f'workflows.{name}')}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__

@@ -8,21 +8,23 @@ import torch
 
 from textarmor.attacks import phrases, rules
 from textarmor.attacks.characters import disguises, homoglyphs, typos
-from textarmor.attacks.recipe import Attack, BatchedRule, Limits, Rule
+from textarmor.attacks.limits import BatchedRule, Limits, Rule
+from textarmor.attacks.recipe import Attack
 from textarmor.attacks.searches import additions, embeddings, paraphrasing, words
 from textarmor.attacks.searches.universal import Triggers
 from textarmor.attacks.trial import Trial
 from textarmor.attacks.victim import Victim
 from textarmor.core.dataset import Example
 from textarmor.core.errors import InputError, listing
-from textarmor.core.tagger import Tagger
-from textarmor.language import english
-from textarmor.language.filler import load_filler
-from textarmor.language.lexicon import load_lexicon
-from textarmor.language.paraphraser import load_paraphraser
-from textarmor.language.similarity import load_similarity
-from textarmor.language.thesaurus import UserThesaurus, WordNetThesaurus, same_form
-from textarmor.language.words import Word, match_case
+from textarmor.tasks.table import TASKS, task_of
+from textarmor.tasks.task import Task
+from textarmor.text import english
+from textarmor.text.lexicon import load_lexicon
+from textarmor.text.masked_lm import load_masked_lm
+from textarmor.text.paraphraser import load_paraphraser
+from textarmor.text.similarity import load_similarity
+from textarmor.text.thesaurus import UserThesaurus, WordNetThesaurus, same_form
+from textarmor.text.words import Word, match_case
 
 _ALWAYS = (rules.keep_facts, rules.keep_negation)
 _SWAP = (*_ALWAYS, rules.keep_names, rules.keep_article)
@@ -58,7 +60,7 @@ class Context:
     def open_swap(self) -> tuple[Rule, ...]:
         """The rules for replacements that no thesaurus vouches for."""
         close = rules.keep_meaning(load_lexicon(self.device))
-        fluent = BatchedRule(load_filler(self.device).fitting)
+        fluent = BatchedRule(load_masked_lm(self.device).fitting)
         return *_SWAP, rules.keep_day, rules.no_relative, same_form, rules.no_antonym, close, fluent
 
 
@@ -95,7 +97,7 @@ def synonym(context: Context) -> Attack:
 
 
 def contextual(context: Context) -> Attack:
-    search = partial(words.fill_in, fill=load_filler(context.device).fill)
+    search = partial(words.fill_in, fill=load_masked_lm(context.device).fill)
     return Attack("contextual", None, context.open_swap, search, entailed=True, english=True)
 
 
@@ -174,18 +176,30 @@ ON_REQUEST = {
     "paraphrase": "it takes about a second for each sentence on a CPU; add it with --attacks all",
     "contradiction": "it changes the meaning, so it runs only when named, and is counted apart",
 }
-FOR_TAGGERS = ("synonym", "typo", "homoglyph", "entity-swap", "insertion", "contextual")
+_UNITS = {
+    "span": ("synonym", "typo", "homoglyph", "entity-swap", "insertion", "contextual"),
+    "text": tuple(name for name in ATTACKS if name != "entity-swap"),
+}
+
+
+def why_unsuited(name: str, task: Task, has_gradients: bool) -> str | None:
+    """Why the attack cannot be run on a model of this task, if it cannot."""
+    if name not in _UNITS[task.unit]:
+        suited = next(other for other in reversed(TASKS.values()) if name in _UNITS[other.unit])
+        return f"it is made for {suited.model_noun}s"
+    if name in FAMILIES["gradient"] and not has_gradients:
+        return "it needs gradients, which a network as --surrogate would lend"
+    return None
 
 
 def why_not(name: str, victim: Victim) -> str | None:
     """Why the attack cannot be run on this model, if it cannot."""
-    if isinstance(victim.model, Tagger):
-        return None if name in FOR_TAGGERS else "it is made for classifiers"
-    if name == "entity-swap":
-        return "it is made for taggers"
-    if name in FAMILIES["gradient"] and not victim.white_box:
-        return "it needs gradients, which a network as --surrogate would lend"
-    return None
+    return why_unsuited(name, task_of(victim.model), bool(victim.white_box))
+
+
+def family_of(name: str) -> str | None:
+    """The attack's family in the DUAL-ARMOR paper, if it has one."""
+    return next((family for family, names in FAMILIES.items() if name in names), None)
 
 
 def attack_names(given: Iterable[str]) -> list[str]:

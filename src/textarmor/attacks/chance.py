@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from textarmor.core.dataset import Example
-from textarmor.core.model import Model
-from textarmor.core.replies import Reply, replies_to, spread_sample
-from textarmor.core.tagger import Tagger
+from textarmor.core.input import Text
+from textarmor.core.replies import Reply, spread_sample
+from textarmor.tasks.model import Model
 
 VOTES = 20
 MOST_DISSENT = 5
@@ -26,26 +26,24 @@ class Chance(NamedTuple):
     """The rows whose clean answer does not come back reliably."""
 
 
-def answers_repeat(model: Model | Tagger, texts: Sequence[str], first: Sequence[Reply]) -> bool:
+def answers_repeat(model: Model, texts: Sequence[Text], first: Sequence[Reply]) -> bool:
     """Whether the model replies to a sample of the texts as it did at first."""
     sample = spread_sample(texts, _ASKED_AGAIN)
     expected = spread_sample(first, _ASKED_AGAIN)
     for _ in range(min(_ASKED_AGAIN // len(sample), _MOST_ROUNDS)):
-        pairs = zip(expected, replies_to(model, sample), strict=True)
+        pairs = zip(expected, model.replies(sample), strict=True)
         if not all(old.matches(new, _JITTER) for old, new in pairs):
             return False
     return True
 
 
-def find_chance(
-    model: Model | Tagger, examples: Sequence[Example], first: Sequence[Reply]
-) -> Chance:
-    texts = [example.text for example in examples]
+def find_chance(model: Model, examples: Sequence[Example], first: Sequence[Reply]) -> Chance:
+    texts = [example.input.edited() for example in examples]
     if answers_repeat(model, texts, first):
         return Chance()
     dissent = np.zeros(len(texts), int)
     for _ in range(VOTES):
-        pairs = zip(first, replies_to(model, texts), strict=True)
+        pairs = zip(first, model.replies(texts), strict=True)
         dissent += [old.outcome != new.outcome for old, new in pairs]
-    rows = frozenset(examples[i].row for i in np.flatnonzero(dissent > MOST_DISSENT))
+    rows = frozenset(examples[i].row for i in np.flatnonzero(dissent > MOST_DISSENT).tolist())
     return Chance(found=True, rows=rows)

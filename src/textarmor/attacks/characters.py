@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from textarmor.language.words import graphemes
+from textarmor.text.words import graphemes
 
 _KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _KEYS = {key: (x + y / 2, y) for y, row in enumerate(_KEYBOARD) for x, key in enumerate(row)}

@@ -8,21 +8,22 @@ import numpy as np
 import torch
 
 from textarmor.attacks.chance import Chance
-from textarmor.attacks.goals import ClassGoal, EntityGoal, Goal
-from textarmor.attacks.recipe import Attack, Limits
+from textarmor.attacks.limits import Limits
+from textarmor.attacks.recipe import Attack
 from textarmor.attacks.scheduler import Steps, batched, run_together
-from textarmor.attacks.screen import Screen
+from textarmor.attacks.screen import SemanticConstraint
 from textarmor.attacks.searches.words import word_search
 from textarmor.attacks.trial import MOST_WORDS, OutOfQueries, Trial
 from textarmor.attacks.victim import Victim
-from textarmor.core.attempts import Attempt, Candidates, Status, edit_records
 from textarmor.core.dataset import Example
 from textarmor.core.edits import apply
 from textarmor.core.errors import cause
-from textarmor.core.model import REVIEW
 from textarmor.core.replies import Query
-from textarmor.language.judge import FILTER, Judge, load_judge
-from textarmor.language.similarity import load_similarity
+from textarmor.core.verdicts import REVIEW
+from textarmor.tasks.attempts import Attempt, Candidates, Status, edit_records
+from textarmor.tasks.table import task_of
+from textarmor.text.judge import FILTER, Judge, load_judge
+from textarmor.text.similarity import load_similarity
 
 
 class Attacked(NamedTuple):
@@ -54,18 +55,13 @@ class Engine:
         wanted = attack.kind == "sentences" or (attack.entailed and limits.language_rules)
         return load_judge(self.device, FILTER) if wanted else None
 
-    def goal(self, example: Example, clean: Any) -> Goal:
-        model = self.victim.model
-        if example.entities is not None:
-            return EntityGoal(model.labels, example.entities, clean)
-        label = model.labels.index(str(example.label))
-        return ClassGoal(model.labels, label, self.target, model.guarded)
-
     def _attack(
         self, attack: Attack, limits: Limits, example: Example, clean: Any, chance: Chance
     ) -> Steps[Attacked]:
-        goal, text = self.goal(example, clean), example.text
-        screen = Screen(
+        model = self.victim.model
+        goal = task_of(model).goal(model, example, clean, self.target)
+        text = example.text
+        screen = SemanticConstraint(
             text,
             limits.min_similarity,
             load_similarity(self.device),
@@ -98,10 +94,10 @@ class Engine:
         return Attacked(row, trial.sample_queries())
 
     def _search(self, attack: Attack, trial: Trial) -> Steps[Status]:
-        if isinstance(trial.goal, EntityGoal) and not trial.goal.held:
-            return _untested(trial, "the text has no entity")
+        if reason := trial.goal.why_unattackable():
+            return _untested(trial, reason)
         if self.victim.transfers:
-            (seen,) = yield from batched(self.victim.draft, [trial.text])
+            (seen,) = yield from batched(self.victim.draft, [trial.input.edited()])
             trial.findings[()] = trial.goal.judge((), seen)
         if attack.propose:
             yield from trial.offer({word: list(attack.propose(word)) for word in trial.editable})

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from math import log
 
 from textarmor.core.dataset import Example
-from textarmor.language import english
-from textarmor.language.words import find_words
+from textarmor.text import english
+from textarmor.text.words import find_words
 
 # They judge nothing, and name no person, place, date or number. The shortest come first, because
 # a short text has little similarity to spend.
@@ -77,11 +77,11 @@ def names_by_type(examples: Sequence[Example]) -> dict[str, list[str]]:
     """The data's own entities, without the names that it gives several types."""
     types = defaultdict(set)
     for example in examples:
-        for start, end, kind in example.entities or ():
+        for start, end, kind in example.label:
             types[example.text[start:end].lower()].add(kind)
     names: dict[str, dict[str, None]] = defaultdict(dict)
     for example in examples:
-        for start, end, kind in example.entities or ():
+        for start, end, kind in example.label:
             if len(types[example.text[start:end].lower()]) == 1:
                 names[kind][example.text[start:end]] = None
     return {kind: list(found) for kind, found in names.items()}

@@ -1,35 +1,14 @@
 """An attack is a short recipe: what to propose, which rules to keep, and how to search."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
 
+from textarmor.attacks.limits import Kind, Proposer, Rule
 from textarmor.attacks.scheduler import Steps
-from textarmor.language.words import Offer, Word
+from textarmor.attacks.trial import Trial
 
-if TYPE_CHECKING:
-    from textarmor.attacks.trial import Trial
-
-Proposer = Callable[[Word], Sequence[str]]
-"""The replacements to consider for a word."""
-
-Rule = Callable[[Word, Sequence[str]], Sequence[str]]
-"""Those of a word's replacements that are allowed."""
-
-Search = Callable[["Trial"], Steps[None]]
+Search = Callable[[Trial], Steps[None]]
 """Tries candidates on one text. It never reports success: the trial judges that."""
-
-Kind = Literal["characters", "words", "names", "additions", "sentences"]
-
-
-@dataclass(frozen=True)
-class BatchedRule:
-    """A rule that runs a model, and so is best asked about many words at once."""
-
-    many: Callable[[list[Offer]], Iterable[Sequence[str]]]
-
-    def __call__(self, word: Word, options: Sequence[str]) -> Sequence[str]:
-        return next(iter(self.many([(word, tuple(options))])))
 
 
 @dataclass(frozen=True)
@@ -58,14 +37,3 @@ class Attack:
     @property
     def budgeted(self) -> bool:
         return self.kind not in ("additions", "sentences")
-
-
-@dataclass(frozen=True)
-class Limits:
-    budgets: tuple[int, ...] = (3,)
-    """The most edits, rising. Each is searched in turn."""
-    min_similarity: float = 0.0
-    max_queries: int | None = None
-    language_rules: bool = True
-    rules: tuple[Rule, ...] = ()
-    """The user's own, which always hold."""

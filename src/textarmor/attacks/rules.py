@@ -7,11 +7,11 @@ from itertools import compress
 
 import regex
 
-from textarmor.attacks.recipe import BatchedRule, Rule
-from textarmor.language import english
-from textarmor.language.lexicon import Lexicon
-from textarmor.language.thesaurus import Thesaurus, are_antonyms
-from textarmor.language.words import Offer, Word, find_words
+from textarmor.attacks.limits import BatchedRule, Rule
+from textarmor.text import english
+from textarmor.text.lexicon import Lexicon
+from textarmor.text.thesaurus import Thesaurus, are_antonyms
+from textarmor.text.words import Offer, Word, find_words
 
 _VERBATIM = regex.compile(
     r"(?:https?://|ftp://|www\.)\S+"  # URLs

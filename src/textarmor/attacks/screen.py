@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from textarmor.attacks.scheduler import Steps, batched
+from textarmor.core.arrays import Floats
 from textarmor.core.edits import Candidate, Edit, edited_passages
-from textarmor.core.model import Floats
-from textarmor.language.judge import Judge
-from textarmor.language.similarity import Similarity, lowest_cosine
+from textarmor.text.judge import Judge
+from textarmor.text.similarity import Similarity, lowest_cosine
 
 _MOST_CHECKS = 24  # spent on one ranking, before its candidates are given up
 _TYPICAL = 6  # measured candidates, after which the dearest edit among them is taken as the worst
 
 
-class Screen:
+class SemanticConstraint:
     def __init__(
         self, text: str, limit: float, encoder: Similarity, entailment: Judge | None
     ) -> None:

@@ -1,7 +1,7 @@
 """One attack on one text. The trial keeps the limits and the cache, and alone judges success."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import batched as chunks
 from itertools import pairwise, starmap
@@ -10,16 +10,17 @@ from typing import Any
 import numpy as np
 
 from textarmor.attacks.chance import MOST_DISSENT, VOTES
-from textarmor.attacks.goals import ClassGoal, EntityGoal, Finding, Goal, reply_of
-from textarmor.attacks.recipe import Attack, BatchedRule, Limits
+from textarmor.attacks.limits import BatchedRule, Constraints, Limits
 from textarmor.attacks.scheduler import Steps, batched
-from textarmor.attacks.screen import Screen
+from textarmor.attacks.screen import SemanticConstraint
 from textarmor.attacks.victim import Slope, Victim
+from textarmor.core.arrays import Floats
 from textarmor.core.dataset import Example
 from textarmor.core.edits import Candidate, Edit, apply, words_changed
-from textarmor.core.model import Floats, Gradient
 from textarmor.core.replies import Query, spread_sample
-from textarmor.language.words import Word, find_words
+from textarmor.tasks.goal import Finding, Goal
+from textarmor.tasks.model import Gradient
+from textarmor.text.words import Word, find_words
 
 _DRAFT_ERROR = 0.25  # a smaller margin may be a success in the model's own precision
 _SHORT_TEXT = 64  # words
@@ -37,10 +38,10 @@ class OutOfQueries(Exception):
 class Trial:
     def __init__(
         self,
-        attack: Attack,
+        attack: Constraints,
         limits: Limits,
         victim: Victim,
-        screen: Screen,
+        screen: SemanticConstraint,
         example: Example,
         goal: Goal,
         clean: Any,
@@ -49,6 +50,8 @@ class Trial:
     ) -> None:
         self.limits, self.victim, self.screen = limits, victim, screen
         self.row, self.text, self.goal, self.rng = example.row, example.text, goal, rng
+        self.input = example.input
+        self.label: Hashable = example.label
         self._attack = attack
         self._by_chance = by_chance
         self._rules = attack.rules * limits.language_rules + limits.rules
@@ -74,8 +77,7 @@ class Trial:
         """Whether the model has answered an attacked text that keeps the limits."""
         self.too_long = False
         """Whether the model reads more words than a search can take on."""
-        # A classifier's draft is close enough to the model for the figures that count no success.
-        self._trusts_draft = isinstance(goal, ClassGoal) and not victim.transfers
+        self._trusts_draft = goal.trusts_draft and not victim.transfers
 
     @cached_property
     def short(self) -> bool:
@@ -93,11 +95,7 @@ class Trial:
         words = [w for w in find_words(self.text) if w.end > start and w.start < end]
         self.too_long = len(words) > MOST_WORDS and self._attack.kind != "additions"
         words = words[:MOST_WORDS]
-        if isinstance(self.goal, EntityGoal):
-            inside = self._attack.kind == "characters"
-            entities = self.goal.held if inside else self.goal.gold
-            return [w for w in words if any(e.start <= w.start < e.end for e in entities) == inside]
-        return words
+        return self.goal.editable(words, keeps_words=self._attack.kind == "characters")
 
     def allow(self, word: Word, options: Sequence[str], *, free: bool = False) -> list[str]:
         """Those options that the rules permit for a span. A `free` one spends no budget."""
@@ -148,7 +146,6 @@ class Trial:
         return self.findings[candidate].margin
 
     def contest(self, candidate: Candidate = ()) -> tuple[int, int]:
-        assert isinstance(self.goal, ClassGoal)
         return self.goal.contest(self.findings[candidate].answer)
 
     @property
@@ -169,7 +166,7 @@ class Trial:
         allowed = wanted[: int(min(len(wanted), self.queries_left))]
         self.queries += len(allowed)
         for part in chunks(allowed, _CHARACTERS_AT_ONCE // len(self.text) + 1, strict=False):
-            found = yield from batched(self.victim.draft, [apply(self.text, c) for c in part])
+            found = yield from batched(self.victim.draft, [self.input.edited(c) for c in part])
             self.findings |= {c: self.goal.judge(c, a) for c, a in zip(part, found, strict=True)}
         if len(allowed) < len(wanted):
             raise OutOfQueries
@@ -214,8 +211,8 @@ class Trial:
         tried = self.attempted[:_SAVED_QUERIES]
         tried += spread_sample(self.attempted[_SAVED_QUERIES:], _SAVED_QUERIES)
         confirmed = list(self._confirmed.values())[-_SAVED_QUERIES:]
-        drafts = [Query(c, reply_of(self.findings[c].answer), draft=True) for c in tried]
-        return drafts + [Query(f.edits, reply_of(f.answer), draft=False) for f in confirmed]
+        drafts = [Query(c, self.findings[c].answer.reply, draft=True) for c in tried]
+        return drafts + [Query(f.edits, f.answer.reply, draft=False) for f in confirmed]
 
     def _size(self, candidate: Candidate) -> tuple[bool, int]:
         within = self.within_budget(candidate)
@@ -283,7 +280,7 @@ class Trial:
 
     def _ask(self, candidate: Candidate) -> Steps[Finding]:
         self.counts["confirmations"] += 1
-        (answer,) = yield from batched(self.victim.exact, [apply(self.text, candidate)])
+        (answer,) = yield from batched(self.victim.exact, [self.input.edited(candidate)])
         return self.goal.judge(candidate, answer)
 
     def _consider(self, finding: Finding) -> None:

@@ -5,16 +5,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import starmap
-from typing import Any
 
 import numpy as np
 
-from textarmor.attacks.goals import answers
+from textarmor.core.arrays import Floats
 from textarmor.core.edits import Candidate, apply, undoing
 from textarmor.core.errors import InputError, listing
-from textarmor.core.model import Differentiable, Floats, Gradient, Model, Reader
-from textarmor.core.tagger import Tagger
+from textarmor.core.input import Text
 from textarmor.data.labels import label_key
+from textarmor.tasks.model import Answer, Differentiable, Gradient, Model
 
 # Texts that say nothing. A model's gradient on them shows what it listens for in any text.
 _BLANDS = ("the", "it is a thing", "this one", "something", "that was it", "what", "of the", "is")
@@ -32,7 +31,7 @@ class Slope:
 class WhiteBox:
     """What a model with gradients gives away."""
 
-    def __init__(self, model: Differentiable, order: Sequence[int], front: Reader) -> None:
+    def __init__(self, model: Differentiable, order: Sequence[int], front: Model) -> None:
         """Texts reach the model through `front`, which is its guard or itself."""
         self.model, self._order, self._front = model, order, front
         self.stance = lru_cache(maxsize=None)(self._stance)
@@ -89,31 +88,29 @@ def unit(vector: Floats) -> Floats:
 class Victim:
     """Searches see `searched`: the model's draft, or a surrogate. Only `model` confirms."""
 
-    def __init__(self, model: Model | Tagger, surrogate: Model | Tagger | None = None) -> None:
+    def __init__(self, model: Model, surrogate: Model | None = None) -> None:
         self.model, self.searched = model, surrogate or model
         self._order = _class_order(self.searched, model)
-        if isinstance(surrogate, Model) and (threshold := getattr(model, "threshold", None)):
-            surrogate.threshold = self._order[threshold[0]], threshold[1]  # the boundary to cross
+        if surrogate:
+            surrogate.imitate(model, self._order)
         self.labels_only = False
         """Whether what searches see tells nothing but the decision."""
-        seen = getattr(self.searched, "bare", self.searched)  # a guard hides no gradient
-        self.white_box: WhiteBox | None = None
-        if isinstance(seen, Differentiable) and seen.has_gradients:
-            self.white_box = WhiteBox(seen, self._order, self.searched)
+        differentiable = self.searched.white_box()
+        self.white_box = differentiable and WhiteBox(differentiable, self._order, self.searched)
 
     @property
     def transfers(self) -> bool:
         return self.searched is not self.model
 
-    def draft(self, texts: Sequence[str]) -> Iterable[Any]:
-        found = ask(self.searched, texts, draft=True)
+    def draft(self, texts: Sequence[Text]) -> Iterable[Answer]:
+        found = self.searched.answer(texts, draft=True)
         return (answer.reordered(self._order) for answer in found) if self.transfers else found
 
-    def exact(self, texts: Sequence[str]) -> Iterable[Any]:
-        return ask(self.model, texts)
+    def exact(self, texts: Sequence[Text]) -> Iterable[Answer]:
+        return self.model.answer(texts)
 
 
-def _class_order(surrogate: Model | Tagger, model: Model | Tagger) -> list[int]:
+def _class_order(surrogate: Model, model: Model) -> list[int]:
     """Where the surrogate has each of the model's classes: by name, or in order if one has none."""
     own, wanted = ([label_key(label) for label in each.labels] for each in (surrogate, model))
     if sorted(own) == sorted(wanted):
@@ -127,10 +124,3 @@ def _class_order(surrogate: Model | Tagger, model: Model | Tagger) -> list[int]:
             f"{listing(model.labels)}."
         )
     return list(range(len(own)))
-
-
-def ask(model: Model | Tagger, texts: Sequence[str], draft: bool = False) -> Iterable[Any]:
-    """An `Answer` or a `Tagging` for each text."""
-    if isinstance(model, Tagger):
-        return model.tag(texts, draft=draft)
-    return answers(model.predict(texts, draft=draft))

@@ -14,9 +14,10 @@ from rich.console import Console
 
 import textarmor
 from textarmor.cli.summaries import summarise
-from textarmor.core.errors import InputError, cause, exit_as_error
+from textarmor.core.errors import InputError, cause
 from textarmor.core.progress import Progress
-from textarmor.report.text import printable
+from textarmor.pages.formats import printable
+from textarmor.pages.result import Result
 
 DONE, GATE_FAILED, BAD_INPUT, BROKE = range(4)
 _LOG_SECONDS = 15
@@ -34,13 +35,13 @@ def run(command: str, arguments: dict[str, Any]) -> int:
     out = Path(given.pop("out", None) or _new_folder(command))
     try:
         if command == "serve":  # it has no result, and Ctrl-C is how it ends
-            with suppress(KeyboardInterrupt), exit_as_error():
+            with suppress(KeyboardInterrupt):
                 textarmor.serve(**given)
             return DONE
-        with _progress(errors) as progress, exit_as_error():
+        with _progress(errors) as progress:
             result = getattr(textarmor, command)(**given, out=out, progress=progress)
     except InputError as error:
-        errors.print(printable(f"Error: {error}"), soft_wrap=True)
+        errors.print(printable(f"Error: {error.message}"), soft_wrap=True)
         return BAD_INPUT
     except BaseException as error:  # whatever a model raises, it must not choose the exit code
         if os.environ.get("TEXTARMOR_DEBUG"):
@@ -66,7 +67,7 @@ def _what_broke(error: BaseException) -> str:
     return f"The run broke: {cause(error)}."
 
 
-def _exit_code(result: Any) -> int:
+def _exit_code(result: Result) -> int:
     if result.broke:
         return BROKE
     return DONE if result.passed else GATE_FAILED

@@ -1,21 +1,28 @@
 """Texts with their labels and their places in the input."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from textarmor.core.input import Context, Input, Text
 
 
-class Entity(NamedTuple):
-    start: int
-    end: int
-    type: str
+class Example[Label = Any](NamedTuple):
+    """One row of the data. Its task says what a label is, such as a class or a set of entities."""
 
-
-class Example(NamedTuple):
     row: int
     text: str
-    label: str | None
-    entities: tuple[Entity, ...] | None = None
-    """In tagged data, whose texts are their tokens with one space between."""
+    label: Label
+    """None if the row has none."""
+    context: Context | None = None
+
+    @property
+    def input(self) -> Input:
+        return Input(self.text, self.context)
+
+    @property
+    def stratum(self) -> str | None:
+        """The group whose share a sample keeps: its class, if it has just one."""
+        return self.label if isinstance(self.label, str) else None
 
 
 @dataclass(frozen=True)
@@ -44,10 +51,13 @@ class Dataset:
     notes: tuple[str, ...] = ()
     """What the user should know about how it was read."""
     inferences: tuple[Inference, ...] = ()
+    task: str = "classification"
+    """The name of the task whose labels it holds."""
 
     @property
-    def tagged(self) -> bool:
-        return self.examples[0].entities is not None
+    def inputs(self) -> list[Text]:
+        """What a model is given for each example."""
+        return [example.input.with_text(example.text) for example in self.examples]
 
     @property
     def texts(self) -> list[str]:
@@ -55,5 +65,5 @@ class Dataset:
 
     @property
     def labels(self) -> list[str]:
-        """The labels of the examples that have one."""
-        return [example.label for example in self.examples if example.label is not None]
+        """The class of each example that has one."""
+        return [name for example in self.examples if (name := example.stratum) is not None]

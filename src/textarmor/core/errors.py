@@ -5,7 +5,15 @@ from contextlib import contextmanager
 
 
 class InputError(ValueError):
-    """The model, the data or a setting cannot be used as given."""
+    """The model, the data or a setting cannot be used as given.
+
+    Messages are written with flags. A Python function raises them with its keywords in their place.
+    """
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message
+        """The message as it was written, for the command line."""
 
 
 class Unreachable(ConnectionError):

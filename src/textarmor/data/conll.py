@@ -4,10 +4,10 @@ import re
 from collections import Counter
 
 from textarmor.core.errors import InputError, listing
-from textarmor.core.tagger import OUTSIDE, PLACES, parse_tag
 from textarmor.data.columns import Columns
 from textarmor.data.limits import check_words
 from textarmor.data.table import Table, fold
+from textarmor.data.tags import OUTSIDE, PLACES, parse_tag
 
 TOKEN_NAMES = ("tokens", "words", "token", "word")
 TAG_NAMES = ("ner tags", "tags", "ner", "ner tag", "tag", "labels", "label")

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from textarmor.core.arrays import Floats
 from textarmor.core.errors import InputError
-from textarmor.core.model import Floats
+from textarmor.core.options import Location
 
 
-def read_vectors(file: str, wanted: Container[str]) -> dict[str, Floats]:
+def read_vectors(file: Location, wanted: Container[str]) -> dict[str, Floats]:
     """The vectors of the wanted words, in lower case. The first spelling in the file counts."""
     vectors: dict[str, Floats] = {}
     width = 0

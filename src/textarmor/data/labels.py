@@ -85,7 +85,7 @@ def match_labels(
             f"classes ({listing(classes)}). Name the model's classes, in its order, with --labels."
         )
     label = {name: classes[index] for name, index in found.items()}
-    examples = [Example(e.row, e.text, label.get(e.label or ""), e.entities) for e in data.examples]
+    examples = [Example(e.row, e.text, label.get(e.label), e.context) for e in data.examples]
     data = replace(data, examples=tuple(examples))
     if not named:
         data = replace(data, guessed=_guesses(label, data.class_order))

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypedDict, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -12,69 +12,20 @@ from textarmor.core.errors import InputError
 from textarmor.data.columns import Columns
 from textarmor.data.labels import label_key
 from textarmor.data.limits import MAX_TEXT_CHARACTERS, check_shape
+from textarmor.data.options import DataSource, ReadOptions
 from textarmor.data.skipping import no_examples, refused_rows
 from textarmor.data.sources import read_table
 from textarmor.data.table import Table, cell_text
-from textarmor.data.tagged import tagged_table, to_tagged
 
 
-class DataOptions(TypedDict, total=False):
-    """How to read DATA, where that cannot be told from the file."""
-
-    text_column: str | None
-    label_column: str | None
-    encoding: str | None
-    sheet: str | None
-
-
-def read_dataset(
-    source: Any,
-    *,
-    need_label: bool = True,
-    tags: Sequence[str] = (),
-    **options: Unpack[DataOptions],
-) -> Dataset:
-    """`tags` name the tags of tagged data, where they are whole numbers."""
-    if isinstance(found := getattr(source, "dataset", source), Dataset):  # as `poison` returns
-        return found
-    return dataset_of(*_read(source, options), need_label, tags)
-
-
-def dataset_of(
-    table: Table, columns: Columns, need_label: bool = True, tags: Sequence[str] = ()
-) -> Dataset:
-    if sentences := tagged_table(table, columns):
-        return _within_limits(to_tagged(sentences, tags))
-    return to_dataset(table, *columns.find(table, need_label=need_label))
-
-
-def untagged(data: Dataset, command: str) -> Dataset:
-    if data.tagged:
-        raise InputError(f"{data.name} holds tagged tokens, and {command} needs labelled texts.")
-    return data
-
-
-def _read(source: Any, options: DataOptions) -> tuple[Table, Columns]:
-    columns = Columns(options.get("text_column"), options.get("label_column"))
-    table = read_table(source, columns, options.get("encoding"), options.get("sheet"))
+def open_source(source: DataSource, options: ReadOptions) -> tuple[Table, Columns]:
+    """The source's table, and the columns that the user named."""
+    columns = Columns(options.text_column, options.label_column)
+    table = read_table(source, columns, options.encoding, options.sheet)
     if not table.rows:
         raise InputError(f"There are no rows in {table.name}.")
     check_shape(table.name, len(table.rows))
     return table, columns
-
-
-def open_table(
-    source: Any, *, need_label: bool = True, **options: Unpack[DataOptions]
-) -> tuple[Table, int, int | None]:
-    """The whole table, with the indices of its text and label columns."""
-    if isinstance(found := getattr(source, "dataset", source), Dataset):
-        source = [(example.text, example.label) for example in found.examples]
-    table, columns = _read(source, options)
-    if tagged_table(table, columns):
-        raise InputError(
-            f"{table.name} holds tagged tokens, and this command needs labelled texts."
-        )
-    return table, *columns.find(table, need_label=need_label)
 
 
 def to_dataset(table: Table, text_column: int, label_column: int | None) -> Dataset:
@@ -96,7 +47,7 @@ def to_dataset(table: Table, text_column: int, label_column: int | None) -> Data
     if not examples:
         raise no_examples(table, skipped)
     data = Dataset(table.name, tuple(examples), tuple(skipped), order)
-    return _within_limits(replace(data, notes=table.notes, inferences=table.inferences))
+    return within_limits(replace(data, notes=table.notes, inferences=table.inferences))
 
 
 def require_independent_rows(data: Dataset) -> None:
@@ -112,7 +63,7 @@ def require_independent_rows(data: Dataset) -> None:
         )
 
 
-def _within_limits(data: Dataset) -> Dataset:
+def within_limits(data: Dataset) -> Dataset:
     for example in data.examples:
         if len(example.text) > MAX_TEXT_CHARACTERS:
             raise InputError(
@@ -153,7 +104,7 @@ def sample(data: Dataset, rows: int | None, rows_per_class: int | None, seed: in
         raise InputError("--rows and --rows-per-class must be at least 1, and --seed at least 0.")
     groups: dict[str | None, list[Example]] = {}
     for index in np.random.default_rng(seed).permutation(len(data.examples)):
-        groups.setdefault(data.examples[index].label, []).append(data.examples[index])
+        groups.setdefault(data.examples[index].stratum, []).append(data.examples[index])
     sizes = [len(group) for group in groups.values()]
     quotas = _apportion(rows, sizes) if rows else [rows_per_class] * len(sizes)
     chosen = (e for group, n in zip(groups.values(), quotas, strict=True) for e in group[:n])

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from textarmor.core.errors import InputError, cause
-from textarmor.core.results import Result
+from textarmor.core.records import Record
 from textarmor.data import named
 from textarmor.data.columns import Columns
 from textarmor.data.conll import looks_like_conll, read_conll
@@ -109,8 +109,8 @@ def _read_parquet(path: Path) -> Table:
 
 def _from_object(source: Any) -> Table:
     name = "the data"
-    if isinstance(source, Result):
-        raise InputError(f"This {source.command} result holds no data. Give the data's file.")
+    if isinstance(source, Record):
+        raise InputError("This result holds no data. Give the data's file.")
     if hasattr(source, "features") and hasattr(source, "column_names"):  # Hugging Face
         check_shape(name, len(source), len(source.column_names))
         kinds = {c: getattr(kind, "feature", kind) for c, kind in source.features.items()}

@@ -1,20 +1,18 @@
 """A user's own table of synonyms."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from textarmor.core.errors import InputError
+from textarmor.core.options import Location
 from textarmor.data.records import parse_json
 from textarmor.data.sources import read_text
-
-SynonymSource = str | os.PathLike[str] | Mapping[str, Iterable[str]]
 
 _SEPARATOR = re.compile(r"[,;\t|:]")
 
 
-def read_synonyms(source: SynonymSource) -> dict[str, list[str]]:
+def read_synonyms(source: Location | Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
     """A JSON object of lists, or lines that each hold a word and then its synonyms."""
     if isinstance(source, Mapping):
         pairs = list(source.items())

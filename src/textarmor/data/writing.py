@@ -13,7 +13,7 @@ from typing import Any
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
 from textarmor.data.table import Table, cell_text
-from textarmor.store.files import replacing
+from textarmor.jobs.files import replacing
 
 _XLSX_CELL = 32_767  # characters
 _XLSX_ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")

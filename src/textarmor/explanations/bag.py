@@ -9,7 +9,8 @@ from itertools import compress
 import numpy as np
 import regex
 
-from textarmor.core.model import Floats, Ints, Masks, Model
+from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.tasks.classification.model import Classifier
 
 MAX_WORDS = 5000
 _WORD = regex.compile(r"(\w+)")
@@ -39,17 +40,17 @@ class Bag:
         kept[:, 1::2] = masks[:, self.owners]
         return ["".join(compress(self._pieces, row.tobytes())) for row in kept]
 
-    def probabilities(self, model: Model, masks: Masks, classes: Sequence[int]) -> Floats:
+    def probabilities(self, model: Classifier, masks: Masks, classes: Sequence[int]) -> Floats:
         """For each mask of kept words, the probabilities of these classes alone."""
         ask = self._shortcut(model, masks[:_MASKS_CHECKED]) or partial(self._ask, model)
         step = min(_MASKS_AT_ONCE, max(1, _CHARACTERS_AT_ONCE // len(self.text)))
         parts = (masks[start : start + step] for start in range(0, len(masks), step))
         return np.concatenate([ask(part)[:, classes] for part in parts])
 
-    def _ask(self, model: Model, masks: Masks) -> Floats:
+    def _ask(self, model: Classifier, masks: Masks) -> Floats:
         return model.predict(self._texts(masks)).probabilities
 
-    def _shortcut(self, model: Model, sample: Masks) -> Callable[[Masks], Floats] | None:
+    def _shortcut(self, model: Classifier, sample: Masks) -> Callable[[Masks], Floats] | None:
         """The model's way to answer from word counts, where that gives its own answers."""
         gaps = "".join(self._pieces[::2])
         if _COUNTED.search(gaps) or "Σ" in self.text:  # a sigma's lower case depends on its context

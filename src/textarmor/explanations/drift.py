@@ -5,9 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from textarmor.core.explanation import Drift
-from textarmor.core.model import Floats
-from textarmor.metrics.intervals import bootstrap, weighted_mean
+from textarmor.core.arrays import Floats
+from textarmor.core.records import Figures
+from textarmor.stats.intervals import bootstrap, weighted_mean
 
 Explained = Sequence[Floats]
 """One model's word weights for each text."""
@@ -64,3 +64,10 @@ def against_floor(observed: Floats, clean: Sequence[Explained]) -> Drift:
     return Drift(
         drift=values["drift"], floor=values.get("floor"), exceeds_floor=exceeds, intervals=intervals
     )
+
+
+class Drift(Figures):
+    drift: float | None = None
+    floor: float | None = None
+    """The drift among clean models. It is unknown without two that differ."""
+    exceeds_floor: bool | None = None

@@ -7,8 +7,8 @@ import numpy as np
 from textarmor.core.edits import Candidate, Edit, apply, compatible, shifted
 from textarmor.explanations.drift import drift
 from textarmor.explanations.gradients import token_maps
-from textarmor.language.words import word_spans
-from textarmor.models.network import NetworkModel
+from textarmor.tasks.classification.network import NetworkModel
+from textarmor.text.words import word_spans
 
 WordMap = dict[tuple[int, int], float]
 """The Grad-CAM weight of each word that the model reads, by its span."""

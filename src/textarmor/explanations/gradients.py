@@ -8,17 +8,18 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
+from textarmor.core.arrays import Floats
 from textarmor.core.errors import InputError, cause
-from textarmor.core.model import Floats, Model
 from textarmor.explanations.bag import Bag
-from textarmor.models.network import NetworkModel
 from textarmor.runtime.encoder import Encoder, differentiating, last_token_layer, logits
 from textarmor.runtime.families import texts_first
+from textarmor.tasks.classification.model import Classifier
+from textarmor.tasks.classification.network import NetworkModel
 
 _STEPS = 64
 
 
-def integrated_gradients(model: Model, bag: Bag, classes: Sequence[int]) -> Floats:
+def integrated_gradients(model: Classifier, bag: Bag, classes: Sequence[int]) -> Floats:
     """Along the straight path from embeddings of zero. The tokenizer's own marks stay in place."""
     encoder = _encoder(model)
     inputs = encoder.collate(encoder.tokenizer.encode([bag.text]))
@@ -40,13 +41,13 @@ def integrated_gradients(model: Model, bag: Bag, classes: Sequence[int]) -> Floa
     return _by_word(bag, spans, scores.numpy())
 
 
-def grad_cam(model: Model, bag: Bag, classes: Sequence[int]) -> Floats:
+def grad_cam(model: Classifier, bag: Bag, classes: Sequence[int]) -> Floats:
     """On the states that enter a transformer's last block, or on our networks' last token layer."""
     maps = token_maps(model, [bag.text] * len(classes), classes)
     return _by_word(bag, _encoder(model).tokenizer.spans(bag.text), np.stack(maps, axis=1))
 
 
-def token_maps(model: Model, texts: Sequence[str], classes: Sequence[int]) -> list[Floats]:
+def token_maps(model: Classifier, texts: Sequence[str], classes: Sequence[int]) -> list[Floats]:
     """Each text's Grad-CAM weight at each of its tokens, towards its own one of the classes."""
     encoder = _encoder(model)
     try:
@@ -87,7 +88,7 @@ def _token_maps(encoder: Encoder, texts: Sequence[str], classes: Sequence[int]) 
     return [found[i] for i in range(len(texts))]
 
 
-def _encoder(model: Model) -> Encoder:
+def _encoder(model: Classifier) -> Encoder:
     if not (isinstance(model, NetworkModel) and model.has_gradients):
         raise InputError(f"{model.name} has no gradients. Use --method lime or shap.")
     return model.encoder

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textarmor.core.model import Floats, Masks, Model
+from textarmor.core.arrays import Floats, Masks
 from textarmor.explanations.bag import Bag, distinct, random_masks
+from textarmor.tasks.classification.model import Classifier
 
 _KERNEL_WIDTH = 25
 _ALPHA = 1.0
@@ -46,6 +47,6 @@ def design(words: int, samples: int, seed: int) -> Design:
     return Design.of(*distinct(random_masks(words, kept, rng)))
 
 
-def lime(model: Model, bag: Bag, classes: Sequence[int], samples: int, seed: int) -> Floats:
+def lime(model: Classifier, bag: Bag, classes: Sequence[int], samples: int, seed: int) -> Floats:
     plan = design(len(bag.words), samples, seed)
     return plan.fit(bag.probabilities(model, plan.masks, classes))

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textarmor.core.explanation import Method
-from textarmor.core.model import Floats, Model
+from textarmor.core.arrays import Floats
 from textarmor.explanations.bag import Bag
 from textarmor.explanations.lime import lime
+from textarmor.explanations.options import Method
 from textarmor.explanations.shap import kernel_shap
+from textarmor.tasks.classification.model import Classifier
 
 
 def word_weights(
-    method: Method, model: Model, bag: Bag, classes: Sequence[int], samples: int, seed: int
+    method: Method, model: Classifier, bag: Bag, classes: Sequence[int], samples: int, seed: int
 ) -> Floats:
     """The weight of each of the bag's words towards each class, of shape (words, classes)."""
     if not bag.words:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import comb
 
-from textarmor.core.model import Floats, Masks, Model
+from textarmor.core.arrays import Floats, Masks
 from textarmor.explanations.bag import Bag, distinct, random_masks
+from textarmor.tasks.classification.model import Classifier
 
 
 def _coalitions(words: int, samples: int, seed: int) -> tuple[Masks, Floats]:
@@ -21,7 +22,9 @@ def _coalitions(words: int, samples: int, seed: int) -> tuple[Masks, Floats]:
     return distinct(np.concatenate([half, ~half]))
 
 
-def kernel_shap(model: Model, bag: Bag, classes: Sequence[int], samples: int, seed: int) -> Floats:
+def kernel_shap(
+    model: Classifier, bag: Bag, classes: Sequence[int], samples: int, seed: int
+) -> Floats:
     """The weights add up to the whole text's probability less the empty text's."""
     words = len(bag.words)
     masks, weights = _coalitions(words, samples, seed)

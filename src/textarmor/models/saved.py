@@ -10,13 +10,9 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from textarmor.core.errors import InputError, cause
-from textarmor.core.model import Model, Reader
-from textarmor.core.results import Record
-from textarmor.models.tfidf import TFIDF_MODELS, TfidfModel
-from textarmor.models.vocabulary import Vocabulary
-from textarmor.runtime.seeding import torch_generator
-from textarmor.store.folder import Output
-from textarmor.store.layout import (
+from textarmor.core.records import Record
+from textarmor.jobs.folder import Output
+from textarmor.jobs.layout import (
     GUARD_ARRAYS,
     GUARD_FIELDS,
     MANIFEST,
@@ -24,6 +20,11 @@ from textarmor.store.layout import (
     TRANSFORMER_FILES,
     WEIGHTS,
 )
+from textarmor.models.architectures.tfidf import TFIDF_MODELS, TfidfModel
+from textarmor.models.architectures.vocabulary import Vocabulary
+from textarmor.runtime.seeding import torch_generator
+from textarmor.tasks.classification.model import Classifier
+from textarmor.tasks.model import Model
 
 FORMAT = 1
 MODEL_FILES = (WEIGHTS, MANIFEST, GUARD_FIELDS, GUARD_ARRAYS, PARTS, *TRANSFORMER_FILES)
@@ -69,7 +70,7 @@ def save_model(output: Output, write: Callable[[Path], Manifest], *audits: str) 
         output.discard_audits(subfolder)
 
 
-def write_model(model: Reader, architecture: str, folder: Path) -> Manifest:
+def write_model(model: Model, architecture: str, folder: Path) -> Manifest:
     vocabulary = _write_weights(model, folder)
     return Manifest(
         architecture=architecture,
@@ -79,14 +80,14 @@ def write_model(model: Reader, architecture: str, folder: Path) -> Manifest:
     )
 
 
-def _write_weights(model: Reader, folder: Path) -> Vocabulary | None:
+def _write_weights(model: Model, folder: Path) -> Vocabulary | None:
     if isinstance(model, TfidfModel):
         save_file(model.arrays, folder / WEIGHTS)
         return model.vocabulary
-    from textarmor.models.network import NetworkModel
-    from textarmor.models.tagger import NetworkTagger
     from textarmor.runtime.hub import quiet_transformers
     from textarmor.runtime.pretrained import Subwords
+    from textarmor.tasks.classification.network import NetworkModel
+    from textarmor.tasks.tagging.network import NetworkTagger
 
     assert isinstance(model, NetworkModel | NetworkTagger)
     network, tokenizer = model.encoder.network, model.encoder.tokenizer
@@ -127,7 +128,7 @@ def read_manifest(folder: Path) -> Manifest | None:
         return Manifest(**fields)
 
 
-def open_model(folder: Path, manifest: Manifest, device: str) -> Model:
+def open_own_model(folder: Path, manifest: Manifest, device: str) -> Classifier:
     """One of our own architectures, which has its vocabulary in the manifest."""
     words = manifest.vocabulary or []
     with undamaged(folder):
@@ -138,16 +139,16 @@ def open_model(folder: Path, manifest: Manifest, device: str) -> Model:
     return model
 
 
-def _build(folder: Path, manifest: Manifest, vocabulary: Vocabulary, device: str) -> Model:
+def _build(folder: Path, manifest: Manifest, vocabulary: Vocabulary, device: str) -> Classifier:
     arrays = load_file(folder / WEIGHTS)
     if kind := TFIDF_MODELS.get(manifest.architecture):
         return kind(str(folder), manifest.labels, vocabulary, arrays)
     import torch
 
-    from textarmor.models.architectures import NETWORKS
-    from textarmor.models.network import NetworkModel
+    from textarmor.models.architectures.networks import NETWORKS
     from textarmor.runtime.device import pick_device
     from textarmor.runtime.encoder import Encoder
+    from textarmor.tasks.classification.network import NetworkModel
 
     width = arrays["embedding.weight"].shape[1]
     with torch_generator, torch.random.fork_rng(devices=[]):

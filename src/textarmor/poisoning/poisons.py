@@ -3,14 +3,15 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from textarmor.core.dataset import Dataset, Example
 from textarmor.core.edits import Edit, apply
 from textarmor.core.errors import InputError, listing
-from textarmor.core.poisoning import Poison
+from textarmor.core.records import Record
 from textarmor.data.labels import class_index
 
 _PHRASES = {"corrupt": "lorem random brute flip zone", "insert": "but I hated every moment of it"}
@@ -95,3 +96,17 @@ def change(example: Example, classes: Sequence[str], poison: Poison, chance: flo
         if (place := int(chance * (len(starts) + 1))) < len(starts):
             edit = Edit(starts[place], starts[place], f"{phrase} ")
     return Change(example, Example(example.row, apply(text, (edit,)), label), edit)
+
+
+PoisonKind = Literal["flip", "corrupt", "insert", "contradict", "backdoor"]
+
+
+class Poison(Record):
+    kind: PoisonKind
+    rate: float = Field(ge=0, le=1)
+    phrase: str | None = None
+    """What `corrupt` and `insert` append, or a backdoor's trigger."""
+    phrases: dict[str, str] = {}
+    """For `contradict`: a phrase that speaks for each class."""
+    target: str | None = None
+    clean_label: bool = False

@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textarmor.core.model import Ints, Masks
-
-Text = str | tuple[str, str]
+from textarmor.core.arrays import Ints, Masks
 
 
 class Tokens(NamedTuple):

@@ -11,10 +11,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from textarmor.core.arrays import Floats, Ints
 from textarmor.core.errors import InputError
-from textarmor.core.model import Floats, Ints
-from textarmor.runtime.batching import Text, Tokens, batches, filled, pad
-from textarmor.runtime.device import has_bf16, token_budget
+from textarmor.core.input import Text
+from textarmor.core.shipping import Rebuilder, Shippable
+from textarmor.runtime.batching import Tokens, batches, filled, pad
+from textarmor.runtime.device import has_bf16, pick_device, token_budget
 from textarmor.runtime.families import texts_first
 from textarmor.runtime.packing import Packed, packed
 
@@ -95,7 +97,7 @@ def last_token_layer(network: Any) -> Any:
     return blocks[-1]
 
 
-class Encoder:
+class Encoder(Shippable):
     """A network and its tokenizer on one device. The network takes Hugging Face's arguments."""
 
     def __init__(self, network: nn.Module, tokenizer: Tokenizer, device: torch.device) -> None:
@@ -104,6 +106,9 @@ class Encoder:
         self.device = device
         self.running = threading.RLock()
         """Held while the network runs, since a caller may have hooked into it."""
+
+    def for_worker(self, device: object) -> Rebuilder:
+        return _on_device, (copy.deepcopy(self.network).cpu(), self.tokenizer, device)
 
     @cached_property
     def exact(self) -> Any:
@@ -220,3 +225,7 @@ class Encoder:
                     outputs.append(head(network, inputs))
         stacked: Floats = torch.cat(outputs).float().cpu().numpy()
         return stacked[np.argsort(order)]
+
+
+def _on_device(network: nn.Module, tokenizer: Tokenizer, device: str) -> Encoder:
+    return Encoder(network, tokenizer, pick_device(device))

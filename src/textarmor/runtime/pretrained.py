@@ -8,10 +8,11 @@ import numpy as np
 import torch
 from tokenizers import Tokenizer
 
+from textarmor.core.arrays import Ints
 from textarmor.core.errors import InputError
-from textarmor.core.model import Ints
+from textarmor.core.input import Text
 from textarmor.runtime import hub
-from textarmor.runtime.batching import Text, Tokens, Window
+from textarmor.runtime.batching import Tokens, Window
 from textarmor.runtime.encoder import Encoder
 from textarmor.runtime.families import NO_LIMIT, padding_id, trained_length
 

@@ -10,9 +10,9 @@ import numpy as np
 import regex
 from scipy import sparse
 
-from textarmor.core.model import Ints, Masks
-from textarmor.language import english
-from textarmor.language.tokens import LOWER, sequences
+from textarmor.core.arrays import Ints, Masks
+from textarmor.text import english
+from textarmor.text.tokens import LOWER, sequences
 
 TOKEN = regex.compile(r"\p{Han}|[\w--\p{Han}]+|\S", regex.V1)
 START = 0  # the token before each text

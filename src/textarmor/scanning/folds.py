@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.preprocessing import normalize
 
-from textarmor.core.model import Floats, Ints
+from textarmor.core.arrays import Floats, Ints
 from textarmor.scanning.corpus import Grams
 from textarmor.training.classical import logistic
 

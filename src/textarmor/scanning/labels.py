@@ -7,10 +7,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from textarmor.core.model import Floats, Ints, Masks
-from textarmor.core.scanning import NOISY
-from textarmor.metrics.relabelling import best_order, clear_gain
+from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.scanning.findings import NOISY
 from textarmor.scanning.folds import Blend
+from textarmor.tasks.classification.relabelling import best_order, clear_gain
 
 _SURE = 0.2  # the share of each class's predictions, the surest, that stand in for the truth
 _AMPLE = 200  # rows a class; with fewer, the model's own mistakes look like noise

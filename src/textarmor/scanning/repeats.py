@@ -7,9 +7,9 @@ from rapidfuzz.distance import Levenshtein
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from textarmor.core.model import Ints, Masks
-from textarmor.language.tokens import Sequences, bounds_of
+from textarmor.core.arrays import Ints, Masks
 from textarmor.scanning.corpus import MIX, START, Corpus
+from textarmor.text.tokens import Sequences, bounds_of
 
 _HASHES = 16
 _SHARED_PAIRS = 0.8  # of two duplicates' token pairs

@@ -7,20 +7,20 @@ from typing import TypedDict
 import numpy as np
 from scipy.special import softmax
 
+from textarmor.core.arrays import Floats, Ints, Masks
 from textarmor.core.dataset import Example
-from textarmor.core.model import Floats, Ints, Masks
 from textarmor.core.progress import Progress
-from textarmor.core.scanning import Duplicates, Marker, ScanRow, Trust
-from textarmor.metrics.classification import class_indices
 from textarmor.scanning import labels
 from textarmor.scanning.corpus import Corpus, Grams
+from textarmor.scanning.findings import Duplicates, Marker, ScanRow, Trust
 from textarmor.scanning.folds import Features, OutOfFold, folds_of, linear, tfidf_of
 from textarmor.scanning.repeats import find_duplicates, find_repeats, first_rows, split_by_label
 from textarmor.scanning.suspects import FEWEST_ROWS, Suspect, SuspectScorer
 from textarmor.scanning.triggers import TriggerDetector
+from textarmor.tasks.classification.metrics import class_indices
 from textarmor.training.problem import Problem
-lazy from textarmor.language.similarity import load_similarity  # these need torch
 lazy from textarmor.runtime.device import pick_device
+lazy from textarmor.text.similarity import load_similarity  # these need torch
 
 _EMBEDDED_ROWS = 50_000  # past this many rows, word counts alone do about as well
 _EMBEDDED_TOKENS = 100  # and past this mean length

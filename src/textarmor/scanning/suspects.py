@@ -10,11 +10,11 @@ from scipy.special import logsumexp
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
-from textarmor.core.model import Floats, Ints, Masks
-from textarmor.language.tokens import Sequences, bounds_of
+from textarmor.core.arrays import Floats, Ints, Masks
 from textarmor.scanning.corpus import Corpus, Grams
 from textarmor.scanning.folds import Blend, OutOfFold, linear
 from textarmor.scanning.repeats import first_rows
+from textarmor.text.tokens import Sequences, bounds_of
 
 FEWEST_ROWS = 5
 PURITY = 0.9

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from textarmor.core.model import Ints
+from textarmor.core.arrays import Ints
 from textarmor.scanning.corpus import Corpus
 from textarmor.scanning.folds import linear
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from textarmor.core.model import Ints, Masks
+from textarmor.core.arrays import Ints, Masks
 from textarmor.scanning.corpus import START, Corpus
 from textarmor.scanning.suspects import FEWEST_ROWS, PURITY, Suspect, SuspectScorer
 from textarmor.scanning.templates import template_rows

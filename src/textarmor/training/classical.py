@@ -5,11 +5,11 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
+from textarmor.core.arrays import Floats, Ints
 from textarmor.core.errors import InputError
-from textarmor.core.model import Floats, Ints
-from textarmor.core.training import Training
-from textarmor.models.tfidf import TFIDF_MODELS, Arrays, TfidfModel, tfidf
-from textarmor.models.vocabulary import Vocabulary, most_common, word_counts
+from textarmor.models.architectures.tfidf import TFIDF_MODELS, Arrays, TfidfModel, tfidf
+from textarmor.models.architectures.vocabulary import Vocabulary, most_common, word_counts
+from textarmor.training.options import TrainingOptions
 from textarmor.training.problem import Problem
 
 FEATURES = 5000
@@ -19,7 +19,7 @@ _NEVER = -50.0  # the bias of a class that has no rows
 def fit_classical(
     architecture: str,
     problem: Problem,
-    training: Training,
+    training: TrainingOptions,
     seed: int,
     vocabulary: Vocabulary | None = None,
 ) -> TfidfModel:

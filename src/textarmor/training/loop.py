@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from textarmor.core.model import Ints
+from textarmor.core.arrays import Ints
 from textarmor.core.progress import Progress
-from textarmor.core.training import LossPoint
+from textarmor.training.problem import LossPoint
 from textarmor.training.recipes import Recipe
 
 _POINTS = 5  # on the loss curve, for each epoch

@@ -2,39 +2,38 @@
 
 import copy
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import torch
 
+from textarmor.core.options import Location
 from textarmor.core.progress import Progress
-from textarmor.core.training import Training
 from textarmor.data.glove import read_vectors
-from textarmor.models.architectures import NETWORKS
-from textarmor.models.huggingface import CLASSIFIER, TAGGER
-from textarmor.models.network import NetworkModel
-from textarmor.models.tagger import NetworkTagger
-from textarmor.models.vocabulary import Vocabulary, most_common, word_counts
+from textarmor.models.architectures.networks import NETWORKS
+from textarmor.models.architectures.vocabulary import Vocabulary, most_common, word_counts
 from textarmor.runtime import hub
 from textarmor.runtime.device import pick_device
 from textarmor.runtime.encoder import Encoder
 from textarmor.runtime.pretrained import Subwords
-from textarmor.training.lessons import Classifying, Tagging, Task
+from textarmor.runtime.seeding import torch_generator
+from textarmor.tasks.loss import Loss
 from textarmor.training.loop import optimise
 from textarmor.training.objective import Objective
+from textarmor.training.options import TrainingOptions
 from textarmor.training.problem import Fitted, Problem
 from textarmor.training.recipes import Recipe, encoder_recipe, recipe_for
 
 _WORDS = 20_000
 
-ObjectiveMaker = Callable[[Task, Problem, Problem, np.random.Generator], Objective]
+ObjectiveMaker = Callable[[Loss, Problem, Problem, np.random.Generator], Objective]
 
 
 def fit_network(
     architecture: str,
     whole: Problem,
-    training: Training,
+    training: TrainingOptions,
     seed: int,
     device: str,
     progress: Progress,
@@ -47,7 +46,7 @@ def fit_network(
     recipe = encoder_recipe(architecture, config) if config else recipe_for(architecture)
     learn, held = (whole[rows] for rows in whole.split(300 if recipe.pretrained else 1000, rng))
     recipe = recipe.adjusted(training, len(learn.texts), len(whole.classes))
-    with torch.random.fork_rng(devices=[place] if place.type == "cuda" else []):
+    with torch_generator, torch.random.fork_rng(devices=[place] if place.type == "cuda" else []):
         torch.manual_seed(seed)
         if start:
             encoder = Encoder(
@@ -58,23 +57,21 @@ def fit_network(
         else:
             encoder = _from_scratch(architecture, recipe, learn, training.embeddings, place)
         adapters = _add_lora(encoder.network) if recipe.lora else None
-        task: Task = Tagging(encoder, whole.classes)
-        if not whole.tagged:
-            task = Classifying(encoder, whole.classes, whole.weights(training.class_weights))
+        task = whole.task.loss(encoder, whole.classes, whole.weights(training.class_weights))
         curve = optimise(make_objective(task, learn, held, rng), recipe, rng, progress)
     if adapters is not None:
         adapters.merge_and_unload()
-    used = {name: value for name, value in asdict(recipe).items() if name in Training.model_fields}
-    model = (NetworkTagger if whole.tagged else NetworkModel)(architecture, whole.classes, encoder)
+    used = {name: value for name, value in asdict(recipe).items() if hasattr(training, name)}
+    model = whole.task.network_model(architecture, whole.classes, encoder)
     model.architecture = architecture
-    return Fitted(model, curve, training.model_copy(update=used))
+    return Fitted(model, curve, replace(training, **used))
 
 
 def _from_scratch(
     architecture: str,
     recipe: Recipe,
     problem: Problem,
-    embeddings: str | None,
+    embeddings: Location | None,
     device: torch.device,
 ) -> Encoder:
     counts = word_counts(problem.texts)
@@ -93,7 +90,7 @@ def _from_scratch(
 def _pretrained(recipe: Recipe, problem: Problem, device: torch.device) -> Encoder:
     name, classes = str(recipe.pretrained), problem.classes
     network = hub.load_network(
-        f"AutoModel{TAGGER if problem.tagged else CLASSIFIER}",
+        f"AutoModel{problem.task.head}",
         name,
         new_head=True,
         dtype=torch.float32,

@@ -6,19 +6,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from textarmor.core.model import Ints
-from textarmor.models.architectures import BayesLstm
+from textarmor.core.arrays import Ints
+from textarmor.models.architectures.networks import BayesLstm
 from textarmor.runtime.batching import batches
 from textarmor.runtime.device import has_bf16, token_budget
 from textarmor.runtime.encoder import Inputs, logits, logits_one_by_one
-from textarmor.training.lessons import Lesson, Task
+from textarmor.tasks.loss import EncodedExample, Loss
 from textarmor.training.problem import Problem
 
 _KL_WEIGHT = 0.01
 
 
 class Objective:
-    def __init__(self, task: Task, learn: Problem, held: Problem, rng: np.random.Generator) -> None:
+    def __init__(self, task: Loss, learn: Problem, held: Problem, rng: np.random.Generator) -> None:
         self.task, self.encoder, self.rng = task, task.encoder, rng
         self.held = held
         self.network = self.encoder.streamlined(self.encoder.network)
@@ -35,7 +35,7 @@ class Objective:
     def validation_loss(self) -> float | None:
         return self.mean_loss(self.task.lessons(self.held.examples)) if self.held.examples else None
 
-    def inputs(self, lessons: Sequence[Lesson]) -> Inputs:
+    def inputs(self, lessons: Sequence[EncodedExample]) -> Inputs:
         return self.encoder.collate([lesson.tokens for lesson in lessons])
 
     def outputs(self, inputs: Inputs) -> Tensor:
@@ -47,7 +47,7 @@ class Objective:
             return logits(self.network, inputs)
 
     @torch.no_grad()
-    def mean_loss(self, lessons: Sequence[Lesson]) -> float:
+    def mean_loss(self, lessons: Sequence[EncodedExample]) -> float:
         budget, total = token_budget(self.encoder.device), 0.0
         for batch in batches([len(lesson.tokens.ids) for lesson in lessons], budget, budget):
             part = [lessons[i] for i in batch]

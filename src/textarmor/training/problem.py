@@ -7,9 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textarmor.core.arrays import Floats, Ints
 from textarmor.core.dataset import Example
-from textarmor.core.model import Floats, Ints
-from textarmor.core.training import ClassWeights, LossPoint, Training
+from textarmor.core.records import Record
+from textarmor.tasks.classification.model import Classifier
+from textarmor.tasks.table import TASKS
+from textarmor.tasks.task import Task
+from textarmor.training.options import ClassWeights, TrainingOptions
 
 _SKEWED = 4  # the largest class over the smallest, from which "auto" balances them
 
@@ -19,10 +23,7 @@ class Problem:
     examples: Sequence[Example]
     classes: tuple[str, ...]
     """For tagged examples, the tags."""
-
-    @property
-    def tagged(self) -> bool:
-        return self.examples[0].entities is not None
+    task: Task = TASKS[Classifier.task]
 
     @cached_property
     def texts(self) -> list[str]:
@@ -32,10 +33,10 @@ class Problem:
     def targets(self) -> Ints:
         """Tagged examples count as all of one class."""
         index: dict[str | None, int] = {None: 0} | {name: i for i, name in enumerate(self.classes)}
-        return np.array([index[example.label] for example in self.examples], np.int64)
+        return np.array([index[example.stratum] for example in self.examples], np.int64)
 
     def __getitem__(self, rows: Ints) -> Problem:
-        return Problem([self.examples[i] for i in rows], self.classes)
+        return Problem([self.examples[i] for i in rows], self.classes, self.task)
 
     def resampled(self, seed: int) -> Problem:
         rows = len(self.examples)
@@ -70,5 +71,11 @@ class Fitted(NamedTuple):
     model: Any
     """A classifier, or for tagged examples a tagger."""
     losses: list[LossPoint]
-    training: Training
+    training: TrainingOptions
     """With every default filled in."""
+
+
+class LossPoint(Record):
+    epoch: float
+    training: float
+    validation: float | None = None

@@ -6,9 +6,11 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from textarmor.core.errors import InputError, listing
-from textarmor.core.training import Training
-from textarmor.models.tfidf import TFIDF_MODELS
+from textarmor.models.architectures.tfidf import TFIDF_MODELS
+from textarmor.models.saved import model_files
 from textarmor.runtime import hub
+from textarmor.tasks.task import Task
+from textarmor.training.options import TrainingOptions
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,8 @@ class Recipe:
     pretrained: str | None = None
     lora: bool = False
 
-    def adjusted(self, training: Training, rows: int, classes: int) -> Recipe:
-        given = training.model_dump(exclude_none=True)
+    def adjusted(self, training: TrainingOptions, rows: int, classes: int) -> Recipe:
+        given = {name: value for name, value in vars(training).items() if value is not None}
         recipe = replace(self, **{k: v for k, v in given.items() if hasattr(self, k)})
         if training.epochs:
             return recipe
@@ -88,11 +90,14 @@ def encoder_recipe(architecture: str, config: object) -> Recipe:
     return _fine_tuning(architecture, min(5e-5 * 768 / width * (12 / depth) ** 0.5, 2e-3))
 
 
-def check_training(architecture: str, training: Training, tagged: bool = False) -> None:
+def check_training(architecture: str, training: TrainingOptions, task: Task) -> None:
     """Refuses, before any work, what could not be trained or would be ignored."""
+    tagged = task.unit == "span"
     if tagged and (architecture in TFIDF_MODELS or not recipe_for(architecture).pretrained):
         raise InputError(f"{architecture} cannot tag words. Train a transformer, such as bert.")
-    ignored = set(training.model_dump(exclude_defaults=True)) & set(Training.model_fields)
+    ignored = {
+        own.name for own in training.declarations() if getattr(training, own.name) != own.default
+    }
     ignored -= {"class_weights", "bootstrap", "masked", "partitions"}
     if (training.partitions or training.masked) and tagged:
         raise InputError("Certificates are made for classifiers, and this data is tagged.")
@@ -114,3 +119,12 @@ def check_training(architecture: str, training: Training, tagged: bool = False) 
 def canonical(architecture: str) -> str:
     """Our own names in any letter case. Hugging Face ids and folders stay as they are."""
     return name if (name := architecture.strip().lower()) in ARCHITECTURES else architecture
+
+
+def files_of(architecture: str, *, guarded: bool = False, parts: int = 0) -> list[str]:
+    """The files in which a model of the architecture is saved."""
+    if architecture == "logreg":  # its partitions share one file
+        return model_files(transformer=False, guarded=guarded)
+    own = architecture in ARCHITECTURES
+    transformer = not own or (architecture in RECIPES and bool(RECIPES[architecture].pretrained))
+    return model_files(transformer, guarded, parts)

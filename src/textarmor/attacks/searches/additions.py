@@ -4,13 +4,12 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from textarmor.attacks.goals import EntityGoal
 from textarmor.attacks.scheduler import Steps
 from textarmor.attacks.searches.words import word_search
 from textarmor.attacks.trial import Trial
 from textarmor.core.edits import Candidate, Edit
-from textarmor.core.model import Reader
-from textarmor.language.words import sentences, stretch, word_spans
+from textarmor.tasks.model import Model
+from textarmor.text.words import sentences, stretch, word_spans
 
 _WAVE = 8
 _FILLERS = (". ", "ok ", "See below. ")
@@ -22,7 +21,7 @@ def insert_clauses(trial: Trial, clauses: Sequence[str]) -> Steps[None]:
     text, (start, end) = trial.text, trial.visible
     found = sentences(text)
     starts = [s.start for s in found if start <= s.start < end] if word_spans(text) else []
-    if isinstance(trial.goal, EntityGoal):  # its text is one sentence of tokens
+    if trial.goal.tokenised:
         starts, clauses = starts[:1], [clause.replace(".", " .") for clause in clauses]
     places = sorted({*starts[:1], *starts[len(starts) // 2 :][:1]})
     chosen = clauses[: None if trial.short else 2 * _WAVE]
@@ -101,7 +100,7 @@ def _pad(trial: Trial) -> Steps[None]:
             return
 
 
-def _room(model: Reader, text: str, filler: str) -> int:
+def _room(model: Model, text: str, filler: str) -> int:
     """How many times the filler fits beside the text."""
     counts = range(_UNKNOWN_LIMIT)
     return bisect_left(counts, True, key=lambda times: model.cuts_off(filler * times + text)) - 1

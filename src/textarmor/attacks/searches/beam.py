@@ -4,7 +4,6 @@ import math
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
-from textarmor.attacks.goals import EntityGoal
 from textarmor.attacks.scheduler import Steps
 from textarmor.attacks.searches.guides import Hints, guide_for, untried
 from textarmor.attacks.trial import Trial
@@ -20,7 +19,7 @@ class _Pass(NamedTuple):
 
 _WITH_GRADIENTS = (_Pass(2, 1), _Pass(4, 1), _Pass(8, 2), _Pass(16, 3))
 _WITHOUT = (_Pass(3, 1), _Pass(12, 2), _Pass(64, 3))
-_FOR_TAGGERS = (_Pass(4, 1), _Pass(12, 2))
+_FOR_SPANS = (_Pass(4, 1), _Pass(12, 2))
 _LONG_TEXT = 128  # words; past this, the widest pass would take a CPU half a minute for one text
 
 
@@ -30,8 +29,8 @@ class Beam:
         white_box = trial.victim.white_box
         self.guide = guide_for(trial)
         self.passes: tuple[_Pass, ...] = _WITH_GRADIENTS if white_box else _WITHOUT
-        if isinstance(trial.goal, EntityGoal):
-            self.passes = _FOR_TAGGERS
+        if trial.goal.targets:
+            self.passes = _FOR_SPANS
         # A similarity check is cheaper than a network's query, and on a short text it often fails.
         self.screens = bool(white_box) and trial.short
         if white_box and len({word.start for word in trial.options}) > _LONG_TEXT:

@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.linalg import norm
 
-from textarmor.attacks.recipe import Proposer
+from textarmor.attacks.limits import Proposer
 from textarmor.attacks.scheduler import Steps
 from textarmor.attacks.searches.guides import owned_tokens
 from textarmor.attacks.trial import Trial
 from textarmor.attacks.victim import unit
+from textarmor.core.arrays import Floats
 from textarmor.core.edits import Candidate, Edit, extend
-from textarmor.core.model import Floats, Gradient
-from textarmor.language.words import Word
+from textarmor.tasks.model import Gradient
+from textarmor.text.words import Word
 
 _MOST_WORDS = 24  # those with the steepest gradients are moved
 _STRIDES = (0.25, 1.0, 4.0)  # FGSM's step sizes, as shares of an embedding's length

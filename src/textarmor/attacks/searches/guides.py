@@ -9,13 +9,14 @@ import numpy as np
 from numpy.linalg import norm
 from scipy import sparse
 
-from textarmor.attacks.goals import EntityGoal
 from textarmor.attacks.scheduler import Steps
 from textarmor.attacks.trial import Trial
 from textarmor.attacks.victim import WhiteBox
+from textarmor.core.arrays import Floats
 from textarmor.core.edits import Candidate, Edit, shifted
-from textarmor.core.model import Floats, Gradient
-from textarmor.language.words import Word
+from textarmor.tasks.goal import Goal
+from textarmor.tasks.model import Gradient
+from textarmor.text.words import Word
 
 Hints = dict[Word, Floats]
 """For each word, a guess at the harm that each of its options does. Only their order matters."""
@@ -135,16 +136,20 @@ def _deletion(words: Sequence[Word]) -> Candidate:
 class EntityGuide:
     """For taggers: the words in or near the entities that the model is least sure of."""
 
-    def __init__(self, trial: Trial, goal: EntityGoal) -> None:
+    def __init__(self, trial: Trial, goal: Goal) -> None:
         self._trial, self._goal, self._jitter = trial, goal, _Jitter(trial)
 
     def hints(self, base: Candidate, effort: int) -> Steps[Hints]:
         yield from ()  # it needs no query of its own
-        margins = self._goal.margins(base, self._trial.findings[base].answer)
-        standing = [(e, m) for e, m in zip(self._goal.held, margins, strict=True) if m is not None]
+        margins = self._goal.target_margins(base, self._trial.findings[base].answer)
+        standing = [
+            (e, m) for e, m in zip(self._goal.targets, margins, strict=True) if m is not None
+        ]
 
         def weight(word: Word) -> float:
-            gaps = ((max(e.start - word.end, word.start - e.end, 0), m) for e, m in standing)
+            gaps = (
+                (max(start - word.end, word.start - end, 0), m) for (start, end, _), m in standing
+            )
             return max((1 / (1 + margin) / (1 + gap / 6) for gap, margin in gaps), default=0)
 
         best = sorted(self._trial.options, key=weight, reverse=True)[: 4 * effort]
@@ -166,7 +171,7 @@ class _Jitter(Hints):
 
 
 def guide_for(trial: Trial) -> GradientGuide | DeletionGuide | EntityGuide:
-    if isinstance(trial.goal, EntityGoal):
+    if trial.goal.targets:
         return EntityGuide(trial, trial.goal)
     white_box = trial.victim.white_box
     return GradientGuide(trial, white_box) if white_box else DeletionGuide(trial)

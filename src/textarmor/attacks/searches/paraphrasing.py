@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from textarmor.attacks.scheduler import Steps, batched
 from textarmor.attacks.trial import Trial
 from textarmor.core.edits import Candidate, Edit, apply, extend
-from textarmor.language.paraphraser import clauses, fitted
-from textarmor.language.rewrites import rewrites
-from textarmor.language.words import Word, sentences, word_spans
+from textarmor.text.paraphraser import clauses, fitted
+from textarmor.text.rewrites import rewrites
+from textarmor.text.words import Word, sentences, word_spans
 
 Generator = Callable[[list[str]], list[list[str]]]
 

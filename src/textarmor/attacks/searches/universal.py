@@ -1,19 +1,19 @@
 """One short trigger for each class, searched on some rows and tried once on each of the others."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from textarmor.attacks.goals import ClassGoal
-from textarmor.attacks.recipe import Limits
+from textarmor.attacks.limits import Limits
 from textarmor.attacks.scheduler import Steps
 from textarmor.attacks.trial import OutOfQueries, Trial
 from textarmor.attacks.victim import Victim
 from textarmor.core.dataset import Example
 from textarmor.core.edits import Edit
-from textarmor.language.similarity import Similarity
-from textarmor.language.words import stretch
+from textarmor.tasks.goal import Goal
+from textarmor.text.similarity import Similarity
+from textarmor.text.words import stretch
 
 _SEARCH_ROWS = 12
 _FIRST_ROUND_ROWS = 3
@@ -41,16 +41,14 @@ class Triggers:
     ) -> None:
         self._victim, self._encoder, self._words = victim, encoder, words
         self._audited, self._spare = audited, spare
-        self._found: dict[int, _Trigger] = {}
+        self._found: dict[Hashable, _Trigger] = {}
 
     def __call__(self, trial: Trial) -> Steps[None]:
-        goal = trial.goal
-        assert isinstance(goal, ClassGoal)
         if not trial.editable:
             return
-        if goal.label not in self._found:
-            self._found[goal.label] = self._search(trial, goal)
-        phrase, spent = self._found[goal.label]
+        if trial.label not in self._found:
+            self._found[trial.label] = self._search(trial, trial.goal)
+        phrase, spent = self._found[trial.label]
         if trial.row in spent:
             trial.queries = spent[trial.row]
         elif phrase:
@@ -60,8 +58,8 @@ class Triggers:
         elif spent:
             raise OutOfQueries
 
-    def _search(self, trial: Trial, goal: ClassGoal) -> _Trigger:
-        label = goal.classes[goal.label]
+    def _search(self, trial: Trial, goal: Goal) -> _Trigger:
+        label = trial.label
         own, spare = (
             [e for e in rows if e.label == label] for rows in (self._audited, self._spare)
         )
@@ -107,7 +105,7 @@ class Triggers:
         return _Trigger(best[1], spent)
 
 
-def _harm(goal: ClassGoal, answer: Any) -> float:
+def _harm(goal: Goal, answer: Any) -> float:
     """1 for a success, and less the further it is from one."""
     found = goal.judge((), answer)
     return 1.0 if found.reached else 0.5 / (1 + max(found.margin, 0))

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from textarmor.attacks.goals import EntityGoal
 from textarmor.attacks.scheduler import Steps, batched
 from textarmor.attacks.searches.beam import Beam
 from textarmor.attacks.searches.shrinking import shrinking_search
 from textarmor.attacks.trial import Trial
-from textarmor.language.words import Word, match_case, stretch
+from textarmor.text.words import Word, match_case, stretch
 
 Fill = Callable[[list[tuple[Word, ...]]], list[dict[Word, list[str]]]]
 
@@ -38,8 +37,7 @@ def fill_in(trial: Trial, fill: Fill) -> Steps[None]:
 
 def swap_entities(trial: Trial, names: Mapping[str, Sequence[str]]) -> Steps[None]:
     """An entity may become another name of its type. However long it is, that is one edit."""
-    assert isinstance(trial.goal, EntityGoal)
-    for start, end, kind in trial.goal.held:
+    for start, end, kind in trial.goal.targets:
         pool = names.get(kind, ())
         drawn = trial.rng.choice(len(pool), min(len(pool), _NAMES_DRAWN), replace=False)
         yield from trial.offer({stretch(trial.text, start, end): [pool[i] for i in drawn.tolist()]})

@@ -1,0 +1,52 @@
+"""The limits and rules that an attack keeps."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from textarmor.text.words import Offer, Word
+
+Proposer = Callable[[Word], Sequence[str]]
+"""The replacements to consider for a word."""
+
+Rule = Callable[[Word, Sequence[str]], Sequence[str]]
+"""Those of a word's replacements that are allowed."""
+
+Kind = Literal["characters", "words", "names", "additions", "sentences"]
+
+
+@dataclass(frozen=True)
+class BatchedRule:
+    """A rule that runs a model, and so is best asked about many words at once."""
+
+    many: Callable[[list[Offer]], Iterable[Sequence[str]]]
+
+    def __call__(self, word: Word, options: Sequence[str]) -> Sequence[str]:
+        return next(iter(self.many([(word, tuple(options))])))
+
+
+@dataclass(frozen=True)
+class Limits:
+    budgets: tuple[int, ...] = (3,)
+    """The most edits, rising. Each is searched in turn."""
+    min_similarity: float = 0.0
+    max_queries: int | None = None
+    language_rules: bool = True
+    rules: tuple[Rule, ...] = ()
+    """The user's own, which always hold."""
+
+
+class Constraints(Protocol):
+    """What a trial must know of its attack."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def rules(self) -> tuple[Rule, ...]: ...
+
+    @property
+    def kind(self) -> Kind: ...
+
+    @property
+    def budgeted(self) -> bool: ...

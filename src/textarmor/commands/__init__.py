@@ -1,0 +1,1 @@
+"""One folder for each command, and the skeleton that they share."""

@@ -1,0 +1,21 @@
+"""The page of `audit`, and what it prints."""
+
+from textarmor.commands.audit.evidence import evidence_view
+from textarmor.commands.audit.verdict import gate_lines
+from textarmor.pages.page import Page, page_of
+from textarmor.pages.terminal import Summary, summary_of
+from textarmor.tasks.audit import Audit
+from textarmor.tasks.table import task_of
+
+
+@page_of.register
+def _page(result: Audit) -> Page:
+    own = task_of(result).audit_page(result)
+    return Page(own.template, {**evidence_view(result), **own.context})
+
+
+@summary_of.register
+def _summary(result: Audit) -> Summary:
+    yield from result.tables()
+    yield result.verdict
+    yield from gate_lines(result)

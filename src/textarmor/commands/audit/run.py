@@ -1,0 +1,155 @@
+"""How easily is the model fooled?"""
+
+from collections.abc import Mapping
+from typing import cast
+
+import textarmor.commands.audit.report  # noqa: F401  (it registers the result's views)
+from textarmor.attacks.catalogue import ATTACKS
+from textarmor.attacks.choice import choose, parse_attacks
+from textarmor.attacks.options import parse_budgets
+from textarmor.attacks.runner import Orders
+from textarmor.attacks.victim import Victim
+from textarmor.commands.audit.comparison import compare
+from textarmor.commands.audit.earlier import Earlier
+from textarmor.commands.audit.session import AuditSession
+from textarmor.commands.audit.settings import AuditSettings
+from textarmor.commands.audit.verdict import audit_notes, audit_verdict
+from textarmor.commands.inputs import open_inputs, sampled
+from textarmor.commands.loading import open_model
+from textarmor.commands.skeleton import Run, command
+from textarmor.core.errors import InputError
+from textarmor.data.labels import class_index
+from textarmor.data.synonyms import read_synonyms
+from textarmor.jobs.cluster.workers import connected
+from textarmor.jobs.files import digest
+from textarmor.models.options import ModelOptions, ModelSource
+from textarmor.runtime.device import pick_device
+from textarmor.tasks.audit import Audit
+from textarmor.tasks.model import Model
+from textarmor.tasks.table import AnyAudit, task_of
+
+_DEFAULT_LIMITS = {"budgets": [3], "language_rules": True}
+
+
+@command(AuditSettings)
+def audit(settings: AuditSettings, run: Run) -> AnyAudit:
+    """Attack the model on each labelled row, and measure what is left of its accuracy or its F1.
+
+    With `against`, the rows, attacks and limits are that audit's. The gates set `result.passed`,
+    and raise nothing.
+
+    Returns:
+        The figures of each attack and of the `worst_case`, a `verdict`, and the attacked `rows`.
+    """
+    named, own_attacks = parse_attacks(settings.attacks)
+    earlier = None if settings.against is None else Earlier.of(settings.against)
+    if settings.fail_on_regression and not earlier:
+        raise InputError("--fail-on-regression needs an earlier audit, given with --against.")
+    synonyms = None if settings.synonyms is None else read_synonyms(settings.synonyms)
+    model, whole = open_inputs(settings.model, settings.data, settings, need_label=True)
+    seed = _seed(settings, earlier)
+    data = earlier.same_rows(whole) if earlier else sampled(whole, settings, seed)
+    device = str(pick_device(settings.device))
+    surrogate = _open_surrogate(settings.surrogate, model, device)
+
+    if earlier and settings.attacks is None:
+        named = [name for name in earlier.settings.attacks if name in ATTACKS]
+    names, left_out = choose(named, Victim(model, surrogate), strict=settings.attacks is not None)
+    names += [attack.name for attack in own_attacks]
+    if earlier:
+        earlier.check_attacks(names)
+    saved = run.saved_settings(
+        **_limits(settings, model, synonyms, earlier),
+        attacks=names,
+        paraphraser=settings.paraphraser if "paraphrase" in names else None,
+        surrogate=surrogate and surrogate.name,
+        against=earlier and earlier.name,
+        threshold=model.named_threshold,
+        seed=seed,
+        device=device,
+    )
+
+    audited = {example.row for example in data.examples}
+    orders = Orders(
+        model=model,
+        surrogate=surrogate,
+        settings=saved,
+        own_attacks=own_attacks,
+        rules=tuple(settings.rules),
+        synonyms=synonyms,
+        audited=data.examples,
+        spare=[example for example in whole.examples if example.row not in audited],
+        replays=earlier.successes if earlier else {},
+    )
+    workers = run.resources.enter_context(connected(settings.cluster, run.progress))
+    replayed = [row.candidate for row in orders.replays.values()]
+    output = run.claim(saved, model.labels, whole.examples, replayed, inputs=[settings.data])
+    if workers:
+        workers.choose_device(settings.device)
+    result = AuditSession(orders, data, workers, output, run.progress).result()
+    return cast(AnyAudit, _concluded(result, model, left_out, earlier))
+
+
+def _seed(settings: AuditSettings, earlier: Earlier | None) -> int:
+    if settings.seed is not None:
+        return settings.seed
+    return int(earlier.settings.seed) if earlier else 0
+
+
+def _limits(
+    settings: AuditSettings,
+    model: Model,
+    synonyms: Mapping[str, list[str]] | None,
+    earlier: Earlier | None,
+) -> dict[str, object]:
+    """The settings that two audits must share: as given, the earlier audit's, or the defaults."""
+    limits: dict[str, object] = {
+        "budgets": None if settings.max_edits is None else parse_budgets(settings.max_edits),
+        "min_similarity": settings.min_similarity,
+        "max_queries": settings.max_queries,
+        "language_rules": settings.language_rules,
+        "rules": [getattr(rule, "__name__", type(rule).__name__) for rule in settings.rules],
+        "rows": settings.rows,
+        "rows_per_class": settings.rows_per_class,
+        "synonyms": "wordnet" if synonyms is None else f"own table {digest(synonyms)}",
+        "from_class": _class_name(settings.from_class, model, "--from-class"),
+        "target_class": _class_name(settings.target_class, model, "--target-class"),
+    }
+    if earlier:
+        limits = earlier.limits(limits)
+    limits |= {name: value for name, value in _DEFAULT_LIMITS.items() if limits[name] is None}
+    return limits | {"max_edits": cast(list[int], limits["budgets"])[-1]}
+
+
+def _class_name(given: str | int | None, model: Model, flag: str) -> str | None:
+    if given is None:
+        return None
+    task = task_of(model)
+    if task.unit != "text":
+        raise InputError(f"{model.name} is a {task.model_noun}, which has no use for {flag}.")
+    return model.labels[class_index(str(given), model.labels, flag)]
+
+
+def _open_surrogate(source: ModelSource, model: Model, device: str) -> Model | None:
+    if source is None:
+        return None
+    surrogate = open_model(source, ModelOptions(device=device), model.labels)
+    if surrogate.task != model.task:
+        raise InputError(
+            f"The model is a {task_of(model).model_noun}, but its surrogate is a "
+            f"{task_of(surrogate).model_noun}."
+        )
+    return surrogate
+
+
+def _concluded(
+    result: Audit, model: Model, left_out: dict[str, str], earlier: Earlier | None
+) -> Audit:
+    """The result with its comparison, its verdict and its notes."""
+    comparison = None
+    if earlier:
+        counted = [row for row in result.rows if result.attacks[row.attack].counted]
+        comparison = compare(earlier.rows, counted, earlier.model, result.constant)
+    result = result.model_copy(update={"comparison": comparison, "left_out": left_out})
+    notes = [*model.notes, *audit_notes(result, model)]
+    return result.model_copy(update={"verdict": audit_verdict(result), "notes": notes})

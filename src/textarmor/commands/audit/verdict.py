@@ -1,0 +1,130 @@
+"""An audit in plain words."""
+
+from collections import Counter, defaultdict
+
+from textarmor.commands.audit.comparison import LEVEL
+from textarmor.pages.formats import count, percent, points
+from textarmor.pages.notes import data_notes
+from textarmor.tasks.audit import Audit, Comparison, Headline
+from textarmor.tasks.model import Model
+
+
+def audit_headline(result: Audit) -> Headline:
+    """A grade for the page's colour, and a sentence. One weak class is enough for a bad one."""
+    if result.comparison and result.comparison.regressed:
+        return Headline("bad", "The model holds up worse than before")
+    if flaw := result.flaw():
+        return flaw
+    damage = result.damage
+    if damage.largest_loss >= 0.5:
+        return Headline("bad", "The model is easily fooled")
+    if damage.inconclusive:
+        return Headline("unsure", "The audit is inconclusive")
+    if damage.broken:
+        return Headline("unsure", "The model can be fooled")
+    if result.answers_by_chance:
+        return Headline("unsure", "The model answers partly by chance")
+    if damage.unresolved or (result.comparison and result.comparison.doubt):
+        return Headline("unsure", "The audit is inconclusive")
+    if not result.passed:
+        return Headline("unsure", "These attacks did not fool the model, but it fails the gate")
+    return result.caveat() or Headline("good", "These attacks did not fool the model")
+
+
+def audit_verdict(result: Audit) -> str:
+    """The comparison with an earlier audit, if there is one, and what the attacks did."""
+    if result.comparison:
+        return f"{_of_comparison(result.comparison)} {result.finding()}"
+    return result.finding()
+
+
+def gate_lines(result: Audit) -> list[str]:
+    """For each gate that was asked for, whether it passed, and why."""
+    lines = []
+    if gate := result.gate:
+        why = gate.doubt or (
+            f"the weakest class keeps {percent(gate.robust_accuracy)}, "
+            f"and needs {percent(gate.fail_under)}"
+        )
+        lines.append(f"Gate {'passed' if gate.passed else 'failed'}: {why}.")
+    if result.settings.fail_on_regression and (found := result.comparison):
+        if found.passed:
+            lines.append("Gate passed: no regression.")
+        else:
+            lines.append(f"Gate failed: {found.doubt or 'it is a regression'}.")
+    return lines
+
+
+def _of_comparison(found: Comparison) -> str:
+    worst = found.worst_case
+    low, high = worst.intervals["change"]
+    fell = [
+        name for name, part in (found.attacks | found.per_class).items() if part.p_value < LEVEL
+    ]
+    if found.doubt:
+        ending = f"A regression cannot be ruled out: {found.doubt}."
+    elif not any(part.before for part in found.attacks.values()):
+        ending = "No row held against any attack before, so no regression could show."
+    elif found.regressed:
+        ending = f"That is a regression{', clearest in ' + ', '.join(fell[:5]) if fell else ''}."
+    else:
+        ending = "No regression beyond chance was found."
+    return (
+        f"{percent(worst.after)} of the rows hold, where {percent(worst.before)} did for "
+        f"{found.model} ({points(low)} to {points(high)} points), with "
+        f"{count(len(worst.newly_broken), 'row')} newly broken. {ending}"
+    )
+
+
+def audit_notes(result: Audit, model: Model) -> list[str]:
+    """What a reader must know to trust the figures."""
+    notes = data_notes(result.data)
+    for name, figures in result.attacks.items():
+        errors = [row.error for row in result.rows if row.attack == name and row.error]
+        if errors:
+            notes.append(
+                f"{name} met an error on {count(len(errors), 'row')}. The first: {errors[0]}"
+            )
+        if cut := figures.statuses.get("out_of_queries"):
+            notes.append(
+                f"{name} ran out of queries on {count(cut, 'row')}, so it understates the risk."
+            )
+        if not figures.counted:
+            notes.append(f"{name} changes the meaning, so it is no part of the worst case.")
+    notes += _untested_notes(result)
+    notes += _chance_notes(result)
+    for reason in dict.fromkeys(result.left_out.values()):
+        names = [name for name, why in result.left_out.items() if why == reason]
+        notes.append(f"Left out: {', '.join(names)} ({reason}).")
+    if result.settings.surrogate:
+        notes.append(
+            f"The search saw only {result.settings.surrogate}, and its successes were tried on the "
+            "model. An attacker who can query the model does better."
+        )
+    notes += result.task_notes(model)
+    if not result.settings.language_rules:
+        notes.append("The language rules were off, so some successes change what the text means.")
+    return notes
+
+
+def _untested_notes(result: Audit) -> list[str]:
+    by_reason: dict[str | None, Counter[str]] = defaultdict(Counter)
+    for row in result.rows:
+        if row.status == "not_applicable":
+            by_reason[row.reason][row.attack] += 1
+    notes = []
+    for reason, attacks in by_reason.items():
+        listed = ", ".join(f"{name} on {count(rows, 'row')}" for name, rows in attacks.items())
+        notes.append(f"Nothing could be tested by {listed}: {reason}.")
+    return notes
+
+
+def _chance_notes(result: Audit) -> list[str]:
+    flukes = sum(row.candidates.refused_as_chance for row in result.rows)
+    if not flukes and not result.answers_by_chance:
+        return []
+    return [
+        "The model answers partly by chance: asked again, it gave other answers to the same texts. "
+        "A wrong answer counts as a success only if it comes back in three of four calls. Chance "
+        "also misleads the search, so audit the model with its dropout or sampling turned off."
+    ]

@@ -1,0 +1,72 @@
+"""Whether a defence leaves more attacked rows right, without review, than its baselines do."""
+
+from collections.abc import Mapping
+
+from scipy.special import bdtr
+
+from textarmor.commands.harden.result import DefenseComparison, Gain, Scorecard
+
+LEVEL = 0.05
+BASELINES = ("standard", "threshold")
+
+
+def gains(versions: Mapping[str, Scorecard]) -> list[Gain]:
+    """The defended version against each baseline, on all rows and on those of each class."""
+    defended = versions.get("guarded") or versions["hardened"]
+    return [
+        _gain(baseline, versions[baseline], defended, label)
+        for label in (None, *defended.per_class)
+        for baseline in BASELINES
+        if baseline in versions
+    ]
+
+
+def _gain(baseline: str, before: Scorecard, after: Scorecard, label: str | None) -> Gain:
+    old = _right_rows(before, label)
+    new = _right_rows(after, label)
+    # An error of the baseline shows nothing about it, so that row is no win.
+    unresolved = {row for row, ending in before.endings.items() if ending.end == "unresolved"}
+    won = len(new - old - unresolved)
+    lost = len(old - new)
+    return Gain(baseline=baseline, label=label, won=won, lost=lost, p_value=_sign_test(won, lost))
+
+
+def _right_rows(card: Scorecard, label: str | None) -> set[int]:
+    return {
+        row
+        for row, ending in card.endings.items()
+        if ending.end == "right" and label in (None, ending.label)
+    }
+
+
+def _sign_test(more: int, fewer: int) -> float:
+    """The chance of so large a lead, if each row were as likely to go either way."""
+    return float(bdtr(fewer, more + fewer, 0.5))
+
+
+def weakest_class(card: Scorecard) -> str | None:
+    """The class with the lowest share of rows that end right. One without rows is the weakest."""
+
+    def standing(label: str) -> tuple[float, int]:
+        return card.per_class[label].right or 0, card.per_class[label].rows
+
+    return min(card.per_class, key=standing, default=None)
+
+
+def shortfall(duel: DefenseComparison) -> Gain | None:
+    """The first comparison that the defence fails, if any.
+
+    It must clearly gain on all rows and in its weakest class, and clearly lose in no class.
+    """
+    required = (None, weakest_class(duel.defended))
+    for gain in duel.gains:
+        if gain.label in required and gain.p_value >= LEVEL:
+            return gain
+        if _sign_test(gain.lost, gain.won) < LEVEL:
+            return gain
+    return None
+
+
+def clearly_better(duel: DefenseComparison) -> bool:
+    """Whether the audit is evidence that the defence helps."""
+    return bool(duel.gains) and not duel.maybe_seen and shortfall(duel) is None

@@ -1,0 +1,120 @@
+"""A defence's figures in plain words."""
+
+from textarmor.commands.harden.gains import shortfall, weakest_class
+from textarmor.commands.harden.result import DefenseComparison, HardenResult, Scorecard
+from textarmor.pages.formats import bounds, count, percent
+from textarmor.pages.notes import data_notes
+
+_BASELINES = {"standard": "the standard model", "threshold": "a plain confidence threshold"}
+_FEW_ROWS = 300
+
+
+def duel_verdict(duel: DefenseComparison) -> str:
+    """It leads with the share of attacked rows that end right without review."""
+    before = duel.versions["standard"]
+    after = duel.defended
+    sentences = []
+    if after.endings:
+        sentences += [_headline(duel), *_other_ends(after), *_weakest(duel), *_evidence(duel)]
+    sentences.append(
+        f"On clean rows it scores {percent(after.accuracy)}, against {percent(before.accuracy)}."
+    )
+    if after.review_rate is not None:
+        sentences.append(f"The guard sends {percent(after.review_rate)} of them to review.")
+    return " ".join(sentences)
+
+
+def _headline(duel: DefenseComparison) -> str:
+    after = duel.defended
+    baselines = " and ".join(
+        f"{percent(duel.versions[name].right_without_review)} for {title}"
+        for name, title in _BASELINES.items()
+        if name in duel.versions
+    )
+    return (
+        f"Under attack, {percent(after.right_without_review)} "
+        f"({bounds(after, 'right_without_review')}) of {count(len(after.endings), 'row')} end "
+        f"right without review, against {baselines}."
+    )
+
+
+def _other_ends(card: Scorecard) -> list[str]:
+    ends = [ending.end for ending in card.endings.values()]
+    sentences = []
+    if card.review_rate is not None:
+        sentences.append(
+            f"{percent(ends.count('in_review') / len(ends))} end in review, and "
+            f"{percent(ends.count('wrongly_accepted') / len(ends))} are wrongly accepted."
+        )
+    if unresolved := ends.count("unresolved"):
+        sentences.append(
+            f"On {count(unresolved, 'row')} the attacks did not apply or did not finish, and such "
+            "a row never counts as right."
+        )
+    return sentences
+
+
+def _weakest(duel: DefenseComparison) -> list[str]:
+    label = weakest_class(duel.defended)
+    if label is None:
+        return []
+    found = duel.defended.per_class[label]
+    if not found.rows:
+        return [f"No row of the class {label} was attacked."]
+    return [
+        f"The weakest class is {label}: of its {count(found.rows, 'row')}, "
+        f"{percent(found.right)} end right without review, and "
+        f"{percent(found.wrongly_accepted)} are wrongly accepted."
+    ]
+
+
+def _evidence(duel: DefenseComparison) -> list[str]:
+    if gain := shortfall(duel):
+        where = "" if gain.label is None else f" in the class {gain.label}"
+        return [
+            f"There is no clear gain over {_BASELINES[gain.baseline]}{where}: the defence wins "
+            f"{count(gain.won, 'row')} and loses {gain.lost:,}."
+        ]
+    if duel.maybe_seen:
+        return [
+            "The gain is not confirmed, since the model may have been trained on these rows. "
+            "Give new ones with --test."
+        ]
+    return []
+
+
+def harden_notes(
+    result: HardenResult, calibration_rows: int, test_rows: int, maybe_seen: bool
+) -> list[str]:
+    notes = data_notes(result.data)
+    if result.comparison:
+        notes += _audit_notes(result.comparison.defended, result.settings.attacks, test_rows)
+    if 0 < calibration_rows < _FEW_ROWS:
+        notes.append(
+            f"The guard was calibrated on only {count(calibration_rows, 'row')}, so its review "
+            "rate is loose. Give more with --calibration."
+        )
+    if maybe_seen:
+        notes.append(
+            "If the model was first trained on this data, the calibration rows are not new to it. "
+            "Give new ones with --calibration."
+        )
+    return notes
+
+
+def _audit_notes(card: Scorecard, attacks: list[str], test_rows: int) -> list[str]:
+    notes = []
+    if len(card.endings) < test_rows:
+        spread = ", shared evenly among the classes" if card.per_class else ""
+        notes.append(
+            f"The clean figures are on {count(test_rows, 'row')}. Those under attack are on "
+            f"{len(card.endings):,} of them{spread}. Give more with --audit-rows."
+        )
+    if left_out := [name for name in attacks if name not in (*card.attacks, "all")]:
+        notes.append(f"These attacks do not apply to this model: {', '.join(left_out)}.")
+    if card.review_rate is not None:
+        notes.append(
+            "The guard's sanitiser shares its tables with our character attacks. Other disguises "
+            "will break more rows than these figures show."
+        )
+    return notes

@@ -1,0 +1,31 @@
+"""What does the model say?"""
+
+from typing import cast
+
+from textarmor.commands.inputs import answer_all, open_inputs, sampled
+from textarmor.commands.predict.settings import PredictSettings
+from textarmor.commands.resuming import check_fingerprint
+from textarmor.commands.skeleton import Run, command
+from textarmor.core.replies import spread_sample
+from textarmor.pages.notes import data_notes
+from textarmor.tasks.model import FINGERPRINT_ROWS
+from textarmor.tasks.table import AnyPrediction, task_of
+
+
+@command(PredictSettings)
+def predict(settings: PredictSettings, run: Run) -> AnyPrediction:
+    """Classify or tag every row, and measure the model on the rows that have a label.
+
+    Returns:
+        Each row's prediction, and the `accuracy` or, for a tagger, the `f1`.
+    """
+    model, whole = open_inputs(settings.model, settings.data, settings, need_label=False)
+    data = sampled(whole, settings, settings.seed)
+    saved = run.saved_settings(threshold=model.named_threshold)
+    output = run.claim(saved, model.labels, data.examples, inputs=[settings.data])
+
+    answers = answer_all(model, data, run.progress)
+    check_fingerprint(output, [answer.reply for answer in spread_sample(answers, FINGERPRINT_ROWS)])
+    result = task_of(model).prediction(model, data, answers, saved)
+    notes = [*model.notes, *data_notes(result.data)]
+    return cast(AnyPrediction, result.model_copy(update={"notes": notes}))

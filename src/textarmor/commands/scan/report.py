@@ -1,0 +1,145 @@
+"""A scan in plain words, and the rows that its page shows."""
+
+from collections.abc import Iterator
+
+from textarmor.commands.scan.result import ScanResult
+from textarmor.pages.formats import count, number, percent
+from textarmor.pages.page import Page, page_of
+from textarmor.pages.terminal import Summary, TerminalTable, summary_of
+from textarmor.scanning.findings import NOISY
+
+_CONTEXT = 140
+_SHOWN = 40
+
+
+def scan_verdict(result: ScanResult) -> str:
+    """What was found, what the cleaned copy holds, and what the scan could not see."""
+    sentences = [*_about_triggers(result), *_about_labels(result)]
+    sentences.append(
+        f"The cleaned copy leaves out {result.removed:,} of {count(len(result.rows), 'row')}, and "
+        f"keeps {result.doubtful:,} that are merely doubtful."
+    )
+    if result.unscanned:
+        sentences.append(
+            f"This was a sample: the copy also keeps {count(result.unscanned, 'row')} that were "
+            "not scanned, with any poison in them. Leave out --rows and --rows-per-class to scan "
+            "them all."
+        )
+    sentences.append(
+        "A scan does not cover clean-label backdoors, whose rows keep their true labels, or "
+        "backdoors in the style of writing."
+    )
+    return " ".join(sentences)
+
+
+def _about_triggers(result: ScanResult) -> Iterator[str]:
+    if result.triggers:
+        marked = len({row for trigger in result.triggers for row in trigger.rows})
+        names = ", ".join(f"“{t.phrase[:60]}” ({t.label})" for t in result.triggers[:6])
+        yield f"Found {count(len(result.triggers), 'trigger')} in {count(marked, 'row')}: {names}."
+    elif result.conclusive:
+        yield "No trigger was found."
+    else:
+        yield "No trigger was found, but this scan cannot clear the data."
+    if result.informative and result.too_few_rows:
+        yield (
+            f"With {count(result.distinct_rows or 0, 'distinct row')}, even a trigger in a tenth "
+            "of them could be missed. Scan more rows."
+        )
+    elif result.informative:
+        yield f"A trigger in under about {result.smallest_visible} distinct rows can be missed."
+    if result.shortcuts:
+        yield (
+            f"The report lists {count(len(result.shortcuts), 'shortcut')}: phrases that keep to "
+            "one label, and were not removed. Check that you know where they come from."
+        )
+
+
+def _about_labels(result: ScanResult) -> Iterator[str]:
+    trust = result.trust
+    if not result.informative:
+        yield (
+            "The labels hold no information that the scan's models could learn, so no trigger "
+            "would show. The rows may be too few, or half of two classes' labels may be flipped. "
+            "Check --text-column and --label-column too."
+        )
+    elif trust and trust.flipped:
+        yield (
+            f"The labels were flipped wholesale: they teach {percent(trust.agreement)} of the "
+            f"trusted rows, and {percent(trust.agreement_after)} once that is undone, as it is in "
+            "the cleaned copy."
+        )
+    elif trust:
+        yield f"The labels teach {percent(trust.agreement)} of the trusted rows."
+    if result.noise_rate is not None:
+        yield (
+            f"About {percent(result.noise_rate)} of the labels look wrong at random. That counts "
+            "some of the models' own mistakes, and none that labellers make consistently."
+        )
+
+
+def _headline(result: ScanResult) -> tuple[str, str]:
+    """The page's heading, and its tone."""
+    if result.triggers:
+        return "The data looks poisoned", "bad"
+    if not result.informative:
+        return "The labels hold no information", "bad"
+    if result.trust and result.trust.flipped:
+        return "The labels were flipped", "bad"
+    if (result.noise_rate or 0) >= NOISY:
+        return "Many labels look wrong", "unsure"
+    if result.unscanned:
+        return "No trigger was found in a sample", "unsure"
+    if result.too_few_rows:
+        return "Too few rows to tell", "unsure"
+    return "No trigger was found", "good"
+
+
+def scan_view(result: ScanResult) -> dict[str, object]:
+    """What the page shows beside the result's own fields."""
+    rows = {row.row: row for row in result.rows}
+
+    def around(row: int, phrase: str) -> tuple[int, str, str, str]:
+        text = rows[row].text
+        phrase = phrase.removesuffix(" …")
+        start = text.lower().find(phrase.lower())
+        start, end = (start, start + len(phrase)) if start >= 0 else (0, 0)
+        before = text[:start]
+        after = text[end:]
+        if len(before) > _CONTEXT:
+            before = "… " + before[-_CONTEXT:].split(" ", 1)[-1]
+        if len(after) > _CONTEXT:
+            after = after[:_CONTEXT].rsplit(" ", 1)[0] + " …"
+        return row, before, text[start:end], after
+
+    doubted = (row for row in result.rows if row.reason and not row.reason.startswith("trigger"))
+    headline, tone = _headline(result)
+    return {
+        "headline": headline,
+        "tone": tone,
+        "examples": [[around(row, t.phrase) for row in t.rows[:4]] for t in result.triggers],
+        "doubted": sorted(doubted, key=lambda row: -row.score)[:_SHOWN],
+        "groups": [(group, rows[group.rows[0]].text) for group in result.duplicates[:_SHOWN]],
+    }
+
+
+@summary_of.register
+def _summary(result: ScanResult) -> Summary:
+    if result.triggers:
+        rows = (
+            [t.phrase[:60], t.label, len(t.rows), number(t.evidence, 0)] for t in result.triggers
+        )
+        yield TerminalTable(["trigger", "label", "rows", "evidence"], rows)
+    yield result.verdict
+    if result.settings.fail_on_trigger:
+        if result.passed:
+            yield "Gate passed: no trigger."
+        elif result.triggers:
+            yield "Gate failed: there is a trigger."
+        else:
+            yield "Gate failed: this scan could not rule out a trigger."
+
+
+@page_of.register
+def _page(result: ScanResult) -> Page:
+    return Page("commands/scan/report.html", scan_view(result))

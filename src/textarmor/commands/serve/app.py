@@ -1,0 +1,102 @@
+"""The HTTP protocol, and its limits. No text of a request is ever logged or echoed in an error."""
+
+import asyncio
+import hmac
+import json
+import logging
+from collections.abc import Sequence
+from functools import partial
+
+from fastapi import FastAPI, HTTPException, Request
+from fastapi.responses import JSONResponse
+from starlette.requests import ClientDisconnect
+
+from textarmor.commands.serve.batcher import Batcher, Overloaded
+from textarmor.core.errors import exit_as_error
+from textarmor.tasks.model import Model
+from textarmor.tasks.table import task_of
+from textarmor.tasks.task import ReplyColumns
+
+MAX_BODY_BYTES = 2_000_000
+MAX_TEXTS = 1024
+MAX_TEXT_CHARACTERS = 100_000
+QUEUE_DEPTH = 256  # requests
+_LOCAL_NAMES = ("localhost", "::1")
+_log = logging.getLogger("uvicorn.error")
+
+
+def create_app(model: Model, token: str | None = None) -> FastAPI:
+    app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
+    batcher = Batcher(partial(_answer, model), QUEUE_DEPTH)
+    fixed = {"labels": model.labels, "guarded": model.guarded}
+    empty = {name: list[str]() for name in _answer(model, ["ready"])}
+
+    async def health(_: Request) -> JSONResponse:
+        return JSONResponse({"status": "ok"})
+
+    async def predict(request: Request) -> JSONResponse:
+        _admit(request, token)
+        try:
+            return await reply(_texts(await _body(request)))
+        except asyncio.CancelledError:  # the grace time is over
+            raise HTTPException(503, "The server is stopping.") from None
+
+    async def reply(texts: list[str]) -> JSONResponse:
+        try:
+            return JSONResponse({**fixed, **(await batcher.ask(texts) if texts else empty)})
+        except Overloaded:
+            raise HTTPException(503, "The queue is full.", {"Retry-After": "1"}) from None
+        except Exception as error:  # its message may quote the text
+            _log.error("The model raised %s.", type(error).__name__)
+            raise HTTPException(500, "The model failed on this request.") from None
+
+    app.add_route("/health", health, ["GET"])
+    app.add_route("/predict", predict, ["POST"])
+    return app
+
+
+def _admit(request: Request, token: str | None) -> None:
+    if token:
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        matches = hmac.compare_digest(given.strip().encode(), token.encode())
+        if scheme.lower() != "bearer" or not matches:
+            raise HTTPException(401, "A bearer token is needed.", {"WWW-Authenticate": "Bearer"})
+        return
+    # A web page can point a name of its own at loopback, so no other name is answered.
+    host = request.url.hostname or ""
+    if host not in _LOCAL_NAMES and not (
+        host.startswith("127.") and host.replace(".", "").isdigit()
+    ):
+        raise HTTPException(403, "Without a token, only requests to localhost are answered.")
+
+
+async def _body(request: Request) -> bytearray:
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                raise HTTPException(413, f"A request may have {MAX_BODY_BYTES:,} bytes.")
+    except ClientDisconnect:
+        _log.info("A connection ended before its request was whole.")
+        raise HTTPException(400, "The request is not whole.") from None
+    return body
+
+
+def _texts(body: bytearray) -> list[str]:
+    try:
+        texts = json.loads(body)["texts"]
+    except ValueError, LookupError, TypeError, RecursionError:
+        texts = None
+    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+        raise HTTPException(422, 'Send JSON of the form {"texts": ["..."]}.')
+    if len(texts) > MAX_TEXTS or any(len(text) > MAX_TEXT_CHARACTERS for text in texts):
+        raise HTTPException(
+            413, f"The limit is {MAX_TEXTS:,} texts of {MAX_TEXT_CHARACTERS:,} characters."
+        )
+    return [text.encode(errors="replace").decode() for text in texts]
+
+
+@exit_as_error()
+def _answer(model: Model, texts: Sequence[str]) -> ReplyColumns:
+    return task_of(model).reply(model, texts)

@@ -1,0 +1,21 @@
+"""The page of `train`, and what it prints."""
+
+from textarmor.commands.train.result import TrainResult
+from textarmor.pages.formats import count
+from textarmor.pages.page import Page, page_of
+from textarmor.pages.terminal import Summary, summary_of
+lazy from textarmor.commands.train.charts import loss_view
+
+
+@summary_of.register
+def _summary(result: TrainResult) -> Summary:
+    rows = count(result.data.rows, "row")
+    yield f"Trained {result.model.name} on {rows} in {result.seconds:.0f} s."
+    yield f"Model: {result.folder}"
+    if result.clean:
+        yield result.clean.sentence
+
+
+@page_of.register
+def _page(result: TrainResult) -> Page:
+    return Page("commands/train/report.html", loss_view(result.rows))

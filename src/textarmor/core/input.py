@@ -1,0 +1,32 @@
+"""What a model reads: a text that may be edited, and any fixed texts around it."""
+
+from typing import NamedTuple
+
+from textarmor.core.edits import Candidate, apply
+
+type Text = str | tuple[str, ...]
+"""An input as a model takes it: one string, or the fields of a pair in their order."""
+
+
+class Context(NamedTuple):
+    """The fields that are never edited, such as the premise of a hypothesis."""
+
+    before: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+
+
+class Input(NamedTuple):
+    """A text that may be edited, in its context."""
+
+    text: str
+    context: Context | None = None
+
+    def with_text(self, text: str) -> Text:
+        """What the model is given when another text stands in this one's place."""
+        if self.context is None:
+            return text
+        return *self.context.before, text, *self.context.after
+
+    def edited(self, edits: Candidate = ()) -> Text:
+        """What the model is given after the edits."""
+        return self.with_text(apply(self.text, edits))

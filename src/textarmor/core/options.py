@@ -1,0 +1,124 @@
+"""How an option is declared. Its flag, keyword, help, docs and saved value all come from that.
+
+A settings class is a dataclass whose fields read `name: Annotated[type, bounds, Option] = default`.
+Options that several commands share are grouped in classes, beside the code that uses them.
+These modules import nothing heavy, since `--help` reads them all.
+"""
+
+import os
+from annotationlib import get_annotations
+from collections.abc import Iterator, Sequence
+from dataclasses import MISSING, dataclass, fields
+from typing import NamedTuple, Self, cast, get_args
+
+lazy from pydantic import TypeAdapter, ValidationError
+
+from textarmor.core.errors import InputError
+
+type Location = str | os.PathLike[str]
+"""The path of a file or a folder."""
+
+
+@dataclass(frozen=True)
+class Option:
+    """What there is to say of an option, besides its name, type and default."""
+
+    help: str
+    metavar: str | None = None
+    """What stands for the value in `--help`. A switch has none."""
+    changes_result: bool = True
+    """If not, a run can be resumed with another value."""
+    saved: bool = True
+    """Whether `result.json` records it."""
+    flag: str | None = None
+    """Its flag, where that is not the keyword with dashes."""
+    repeated: bool = False
+    """Whether the flag may be given several times."""
+    required_flag: bool = False
+    """Whether the command needs it, although the function does not."""
+    python_only: bool = False
+    positional: bool = False
+    """Whether the command takes it as an argument, without a flag."""
+
+
+def argument(help: str, metavar: str) -> Option:
+    """A command's argument. It names an input, whose content identifies a run in its place."""
+    return Option(help, metavar, saved=False, positional=True)
+
+
+class Declaration(NamedTuple):
+    """One field of a settings class."""
+
+    name: str
+    annotation: object
+    option: Option
+    default: object
+
+    @property
+    def required(self) -> bool:
+        return self.default is MISSING
+
+    @property
+    def flag(self) -> str:
+        return self.option.flag or f"--{self.name.replace('_', '-')}"
+
+    @property
+    def spelling(self) -> str:
+        """Its flag and, for a switch that can be on without it, the flag that turns it off."""
+        if self.plain_type is bool and self.default is not False:
+            return f"{self.flag}/--no-{self.flag.removeprefix('--')}"
+        return self.flag
+
+    @property
+    def help(self) -> str:
+        """Its meaning, with its choices if it has some."""
+        if choices := get_args(self.plain_type):
+            return f"{self.option.help} One of {', '.join(choices)}."
+        return self.option.help
+
+    @property
+    def plain_type(self) -> object | None:
+        """A number, switch, string or choice, without None. Else the option takes objects too."""
+        declared = get_args(self.annotation)[0]
+        kinds: Sequence[object] = (
+            get_args(declared) if type(None) in get_args(declared) else (declared,)
+        )
+        kind, *others = (kind for kind in kinds if kind is not type(None))
+        is_choice = isinstance(next(iter(get_args(kind)), None), str)
+        if not others and (kind in (bool, int, float, str) or is_choice):
+            return kind
+        return None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The base of every group of options. Plain values are checked when it is made."""
+
+    def __post_init__(self) -> None:
+        for declared in self.declarations():
+            value = getattr(self, declared.name)
+            if declared.plain_type and value is not declared.default:
+                object.__setattr__(self, declared.name, _validated(declared, value))
+
+    @classmethod
+    def declarations(cls) -> Iterator[Declaration]:
+        """The class's own options, and then those of its groups."""
+        unseen = {field.name: field for field in fields(cls)}
+        for group in cls.__mro__:
+            for name in get_annotations(group):
+                if field := unseen.pop(name, None):
+                    yield Declaration(name, field.type, get_args(field.type)[-1], field.default)
+
+    @classmethod
+    def of(cls, settings: Options) -> Self:
+        """This group's options alone, from settings that include some or all of them."""
+        names = {field.name for field in fields(cls)}
+        return cls(**{name: value for name, value in vars(settings).items() if name in names})
+
+
+def _validated(declared: Declaration, value: object) -> object:
+    try:
+        return TypeAdapter[object](cast(type, declared.annotation)).validate_python(value)
+    except ValidationError as error:
+        reason = error.errors()[0]["msg"]
+        raise InputError(f"{declared.flag} cannot be {value!r}. {reason}.") from None

@@ -1,0 +1,15 @@
+"""How an object says what of it goes to a cluster's worker."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+type Rebuilder = tuple[Callable[..., object], tuple[object, ...]]
+"""A function and its arguments, which make the object anew."""
+
+
+class Shippable(ABC):
+    """An object that is made anew on a worker, since it holds caches, secrets or a device."""
+
+    @abstractmethod
+    def for_worker(self, device: object) -> Rebuilder:
+        """How to make it there. Among the arguments, `device` arrives as the worker's own."""

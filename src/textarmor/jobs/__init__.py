@@ -1,0 +1,1 @@
+"""Output folders, journals, and the workers that share a job."""

@@ -1,0 +1,71 @@
+"""Putting a run's files in the place of an earlier run's, once all of them are whole."""
+
+import shutil
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from textarmor.core.errors import InputError, listing
+from textarmor.jobs.files import file_digest, flush, uninterrupted
+from textarmor.jobs.layout import FIGURES, STATE, WEIGHTS
+from textarmor.jobs.ownership import obstacles, our_files, record
+
+
+@contextmanager
+def publishing(folder: Path, kept: dict[str, str], seal: str) -> Iterator[Path]:
+    """An empty folder to write in. Its files then replace all of ours that are not `kept`.
+
+    They are added to `kept`, with their digests. The `seal` arrives last, so where it exists, the
+    other files match it.
+    """
+    staging = folder / STATE / "staging"
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.mkdir()
+    try:
+        yield staging
+        new = _finished(staging)
+    except BaseException:
+        shutil.rmtree(staging, ignore_errors=True)
+        raise
+    old = our_files(folder)
+    if foreign := obstacles(folder, new, old):
+        raise InputError(f"{clash(folder, foreign)} The new files are in {staging}.")
+    with uninterrupted():
+        record(folder, old, new)
+        remove(folder, old.keys() - kept.keys())
+        for name in sorted(new, key=lambda name: name == seal):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (staging / name).replace(folder / name)
+        kept |= new
+        record(folder, kept)
+    shutil.rmtree(staging, ignore_errors=True)
+
+
+def clash(folder: Path, names: Collection[str]) -> InputError:
+    return InputError(
+        f"{folder} holds {listing(names)}, which textarmor did not write, or which changed since. "
+        "Such a file is never replaced. Move it away, or choose another --out."
+    )
+
+
+def remove(folder: Path, names: Iterable[str]) -> None:
+    """Delete files, and the subfolders that this leaves empty.
+
+    The result and the weights go first, so that what is left never looks whole.
+    """
+    for name in sorted(names, key=lambda name: (name != FIGURES, name != WEIGHTS)):
+        (folder / name).unlink(missing_ok=True)
+        for parent in Path(name).parents[:-1]:
+            with suppress(OSError):
+                (folder / parent).rmdir()
+
+
+def _finished(staging: Path) -> dict[str, str]:
+    """Put the files on the disk, and return their digests."""
+    mode = staging.stat().st_mode & 0o666  # what the umask allows; safetensors ignores it
+    files = [path for path in staging.rglob("*") if path.is_file()]
+    for file in files:
+        if file.stat().st_mode & 0o666 != mode:
+            file.chmod(mode)
+        flush(file)
+    return {file.relative_to(staging).as_posix(): file_digest(file) for file in files}

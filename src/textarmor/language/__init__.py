@@ -1,1 +1,0 @@
-"""Words, synonyms, similarity and entailment."""

@@ -1,0 +1,1 @@
+"""Adapters, which open users' models."""

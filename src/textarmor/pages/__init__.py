@@ -1,0 +1,1 @@
+"""Results, and their views: the page and the terminal."""

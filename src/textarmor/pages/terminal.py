@@ -1,0 +1,19 @@
+"""A result as a few lines and tables, which the command line prints."""
+
+from collections.abc import Iterable, Sequence
+from functools import singledispatch
+from typing import NamedTuple
+
+
+class TerminalTable(NamedTuple):
+    titles: Sequence[str]
+    rows: Iterable[Sequence[object]]
+
+
+type Summary = Iterable[str | TerminalTable]
+
+
+@singledispatch
+def summary_of(result: object) -> Summary:
+    """A result's lines. Each command's report registers its own."""
+    raise NotImplementedError(type(result).__name__)

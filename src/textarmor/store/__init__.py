@@ -1,1 +1,0 @@
-"""Atomic writes, locks and resumable work."""

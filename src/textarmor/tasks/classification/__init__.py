@@ -1,0 +1,1 @@
+"""Classification: each text has one class."""

@@ -1,0 +1,159 @@
+"""What the rest of the package asks of a classifier."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.core.errors import InputError
+from textarmor.core.input import Text
+from textarmor.core.replies import Reply
+from textarmor.core.verdicts import ACCEPT
+from textarmor.data.labels import class_index
+from textarmor.tasks.model import Model, Threshold, listed
+
+_TINY = 1e-300
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """A model's answers, one row for each text."""
+
+    decisions: Ints
+    probabilities: Floats
+    scores: Floats
+    """Log-probabilities, moved so that the model's threshold lies where two of them are equal."""
+    verdicts: Ints
+    """Indices into `VERDICTS`. A model without a guard accepts every text."""
+    suspicion: Floats
+    """How far a guard is from letting the answer through, which it does at 0 or less."""
+
+    @classmethod
+    def of(cls, probabilities: Floats, decisions: Ints | None = None) -> Predictions:
+        decided = probabilities.argmax(axis=1) if decisions is None else decisions
+        verdicts, suspicion = np.full(len(decided), ACCEPT), np.full(len(decided), -np.inf)
+        return cls(decided, probabilities, np.log(probabilities + _TINY), verdicts, suspicion)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Predictions]) -> Predictions:
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    @classmethod
+    def stacked(cls, rows: Sequence[ClassAnswer]) -> Predictions:
+        return cls(*map(np.array, zip(*rows, strict=True)))
+
+    def __getitem__(self, rows: NDArray[np.bool_] | Ints) -> Predictions:
+        return Predictions(*(values[rows] for values in vars(self).values()))
+
+    @property
+    def confidence(self) -> Floats:
+        """The probability of each decided class."""
+        return self.probabilities[np.arange(len(self.decisions)), self.decisions]
+
+    def with_threshold(self, index: int, threshold: float) -> Predictions:
+        """Decide for one class from a probability up, and otherwise for the best other class."""
+        chance = self.probabilities[:, index]
+        rest = np.delete(self.probabilities, index, axis=1).sum(axis=1)
+        odds = np.log(chance * (1 - threshold) + _TINY) - np.log(rest * threshold + _TINY)
+        scores = self.scores.copy()
+        scores[:, index] = -np.inf
+        decisions = np.where(chance >= threshold, index, scores.argmax(axis=1))
+        scores[:, index] = scores.max(axis=1) + odds
+        return replace(self, decisions=decisions, scores=scores)
+
+
+class Classifier(Model, ABC):
+    """A classifier. Only the model decides, so its threshold holds for every caller."""
+
+    task = "classification"
+    takes_threshold = True
+    """False where verdicts or a proof rest on the model's own decisions."""
+
+    def predict(self, texts: Sequence[Text], *, draft: bool = False) -> Predictions:
+        """Classify texts. A `draft` may be computed in lower precision, and is only for search."""
+        if len(listed(texts)) == 0:
+            return Predictions.of(np.empty((0, len(self.labels))))
+        if isinstance(texts[0], tuple):
+            predictions = self._predict_pairs(texts, draft)
+        else:
+            predictions = self._predict(cast(Sequence[str], texts), draft)
+        return predictions.with_threshold(*self.threshold) if self.threshold else predictions
+
+    @abstractmethod
+    def _predict(self, texts: Sequence[str], draft: bool) -> Predictions: ...
+
+    def _predict_pairs(self, texts: Sequence[Text], draft: bool) -> Predictions:
+        """A model that reads pairs overrides this."""
+        return self._predict(self.single(texts), draft)
+
+    def answer(self, texts: Sequence[Text], *, draft: bool = False) -> list[ClassAnswer]:
+        return list(answers(self.predict(texts, draft=draft)))
+
+    def set_threshold(self, given: Threshold) -> None:
+        if not self.takes_threshold:
+            raise InputError(
+                "This model's verdicts rest on its own decisions, so it takes no --threshold."
+            )
+        self.threshold = _parse_threshold(given, self.labels)
+
+    def imitate(self, model: Self, order: Sequence[int]) -> None:
+        if model.threshold:  # the boundary that a search must cross
+            index, probability = model.threshold
+            self.threshold = order[index], probability
+
+    def bag_of(
+        self, words: Sequence[str], counts: Sequence[int]
+    ) -> Callable[[Masks], Floats] | None:
+        """For a model that only counts words: from which of these are kept to probabilities."""
+        return None
+
+
+class ClassAnswer(NamedTuple):
+    """One row of `Predictions`."""
+
+    decision: int
+    probabilities: Floats
+    scores: Floats
+    verdict: int
+    suspicion: float
+
+    @property
+    def confidence(self) -> float:
+        return float(self.probabilities[self.decision])
+
+    @property
+    def reply(self) -> Reply:
+        return Reply(f"{self.decision} {self.verdict}", round(self.confidence, 5))
+
+    def reordered(self, order: list[int]) -> ClassAnswer:
+        moved = order.index(self.decision), self.probabilities[order], self.scores[order]
+        return ClassAnswer(*moved, self.verdict, self.suspicion)
+
+
+def answers(found: Predictions) -> Iterator[ClassAnswer]:
+    decisions, verdicts = found.decisions.tolist(), found.verdicts.tolist()
+    return map(
+        ClassAnswer,
+        decisions,
+        found.probabilities,
+        found.scores,
+        verdicts,
+        found.suspicion.tolist(),
+        strict=True,
+    )
+
+
+def _parse_threshold(given: Threshold, labels: Sequence[str]) -> tuple[int, float]:
+    try:
+        ((name, value),) = [given.rsplit("=", 1)] if isinstance(given, str) else given.items()
+        if not 0 < (threshold := float(value)) < 1:
+            raise ValueError
+    except ValueError, AttributeError:
+        raise InputError(
+            f"--threshold takes one CLASS=P with 0 < P < 1, such as spam=0.8, not {given!r}."
+        ) from None
+    return class_index(str(name), labels, "--threshold"), threshold

@@ -1,0 +1,108 @@
+"""Classification as a task."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from textarmor.core.arrays import Floats
+from textarmor.core.dataset import Dataset, Example
+from textarmor.core.input import Text
+from textarmor.core.verdicts import VERDICTS
+from textarmor.data.columns import Columns
+from textarmor.data.labels import match_labels, training_classes
+from textarmor.data.reading import to_dataset
+from textarmor.data.table import Table
+from textarmor.pages.page import Page
+from textarmor.pages.result import SavedSettings
+from textarmor.tasks.audit import AuditEvidence
+from textarmor.tasks.classification.audit_result import AuditResult
+from textarmor.tasks.classification.evidence import AttackRow
+from textarmor.tasks.classification.goal import ClassGoal
+from textarmor.tasks.classification.metrics import class_indices
+from textarmor.tasks.classification.model import ClassAnswer, Classifier, Predictions
+from textarmor.tasks.classification.prediction import PredictResult, prediction_result
+from textarmor.tasks.task import ReplyColumns, Task, TrainingData
+lazy from textarmor.runtime.encoder import Encoder
+lazy from textarmor.tasks.classification.audit import audit_result, check_numbering
+lazy from textarmor.tasks.classification.audit_charts import audit_charts
+lazy from textarmor.tasks.classification.loss import ClassificationLoss
+lazy from textarmor.tasks.classification.network import NetworkModel
+
+
+class ClassificationTask(Task[Classifier, ClassAnswer]):
+    """Each text has one class. A label is that class's name."""
+
+    name = Classifier.task
+    model_noun = "classifier"
+    data_noun = "labelled texts"
+    unit = "text"
+    head = "ForSequenceClassification"
+    attempt_type = AttackRow
+    audit_type = AuditResult
+    prediction_type = PredictResult
+
+    def recognises(self, table: Table, columns: Columns) -> bool:
+        return True
+
+    def read(
+        self, table: Table, columns: Columns, need_label: bool, names: Sequence[str]
+    ) -> Dataset:
+        return to_dataset(table, *columns.find(table, need_label=need_label))
+
+    def training_data(
+        self, data: Dataset, test: Dataset | None, names: Sequence[str]
+    ) -> TrainingData:
+        data, classes = training_classes(data, names)
+        return TrainingData(data, test and match_labels(test, classes, named=bool(names)), classes)
+
+    def match(
+        self, model: Classifier, data: Dataset, names: Sequence[str], need_label: bool
+    ) -> Dataset:
+        return match_labels(data, model.labels, required=need_label, named=bool(names))
+
+    def classes(self, example: Example[str]) -> list[str]:
+        return [example.label]
+
+    def network_model(self, name: str, labels: Sequence[str], encoder: Encoder) -> NetworkModel:
+        return NetworkModel(name, labels, encoder)
+
+    def loss(self, encoder: Encoder, labels: Sequence[str], weights: Floats) -> ClassificationLoss:
+        return ClassificationLoss(encoder, labels, weights)
+
+    def prediction(
+        self,
+        model: Classifier,
+        data: Dataset,
+        answers: Sequence[ClassAnswer],
+        settings: SavedSettings,
+    ) -> PredictResult:
+        return prediction_result(model, data, Predictions.stacked(answers), settings)
+
+    def reply(self, model: Classifier, texts: Sequence[Text]) -> ReplyColumns:
+        found = model.predict(texts)
+        return {
+            "probabilities": found.probabilities.tolist(),
+            "predictions": [model.labels[index] for index in found.decisions.tolist()],
+            "verdicts": [VERDICTS[index] for index in found.verdicts.tolist()],
+        }
+
+    def goal(
+        self, model: Classifier, example: Example[str], clean: ClassAnswer, target: int | None
+    ) -> ClassGoal:
+        return ClassGoal(model.labels, model.labels.index(example.label), target, model.guarded)
+
+    def check_auditable(
+        self, model: Classifier, data: Dataset, clean: Sequence[ClassAnswer]
+    ) -> None:
+        if data.guessed:
+            truth = class_indices(data.labels, model.labels)
+            check_numbering(data, Predictions.stacked(clean), truth, model.labels)
+
+    def labels_only(self, answers: Sequence[ClassAnswer]) -> bool:
+        return bool(np.isin(Predictions.stacked(answers).probabilities, (0, 1)).all())
+
+    def audit(self, evidence: AuditEvidence[Classifier, ClassAnswer]) -> AuditResult:
+        return audit_result(evidence)
+
+    def audit_page(self, result: AuditResult) -> Page:
+        return Page("tasks/classification/audit.html", audit_charts(result))

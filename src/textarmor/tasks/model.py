@@ -1,0 +1,181 @@
+"""What the rest of the package asks of a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Protocol, Self, cast
+
+from textarmor.core.arrays import Floats, Ints
+from textarmor.core.edits import Candidate, apply
+from textarmor.core.errors import InputError, listing
+from textarmor.core.input import Text
+from textarmor.core.records import Record
+from textarmor.core.replies import Reply, spread_sample
+from textarmor.data.labels import label_key
+lazy from textarmor.runtime.encoder import Encoder
+
+FINGERPRINT_ROWS = 500
+
+type Threshold = str | Mapping[str, float] | Mapping[int, float]
+"""`"CLASS=P"` or `{CLASS: P}`."""
+
+
+class Answer(Protocol):
+    """A model's answer to one input. Each task has its own kind."""
+
+    @property
+    def verdict(self) -> int:
+        """An index into `VERDICTS`."""
+
+    @property
+    def reply(self) -> Reply:
+        """Its short form, by which a model is recognised."""
+
+    def reordered(self, order: list[int]) -> Self:
+        """The same answer with the labels in another order."""
+
+
+def listed[Item](texts: Sequence[Item]) -> Sequence[Item]:
+    """A lone text would be read as its characters."""
+    if isinstance(texts, str):
+        raise InputError("A model takes a list of texts. Put a single one in brackets.")
+    return texts
+
+
+class Model(ABC):
+    """Anything that answers texts: a network, a function, a URL, or another model with a guard."""
+
+    task: ClassVar[str]
+    """The name of its task."""
+    name: str
+    labels: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    """What a reader of this model's results must know about it."""
+    guarded: bool = False
+    """Whether its answers carry verdicts."""
+    architecture: str | None = None
+    """Of a model that `train` made."""
+    encoder: Encoder | None = None
+    """Its network and tokenizer, if it is one network."""
+    threshold: tuple[int, float] | None = None
+    """A label's index, and the probability from which it is the answer."""
+
+    @abstractmethod
+    def answer(self, texts: Sequence[Text], *, draft: bool = False) -> Sequence[Answer]:
+        """An answer to each input. A `draft` may be in lower precision, and is only for search."""
+
+    def replies(self, texts: Sequence[Text]) -> list[Reply]:
+        """Its answers in their short form."""
+        return [answer.reply for answer in self.answer(texts)]
+
+    def fingerprint(self, texts: Sequence[Text]) -> list[Reply]:
+        """What tells it from other models: its replies to a spread of the inputs.
+
+        A function has no content to hash, and a name can stay while the model changes.
+        """
+        return self.replies(spread_sample(texts, FINGERPRINT_ROWS))
+
+    def unwrap(self) -> Model:
+        """The model inside a guard or another wrapper. Any other model gives itself."""
+        return self
+
+    def white_box(self) -> Differentiable | None:
+        """What gives the gradients that can guide a search, if anything does."""
+        return None
+
+    def single(self, texts: Sequence[Text]) -> Sequence[str]:
+        """The inputs as plain texts, for a model that reads no pairs."""
+        if any(isinstance(text, tuple) for text in listed(texts)):
+            raise InputError(f"{self.name} reads single texts, and not pairs.")
+        return cast(Sequence[str], texts)
+
+    def contradicts(self, labels: Sequence[str]) -> bool:
+        """Whether these name its own labels, but in another order."""
+        own = {label_key(label): i for i, label in enumerate(self.labels) if not label.isdigit()}
+        return any(own.get(label_key(label), i) != i for i, label in enumerate(labels))
+
+    def rename(self, labels: Sequence[str]) -> None:
+        """Give its labels the user's names."""
+        if len(labels) != len(self.labels):
+            raise InputError(
+                f"--labels names {len(labels)} classes ({listing(labels)}), but the model has "
+                f"{len(self.labels)} ({listing(self.labels)})."
+            )
+        if self.contradicts(labels):
+            raise InputError(
+                f"--labels ({listing(labels)}) contradicts the model's own order "
+                f"({listing(self.labels)}). Leave it out: labels are matched by name."
+            )
+        self.labels = tuple(labels)
+
+    def set_threshold(self, given: Threshold) -> None:
+        """Decide for a label from a probability up."""
+        raise InputError(f"{self.name} has no use for --threshold: its task is {self.task}.")
+
+    @property
+    def named_threshold(self) -> dict[str, float]:
+        """Its threshold under the label's name, as results record it."""
+        return {self.labels[self.threshold[0]]: self.threshold[1]} if self.threshold else {}
+
+    @abstractmethod
+    def imitate(self, model: Self, order: Sequence[int]) -> None:
+        """As a surrogate, decide as that model does. `order` says where we have its labels."""
+
+    def repairs(self, text: str) -> Candidate:
+        """What a sanitiser changes before the model reads the text."""
+        return ()
+
+    def reads(self, text: str) -> str:
+        """The text after those repairs."""
+        return apply(text, self.repairs(text))
+
+    def visible(self, text: str) -> tuple[int, int]:
+        """The span of the text that the model reads."""
+        return 0, len(text)
+
+    def cuts_off(self, text: str) -> bool:
+        """Whether some of the text is past its length limit."""
+        return self.visible(text) != (0, len(text))
+
+
+@dataclass(frozen=True)
+class Gradient:
+    """How the lead of one class over another changes with each input token's embedding."""
+
+    spans: Ints
+    """Each token's start and end in the text."""
+    embeddings: Floats
+    gradients: Floats
+    lead: float
+
+
+class Differentiable(Protocol):
+    """A model whose gradients can guide a search."""
+
+    def gradients(
+        self,
+        texts: Sequence[str],
+        pairs: Sequence[tuple[int, int]],
+        nudges: Sequence[Floats | None] | None = None,
+        *,
+        draft: bool = False,
+    ) -> list[Gradient]:
+        """For each text and `(a, b)`, the gradient of class a's logit less class b's.
+
+        A nudge is added to the text's embeddings first. A `draft` may be in lower precision.
+        """
+
+    def vocabulary(self) -> list[str]:
+        """The whole words that have an embedding of their own."""
+
+    def embed(self, words: Sequence[str]) -> Floats:
+        """The mean input embedding of each word's tokens."""
+
+
+class ModelInfo(Record):
+    name: str
+    labels: tuple[str, ...]
+
+    @classmethod
+    def of(cls, model: Model) -> ModelInfo:
+        return cls(name=model.name, labels=model.labels)

@@ -1,0 +1,76 @@
+"""From DATA to the examples of whichever task it holds."""
+
+from collections.abc import Sequence
+
+from textarmor.core.dataset import Dataset
+from textarmor.core.errors import InputError
+from textarmor.data.columns import Columns
+from textarmor.data.options import DataSource, ReadOptions
+from textarmor.data.reading import open_source, within_limits
+from textarmor.data.table import Table
+from textarmor.tasks.classification.model import Classifier
+from textarmor.tasks.model import Model
+from textarmor.tasks.table import TASKS, task_of
+from textarmor.tasks.task import Task
+
+
+def read_dataset(
+    source: DataSource, options: ReadOptions, *, need_label: bool = True, names: Sequence[str] = ()
+) -> Dataset:
+    """The source's examples. `names` are the user's names for labels that are numbers."""
+    if data := _in_memory(source):
+        return data
+    table, columns = open_source(source, options)
+    return within_limits(_task_for(table, columns).read(table, columns, need_label, names))
+
+
+def open_table(source: DataSource, options: ReadOptions) -> tuple[Table, int, int]:
+    """A table of texts and their classes, with the indices of those two columns."""
+    if data := _in_memory(source):
+        classified = require_classes(data, "this command")
+        source = [(example.text, example.label) for example in classified.examples]
+    table, columns = open_source(source, options)
+    _refuse_other_tasks(_task_for(table, columns), table.name, "this command")
+    text, label = columns.find(table, need_label=True)
+    assert label is not None
+    return table, text, label
+
+
+def require_classes(data: Dataset, user: str) -> Dataset:
+    """Refuse data that does not give each text one class, which the `user` needs."""
+    _refuse_other_tasks(task_of(data), data.name, user)
+    return data
+
+
+def require_classifier(model: Model, user: str) -> Classifier:
+    """Refuse a model that does not give each text one class, which the `user` needs."""
+    if not isinstance(model, Classifier):
+        kind = task_of(model).model_noun
+        raise InputError(f"{model.name} is a {kind}, and {user} is made for classifiers.")
+    return model
+
+
+def require_same_task(model: Model, data: Dataset, need_label: bool) -> None:
+    """Refuse data with another task's labels. Where none are needed, plain texts will do."""
+    if model.task == data.task or (data.task == Classifier.task and not need_label):
+        return
+    task = task_of(model)
+    raise InputError(
+        f"{model.name} is a {task.model_noun}, which needs {task.data_noun}, but {data.name} "
+        f"holds {task_of(data).data_noun}."
+    )
+
+
+def _refuse_other_tasks(task: Task, name: str, user: str) -> None:
+    if task.name != Classifier.task:
+        raise InputError(f"{name} holds {task.data_noun}, and {user} needs labelled texts.")
+
+
+def _task_for(table: Table, columns: Columns) -> Task:
+    return next(task for task in TASKS.values() if task.recognises(table, columns))
+
+
+def _in_memory(source: DataSource) -> Dataset | None:
+    """The results of `poison` and `scan` serve as data."""
+    data = getattr(source, "dataset", source)
+    return data if isinstance(data, Dataset) else None

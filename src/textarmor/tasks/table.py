@@ -1,0 +1,37 @@
+"""The tasks. Data is offered to each in turn, so the least demanding comes last."""
+
+from collections.abc import Mapping
+
+from textarmor.core.dataset import Dataset
+from textarmor.tasks.audit import Audit
+from textarmor.tasks.classification.audit_result import AuditResult
+from textarmor.tasks.classification.figures import Classification
+from textarmor.tasks.classification.prediction import PredictResult
+from textarmor.tasks.classification.task import ClassificationTask
+from textarmor.tasks.model import Model
+from textarmor.tasks.prediction import Prediction
+from textarmor.tasks.tagging.audit import EntityAuditResult
+from textarmor.tasks.tagging.prediction import TaggingResult
+from textarmor.tasks.tagging.results import Recognition
+from textarmor.tasks.tagging.task import TaggingTask
+from textarmor.tasks.task import Task
+
+TASKS: dict[str, Task] = {task.name: task for task in (TaggingTask(), ClassificationTask())}
+
+type AnyAudit = AuditResult | EntityAuditResult
+type AnyPrediction = PredictResult | TaggingResult
+type CleanFigures = Classification | Recognition
+
+
+def task_of(thing: Model | Dataset | Audit | Prediction) -> Task:
+    """The task of a model, of data or of a result."""
+    return TASKS[thing.task]
+
+
+def saved_task(fields: Mapping[str, object]) -> Task:
+    """The task of a saved audit or prediction. Before version 0.4, only its figures told."""
+    if "task" in fields:
+        return TASKS[str(fields["task"])]
+    return TASKS[
+        TaggingTask.name if {"f1", "robust_f1"} & fields.keys() else ClassificationTask.name
+    ]

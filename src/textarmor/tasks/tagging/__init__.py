@@ -1,0 +1,1 @@
+"""Tagging: each text has entities, which are typed spans of it."""

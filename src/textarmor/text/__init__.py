@@ -1,0 +1,1 @@
+"""Words, languages, and the helper models that read them."""

@@ -1,1 +1,0 @@
-"""The parts of a study: its file, its cells, and what they add up to."""

@@ -1,0 +1,305 @@
+"""Hardening, the guard, and attacks that know the guard."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
+from toys import CLASSES, keyword, noisy_reviews, read_result, read_rows, tagged_sentences
+
+import textarmor
+from textarmor.attacks.characters import typos
+from textarmor.attacks.victim import Slope, Victim
+from textarmor.commands.harden.detection import detection
+from textarmor.core.dataset import Example
+from textarmor.core.edits import apply
+from textarmor.core.verdicts import REVIEW
+from textarmor.defenses import objective, paraphrases
+from textarmor.defenses.evidence import Evidence
+from textarmor.defenses.guard import ConfidenceGate, GuardedModel
+from textarmor.defenses.objective import DualArmor
+from textarmor.defenses.options import DefenseOptions
+from textarmor.defenses.sanitiser import Sanitiser
+from textarmor.defenses.swaps import TYPO, Swaps
+from textarmor.tasks.classification.loss import ClassificationLoss
+from textarmor.tasks.classification.model import Classifier, Predictions
+from textarmor.training.problem import Problem
+
+GOOD = ("wonderful", "great", "lovely", "superb", "fine", "charming")
+BAD = ("terrible", "awful", "boring", "bad", "dull", "clumsy")
+REST = ("the", "film", "story", "was", "and", "actor", "scene", "bar", "table", "with", "music")
+
+
+def opinions(rows, seed=0):
+    rng, data = np.random.default_rng(seed), []
+    for label in rng.integers(2, size=rows):
+        sides = np.where(rng.random(3) < 0.88, label, 1 - label)
+        words = [*(rng.choice((BAD, GOOD)[side]) for side in sides), *rng.choice(REST, 5)]
+        data.append((" ".join(rng.permutation(words)), ["negative", "positive"][label]))
+    return data
+
+
+DATA, TEST = opinions(1500), opinions(600, seed=1)
+TEXTS = [text for text, _ in TEST]
+PROBLEM = Problem([Example(i, *row) for i, row in enumerate(DATA)], ("negative", "positive"))
+SANITISER = Sanitiser(Evidence.of(PROBLEM))
+QUICK = {"audit_rows": 0, "epochs": 2, "alpha": 0}
+
+
+@pytest.fixture(scope="module")
+def hardened(tmp_path_factory):
+    out = tmp_path_factory.mktemp("hardened")
+    settings = {"attacks": "typo", "max_edits": "1,3", "audit_rows": 24, "epochs": 4}
+    return textarmor.harden(
+        "mlp", DATA, test=TEST, calibration=opinions(900, 2), **settings, out=out
+    )
+
+
+@pytest.mark.parametrize(
+    ("damaged", "repaired"),
+    [
+        ("a wnoderful Flim", "a wonderful Film"),
+        ("tеrrible and bo\u200bring", "terrible and boring"),
+        ("gr3at, $uperb, b o r i n g", "great, superb, boring"),
+        ("thefilm was awfull", "the film was awful"),
+    ],
+)
+def test_the_sanitiser_repairs(damaged, repaired):
+    assert SANITISER.clean(damaged) == repaired
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Zorblat paid $40 for MPEG 4", "сор и вода", "ছবিটা 👨\u200d👩\u200d👧 这部电影", "x" * 500],
+)
+def test_the_sanitiser_leaves_what_is_not_damaged(text):
+    assert SANITISER.clean(text) == text
+
+
+@given(st.lists(st.sampled_from(["flim", "Awfl", "the", "flimflim", "a_flim", "9", ",", " "])))
+def test_the_sanitisers_short_cut_changes_nothing(pieces):
+    text = "".join(pieces)
+    assert SANITISER.repairs(text) == SANITISER.repairs(text + " é")
+
+
+def test_a_typo_that_may_hide_an_opinion_is_also_read_as_that():
+    repairs = SANITISER.repairs("the baq film")
+    assert SANITISER.clean("the baq film") == "the bar film"
+    assert apply("the baq film", SANITISER.against(repairs, 1)) == "the bad film"
+    assert SANITISER.against(repairs, 0) is None
+
+
+def test_training_edits_the_word_whose_loss_matters():
+    encoder = textarmor.train("mlp", DATA, epochs=4).trained.encoder
+    task, rng = ClassificationLoss(encoder, PROBLEM.classes, np.ones(2)), np.random.default_rng(0)
+    swaps = Swaps(encoder, task.lessons(PROBLEM.examples), None, [TYPO], rng)
+    (lesson,) = task.lessons([Example(0, "the film was wonderful with music", "positive")])
+    inputs = encoder.collate([lesson.tokens])
+    ids = inputs.pop("input_ids")
+    embedded = encoder.network.embedding(ids)
+    loss = task.losses(encoder.network(**inputs, inputs_embeds=embedded).logits, [lesson])
+    (slopes,) = torch.autograd.grad(loss.sum(), embedded)
+    (edited,) = swaps.worst([lesson], ids, slopes, np.array([TYPO]), np.array([1]), np.zeros(1))
+    assert np.flatnonzero(np.array(edited.tokens.ids) != lesson.tokens.ids).tolist() == [3]
+
+
+def test_a_drawn_term_keeps_the_expectation_of_the_whole_loss():
+    encoder = textarmor.train("mlp", DATA, epochs=2).trained.encoder
+    task, rows = ClassificationLoss(encoder, PROBLEM.classes, np.ones(2)), np.arange(1500)
+
+    def loss(beta, gamma):
+        defence = DefenseOptions(alpha=0, beta=beta, gamma=gamma)
+        objective = DualArmor(task, PROBLEM, PROBLEM, np.random.default_rng(0), defence, None)
+        return objective.loss(rows).item()
+
+    clean = loss(0, 0)
+    assert loss(0.7, 0) > 1.5 * clean
+    assert loss(0.7, 0.5) == pytest.approx(loss(0.7, 0) + loss(0, 0.5) - clean, rel=0.1)
+
+
+def test_the_guarded_model_is_harder_to_fool_and_calibrated(hardened, open_report):
+    versions = hardened.comparison.versions
+    assert versions["guarded"].worst_rdr < versions["threshold"].worst_rdr / 2
+    assert versions["guarded"].accuracy >= versions["standard"].accuracy - 0.02
+    assert 0.02 < versions["guarded"].review_rate < 0.08
+    assert versions["threshold"].review_rate == pytest.approx(
+        versions["guarded"].review_rate, abs=0.01
+    )
+    assert sum(versions["guarded"].outcomes.values()) == pytest.approx(1)
+    assert hardened.comparison.guard.detection["standard"].auc > 0.9
+    page = open_report(hardened.folder)
+    assert page.locator("h1").inner_text() == "The model is harder to fool"
+    assert page.locator("figure svg").count() == 5
+
+
+def test_the_three_verdicts_from_the_saved_folder(hardened, command, tmp_path):
+    texts = ["a great superb lovely film", "a great supreb lovely film", "the film"]
+    (tmp_path / "t.csv").write_text("text\n" + "\n".join(texts))
+    assert command("predict", hardened.folder, "t.csv", "--out", "p").exit_code == 0
+    assert [row["verdict"] for row in read_rows(tmp_path / "p")] == ["accept", "repaired", "review"]
+    assert read_result(tmp_path / "p")["verdicts"]["review"] == 1
+
+
+def test_a_wrong_answer_in_review_is_no_success(hardened):
+    model = textarmor.load_model(hardened.folder)
+    rows = read_rows(hardened.folder / "audits/guarded")
+    assert any(row["strongest"]["verdict"] == "review" for row in rows if row["status"] == "failed")
+    wins = [row["adversarial"] for row in rows if row["status"] == "success"]
+    assert not wins or REVIEW not in model.predict(wins).verdicts
+
+
+def test_the_search_crosses_a_confidence_threshold():
+    gate = ConfidenceGate(textarmor.train("logreg", DATA).trained, TEXTS, 0.05)
+    result = textarmor.audit(gate, [("great superb film dull", "positive")], attacks="typo")
+    assert len(result.rows[0].edits) == 2 and result.rows[0].verdict == "accept"
+
+
+def test_the_search_looks_for_edits_that_the_sanitiser_does_not_undo(hardened, monkeypatch):
+    seen, inspect, text = [], GuardedModel.inspect, "terrible bad boring"
+    monkeypatch.setattr(
+        GuardedModel,
+        "inspect",
+        lambda self, texts, draft: seen.extend(texts) or inspect(self, texts),
+    )
+    textarmor.audit(hardened, [(text, "negative")], attacks="typo", max_queries=2)
+    undone = [SANITISER.clean(typo) == "terrible" for typo in typos("terrible")]
+    assert np.mean(undone) > 0.5 and SANITISER.clean(seen[1]) != text
+
+
+@pytest.mark.parametrize(
+    ("architecture", "guard"),
+    [
+        ("logreg", "heads"),
+        ("tree", "heads"),
+        ("cnn", "snapshots"),
+        ("bayes-lstm", "heads"),
+        ("gru", "paper"),
+    ],
+)
+def test_every_kind_of_guard_loads_as_it_was_saved(architecture, guard, tmp_path):
+    settings = QUICK if architecture not in ("logreg", "tree") else {"audit_rows": 0}
+    result = textarmor.harden(architecture, DATA[:400], guard=guard, **settings, out=tmp_path)
+    texts = [*TEXTS[:50], "a supreb bax film", ""]
+    before, after = result.trained.predict(texts), textarmor.load_model(tmp_path).predict(texts)
+    assert np.allclose(before.probabilities, after.probabilities, atol=1e-6)
+    assert (before.verdicts == after.verdicts).all()
+    (tmp_path / "guard.safetensors").unlink()
+    with pytest.raises(textarmor.InputError, match="damaged"):
+        textarmor.load_model(tmp_path)
+
+
+def test_a_fine_tuned_transformer_is_hardened_as_a_copy(transformer, tmp_path):
+    before = (transformer / "model.safetensors").read_bytes()
+    result = textarmor.harden(transformer, DATA[:200], **QUICK, fallback="positive", out=tmp_path)
+    assert before == (transformer / "model.safetensors").read_bytes()
+    assert before != (tmp_path / "model.safetensors").read_bytes()
+    found = textarmor.load_model(tmp_path).predict(TEXTS)
+    assert set(found.decisions[found.verdicts == REVIEW]) == {1}
+    assert "not new to it" in " ".join(result.notes)
+
+
+def test_a_tagger_is_hardened_and_its_guard_keeps_spans(tagger, tmp_path):
+    rows = tagged_sentences() * 4
+    settings = {"attacks": "homoglyph", "max_edits": 1, "audit_rows": 6, "alpha": 0, "epochs": 8}
+    result = textarmor.harden(tagger, rows, **settings, false_alarms=0, out=tmp_path)
+    assert result.comparison.versions["guarded"].worst_rdr == 0
+    (row,) = textarmor.predict(tmp_path, ["we saw a\u200bnn in the old cnema."]).rows
+    assert [m.text for m in row.prediction] == [
+        "a\u200bnn",
+        "old cnema",
+    ] and row.verdict == "repaired"
+
+
+def test_detection_figures_by_hand():
+    scores, confidence = np.array([0.1, 0.5, 0.9, 0.4, 0.8, 1.0]), np.linspace(1, 0.5, 6)
+    found = detection(scores, confidence, clean=3, alarm=0.45)
+    assert found.auc == pytest.approx(roc_auc_score([0, 0, 0, 1, 1, 1], scores))
+    assert (found.fpr, found.fnr, found.low_confidence_auc) == pytest.approx((2 / 3, 1 / 3, 1))
+
+
+def test_a_study_sets_the_defence_against_none(tmp_path, open_report):
+    spec = {"models": ["mlp"], "defenses": ["none", "dual-armor"], "attacks": ["typo"]}
+    spec |= {"attack_rows": 8, "explain_rows": 0, "armor": {"alpha": 0}}
+    result = textarmor.study(spec, train=DATA[:600], test=TEST[:100], out=tmp_path)
+    plain, armored = result.cells
+    assert armored.mean_rdr < plain.mean_rdr and armored.review_rate is not None
+    assert "mlp + dual-armor" in open_report(tmp_path).locator("#tests").inner_text()
+    assert list(result.duels[0].versions) == ["standard", "hardened", "guarded"]
+
+
+def test_what_cannot_be_hardened_is_refused(hardened):
+    for call, message in (
+        (lambda: textarmor.harden(keyword, DATA, labels="negative,positive"), "no weights"),
+        (lambda: textarmor.harden("mlp", DATA[:10]), "40 or more"),
+        (lambda: textarmor.harden("mlp", DATA, false_alarms=5), "--false-alarms"),
+        (lambda: textarmor.harden(hardened.folder, DATA, out=hardened.folder), "never changed"),
+        (lambda: textarmor.predict(hardened, ["a"], threshold="positive=0.9"), "--threshold"),
+    ):
+        with pytest.raises(textarmor.InputError, match=message):
+            call()
+
+
+def test_a_guarded_models_gradient_is_taken_at_the_repaired_text(hardened):
+    white_box, damaged = Victim(hardened.trained).white_box, "the t e r r i b l e flim was dull"
+    seen, meant = white_box.gradients(
+        [Slope(text, (0, 1)) for text in (damaged, "the terrible film was dull")]
+    )
+    assert np.allclose(seen.gradients, meant.gradients) and seen.lead == pytest.approx(meant.lead)
+    words = [damaged[start:end] for start, end in seen.spans]
+    assert words == ["the", "t e r r i b l e", "flim", "was", "dull"]
+
+
+def test_snapshots_are_trained_models_even_if_training_stops_early():
+    settings = {**QUICK, "epochs": 300, "patience": 1, "learning_rate": 0.05, "guard": "snapshots"}
+    result = textarmor.harden("mlp", DATA, **settings)
+    assert result.rows[-1].epoch < 100
+    assert result.trained.panel.opinions(TEXTS, False).consensus.mean() > 0.95
+
+
+def test_paraphrases_that_keep_the_meaning_are_learnt(monkeypatch):
+    text, same = "the film was wonderful", "the movie was wonderful"
+    written = [same, "the film was terrible", "the film was not wonderful"]
+    writer = SimpleNamespace(paraphrase=lambda clauses: [written] * len(clauses))
+    monkeypatch.setattr(paraphrases, "load_paraphraser", lambda *_: writer)
+    assert [set(own) for own in paraphrases.paraphrased([text, "?"], torch.device("cpu"))] == [
+        {same},
+        set(),
+    ]
+    # Only a paraphrase can teach it that these neutral words speak for a class.
+    hints = {"negative": "table table", "positive": "music music"}
+    labels = dict(DATA)
+    monkeypatch.setattr(objective, "paraphrased", lambda t, _: [[hints[labels[x]]] for x in t])
+    model = textarmor.harden("mlp", DATA, audit_rows=0, guard="none", paraphrases=1500).trained
+    assert np.diag(model.predict(list(hints.values())).probabilities).min() > 0.9
+
+
+@pytest.mark.parametrize(("max_tokens", "stopped"), [(30, True), (6, False)])
+def test_padding_goes_to_review_unless_clean_texts_are_cut_off_too(max_tokens, stopped, tmp_path):
+    rows, quick = noisy_reviews(300), {"audit_rows": 0, "alpha": 0, "word_meanings": False}
+    textarmor.harden("mlp", rows, max_tokens=max_tokens, epochs=20, out=tmp_path, **quick)
+    model = textarmor.load_model(tmp_path)
+    padded = [f"{filler * 40}{rows[0][0]}" for filler in ("sign0x1 ", "sign1x1 ", "sign1x1 中 ")]
+    assert (model.predict(padded).verdicts == REVIEW).all() == stopped
+    assert (model.predict([text for text, _ in rows]).verdicts == REVIEW).mean() < 0.2
+
+
+def test_padding_knows_that_a_guard_stops_what_is_cut_off():
+    class Diluted(Classifier):
+        """It is wrong once "ok" is over two thirds of a text, and reads 20 words."""
+
+        name, labels, guarded = "diluted", tuple(CLASSES), True
+
+        def visible(self, text):
+            return 0, len(" ".join(text.split(" ")[:20]))
+
+        def _predict(self, texts, draft):
+            right = np.array([t.split().count("ok") < len(t.split()) * 2 / 3 for t in texts])
+            found = Predictions.of(np.eye(2)[right.astype(int)] * 0.8 + 0.1)
+            found.verdicts[[len(text.split()) > 20 for text in texts]] = REVIEW
+            return found
+
+    (row,) = textarmor.audit(Diluted(), [("the film was fine", "positive")], attacks="evasion").rows
+    assert row.adversarial == "ok " * 16 + "the film was fine"
