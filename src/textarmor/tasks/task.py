@@ -43,6 +43,8 @@ class Task[M: Model = Any, A: Answer = Any](ABC):
     """What gets a label. Each attack says which units it suits."""
     head: ClassVar[str]
     """The ending of the names of Hugging Face's classes for it."""
+    problem_type: ClassVar[str | None] = None
+    """What training writes under that name in a Hugging Face config."""
     labels_name_model: ClassVar[bool] = True
     """Whether `--labels` always names the model's outputs, and not only the data's numbers."""
     typo_weight: ClassVar[float] = 3.0
@@ -51,6 +53,10 @@ class Task[M: Model = Any, A: Answer = Any](ABC):
     attempt_type: ClassVar[type[Attempt]]
     audit_type: ClassVar[type[Audit]]
     prediction_type: ClassVar[type[Prediction]]
+
+    def owns_head(self, architecture: str, problem_type: str | None, outputs: int) -> bool:
+        """Whether a Hugging Face model with this class name and config is one of its models."""
+        return architecture.endswith(self.head)
 
     @abstractmethod
     def recognises(self, table: Table, columns: Columns) -> bool:

@@ -41,6 +41,10 @@ class ClassificationTask(Task[Classifier, ClassAnswer]):
     audit_type = AuditResult
     prediction_type = PredictResult
 
+    def owns_head(self, architecture: str, problem_type: str | None, outputs: int) -> bool:
+        softmax = problem_type in (None, "single_label_classification") and outputs > 1
+        return softmax and architecture.endswith(self.head)
+
     def recognises(self, table: Table, columns: Columns) -> bool:
         return True
 
