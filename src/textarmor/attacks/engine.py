@@ -1,7 +1,8 @@
 """The engine: runs one attack on many texts at once, and turns each trial into a row."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ from textarmor.core.verdicts import REVIEW
 from textarmor.tasks.attempts import Attempt, Candidates, Status, edit_records
 from textarmor.tasks.table import task_of
 from textarmor.text.judge import FILTER, Judge, load_judge
-from textarmor.text.similarity import load_similarity
+from textarmor.text.similarity import Similarity, load_similarity
 
 
 class Attacked(NamedTuple):
@@ -40,6 +41,10 @@ class Engine:
     seed: int = 0
     earlier: Mapping[tuple[str, int], Attempt] = field(default_factory=dict)
     """Successes of another audit by attack and row. They are replayed where the search fails."""
+    similarity: Similarity | None = None
+    """The model that measures similarity. By default, the English one."""
+    entailment_filter: Callable[[], Judge] | None = None
+    """Loads the entailment filter, for an attack that needs one. By default, the English one."""
 
     def run(
         self, attack: Attack, limits: Limits, cases: Iterable[tuple[Example, Any]], chance: Chance
@@ -53,7 +58,17 @@ class Engine:
     def entailment(self, attack: Attack, limits: Limits) -> Judge | None:
         """A paraphrase is always filtered, since its generator drifts."""
         wanted = attack.kind == "sentences" or (attack.entailed and limits.language_rules)
-        return load_judge(self.device, FILTER) if wanted else None
+        return self._filter if wanted else None
+
+    @cached_property
+    def _similarity(self) -> Similarity:
+        return self.similarity or load_similarity(self.device)
+
+    @cached_property
+    def _filter(self) -> Judge:
+        if self.entailment_filter:
+            return self.entailment_filter()
+        return load_judge(self.device, FILTER)
 
     def _attack(
         self, attack: Attack, limits: Limits, example: Example, clean: Any, chance: Chance
@@ -64,7 +79,7 @@ class Engine:
         screen = SemanticConstraint(
             text,
             limits.min_similarity,
-            load_similarity(self.device),
+            self._similarity,
             self.entailment(attack, limits),
         )
         rng = np.random.default_rng([self.seed, example.row])
