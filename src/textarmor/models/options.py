@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated
 
-from textarmor.core.options import Option, argument
+from annotated_types import Ge, Le
+
+from textarmor.core.options import Location, Option, Options, argument
 from textarmor.data.options import LabelOptions
 from textarmor.runtime.options import DeviceOptions
 
@@ -18,10 +20,45 @@ ModelArgument = Annotated[
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelOptions(LabelOptions, DeviceOptions):
+class HostedOptions(Options):
+    """How to reach a model behind a URL."""
+
+    api: Annotated[
+        str | None, Option("The format that a URL speaks, if it is not textarmor's own.", "NAME")
+    ] = None
+    model_name: Annotated[
+        str | None, Option("The model to ask for, where the server wants its name.", "NAME")
+    ] = None
+    key_env: Annotated[  # not saved, since a key may be given here by mistake
+        str | None,
+        Option(
+            "The environment variable that holds the URL's key, in place of TEXTARMOR_TOKEN.",
+            "VARIABLE",
+            changes_result=False,
+            saved=False,
+        ),
+    ] = None
+    concurrency: Annotated[
+        int,
+        Ge(1),
+        Le(256),
+        Option("The most requests in flight to a URL.", "N", changes_result=False, saved=False),
+    ] = 16
+    allow_plain_http: Annotated[
+        bool,
+        Option("Send the key unencrypted to another machine.", changes_result=False, saved=False),
+    ] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(HostedOptions, LabelOptions, DeviceOptions):
     """How to open a model."""
 
     threshold: Annotated[
         str | Mapping[str, float] | Mapping[int, float] | None,
         Option("Decide for that class from this probability up.", "CLASS=P"),
+    ] = None
+    prompt: Annotated[
+        Location | None,
+        Option("A chat model's prompt, with {text} where the text goes.", "FILE"),
     ] = None

@@ -13,7 +13,9 @@ from textarmor.core.shipping import Rebuilder, Shippable
 from textarmor.core.verdicts import VERDICTS
 from textarmor.data.labels import label_key
 from textarmor.models.adapters.answers import checked_probabilities, decided, guess_classes
+from textarmor.models.options import ModelOptions
 from textarmor.tasks.classification.model import Classifier, Predictions
+from textarmor.tasks.model import Model
 
 TOKEN = "TEXTARMOR_TOKEN"
 _BATCH = 64
@@ -27,6 +29,11 @@ RETRIES = urllib3.Retry(
     retry_after_max=120,
     raise_on_status=False,
 )
+
+
+def open_served(source: str, options: ModelOptions, known: Sequence[str]) -> Model:
+    """The model behind a URL. One that names no classes is taken to have the `known` ones."""
+    return ServedModel(source, options.label_names or None, known)
 
 
 class ServedModel(Classifier, Shippable):
