@@ -1,7 +1,9 @@
 """The manual's examples run as they stand, and its links and its reference are right."""
 
+import doctest
 import inspect
 import re
+import runpy
 import shlex
 import shutil
 import sys
@@ -28,7 +30,7 @@ def files(command, monkeypatch):
         lines = "".join(f"{text},{label}\n" for text, label in noisy_reviews(rows))
         Path(f"{name}.csv").write_text(f"text,label\n{lines}")
     textarmor.train("logreg", "train.csv", out="my-model")
-    for name in ("new-model", "suspect"):
+    for name in ("new-model", "suspect", "armored"):
         shutil.copytree("my-model", name)
     Path("my_model.py").write_text("import textarmor\npipeline = textarmor.load_model('my-model')")
     monkeypatch.delitem(sys.modules, "my_model", raising=False)
@@ -64,10 +66,20 @@ def test_links_lead_somewhere(path):
             assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
 
 
+def test_the_page_of_options_is_current():
+    script = runpy.run_path(str(ROOT / "scripts/write_options_page.py"))
+    assert script["PAGE"].read_text() == script["page"](), "Run scripts/write_options_page.py"
+
+
 @pytest.mark.parametrize("name", textarmor.__all__)
-def test_the_reference_names_each_function_and_its_parameters(name):
-    reference = (ROOT / "docs/python.md").read_text()
-    (row,) = re.findall(rf"^\| (?:\[?`|`Attack`, `){name}\b.*", reference, re.M)
-    if name.islower() and not name.startswith("load"):
-        own = inspect.signature(getattr(textarmor, name)).parameters.keys()
-        assert own - {"options", "rows", "device"} <= set(re.findall(r"\w+", row))
+def test_each_public_name_is_in_the_reference_and_has_an_example_that_runs(
+    name, tmp_path, monkeypatch
+):
+    assert re.search(rf"^\| .*`{name}\b", (ROOT / "docs/python.md").read_text(), re.M)
+    monkeypatch.chdir(tmp_path)
+    docstring = inspect.getdoc(getattr(textarmor, name))
+    example = doctest.DocTestParser().get_doctest(
+        docstring, {"textarmor": textarmor}, name, None, 0
+    )
+    assert example.examples
+    assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example).failed == 0

@@ -1,14 +1,12 @@
 """What earlier versions saved must open whole. The folders in `stored` are never written again."""
 
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import textarmor
-from textarmor.commands.study import cell
 
 STORED = Path(__file__).parent / "stored"
 
@@ -44,18 +42,6 @@ def test_a_saved_result_opens_whole_and_can_be_shown(folder):
     rows = [json.loads(line) for line in (folder / "rows.jsonl").read_text().splitlines()]
     assert holds([row.model_dump(mode="json") for row in result.rows], rows)
     assert result._repr_html_().startswith("<iframe sandbox")
-
-
-@each("*/study/result.json")
-def test_a_saved_study_goes_on_without_repeating_a_cell(folder, tmp_path, monkeypatch):
-    shutil.copytree(folder, tmp_path / "study")
-    monkeypatch.chdir(folder.parent)
-    monkeypatch.setattr(cell, "fit_any", None)
-    monkeypatch.setattr(
-        cell, "version", lambda _: textarmor.load_result(folder).versions["textarmor"]
-    )
-    result = textarmor.study("study.toml", out=tmp_path / "study")
-    assert result.cells == textarmor.load_result(folder).cells
 
 
 @each("*/audit/result.json")

@@ -3,7 +3,6 @@ import subprocess
 import sys
 from importlib.metadata import version
 from pathlib import Path
-from typing import get_args
 
 import pytest
 from toys import read_result, read_rows
@@ -11,6 +10,7 @@ from typer.main import get_command
 
 import textarmor
 from textarmor.cli.main import app
+from textarmor.commands.table import COMMANDS
 
 AUDIT = (
     "audit",
@@ -37,13 +37,28 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"torch", "numpy", "transformers"}
 
 
-@pytest.mark.parametrize("name", get_command(app).commands)
-def test_each_flag_is_a_parameter_of_the_function_with_the_same_default(name):
-    parameters = inspect.signature(getattr(textarmor, name)).parameters
-    (shared,) = get_args(parameters["options"].annotation)
-    for flag in get_command(app).commands[name].params:
-        if flag.name not in shared.__annotations__:
-            assert flag.required or flag.default in (None, parameters[flag.name].default)
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_flag_is_a_documented_keyword_of_the_function_with_the_same_default(name):
+    function = getattr(textarmor, name)
+    parameters = inspect.signature(function).parameters
+    flags = get_command(app).commands[name].params
+    assert parameters.keys() - {flag.name for flag in flags} <= {"progress", "rules", "threshold"}
+    for flag in flags:
+        assert flag.required or flag.default == parameters[flag.name].default
+        assert f"\n    {flag.name}: " in function.__doc__
+
+
+def test_an_error_names_the_flag_or_the_keyword_whichever_was_used(command):
+    done = command(
+        "poison", "reviews.csv", "--kind", "flip", "--rate", 1, "--clean-label", "--out", "a.csv"
+    )
+    assert "no use for --trigger, --target or --clean-label." in done.stderr
+    with pytest.raises(textarmor.InputError, match="`trigger`, `target` or `clean_label=True`"):
+        textarmor.poison("reviews.csv", "flip", 1, clean_label=True)
+    with pytest.raises(textarmor.InputError, match=r"^`rows_per_class` cannot be 0"):
+        textarmor.predict("toys:keyword", "reviews.csv", rows_per_class=0)
+    with pytest.raises(TypeError, match="max_edit"):
+        textarmor.audit("toys:keyword", "reviews.csv", max_edit=1)
 
 
 def test_audit_and_its_gate(command):

@@ -1,26 +1,22 @@
-"""Running a command: its progress bar, its errors and its exit code."""
+"""Running a command: its errors and its exit code."""
 
 import errno
 import os
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
 
-from rich import progress as bars
 from rich.console import Console
 
 import textarmor
+from textarmor.cli.progress import ProgressDisplay
 from textarmor.cli.summaries import summarise
 from textarmor.core.errors import InputError, cause
-from textarmor.core.progress import Progress
 from textarmor.pages.formats import printable
 from textarmor.pages.result import Result
 
 DONE, GATE_FAILED, BAD_INPUT, BROKE = range(4)
-_LOG_SECONDS = 15
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -29,17 +25,19 @@ def _console(stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
-def run(command: str, arguments: dict[str, Any]) -> int:
+def run(command: str, arguments: Mapping[str, object]) -> int:
+    """Call the command's function, print its result or its error, and return the exit code."""
     errors = _console(stderr=True)
     given = {name: value for name, value in arguments.items() if value is not None}
-    out = Path(given.pop("out", None) or _new_folder(command))
+    out = Path(str(given.pop("out", None) or _new_folder(command)))
     try:
+        function = getattr(textarmor, command)
         if command == "serve":  # it has no result, and Ctrl-C is how it ends
             with suppress(KeyboardInterrupt):
-                textarmor.serve(**given)
+                function(**given)
             return DONE
-        with _progress(errors) as progress:
-            result = getattr(textarmor, command)(**given, out=out, progress=progress)
+        with ProgressDisplay(errors) as progress:
+            result = function(**given, out=out, progress=progress)
     except InputError as error:
         errors.print(printable(f"Error: {error.message}"), soft_wrap=True)
         return BAD_INPUT
@@ -76,36 +74,3 @@ def _exit_code(result: Result) -> int:
 def _new_folder(command: str) -> Path:
     folders = (Path("textarmor-results", f"{command}-{number}") for number in count(1))
     return next(folder for folder in folders if not folder.exists())
-
-
-@contextmanager
-def _progress(console: Console) -> Iterator[Progress]:
-    """A bar with the time left. In a log, where nothing can be redrawn, an occasional line."""
-    display = bars.Progress(
-        bars.SpinnerColumn(),
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        bars.TimeRemainingColumn(),
-        bars.TextColumn("left"),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-        speed_estimate_period=3600,
-    )
-    task, current, logged = display.add_task("loading", total=None), "", time.monotonic()
-
-    def report(stage: str, done: int, total: int) -> None:
-        nonlocal current, logged
-        if stage != current:
-            current = stage
-            display.reset(task, description=stage, total=total, completed=done)
-        display.update(task, completed=done)
-        if not console.is_terminal and time.monotonic() - logged > _LOG_SECONDS:
-            logged, left = time.monotonic(), display.tasks[0].time_remaining
-            console.print(
-                f"{stage}: {done}/{total}" + (f", about {left:.0f} s left" if left else "")
-            )
-
-    with display:
-        yield report

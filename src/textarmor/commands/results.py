@@ -36,6 +36,12 @@ def load_result(folder: Location) -> Result:
 
     Returns:
         The record that the command returned, with its rows.
+
+    Example:
+        >>> rows = [("a fine film", "positive"), ("a dull film", "negative")]
+        >>> _ = textarmor.train("logreg", rows, test=rows, out="model")
+        >>> textarmor.load_result("model").accuracy
+        1.0
     """
     return read_result(folder, _result_type)
 

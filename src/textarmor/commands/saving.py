@@ -1,4 +1,4 @@
-"""A result's three files: writing them, and reading them back."""
+"""A result's files: writing them, and reading them back."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -10,16 +10,21 @@ from textarmor.core.options import Location
 from textarmor.jobs.files import json_line
 from textarmor.jobs.folder import Output
 from textarmor.jobs.layout import RESULT_FILES
+from textarmor.pages.ci import gates_of, junit, markdown
 from textarmor.pages.page import render
 from textarmor.pages.result import FORMAT, Result
 
 _FIGURES, _ROWS, _PAGE = RESULT_FILES
+_JUNIT = "junit.xml"
+_SUMMARY = "summary.md"
+GATED_FILES = (*RESULT_FILES, _JUNIT, _SUMMARY)
+"""What a command that has a gate writes."""
 
 
 def save[Saved: Result](
     result: Saved, output: Output, write_more: Callable[[Path], None] | None = None
 ) -> Saved:
-    """Earlier files stay until all the new ones are whole."""
+    """Write the result to the claimed folder. Earlier files stay until the new ones are whole."""
     if output.path is None:
         return result
 
@@ -29,6 +34,10 @@ def save[Saved: Result](
         with (staging / _ROWS).open("wb") as file:
             file.writelines(json_line(row.model_dump()) for row in result.rows)
         (staging / _PAGE).write_bytes((render(result) or "").encode())
+        gates = gates_of(result)
+        if gates is not None:
+            (staging / _JUNIT).write_bytes(junit(result, gates))
+            (staging / _SUMMARY).write_bytes(markdown(result, gates).encode())
         (staging / _FIGURES).write_bytes(f"{result.model_dump_json(indent=2)}\n".encode())
     return result.model_copy(update={"folder": output.path})
 

@@ -17,6 +17,7 @@ class Example[Label = Any](NamedTuple):
 
     @property
     def input(self) -> Input:
+        """Its text in its context."""
         return Input(self.text, self.context)
 
     @property
@@ -27,6 +28,8 @@ class Example[Label = Any](NamedTuple):
 
 @dataclass(frozen=True)
 class Skipped:
+    """A row of the input that is no example, and why."""
+
     row: int
     reason: str
 
@@ -41,6 +44,8 @@ class Inference(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
+    """The examples of one source, and what is known of how they were read."""
+
     name: str
     examples: tuple[Example, ...]
     skipped: tuple[Skipped, ...] = ()
@@ -61,6 +66,7 @@ class Dataset:
 
     @property
     def texts(self) -> list[str]:
+        """The text of each example that may be edited."""
         return [example.text for example in self.examples]
 
     @property

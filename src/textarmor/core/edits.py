@@ -11,6 +11,11 @@ class Edit(NamedTuple):
     end: int
     new: str
 
+    @property
+    def growth(self) -> int:
+        """How many characters longer it makes the text."""
+        return len(self.new) - (self.end - self.start)
+
 
 Candidate = tuple[Edit, ...]
 """Edits that do not overlap, in text order. The empty tuple is the original text."""
@@ -26,6 +31,7 @@ def apply(text: str, edits: Candidate, start: int = 0, end: int | None = None) -
 
 
 def extend(candidate: Candidate, edit: Edit) -> Candidate:
+    """The candidate with one more edit."""
     return tuple(sorted((*candidate, edit)))
 
 
@@ -35,27 +41,29 @@ def compatible(candidate: Candidate, edit: Edit) -> bool:
 
 
 def words_changed(replaced: Iterable[str]) -> int:
-    """What edits of these spans cost: their words, so two for a join, and one for an addition."""
+    """The budget that edits of these spans spend: two words for a join, and one for an addition."""
     return sum(len(old.split()) or 1 for old in replaced)
 
 
 def shifted(position: int, edits: Candidate) -> int:
     """Where a position outside the edits lies in the edited text."""
-    return position + sum(len(e.new) - (e.end - e.start) for e in edits if e.end <= position)
+    return position + sum(edit.growth for edit in edits if edit.end <= position)
 
 
 def followed(start: int, end: int, edits: Candidate) -> tuple[int, int]:
     """Where a span lies after the edits. What is inserted at either end stays outside it."""
-    inside = (e for e in edits if start < e.end and e.start < end)
-    moved = shifted(start, edits)
-    return moved, moved + end - start + sum(len(e.new) - (e.end - e.start) for e in inside)
+    growth = sum(edit.growth for edit in edits if start < edit.end and edit.start < end)
+    new_start = shifted(start, edits)
+    return new_start, new_start + (end - start) + growth
 
 
 def undoing(text: str, edits: Candidate) -> Candidate:
     """The edits that lead from the edited text back to this one."""
-    return tuple(
-        Edit(at := shifted(e.start, edits), at + len(e.new), text[e.start : e.end]) for e in edits
-    )
+    inverse = []
+    for edit in edits:
+        start = shifted(edit.start, edits)
+        inverse.append(Edit(start, start + len(edit.new), text[edit.start : edit.end]))
+    return tuple(inverse)
 
 
 def edited_passages(text: str, edits: Candidate, starts: list[int]) -> list[tuple[str, str]]:

@@ -8,6 +8,13 @@ class InputError(ValueError):
     """The model, the data or a setting cannot be used as given.
 
     Messages are written with flags. A Python function raises them with its keywords in their place.
+
+    Example:
+        >>> try:
+        ...     textarmor.poison([("good", "yes"), ("bad", "no")], "flip", rate=2)
+        ... except textarmor.InputError as error:
+        ...     print(error)
+        `rate` cannot be 2. Input should be less than or equal to 1.
     """
 
     def __init__(self, message: str) -> None:

@@ -9,7 +9,8 @@ import os
 from annotationlib import get_annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import MISSING, dataclass, fields
-from typing import NamedTuple, Self, cast, get_args
+from types import NoneType, UnionType
+from typing import Literal, NamedTuple, Self, cast, get_args, get_origin
 
 lazy from pydantic import TypeAdapter, ValidationError
 
@@ -56,10 +57,12 @@ class Declaration(NamedTuple):
 
     @property
     def required(self) -> bool:
+        """Whether it has no default."""
         return self.default is MISSING
 
     @property
     def flag(self) -> str:
+        """Its name on the command line."""
         return self.option.flag or f"--{self.name.replace('_', '-')}"
 
     @property
@@ -78,14 +81,16 @@ class Declaration(NamedTuple):
 
     @property
     def plain_type(self) -> object | None:
-        """A number, switch, string or choice, without None. Else the option takes objects too."""
+        """Its type without None, if that is a number, a switch, a string or a choice of strings.
+
+        An option of any other type takes Python objects, which the code that uses it checks.
+        """
         declared = get_args(self.annotation)[0]
-        kinds: Sequence[object] = (
-            get_args(declared) if type(None) in get_args(declared) else (declared,)
-        )
-        kind, *others = (kind for kind in kinds if kind is not type(None))
-        is_choice = isinstance(next(iter(get_args(kind)), None), str)
-        if not others and (kind in (bool, int, float, str) or is_choice):
+        members: Sequence[object] = (declared,)
+        if isinstance(declared, UnionType):
+            members = [member for member in get_args(declared) if member is not NoneType]
+        kind, *others = members
+        if not others and (kind in (bool, int, float, str) or get_origin(kind) is Literal):
             return kind
         return None
 

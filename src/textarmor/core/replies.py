@@ -1,5 +1,6 @@
 """A model's answers in a short form, by which it is recognised and checked for chance."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,11 +10,14 @@ TOLERANCE = 1e-3  # far above what batching, threads or a change of device can m
 
 
 class Reply(NamedTuple):
+    """What a model said to one text."""
+
     outcome: str
     """The class or the entities, and a guard's verdict."""
     confidence: float
 
     def matches(self, other: Reply, tolerance: float = TOLERANCE) -> bool:
+        """Whether the outcome is the same, and the confidence within the tolerance."""
         close = abs(self.confidence - other.confidence) <= tolerance
         return close and self.outcome == other.outcome
 
@@ -29,4 +33,5 @@ class Query(NamedTuple):
 
 def spread_sample[Item](items: Sequence[Item], most: int) -> Sequence[Item]:
     """At most so many items, at even steps from the first."""
-    return items[:: -(-len(items) // most) or 1]
+    step = math.ceil(len(items) / most)
+    return items[:: max(step, 1)]

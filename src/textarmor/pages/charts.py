@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import PercentFormatter
 
-INK, GREY = "#1c2430", "#8792a2"
+INK = "#1c2430"
+GREY = "#8792a2"
 # Okabe and Ito's colours come first, since they stay apart under colour blindness.
 COLOURS = (
     "#0072b2",
@@ -50,6 +51,7 @@ _STYLE = {
 
 
 def chart(draw: Callable[[Axes], object], size: tuple[float, float] = (5.0, 3.2)) -> Markup:
+    """The SVG of what `draw` puts on a pair of axes. The size is in inches."""
     # It warns of missing fonts, which the browser has.
     with warnings.catch_warnings(action="ignore"), matplotlib.rc_context():
         matplotlib.rcdefaults()
@@ -67,13 +69,16 @@ def chart(draw: Callable[[Axes], object], size: tuple[float, float] = (5.0, 3.2)
         figure.savefig(
             svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
         )
-    return Markup(svg.getvalue()[svg.getvalue().index("<svg") :])
+    document = svg.getvalue()
+    return Markup(document[document.index("<svg") :])  # without its XML header
 
 
 def percent_axis(axes: Axes, label: str) -> None:
+    """Make the y axis one of shares, from 0% to 100%."""
     axes.set(ylim=(-0.02, 1.02), ylabel=label)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
 def colour(index: int) -> str:
+    """The colour of a chart's series."""
     return COLOURS[index % len(COLOURS)]

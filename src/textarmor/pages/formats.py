@@ -13,10 +13,12 @@ def printable(text: object) -> str:
 
 
 def percent(value: float | None) -> str:
+    """A share as a percentage."""
     return "n/a" if value is None else f"{value:.1%}"
 
 
 def number(value: float | None, digits: int = 3) -> str:
+    """A figure with so many digits after the point."""
     return "n/a" if value is None else f"{value:.{digits}f}"
 
 
@@ -25,17 +27,18 @@ def bounds(figures: Figures, name: str, as_percent: bool = True) -> str:
     if name not in figures.intervals:
         return ""
     low, high = figures.intervals[name]
-    return f"{low * 100:.0f}–{high * 100:.0f}%" if as_percent else f"{low:.2f} to {high:.2f}"
+    if as_percent:
+        return f"{low * 100:.0f}–{high * 100:.0f}%"
+    return f"{low:.2f} to {high:.2f}"
 
 
 def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+    """An amount with its noun, such as "1 row" or "2,000 rows"."""
+    return f"1 {noun}" if amount == 1 else f"{amount:,} {noun}s"
 
 
 def points(change: float | None) -> str:
     """A change in a rate, in percentage points."""
-    return (
-        "n/a"
-        if change is None
-        else f"{change * 100:+.1f}".replace("-0.0", "+0.0").replace("-", "−")
-    )
+    if change is None:
+        return "n/a"
+    return f"{change * 100:+z.1f}".replace("-", "−")

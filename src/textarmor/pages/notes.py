@@ -1,4 +1,4 @@
-"""Results in plain words."""
+"""The notes on how a result's data was read."""
 
 from collections import Counter
 

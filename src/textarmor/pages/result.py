@@ -17,14 +17,22 @@ FORMAT: Final = 1
 
 
 class DataInfo(Record):
+    """What a result says of its data."""
+
     name: str
+    """The file's name, or "the data" for an object."""
     rows: int
+    """How many rows were used."""
     skipped: tuple[Skipped, ...] = Field(repr=False)
+    """The rows that could not be used, each with the reason."""
     guessed: dict[str, str] = Field(default={}, repr=False)
+    """Labels that are numbers, each with the class that it was taken for by its place alone."""
     notes: tuple[str, ...] = Field(default=(), repr=False)
+    """What the user should know about how it was read."""
 
     @classmethod
     def of(cls, data: Dataset) -> DataInfo:
+        """The description of these examples."""
         return cls(
             name=data.name,
             rows=len(data.examples),
@@ -54,11 +62,17 @@ class Result(Record):
     """`result.json` is this record without its `rows`, which are `rows.jsonl`."""
 
     format: Literal[1] = FORMAT
+    """The version of the saved files' layout."""
     command: str
+    """The command that made it."""
     versions: dict[str, str] = Field(default_factory=lambda: dict(_versions()), repr=False)
+    """Of Python, this package and the libraries that computed it."""
     notes: list[str] = []
+    """What a reader must know to trust the figures."""
     rows: Sequence[Record] = Field(exclude=True, repr=False)
+    """The evidence."""
     folder: Path | None = Field(default=None, exclude=True)
+    """Where it is saved, if it is."""
 
     @property
     def broke(self) -> bool:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class TerminalTable(NamedTuple):
+    """Rows of cells under their titles."""
+
     titles: Sequence[str]
     rows: Iterable[Sequence[object]]
 

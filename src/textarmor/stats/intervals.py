@@ -1,7 +1,7 @@
 """95% intervals: Wilson's for rates, and the percentile bootstrap for everything else."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
@@ -10,16 +10,24 @@ from textarmor.core.records import Interval
 
 _Z = 1.959963984540054
 _RESAMPLES = 1000
-_LARGE = 20_000  # rows times the passes over them, from which 200 resamples must do
+_FEWER_RESAMPLES = 200
+_LARGE = 20_000  # rows times the passes over them, from which fewer resamples must do
+_MOST_WEIGHTS = 1_000_000
 
 Statistics = Callable[[Floats], Mapping[str, Floats]]
 """From row weights of shape (resamples, rows) to named figures of shape (resamples,)."""
 
 
 def wilson(hits: int, total: int) -> Interval:
+    """Wilson's interval of a rate. It equals that of `scipy.stats.binomtest`.
+
+    Importing `scipy.stats` would take as long as all the rest of a small `predict`.
+    """
     centre = (hits + _Z**2 / 2) / (total + _Z**2)
-    half = _Z * math.sqrt(hits * (total - hits) / total + _Z**2 / 4) / (total + _Z**2)
-    return (centre - half if hits else 0.0), (centre + half if hits < total else 1.0)
+    half_width = _Z * math.sqrt(hits * (total - hits) / total + _Z**2 / 4) / (total + _Z**2)
+    low = centre - half_width if hits else 0.0
+    high = centre + half_width if hits < total else 1.0
+    return low, high
 
 
 def rates(**counts: tuple[int, int]) -> tuple[dict[str, float | None], dict[str, Interval]]:
@@ -33,30 +41,39 @@ def rates(**counts: tuple[int, int]) -> tuple[dict[str, float | None], dict[str,
 def bootstrap(
     statistics: Statistics, rows: int, passes: int = 1
 ) -> tuple[dict[str, float | None], dict[str, Interval]]:
-    """Each figure on the rows as they are, and its interval. NaN means that it is undefined."""
-    rng = np.random.default_rng(0)
-    resamples = _RESAMPLES if rows * passes < _LARGE else 200
-    step = max(1, 1_000_000 // rows)
+    """Each figure on the rows as they are, and its interval.
+
+    Args:
+        statistics: Computes the figures. NaN means that one is undefined, and it is then None.
+        rows: How many rows there are to resample.
+        passes: How often `statistics` goes over the rows, which tells its cost.
+    """
+    resamples = _RESAMPLES if rows * passes < _LARGE else _FEWER_RESAMPLES
     with np.errstate(invalid="ignore", divide="ignore"):
-        plain = statistics(np.ones((1, rows)))
-        chunks = []
-        for done in range(0, resamples, step):
-            picks = rng.integers(rows, size=(min(step, resamples - done), rows))
-            chunks.append(
-                statistics(np.stack([np.bincount(p, minlength=rows) for p in picks]) * 1.0)
-            )
-    values = {
-        name: None if np.isnan(value[0]) else float(value[0]) for name, value in plain.items()
-    }
+        observed = statistics(np.ones((1, rows)))
+        resampled = [statistics(weights) for weights in _resampled_weights(rows, resamples)]
+    values: dict[str, float | None] = dict.fromkeys(observed)
     intervals = {}
-    for name in (name for name, value in values.items() if value is not None):
-        low, high = np.nanpercentile(np.concatenate([c[name] for c in chunks]), [2.5, 97.5])
-        intervals[name] = float(low), float(high)
+    for name, (value,) in observed.items():
+        if not np.isnan(value):
+            draws = np.concatenate([figures[name] for figures in resampled])
+            low, high = np.nanpercentile(draws, [2.5, 97.5])
+            values[name] = float(value)
+            intervals[name] = float(low), float(high)
     return values, intervals
 
 
+def _resampled_weights(rows: int, resamples: int) -> Iterator[Floats]:
+    """How often each resample draws each row, for as many resamples at a time as fit in memory."""
+    rng = np.random.default_rng(0)
+    step = max(1, _MOST_WEIGHTS // rows)
+    for done in range(0, resamples, step):
+        draws = rng.integers(rows, size=(min(step, resamples - done), rows))
+        yield np.stack([np.bincount(drawn, minlength=rows) for drawn in draws]).astype(float)
+
+
 def weighted_mean(weights: Floats, values: Floats) -> Floats:
-    """Over the rows whose value is not NaN."""
+    """The mean under each row of weights, over the values that are not NaN."""
     known = ~np.isnan(values)
     means: Floats = weights @ np.where(known, values, 0) / (weights @ known)
     return means

@@ -12,25 +12,32 @@ from textarmor.stats.intervals import bootstrap, weighted_mean
 
 
 def welch(first: Sequence[float], second: Sequence[float]) -> float | None:
-    """The two-sided p-value. There is none with a single seed, or with no variance at all."""
+    """Welch's two-sided p-value. There is none with a single seed, or with no variance at all."""
     if min(len(first), len(second)) < 2:
         return None
-    a, b = variance(first) / len(first), variance(second) / len(second)
-    if not a + b:
+    first_error = variance(first) / len(first)  # the squared standard error of its mean
+    second_error = variance(second) / len(second)
+    error = first_error + second_error
+    if error == 0:
         return None
-    freedom = (a + b) ** 2 / (a**2 / (len(first) - 1) + b**2 / (len(second) - 1))
-    return float(2 * stdtr(freedom, -abs(fmean(first) - fmean(second)) / math.sqrt(a + b)))
+    freedom = error**2 / (first_error**2 / (len(first) - 1) + second_error**2 / (len(second) - 1))
+    t = abs(fmean(first) - fmean(second)) / math.sqrt(error)
+    return float(2 * stdtr(freedom, -t))
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """The p-values with Holm's correction for testing them all. None stays None."""
     ranked = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
-    corrected, highest = list(p_values), 0.0
+    corrected = list(p_values)
+    highest = 0.0
     for rank, (p, index) in enumerate(ranked):
-        corrected[index] = highest = max(highest, min(1.0, (len(ranked) - rank) * p))
+        highest = max(highest, min(1.0, (len(ranked) - rank) * p))
+        corrected[index] = highest
     return corrected
 
 
 def paired_interval(first: Floats, second: Floats) -> Interval:
     """The 95% interval of the mean of `first − second`, resampling the rows that they share."""
     gaps = first - second
-    return bootstrap(lambda weights: {"gap": weighted_mean(weights, gaps)}, len(gaps))[1]["gap"]
+    _, intervals = bootstrap(lambda weights: {"gap": weighted_mean(weights, gaps)}, len(gaps))
+    return intervals["gap"]
