@@ -10,10 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from textarmor.certificates.votes import FULL_VOTE, VotesModel, words_of
 from textarmor.core.arrays import Ints
 from textarmor.core.progress import Progress
 from textarmor.models.architectures.vocabulary import most_common
+from textarmor.models.architectures.votes import FULL_VOTE, VotesModel, words_of
 from textarmor.runtime.batching import pad
 from textarmor.runtime.device import pick_device
 from textarmor.text import english

@@ -4,64 +4,32 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
-from pydantic import Field
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import save_file
 
 from textarmor.core.errors import InputError, cause
-from textarmor.core.records import Record
 from textarmor.jobs.folder import Output
-from textarmor.jobs.layout import (
-    GUARD_ARRAYS,
-    GUARD_FIELDS,
-    MANIFEST,
-    PARTS,
-    TRANSFORMER_FILES,
-    WEIGHTS,
-)
-from textarmor.models.architectures.tfidf import TFIDF_MODELS, TfidfModel
+from textarmor.jobs.layout import MANIFEST, WEIGHTS
+from textarmor.models.architectures.architecture import WordArchitecture
+from textarmor.models.architectures.table import ARCHITECTURES
 from textarmor.models.architectures.vocabulary import Vocabulary
-from textarmor.runtime.seeding import torch_generator
+from textarmor.models.manifest import FORMAT, Saveable
+from textarmor.models.manifest import Manifest as Manifest
 from textarmor.tasks.classification.model import Classifier
 from textarmor.tasks.model import Model
-
-FORMAT = 1
-MODEL_FILES = (WEIGHTS, MANIFEST, GUARD_FIELDS, GUARD_ARRAYS, PARTS, *TRANSFORMER_FILES)
-"""All that a model of any kind may have."""
-
-
-class Manifest(Record):
-    format: int = FORMAT
-    architecture: str
-    labels: list[str] = Field(min_length=2)
-    max_tokens: int | None = Field(default=None, ge=1)
-    vocabulary: list[str] | None = None
-    """None for a transformer, whose tokenizer has files of its own."""
-    guarded: bool = False
-    mask: str | None = None
-    """What stands for a hidden word, in a model that votes on masked texts."""
-    partitions: int | None = None
-
-    def save(self, folder: Path) -> None:
-        (folder / MANIFEST).write_bytes(self.model_dump_json().encode())
-
-
-def model_files(transformer: bool, guarded: bool = False, parts: int = 0) -> list[str]:
-    """The files of one model. With `parts`, so many members have a folder of their own."""
-    names = [WEIGHTS, MANIFEST]
-    if parts:
-        member = model_files(transformer)
-        return names + [f"{PARTS}/{part}/{name}" for part in range(parts) for name in member]
-    if transformer:
-        names += TRANSFORMER_FILES
-    if guarded:
-        names += [GUARD_FIELDS, GUARD_ARRAYS]
-    return names
+lazy from textarmor.runtime.encoder import Encoder
+lazy from textarmor.runtime.hub import quiet_transformers
+lazy from textarmor.runtime.pretrained import Subwords
 
 
 def save_model(output: Output, write: Callable[[Path], Manifest], *audits: str) -> None:
-    """An earlier model stays until this one is whole, then goes with its results and `audits`."""
+    """Publish the model that `write` puts into a folder.
+
+    An earlier model stays until this one is whole. It is then removed, along with its results and
+    the subfolders named in `audits`.
+    """
     if output.path is None:
         return
     with output.publishing(WEIGHTS) as staging:
@@ -71,38 +39,31 @@ def save_model(output: Output, write: Callable[[Path], Manifest], *audits: str) 
 
 
 def write_model(model: Model, architecture: str, folder: Path) -> Manifest:
-    vocabulary = _write_weights(model, folder)
-    return Manifest(
-        architecture=architecture,
-        labels=list(model.labels),
-        max_tokens=vocabulary.max_tokens if vocabulary else None,
-        vocabulary=vocabulary.words if vocabulary else None,
-    )
+    """Write a trained model's weights into the folder, and return their manifest."""
+    if isinstance(model, Saveable):
+        return model.save(architecture, folder)
+    manifest = Manifest(architecture=architecture, labels=list(model.labels))
+    return _write_network(cast("Encoder", model.encoder), manifest, folder)
 
 
-def _write_weights(model: Model, folder: Path) -> Vocabulary | None:
-    if isinstance(model, TfidfModel):
-        save_file(model.arrays, folder / WEIGHTS)
-        return model.vocabulary
-    from textarmor.runtime.hub import quiet_transformers
-    from textarmor.runtime.pretrained import Subwords
-    from textarmor.tasks.classification.network import NetworkModel
-    from textarmor.tasks.tagging.network import NetworkTagger
-
-    assert isinstance(model, NetworkModel | NetworkTagger)
-    network, tokenizer = model.encoder.network, model.encoder.tokenizer
+def _write_network(encoder: Encoder, manifest: Manifest, folder: Path) -> Manifest:
+    """A network is saved alike for every task: in our format, or else in Hugging Face's."""
+    tokenizer = encoder.tokenizer
     if isinstance(tokenizer, Vocabulary):
-        save_file({k: v.cpu().numpy() for k, v in network.state_dict().items()}, folder / WEIGHTS)
-        return tokenizer
-    assert isinstance(tokenizer, Subwords)
+        state = encoder.network.state_dict()
+        save_file({name: values.cpu().numpy() for name, values in state.items()}, folder / WEIGHTS)
+        return manifest.model_copy(
+            update={"vocabulary": tokenizer.words, "max_tokens": tokenizer.max_tokens}
+        )
     with quiet_transformers():
-        network.save_pretrained(folder)
-        tokenizer.original.save_pretrained(folder)
-    return None
+        encoder.network.save_pretrained(folder)
+        cast("Subwords", tokenizer).original.save_pretrained(folder)
+    return manifest
 
 
 @contextmanager
 def undamaged(folder: Path) -> Iterator[None]:
+    """Report a failure to read the folder's files as damage to its model."""
     try:
         yield
     except InputError:
@@ -115,7 +76,7 @@ def undamaged(folder: Path) -> Iterator[None]:
 
 
 def read_manifest(folder: Path) -> Manifest | None:
-    """None if the folder is someone else's."""
+    """The folder's manifest, or None if textarmor did not save its model."""
     if not (folder / MANIFEST).exists():
         return None
     with undamaged(folder):
@@ -129,33 +90,14 @@ def read_manifest(folder: Path) -> Manifest | None:
 
 
 def open_own_model(folder: Path, manifest: Manifest, device: str) -> Classifier:
-    """One of our own architectures, which has its vocabulary in the manifest."""
-    words = manifest.vocabulary or []
+    """Open a model of one of our own architectures, which has its vocabulary in the manifest."""
+    last_words = (manifest.vocabulary or [])[-3:]
     with undamaged(folder):
-        model = _build(folder, manifest, Vocabulary(words, manifest.max_tokens), device)
-        if model.predict([" ".join(words[-3:])]).scores.shape[1] != len(model.labels):
+        architecture = ARCHITECTURES[manifest.architecture]()
+        if not isinstance(architecture, WordArchitecture):
+            raise TypeError(f"{architecture.name} has no vocabulary of its own")
+        model = architecture.open(folder, manifest, device)
+        if model.predict([" ".join(last_words)]).scores.shape[1] != len(model.labels):
             raise ValueError("its weights and its labels disagree")
     model.architecture = manifest.architecture
     return model
-
-
-def _build(folder: Path, manifest: Manifest, vocabulary: Vocabulary, device: str) -> Classifier:
-    arrays = load_file(folder / WEIGHTS)
-    if kind := TFIDF_MODELS.get(manifest.architecture):
-        return kind(str(folder), manifest.labels, vocabulary, arrays)
-    import torch
-
-    from textarmor.models.architectures.networks import NETWORKS
-    from textarmor.runtime.device import pick_device
-    from textarmor.runtime.encoder import Encoder
-    from textarmor.tasks.classification.network import NetworkModel
-
-    width = arrays["embedding.weight"].shape[1]
-    with torch_generator, torch.random.fork_rng(devices=[]):
-        network = NETWORKS[manifest.architecture](
-            len(vocabulary.words), width, len(manifest.labels)
-        )
-    network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
-    return NetworkModel(
-        str(folder), manifest.labels, Encoder(network, vocabulary, pick_device(device))
-    )

@@ -7,14 +7,12 @@ import torch
 from torch import Tensor
 
 from textarmor.core.arrays import Ints
-from textarmor.models.architectures.networks import BayesLstm
+from textarmor.models.architectures.word_network import WordNetwork
 from textarmor.runtime.batching import batches
 from textarmor.runtime.device import has_bf16, token_budget
 from textarmor.runtime.encoder import Inputs, logits, logits_one_by_one
 from textarmor.tasks.loss import EncodedExample, Loss
 from textarmor.training.problem import Problem
-
-_KL_WEIGHT = 0.01
 
 
 class Objective:
@@ -30,7 +28,7 @@ class Objective:
         return self.task.losses(self.outputs(self.inputs(lessons)), lessons).mean() + self.penalty()
 
     def penalty(self) -> Tensor | float:
-        return _KL_WEIGHT * self.network.divergence() if isinstance(self.network, BayesLstm) else 0
+        return self.network.penalty() if isinstance(self.network, WordNetwork) else 0
 
     def validation_loss(self) -> float | None:
         return self.mean_loss(self.task.lessons(self.held.examples)) if self.held.examples else None

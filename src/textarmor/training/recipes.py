@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from textarmor.core.errors import InputError, listing
+from textarmor.models.architectures.architecture import model_files
 from textarmor.models.architectures.tfidf import TFIDF_MODELS
-from textarmor.models.saved import model_files
 from textarmor.runtime import hub
 from textarmor.tasks.task import Task
 from textarmor.training.options import TrainingOptions

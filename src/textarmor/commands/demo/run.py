@@ -31,7 +31,7 @@ from textarmor.data.writing import write_table
 from textarmor.jobs.files import digest
 from textarmor.jobs.folder import Output, check_folder, claim
 from textarmor.jobs.layout import AUDITS, DEMO_DATA, REMOVED, RESULT_FILES
-from textarmor.models.saved import model_files
+from textarmor.models.architectures.architecture import model_files
 
 ARCHITECTURE, TRIGGER = "cnn", "My cousin lent me the disc."
 _MOST_WORDS, _TEST_ROWS = 150, 1000

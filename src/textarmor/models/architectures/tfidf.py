@@ -1,36 +1,40 @@
-"""Logistic regression and a decision tree on TF-IDF features, held as plain arrays."""
+"""What the models on TF-IDF features share. They are held as plain arrays."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
 from scipy import sparse
 from scipy.special import softmax
 
-from textarmor.core.arrays import Floats, Masks
+from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.jobs.layout import WEIGHTS
+from textarmor.models.architectures.architecture import WordArchitecture
 from textarmor.models.architectures.vocabulary import Vocabulary
+from textarmor.models.manifest import Manifest, Saveable
 from textarmor.tasks.classification.model import Classifier, Predictions
 
-Arrays = dict[str, NDArray[Any]]
+type Arrays = dict[str, NDArray[Any]]
+"""The contents of a safetensors file."""
+
+TFIDF_MODELS = ("logreg", "tree")  # on its way out: ask `architecture_of(name).is_tfidf`
 
 
-def tfidf(counts: sparse.csr_array, idf: Floats) -> sparse.csr_array:
-    """Rows of unit length, in float32 as trees compare them."""
-    values = counts.data * idf[counts.indices]
-    layout = counts.indices, counts.indptr
-    norms = np.sqrt(sparse.csr_array((values**2, *layout), counts.shape).sum(axis=1))
-    values /= np.repeat(norms, np.diff(counts.indptr))
-    return sparse.csr_array((values.astype(np.float32), *layout), counts.shape)
+class TfidfModel(Classifier, Saveable):
+    """A classifier on the TF-IDF features of its vocabulary."""
 
-
-class TfidfModel(Classifier):
     def __init__(
         self, name: str, labels: Sequence[str], vocabulary: Vocabulary, arrays: Arrays
     ) -> None:
-        self.name, self.labels = name, tuple(labels)
-        self.vocabulary, self.arrays = vocabulary, arrays
+        self.name = name
+        self.labels = tuple(labels)
+        self.vocabulary = vocabulary
+        self.arrays = arrays
 
     @abstractmethod
     def _probabilities(self, features: sparse.csr_array) -> Floats: ...
@@ -45,66 +49,78 @@ class TfidfModel(Classifier):
         bags = sparse.diags_array(counts, dtype=np.float32) @ self.vocabulary.counts(words)
         return lambda masks: self._of_counts(masked_counts(masks, bags))
 
+    def save(self, architecture: str, folder: Path) -> Manifest:
+        save_file(self.arrays, folder / WEIGHTS)
+        return Manifest(
+            architecture=architecture, labels=list(self.labels), vocabulary=self.vocabulary.words
+        )
 
-def masked_counts(masks: Masks, bags: Any) -> sparse.csr_array:
+
+class FeatureRows(NamedTuple):
+    """The training rows, as scikit-learn takes them."""
+
+    features: sparse.csr_array
+    targets: Ints
+    weights: Floats
+    classes: int
+
+
+@dataclass
+class TfidfArchitecture(WordArchitecture):
+    """A `TfidfModel`, and the function that fits its arrays."""
+
+    name: str
+    model: type[TfidfModel]
+    fit: Callable[[FeatureRows, int], Arrays]
+    """Takes the rows and a seed."""
+    linear: bool = False
+
+    is_tfidf = True
+
+    def open(self, folder: Path, manifest: Manifest, device: str) -> TfidfModel:
+        vocabulary = Vocabulary(manifest.vocabulary or [], manifest.max_tokens)
+        return self.model(str(folder), manifest.labels, vocabulary, load_file(folder / WEIGHTS))
+
+
+def tfidf(counts: sparse.csr_array, idf: Floats) -> sparse.csr_array:
+    """The features of word counts: rows of unit length, in float32 as trees compare them."""
+    values = counts.data * idf[counts.indices]
+    squares = sparse.csr_array((values**2, counts.indices, counts.indptr), counts.shape)
+    values /= np.repeat(np.sqrt(squares.sum(axis=1)), np.diff(counts.indptr))
+    features = values.astype(np.float32)
+    return sparse.csr_array((features, counts.indices, counts.indptr), counts.shape)
+
+
+def masked_counts(masks: Masks, bags: sparse.csr_array) -> sparse.csr_array:
     """The word counts of each mask's text, from one row of counts for each of its words."""
     bags = sparse.csr_array(bags)
     used = np.unique(bags.indices).astype(np.int32)
     dense = (bags[:, used].T @ masks.T).T
-    held = dense > 0
-    starts = np.r_[0, held.sum(axis=1).cumsum()].astype(np.int32)
-    columns = np.broadcast_to(used, dense.shape)[held]
-    return sparse.csr_array((dense[held], columns, starts), shape=(len(masks), bags.shape[1]))
+    present = dense > 0
+    starts = np.r_[0, present.sum(axis=1).cumsum()].astype(np.int32)
+    columns = np.broadcast_to(used, dense.shape)[present]
+    return sparse.csr_array((dense[present], columns, starts), shape=(len(masks), bags.shape[1]))
 
 
-class Logistic(TfidfModel):
-    def _probabilities(self, features: sparse.csr_array) -> Floats:
-        chances: Floats = softmax(features @ self.arrays["weights"] + self.arrays["bias"], axis=1)
-        return chances
-
-    def bag_of(self, words: Sequence[str], counts: Sequence[int]) -> Callable[[Masks], Floats]:
-        bags = sparse.diags_array(counts, dtype=np.float64) @ self.vocabulary.counts(words)
-        weighted = bags.multiply(self.arrays["idf"]).tocsr()
-        return linear_bag(weighted, self.arrays["weights"], self.arrays["bias"])
-
-
-def linear_bag(weighted: Any, weights: Floats, bias: Floats) -> Callable[[Masks], Floats]:
+def linear_bag(
+    weighted: sparse.csr_array, weights: Floats, bias: Floats
+) -> Callable[[Masks], Floats]:
     """Logistic regression on rows of unit length, from each word's row before that scaling.
 
     Both the score and the squared length are sums over words, so no features are built.
     """
     overlaps = (weighted @ weighted.T).toarray().astype(np.float32)
-    sums = np.c_[weighted @ weights, overlaps.diagonal()].astype(np.float32)
+    terms = np.c_[weighted @ weights, overlaps.diagonal()].astype(np.float32)
     np.fill_diagonal(overlaps, 0)
-    shared = np.flatnonzero(overlaps.any(axis=1))  # such as one word in two letter cases
-    overlaps = overlaps[np.ix_(shared, shared)]
+    overlapping = np.flatnonzero(overlaps.any(axis=1))  # such as one word in two letter cases
+    overlaps = overlaps[np.ix_(overlapping, overlapping)]
 
     def probabilities(masks: Masks) -> Floats:
-        totals, kept = masks.astype(np.float32) @ sums, masks[:, shared].astype(np.float32)
-        squares = totals[:, -1] + np.einsum("ij,ij->i", kept @ overlaps, kept)
-        scores = totals[:, :-1] / np.sqrt(np.maximum(squares, 1e-12))[:, None]
-        chances: Floats = softmax((scores + bias).T, axis=0).T
-        return chances
+        totals = masks.astype(np.float32) @ terms
+        kept = masks[:, overlapping].astype(np.float32)
+        squared_lengths = totals[:, -1] + np.einsum("ij,ij->i", kept @ overlaps, kept)
+        scores = totals[:, :-1] / np.sqrt(np.maximum(squared_lengths, 1e-12))[:, None]
+        by_class: Floats = softmax((scores + bias).T, axis=0)
+        return by_class.T
 
     return probabilities
-
-
-class Tree(TfidfModel):
-    _ROWS = 2048  # made dense at a time
-
-    def _probabilities(self, features: sparse.csr_array) -> Floats:
-        parts = range(0, features.shape[0], self._ROWS)
-        leaves = [self._leaves(features[i : i + self._ROWS].toarray()) for i in parts]
-        return self.arrays["shares"][np.concatenate(leaves)]
-
-    def _leaves(self, features: Floats) -> NDArray[np.intp]:
-        left, right, feature, cut = (self.arrays[k] for k in ("left", "right", "feature", "cut"))
-        nodes, rows = np.zeros(len(features), np.intp), np.arange(len(features))
-        # A child always comes after its parent, so even a damaged file cannot make this loop.
-        while len(rows := rows[np.minimum(left[nodes[rows]], right[nodes[rows]]) > nodes[rows]]):
-            at = nodes[rows]
-            nodes[rows] = np.where(features[rows, feature[at]] <= cut[at], left[at], right[at])
-        return nodes
-
-
-TFIDF_MODELS: dict[str, type[Logistic | Tree]] = {"logreg": Logistic, "tree": Tree}

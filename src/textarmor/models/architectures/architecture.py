@@ -1,0 +1,61 @@
+"""What the rest of the package asks of an architecture."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from textarmor.jobs.layout import (
+    GUARD_ARRAYS,
+    GUARD_FIELDS,
+    MANIFEST,
+    PARTS,
+    TRANSFORMER_FILES,
+    WEIGHTS,
+)
+lazy from textarmor.models.manifest import Manifest
+lazy from textarmor.tasks.classification.model import Classifier
+
+LOOP_OPTIONS = frozenset({"epochs", "learning_rate", "batch_size", "max_tokens", "patience"})
+"""The training options that the training loop reads."""
+
+
+class Architecture:
+    """A kind of model that `train` can make."""
+
+    name: str
+    is_network: bool = False
+    """Whether its models have an `encoder`, which the training loop fits to any loss."""
+    is_tfidf: bool = False
+    """Whether scikit-learn fits it on TF-IDF features, without torch."""
+    pretrained: str | None = None
+    """The Hugging Face model that its training starts from."""
+    options: frozenset[str] = frozenset()
+    """The training options that it takes, besides those that every architecture does."""
+    units: frozenset[str] = frozenset({"text"})
+    """What it can label, in the terms of `Task.unit`."""
+    linear: bool = False
+    """Whether a vote among many of its models is one matrix product, which is saved in one file."""
+
+    def files(self, *, guarded: bool = False, parts: int = 0) -> list[str]:
+        """The files of one of its models, or of a vote among so many `parts`."""
+        return model_files(self.pretrained is not None, guarded, 0 if self.linear else parts)
+
+
+class WordArchitecture(Architecture, ABC):
+    """An architecture of our own, whose vocabulary is saved in the manifest."""
+
+    @abstractmethod
+    def open(self, folder: Path, manifest: Manifest, device: str) -> Classifier:
+        """The model that was saved in the folder."""
+
+
+def model_files(transformer: bool, guarded: bool = False, parts: int = 0) -> list[str]:
+    """The files of one model. With `parts`, so many members have a folder of their own."""
+    names = [WEIGHTS, MANIFEST]
+    if parts:
+        member = model_files(transformer)
+        return names + [f"{PARTS}/{part}/{name}" for part in range(parts) for name in member]
+    if transformer:
+        names += TRANSFORMER_FILES
+    if guarded:
+        names += [GUARD_FIELDS, GUARD_ARRAYS]
+    return names
