@@ -34,7 +34,9 @@ def fit_classical(
     rows = FeatureRows(tfidf(counts, idf), problem.targets, weights, len(problem.classes))
     arrays = {"idf": idf, **architecture.fit(rows, seed)}
     contiguous = {key: np.ascontiguousarray(array) for key, array in arrays.items()}
-    return architecture.model(name, problem.classes, vocabulary, contiguous)
+    model = architecture.model(name, problem.classes, vocabulary, contiguous)
+    model.architecture = name
+    return model
 
 
 def _common_words(texts: Sequence[str]) -> Vocabulary:
