@@ -1,0 +1,1 @@
+"""Models behind a URL: one shared client, and one file for each wire format."""

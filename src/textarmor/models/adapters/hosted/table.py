@@ -1,0 +1,11 @@
+"""The wire formats, under the names that `--api` takes."""
+
+from collections.abc import Callable, Sequence
+
+from textarmor.models.adapters.hosted import native
+from textarmor.models.options import ModelOptions
+from textarmor.tasks.model import Model
+
+APIS: dict[str, Callable[[str, ModelOptions, Sequence[str]], Model]] = {
+    "textarmor": native.open_model,
+}

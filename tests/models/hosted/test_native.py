@@ -1,0 +1,45 @@
+"""A model that speaks the protocol of `serve`."""
+
+import pytest
+from toys import CLASSES, keyword, reviews
+
+import textarmor
+
+
+@pytest.mark.parametrize("form", ["probabilities", "names", "indices"])
+def test_each_reply_is_read_by_its_own_labels(server, form):
+    def rotating(request):
+        texts = request.body["texts"]
+        labels = [("a", "b", "c")[(i + len(server.requests)) % 3] for i in range(3)]
+        fields = {
+            "probabilities": {"probabilities": [[float(c == t) for c in labels] for t in texts]},
+            "names": {"predictions": texts},
+            "indices": {"predictions": [labels.index(text) for text in texts]},
+        }
+        return {"labels": labels, **fields[form]}
+
+    server.answer = lambda request: {"labels": ["a", "b", "c"], "predictions": ["a"]}
+    model = textarmor.load_model(server.url, concurrency=1)
+    server.answer = rotating
+    for _ in range(3):
+        found = model.predict(["c", "a", "b"])
+        assert found.decisions.tolist() == found.probabilities.argmax(axis=1).tolist() == [2, 0, 1]
+    server.answer = lambda request: {"labels": CLASSES, "predictions": ["negative"]}
+    with pytest.raises(textarmor.InputError, match="first had the classes"):
+        model.predict(["a"])
+
+
+def test_a_server_that_gives_only_labels(server):
+    server.answer = lambda request: {
+        "predictions": [CLASSES[i] for i in keyword(request.body["texts"]).argmax(axis=1)]
+    }
+    result = textarmor.audit(server.url, reviews()[:2], attacks="typo", max_queries=50)
+    assert result.labels_only
+    assert result.rows[0].status == "success"
+
+
+def test_a_pair_goes_as_a_list_of_its_fields(server):
+    server.answer = lambda request: {"labels": CLASSES, "predictions": [1]}
+    textarmor.load_model(f"{server.url}/v1").predict([("a", "b")])
+    assert server.requests[-1].path == "/v1/predict"
+    assert server.requests[-1].body == {"texts": [["a", "b"]]}
