@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from textarmor.models.adapters.hosted import native, openai_chat
+from textarmor.models.adapters.hosted import native, openai_chat, tei
 from textarmor.models.options import ModelOptions
 from textarmor.tasks.model import Model
 
 APIS: dict[str, Callable[[str, ModelOptions, Sequence[str]], Model]] = {
     "textarmor": native.open_model,
     "openai-chat": openai_chat.open_model,
+    "tei": tei.open_model,
 }

@@ -1,0 +1,51 @@
+"""A classifier behind Text Embeddings Inference."""
+
+import pytest
+from toys import keyword
+
+import textarmor
+
+LABELS = ["sad", "glad"]
+
+
+def info(labels):
+    head = {
+        "id2label": dict(enumerate(labels)),
+        "label2id": {label: index for index, label in enumerate(labels)},
+    }
+    return {"model_type": {"classifier": head}, "max_client_batch_size": 2}
+
+
+def honest(request):
+    if request.path == "/info":
+        return info(LABELS)
+    rows = keyword([" ".join(fields) for fields in request.body["inputs"]])
+    ranked = [sorted(zip(row, LABELS, strict=True), reverse=True) for row in rows]
+    return [[{"score": score, "label": label} for score, label in row] for row in ranked]
+
+
+def test_classes_and_batches_are_as_the_server_states(server):
+    server.answer = honest
+    model = textarmor.load_model(server.url, api="tei", concurrency=1)
+    texts = ["wonderful", "a", "b"]
+    assert model.labels == tuple(LABELS)
+    assert (model.predict(texts).probabilities == keyword(texts)).all()
+    assert model.predict([("a", "wonderful")]).decisions.tolist() == [1]
+    assert [each.body for each in server.requests[2:]] == [
+        {"inputs": inputs, "truncate": True}
+        for inputs in ([["wonderful"], ["a"]], [["b"]], [["a", "wonderful"]])
+    ]
+
+
+def test_a_single_sigmoid_is_two_classes(server):
+    scores = [[{"score": 0.25, "label": "spam"}]]
+    server.answer = lambda request: scores if request.body else info(["spam"])
+    model = textarmor.load_model(server.url, api="tei")
+    assert model.labels == ("not spam", "spam")
+    assert model.predict(["a"]).probabilities.tolist() == [[0.75, 0.25]]
+
+
+def test_an_embedding_model_is_refused(server):
+    server.answer = lambda request: info([]) | {"model_type": {"embedding": {"pooling": "cls"}}}
+    with pytest.raises(textarmor.InputError, match="Serve a classifier"):
+        textarmor.load_model(server.url, api="tei")
