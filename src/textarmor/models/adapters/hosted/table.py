@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from textarmor.models.adapters.hosted import hf, native, openai_chat, tei, vllm
+from textarmor.models.adapters.hosted import hf, kserve, native, openai_chat, tei, vllm
 from textarmor.models.options import ModelOptions
 from textarmor.tasks.model import Model
 
@@ -12,4 +12,5 @@ APIS: dict[str, Callable[[str, ModelOptions, Sequence[str]], Model]] = {
     "tei": tei.open_model,
     "hf": hf.open_model,
     "vllm": vllm.open_model,
+    "kserve": kserve.open_model,
 }
