@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from textarmor.models.adapters.hosted import hf, kserve, native, openai_chat, tei, vllm
+from textarmor.models.adapters.hosted import hf, kserve, mlflow, native, openai_chat, tei, vllm
 from textarmor.models.options import ModelOptions
 from textarmor.tasks.model import Model
 
@@ -13,4 +13,5 @@ APIS: dict[str, Callable[[str, ModelOptions, Sequence[str]], Model]] = {
     "hf": hf.open_model,
     "vllm": vllm.open_model,
     "kserve": kserve.open_model,
+    "mlflow": mlflow.open_model,
 }
