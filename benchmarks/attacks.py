@@ -16,12 +16,15 @@ import textarmor
 from benchmarks.figures import arguments, record
 from benchmarks.textattack.suite import LIMITS
 from benchmarks.textattack.victims import TRANSFORMER
-from textarmor.attacks.catalogue import ATTACKS, Context, neighbours
+from textarmor.attacks.catalogue import ATTACKS
+from textarmor.attacks.recipes.base import RecipeContext
+from textarmor.attacks.recipes.swaps import neighbours
 from textarmor.commands.audit.comparison import change
 from textarmor.core.edits import Edit, apply
+from textarmor.text.languages.english import ENGLISH
 from textarmor.text.words import find_words
 
-CONTEXT = Context(None, torch.device("cpu"), (), (), None, "", 0)
+CONTEXT = RecipeContext(victim=None, device=torch.device("cpu"), language=ENGLISH)
 
 
 def random_search(trial, queries):
@@ -62,7 +65,7 @@ def optimum(data) -> dict:
     model.fit(train["text"], train["label"])
     figures = {}
     for name in ("synonym", "typo"):
-        propose, found, breakable = ATTACKS[name](CONTEXT).propose, 0, 0
+        propose, found, breakable = ATTACKS[name].build(CONTEXT).propose, 0, 0
         limits = {"min_similarity": 0, "language_rules": False}
         for row in textarmor.audit(model, test[:300], attacks=name, **limits).rows:
             sign, gains = 1 if row.label == "positive" else -1, []

@@ -16,6 +16,7 @@ import lzma
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
@@ -26,16 +27,21 @@ from textarmor.text.similarity import load_similarity
 
 RESOURCES = Path(__file__).parents[1] / "src/textarmor/text/resources"
 FILES = {"NOUN": "noun", "VERB": "verb", "ADJ": "adj", "ADV": "adv"}
-CLOSE = 55
+CLOSE = 55  # hundredths of a cosine
 SENSE_TYPES = {"1": "NOUN", "2": "VERB", "3": "ADJ", "4": "ADV", "5": "ADJ"}
+
+Senses = dict[tuple[str, str], dict[str, float]]
+Members = dict[tuple[str, str], list[str]]
+Pointers = dict[tuple[str, str, str], list[str]]
 
 
 def records(path: Path) -> list[list[str]]:
+    """The fields of each line of a WordNet file, without the licence and the glosses."""
     lines = path.read_text().splitlines()
     return [line.partition(" | ")[0].split() for line in lines if not line.startswith(" ")]
 
 
-def read_senses(folder: Path) -> dict[tuple[str, str], dict[str, float]]:
+def read_senses(folder: Path) -> Senses:
     """For each lemma and part of speech, the smoothed count of each of its synsets."""
     tagged = Counter()
     for key, rank, count in records(folder / "cntlist.rev"):
@@ -49,9 +55,10 @@ def read_senses(folder: Path) -> dict[tuple[str, str], dict[str, float]]:
     return senses
 
 
-def read_synsets(folder: Path) -> tuple[dict, dict]:
+def read_synsets(folder: Path) -> tuple[Members, Pointers]:
     """The members of each synset, and those it points to as opposite (!) or similar (&)."""
-    members, pointers = {}, defaultdict(list)
+    members = {}
+    pointers = defaultdict(list)
     for pos, name in FILES.items():
         for offset, _, _, count, *rest in records(folder / f"data.{name}"):
             words = rest[: 2 * int(count, 16) : 2]
@@ -63,45 +70,82 @@ def read_synsets(folder: Path) -> tuple[dict, dict]:
 
 
 def closeness_of(lemmas: Iterable[str]) -> Callable[[str, str], int]:
+    """A function that gives the cosine of two lemmas in hundredths, or 0 if one is rare."""
     known = sorted(frequency_ranks().keys() & lemmas)
     vectors = dict(zip(known, load_similarity(torch.device("cpu")).embed(known), strict=True))
     return lambda a, b: round(100 * vectors[a] @ vectors[b]) if {a, b} <= vectors.keys() else 0
 
 
+@dataclass
+class WordNet:
+    """WordNet's files, from which each field of the table is made."""
+
+    senses: Senses
+    members: Members
+    pointers: Pointers
+    uses: Counter[str]
+    closeness: Callable[[str, str], int]
+
+    def field(self, lemma: str, pos: str) -> str:
+        """The table's field for the lemma as this part of speech."""
+        total = sum(self.senses[lemma, pos].values())
+        synonyms = ",".join(self.synonyms(lemma, pos))
+        antonyms = ",".join(self.antonyms(lemma, pos))
+        return f"{pos} {total:.0f}|{synonyms}|{antonyms}"
+
+    def synonyms(self, lemma: str, pos: str) -> list[str]:
+        """Each synonym with its three figures, the most often meant first."""
+        counts = self.senses[lemma, pos]
+        meant = Counter()
+        shared = defaultdict(set)
+        for offset, count in counts.items():
+            in_sense = self.synonyms_in_sense(lemma, pos, offset)
+            for word in sorted(in_sense):
+                meant[word] += 100 * count / sum(counts.values())
+                shared[word] |= in_sense[word]
+        fields = []
+        for word, share in meant.most_common():
+            shared_uses = sum(self.senses[word, pos][synset] for synset in sorted(shared[word]))
+            understood = 100 * shared_uses / self.uses[word]
+            fields.append(f"{word}:{share:.0f}:{understood:.0f}:{self.closeness(lemma, word)}")
+        return fields
+
+    def synonyms_in_sense(self, lemma: str, pos: str, offset: str) -> dict[str, set[str]]:
+        """The other words of one sense and of the similar ones, each with its synsets."""
+        synsets_of = defaultdict(set)
+        for synset in (offset, *self.pointers[pos, offset, "&"]):
+            for word in self.members[pos, synset]:
+                is_plain = word != lemma and re.fullmatch("[a-z]+(-[a-z]+)?", word)
+                if is_plain and (synset == offset or self.closeness(lemma, word) >= CLOSE):
+                    synsets_of[word].add(synset)
+        return synsets_of
+
+    def antonyms(self, lemma: str, pos: str) -> list[str]:
+        """The words of every synset that is opposite to one of the lemma's."""
+        words = {
+            word
+            for offset in self.senses[lemma, pos]
+            for opposite in self.pointers[pos, offset, "!"]
+            for word in self.members[pos, opposite]
+        }
+        return sorted(word for word in words if re.fullmatch("[a-z]+", word))
+
+
 def build(folder: Path) -> str:
+    """The text of the table."""
     senses = read_senses(folder)
     members, pointers = read_synsets(folder)
     uses = Counter()
     for (lemma, _), counts in senses.items():
         uses[lemma] += sum(counts.values())
-    closeness = closeness_of(uses)
-
-    def field(lemma: str, pos: str) -> str:
-        counts = senses[lemma, pos]
-        total, meant, shared, antonyms = sum(counts.values()), Counter(), defaultdict(set), set()
-        for offset, count in counts.items():
-            found = set()
-            for synset in (offset, *pointers[pos, offset, "&"]):
-                for other in members[pos, synset]:
-                    plain = other != lemma and re.fullmatch("[a-z]+(-[a-z]+)?", other)
-                    if plain and (synset == offset or closeness(lemma, other) >= CLOSE):
-                        found.add(other)
-                        shared[other].add(synset)
-            meant.update(dict.fromkeys(sorted(found), 100 * count / total))
-            antonyms.update(*(members[pos, other] for other in pointers[pos, offset, "!"]))
-        synonyms = []
-        for word, share in meant.most_common():
-            understood = 100 * sum(senses[word, pos][s] for s in sorted(shared[word])) / uses[word]
-            synonyms.append(f"{word}:{share:.0f}:{understood:.0f}:{closeness(lemma, word)}")
-        opposed = sorted(word for word in antonyms if re.fullmatch("[a-z]+", word))
-        return f"{pos} {total:.0f}|{','.join(synonyms)}|{','.join(opposed)}"
-
+    wordnet = WordNet(senses, members, pointers, uses, closeness_of(uses))
     fields = defaultdict(list)
     for lemma, pos in senses:
         if re.fullmatch("[a-z]+", lemma):
-            fields[lemma].append(field(lemma, pos))
-    phrases = {lemma.replace("_", " ") for lemma in uses if re.fullmatch("[a-z]+_[a-z]+", lemma)}
-    return "\n".join(sorted([*phrases, *("\t".join([w, *f]) for w, f in fields.items())])) + "\n"
+            fields[lemma].append(wordnet.field(lemma, pos))
+    lines = ["\t".join([lemma, *parts]) for lemma, parts in fields.items()]
+    phrases = [lemma.replace("_", " ") for lemma in uses if re.fullmatch("[a-z]+_[a-z]+", lemma)]
+    return "\n".join(sorted(lines + phrases)) + "\n"
 
 
 if __name__ == "__main__":

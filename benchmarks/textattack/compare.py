@@ -19,11 +19,8 @@ import torch
 import textarmor
 from benchmarks.figures import arguments, record
 from benchmarks.textattack.victims import TRANSFORMER, tfidf_pipeline
-from textarmor.attacks.characters import typos
 from textarmor.core.edits import Edit
 from textarmor.text.judge import load_judge
-from textarmor.text.similarity import load_similarity
-from textarmor.text.thesaurus import readings
 
 SECOND_JUDGE = "cross-encoder/nli-MiniLM2-L6-H768"
 
@@ -83,8 +80,6 @@ def compare(name: str, case: Case, data: Path, python: str) -> dict:
     model = textarmor.load_model(tfidf_pipeline(train) if train else TRANSFORMER)
 
     def ours(**settings) -> dict:
-        for cache in (typos, readings):  # no run may gain from the one before
-            cache.cache_clear()
         result = textarmor.audit(
             model,
             rows,
@@ -111,12 +106,10 @@ def compare(name: str, case: Case, data: Path, python: str) -> dict:
         "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
     }
     with mock.patch.dict(os.environ, TEXTARMOR_BF16="0"):
-        load_similarity.cache_clear()
         fast, model = model, textarmor.load_model(tfidf_pipeline(train) if train else TRANSFORMER)
         ours(max_queries=4)  # warms the model up
         figures["without_bf16"] = plain = ours()
         figures["speed_up_without_bf16"] = seconds / plain["seconds"]
-    load_similarity.cache_clear()
     model = fast
     if few := case.as_installed:
         stock = run_peer(python, **job, rows=rows[:few], as_installed=True)

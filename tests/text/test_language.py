@@ -1,12 +1,16 @@
 import pytest
+import regex
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from symspellpy.editdistance import DamerauOsa
 
-from textarmor.attacks.catalogue import ATTACKS, Context
+from textarmor.attacks.catalogue import ATTACKS
 from textarmor.attacks.characters import homoglyphs, typos
+from textarmor.attacks.recipes.base import RecipeContext
 from textarmor.core.edits import Edit, apply, shifted
 from textarmor.text.judge import load_judge
+from textarmor.text.languages.english import ENGLISH
 from textarmor.text.lexicon import load_lexicon
 from textarmor.text.masked_lm import load_masked_lm
 from textarmor.text.paraphraser import Paraphraser, clauses, fitted
@@ -19,7 +23,8 @@ FAMILY = "👨\u200d👩\u200d👧"
 
 
 def allowed(attack, text, target, synonyms=None, offered=()):
-    recipe = ATTACKS[attack](Context(None, CPU, (), (), synonyms, "", 0.1))
+    context = RecipeContext(victim=None, device=CPU, language=ENGLISH, synonyms=synonyms)
+    recipe = ATTACKS[attack].build(context)
     word = next(word for word in find_words(text) if word.text == target)
     options = offered or recipe.propose(word)
     for rule in recipe.rules:
@@ -32,6 +37,16 @@ def test_words_in_any_script():
     assert [word.text for word in find_words(f"café's {FAMILY}!")] == ["café's", FAMILY]
     assert typos(FAMILY) == homoglyphs(FAMILY) == ()
     assert "টাছবি" not in typos("ছবিটা") and "ছটাবি" in typos("ছবিটা")
+
+
+@given(st.text("🇩🇪🇫🙂🏽\u200d\ufe0f\u0301\u0903", max_size=12))
+def test_emoji_and_flags_are_cut_as_unicode_cuts_them(text):
+    clusters = regex.findall(r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}])\X", text)
+    assert [word.text for word in find_words(text)] == clusters
+
+
+def test_a_long_run_of_flags_is_cut_into_flags():
+    assert [word.text for word in find_words("🇩🇪" * 50_000)] == ["🇩🇪"] * 50_000
 
 
 def test_an_edit_is_a_span_so_other_words_are_untouched():
@@ -50,8 +65,6 @@ def test_typos_by_hand():
 
 @given(st.text("abcdefXYZ", min_size=1, max_size=12))
 def test_a_typo_is_one_operation(word):
-    from symspellpy.editdistance import DamerauOsa
-
     assert {DamerauOsa().distance(word, typo, 5) for typo in typos(word)} == {1}
 
 
@@ -136,7 +149,7 @@ def test_added_words_hold_no_opinion():
 def test_the_filler_takes_a_typed_mask_for_text_and_a_long_word_for_one():
     text = "[MASK] the " + "antidisestablishmentarianism" * 3 + " film was good . " * 80
     words = tuple(find_words(text))
-    (filled,) = load_masked_lm(CPU).fill([words])
+    (filled,) = load_masked_lm(CPU, ENGLISH).fill([words])
     assert words[0] not in filled and len(filled[words[2]]) == 32
     assert "great" in filled[words[5]] and words[-1] in filled
 

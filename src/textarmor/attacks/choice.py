@@ -1,45 +1,80 @@
 """Which attacks an audit runs, and which it leaves out."""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from textarmor.attacks.catalogue import ATTACKS, ON_REQUEST, attack_names, why_not
+from textarmor.attacks.catalogue import ATTACKS, attack_names, why_not
 from textarmor.attacks.options import Attacks
 from textarmor.attacks.recipe import Attack
-from textarmor.attacks.victim import Victim
+from textarmor.attacks.recipes.base import RecipeContext
 from textarmor.core.errors import InputError
 from textarmor.data.options import split_names
 
 
+class Choice(NamedTuple):
+    """The attacks of an audit."""
+
+    names: list[str]
+    """Those to run, in order."""
+    left_out: dict[str, str]
+    """The reason against each other one that the user might expect."""
+
+
 def parse_attacks(given: Attacks | None) -> tuple[list[str] | None, list[Attack]]:
-    """The named attacks, or None for the default ones, and the user's own."""
+    """The names of our attacks, or None for the default ones, and the user's own attacks."""
     if given is None:
         return None, []
     items = [given] if isinstance(given, str | Attack) else list(given)
-    own = [item for item in items if isinstance(item, Attack)]
+    custom = [item for item in items if isinstance(item, Attack)]
+    _check_custom(custom)
+    names = (name for item in items if isinstance(item, str) for name in split_names(item))
+    return attack_names(names), custom
+
+
+def _check_custom(attacks: Sequence[Attack]) -> None:
     taken = {*ATTACKS, "all"}
-    for attack in own:
+    for attack in attacks:
         if attack.name in taken or not re.fullmatch(r"[\w-]{1,40}", attack.name):
             raise InputError(f"Give the attack {attack.name!r} a name of its own, in one word.")
         if not (attack.propose or attack.search):
             raise InputError(f"The attack {attack.name} needs `propose` or `search`.")
         taken.add(attack.name)
-    named = (name for item in items if isinstance(item, str) for name in split_names(item))
-    return attack_names(named), own
 
 
-def choose(
-    named: list[str] | None, victim: Victim, strict: bool
-) -> tuple[list[str], dict[str, str]]:
-    """The attacks to run, and the reason against each other one that the user might expect."""
-    unfit = {name: why for name in named or () if name != "all" and (why := why_not(name, victim))}
-    for name, reason in unfit.items() if strict else ():
-        raise InputError(f"{name} cannot attack {victim.model.name}: {reason}.")
+def check_suited(named: Sequence[str], context: RecipeContext) -> None:
+    """Refuse an attack that the user named, if it cannot be run on the model."""
+    for name in named:
+        reason = None if name == "all" else why_not(name, context.victim)
+        if reason:
+            raise InputError(f"{name} cannot attack {context.victim.model.name}: {reason}.")
+
+
+def choose(named: Sequence[str] | None, context: RecipeContext) -> Choice:
+    """Choose among the named attacks, or among all of them if none are named."""
     if named is not None and "all" not in named:
-        return [name for name in named if name not in unfit], unfit
-    wanted = {*(named or ()), *(["paraphrase"] if named else [])}
-    reasons = {
-        name: why_not(name, victim) or (None if name in wanted else ON_REQUEST.get(name))
-        for name in ATTACKS
-    }
-    left_out = {name: why for name, why in reasons.items() if why and name != "entity-swap"}
-    return [name for name, why in reasons.items() if not why], left_out
+        reasons = {name: why_not(name, context.victim) for name in named}
+    else:
+        reasons = {name: _why_left_out(name, named or (), context) for name in _expected(context)}
+    return Choice(
+        names=[name for name, reason in reasons.items() if not reason],
+        left_out={name: reason for name, reason in reasons.items() if reason},
+    )
+
+
+def _expected(context: RecipeContext) -> list[str]:
+    """Nobody misses an attack that is made only for spans on another kind of model."""
+    return [
+        name
+        for name, recipe in ATTACKS.items()
+        if "text" in recipe.units or not why_not(name, context.victim)
+    ]
+
+
+def _why_left_out(name: str, named: Sequence[str], context: RecipeContext) -> str | None:
+    if reason := why_not(name, context.victim):
+        return reason
+    recipe = ATTACKS[name]
+    if name in named or ("all" in named and recipe.part_of_all):
+        return None
+    return recipe.on_request

@@ -58,12 +58,14 @@ class AttackOptions(Options):
         str, Option("The sequence-to-sequence model of paraphrase.", "MODEL")
     ] = "google/flan-t5-base"
     epsilon: Annotated[float, Gt(0), Option("The continuous ball of fgsm and pgd.", "SHARE")] = 0.1
-    from_class: Annotated[str | int | None, Option("Attack only rows of this class.", "CLASS")] = (
-        None
-    )
-    target_class: Annotated[str | int | None, Option("Only this answer is a success.", "CLASS")] = (
-        None
-    )
+    from_class: Annotated[
+        str | int | None,
+        Option("Attack only rows of this class.", "CLASS"),
+    ] = None
+    target_class: Annotated[
+        str | int | None,
+        Option("Only this answer is a success.", "CLASS"),
+    ] = None
 
 
 def parse_budgets(given: Budgets) -> list[int]:

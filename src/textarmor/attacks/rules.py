@@ -8,10 +8,11 @@ from itertools import compress
 import regex
 
 from textarmor.attacks.limits import BatchedRule, Rule
-from textarmor.text import english
-from textarmor.text.lexicon import Lexicon
-from textarmor.text.thesaurus import Thesaurus, are_antonyms
+from textarmor.text.language import Language
+from textarmor.text.languages.english import ENGLISH
 from textarmor.text.words import Offer, Word, find_words
+lazy from textarmor.text.lexicon import Lexicon
+lazy from textarmor.text.thesaurus import Thesaurus
 
 _VERBATIM = regex.compile(
     r"(?:https?://|ftp://|www\.)\S+"  # URLs
@@ -19,63 +20,86 @@ _VERBATIM = regex.compile(
     r"|(?<![\w.-])(?:[\w-]++\.)+(?:com|org|net|edu|gov|info|biz|io|co|uk|de|ru|ly)\b(?:/\S*)?"
     r"|</?[a-zA-Z][^<>]{0,200}>|&#?\w+;|\[[A-Z]+\]"  # markup, and typed special tokens
 )
-_PAIR = regex.compile("[A-Za-z]{1,2}")
 _NUMBER = regex.compile(r"^\p{N}|\p{N}$|\p{N}{2}")  # but not "idi0t"
 _DIGITS = regex.compile(r"\p{N}+")
+_STEM = 4  # letters
 
 
-@lru_cache(maxsize=512)
+class LanguageRules:
+    """The rules that need a language's word lists. Each method is a `Rule`."""
+
+    def __init__(self, language: Language) -> None:
+        self._language = language
+        self._verbatim_bounds = lru_cache(maxsize=512)(_verbatim_bounds)
+
+    @property
+    def for_any_edit(self) -> tuple[Rule, ...]:
+        """The rules that every edit of a word keeps."""
+        return self.keep_facts, self.keep_negation
+
+    @property
+    def for_swaps(self) -> tuple[Rule, ...]:
+        """The rules that every swap of one word for another keeps."""
+        return *self.for_any_edit, self.keep_names, self.keep_article
+
+    def keep_facts(self, word: Word, options: Sequence[str]) -> Sequence[str]:
+        """Numbers, URLs, addresses and markup stay as they are."""
+        is_verbatim = bisect_right(self._verbatim_bounds(word.source), word.start) % 2 == 1
+        is_number = _NUMBER.search(word.text) or word.text.lower() in self._language.numbers
+        return () if is_verbatim or is_number else options
+
+    def keep_negation(self, word: Word, options: Sequence[str]) -> Sequence[str]:
+        """No negation is added, removed or damaged."""
+        is_negation = self._language.is_negation
+        if is_negation(word.text) or self._language.is_negating_suffix(word.after):
+            return ()
+        return [new for new in options if not any(map(is_negation, new.split()))]
+
+    def spell_no_other_word(self, word: Word, options: Sequence[str]) -> Sequence[str]:
+        """A typo must read as a slip, so it may not spell a word."""
+        return [new for new in options if not self._language.is_word(new)]
+
+    def keep_article(self, word: Word, options: Sequence[str]) -> Sequence[str]:
+        """A word after an article such as "a" or "an" must still fit it."""
+        return [new for new in options if self._language.may_follow(word.before, new)]
+
+    def keep_names(self, word: Word, options: Sequence[str]) -> Sequence[str]:
+        """A capital inside a sentence marks a name, which has no synonyms."""
+        return () if word.text.istitle() and word.before else options
+
+    def no_antonym(self, word: Word, options: Sequence[str]) -> Sequence[str]:
+        """No word becomes its opposite."""
+        return [new for new in options if not self._language.are_antonyms(word.text, new)]
+
+    def keep_day(self, word: Word, options: Sequence[str]) -> Sequence[str]:
+        """The days of the week are near each other in embedding space, but each is a fact."""
+        weekdays = self._language.weekdays
+        if word.text.lower() in weekdays:
+            return ()
+        return [new for new in options if new.lower() not in weekdays]
+
+    def keep_statement(self, sentence: Word, options: Sequence[str]) -> Sequence[str]:
+        """A paraphrase has the same numbers, addresses and negations, and about the same length."""
+        facts = self._facts(sentence.text)
+        alike = (new for new in options if 0.7 < len(new) / len(sentence.text) < 1.5)
+        return [new for new in alike if self._facts(new) == facts]
+
+    def _facts(self, text: str) -> tuple[list[str], int]:
+        """The text's numbers and addresses, and how many negations it has."""
+        words = [word.text.lower() for word in find_words(text)]
+        numbers = [word for word in words if word in self._language.numbers and word != "one"]
+        exact = sorted([*numbers, *_DIGITS.findall(text), *_VERBATIM.findall(text)])
+        return exact, sum(map(self._language.is_negation, words))
+
+
 def _verbatim_bounds(text: str) -> list[int]:
+    """The starts and ends of the spans that no edit may touch, in turn."""
     return [bound for match in _VERBATIM.finditer(text) for bound in match.span()]
-
-
-def keep_facts(word: Word, options: Sequence[str]) -> Sequence[str]:
-    """Numbers, URLs, addresses and markup stay as they are."""
-    inside = bisect_right(_verbatim_bounds(word.source), word.start) % 2
-    return (
-        ()
-        if inside or _NUMBER.search(word.text) or word.text.lower() in english.NUMBERS
-        else options
-    )
-
-
-def keep_negation(word: Word, options: Sequence[str]) -> Sequence[str]:
-    """No negation is added, removed or damaged."""
-    if english.is_negation(word.text) or word.after in ("n't", "n’t"):
-        return ()
-    return [new for new in options if not any(map(english.is_negation, new.split()))]
-
-
-def spell_no_other_word(word: Word, options: Sequence[str]) -> Sequence[str]:
-    """A typo must read as a slip, so it may not spell a word, and most pairs of letters do."""
-    known = english.frequency_ranks()
-    return [new for new in options if new.lower() not in known and not _PAIR.fullmatch(new)]
-
-
-def keep_article(word: Word, options: Sequence[str]) -> Sequence[str]:
-    """A word after "a" or "an" must still fit it."""
-    if word.before not in ("a", "an"):
-        return options
-    return [new for new in options if english.article(new) == word.before]
-
-
-def keep_names(word: Word, options: Sequence[str]) -> Sequence[str]:
-    """A capital inside a sentence marks a name, which has no synonyms."""
-    return () if word.text.istitle() and word.before else options
-
-
-def no_antonym(word: Word, options: Sequence[str]) -> Sequence[str]:
-    return [new for new in options if not are_antonyms(word.text, new)]
-
-
-def keep_day(word: Word, options: Sequence[str]) -> Sequence[str]:
-    """The days of the week are near each other in embedding space, but each is a fact."""
-    return [new for new in options if not {new.lower(), word.text.lower()} & english.WEEKDAYS]
 
 
 def no_relative(word: Word, options: Sequence[str]) -> Sequence[str]:
     """A word of the same stem is near in embedding space, but "performer" is no "performance"."""
-    return [new for new in options if new[:4].lower() != word.text[:4].lower()]
+    return [new for new in options if new[:_STEM].lower() != word.text[:_STEM].lower()]
 
 
 def keep_sense(thesaurus: Thesaurus) -> Rule:
@@ -92,7 +116,8 @@ def keep_meaning(lexicon: Lexicon) -> Rule:
     """A swap is close to the word, and neither praises nor blames more than it does."""
 
     def many(offers: list[Offer]) -> Iterator[Sequence[str]]:
-        lexicon.vectors([text for word, options in offers for text in (word.text, *options)])
+        every_word = [text for word, options in offers for text in (word.text, *options)]
+        lexicon.vectors(every_word)  # in one batch; the lexicon keeps them
         for word, options in offers:
             yield list(compress(options, lexicon.closeness([word.text], options)[0]))
 
@@ -103,33 +128,43 @@ def keep_in_each_word(*rules: Rule) -> Rule:
     """For a span of several words: the rules must let each of them be edited."""
 
     def rule(span: Word, options: Sequence[str]) -> Sequence[str]:
-        for word in find_words(span.text) or [span]:
-            start = span.start + word.start * (word is not span)
-            placed = word._replace(start=start, source=span.source, after=word.after or span.after)
+        for word in _words_in(span):
             for check in rules:
-                options = options and check(placed, options)
+                if options:
+                    options = check(word, options)
         return options
 
     return rule
 
 
-def keep_statement(sentence: Word, options: Sequence[str]) -> Sequence[str]:
-    """A paraphrase has the same numbers, addresses and negations, and about the same length."""
-
-    def facts(text: str) -> tuple[object, ...]:
-        words = [word.text.lower() for word in find_words(text)]
-        numbers = [word for word in words if word in english.NUMBERS - {"one"}]
-        exact = sorted([*numbers, *_DIGITS.findall(text), *_VERBATIM.findall(text)])
-        return exact, sum(map(english.is_negation, words))
-
-    own, length = facts(sentence.text), len(sentence.text)
-    return [new for new in options if facts(new) == own and 0.7 < len(new) / length < 1.5]
+def _words_in(span: Word) -> list[Word]:
+    """The span's words where they stand in its source, or the span itself if it has none."""
+    words = [
+        word._replace(
+            start=span.start + word.start,
+            end=span.start + word.end,
+            after=word.after or span.after,
+            source=span.source,
+        )
+        for word in find_words(span.text)
+    ]
+    return words or [span]
 
 
 def keep_shape(name: Word, options: Sequence[str]) -> Sequence[str]:
     """A name is swapped for one of as many words, in the same letter case."""
 
-    def shape(text: str) -> tuple[object, ...]:
+    def shape(text: str) -> tuple[int, bool, bool]:
         return len(text.split()), text.isupper(), text[0].isupper()
 
     return [new for new in options if shape(new) == shape(name.text)]
+
+
+def spell_no_other_word(word: Word, options: Sequence[str]) -> Sequence[str]:
+    """The rule of this name for English, in which defenses train."""
+    return [new for new in options if not ENGLISH.is_word(new)]
+
+
+def keep_statement(sentence: Word, options: Sequence[str]) -> Sequence[str]:
+    """The rule of this name for English, in which defenses train."""
+    return LanguageRules(ENGLISH).keep_statement(sentence, options)

@@ -1,7 +1,6 @@
 """Which texts are English."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from statistics import median
 
 import py3langid
@@ -20,13 +19,12 @@ _PRIOR = 15.0
 def are_english(texts: Sequence[str]) -> list[bool]:
     """A short text tells little, so the language of most of the texts settles a close call."""
     starts = [text[:_CHARACTERS] for text in texts]
-    mostly_english = median(map(_english_lead, spread_sample(starts, _SAMPLE))) >= -_TIE
+    mostly_english = median(map(_english_margin, spread_sample(starts, _SAMPLE))) >= -_TIE
     least = -_PRIOR if mostly_english else _TIE
-    return [_english_lead(start) >= least for start in starts]
+    return [_english_margin(start) >= least for start in starts]
 
 
-@lru_cache(maxsize=_SAMPLE)
-def _english_lead(text: str) -> float:
+def _english_margin(text: str) -> float:
     """The log-likelihood of English, less that of the likeliest other language."""
     scores: dict[str, float] = dict(py3langid.rank(_NOT_LANGUAGE.sub(" ", text)))
     return scores.pop("en") - max(scores.values())

@@ -1,12 +1,14 @@
-"""What single words mean, as the similarity model sees them."""
+"""What single English words mean, as the similarity model sees them."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
+from itertools import batched
 
 import numpy as np
 import torch
 
 from textarmor.core.arrays import Floats
+from textarmor.core.caching import per_run
 from textarmor.text import english
 from textarmor.text.judge import FILTER, load_judge
 from textarmor.text.similarity import load_similarity
@@ -14,25 +16,35 @@ from textarmor.text.thesaurus import readings
 
 _NEIGHBOURS = 40
 _CLOSE = 0.6  # the cosine of two words that can stand for each other
-_SAME_TONE = 0.3
-_NEUTRAL_TONE, _NEUTRAL_OPINION = 0.25, 0.12
+_SAME_TONE = 0.3  # the most that their tones may differ
+_NEUTRAL_TONE = 0.25
+_NEUTRAL_OPINION = 0.12  # the most by which a neutral word entails one side more than the other
+_JUDGED_AT_ONCE = 32
+# A frame for a word, and two opposite opinions that it might entail.
 _OPINIONS = (("{}", "good", "bad"), ("My verdict: {}.", "I like it.", "I dislike it."))
 _PRAISE = "good great excellent wonderful best love beautiful pleasant success helpful clever happy"
 _BLAME = "bad awful poor terrible worst hate ugly unpleasant failure useless stupid sad"
 
 
 class Lexicon:
+    """The neighbours, tones and closeness of words, from their embeddings."""
+
     def __init__(self, device: torch.device) -> None:
         self._device = device
-        self._neutral: dict[str, bool] = {}
         self._similarity = load_similarity(device)
-        encoder, common = self._similarity.encoder, english.frequency_ranks()
-        words = [word for word in encoder.tokenizer.words if len(word) > 2 and word in common]
-        table = encoder.embed(words).cpu()
-        self._table = torch.nn.functional.normalize(table - table.mean(dim=0))
-        self._words, self._index = words, {word: i for i, word in enumerate(words)}
         self._vectors: dict[str, Floats] = {}
-        praise, blame = (self.vectors(side.split()).mean(axis=0) for side in (_PRAISE, _BLAME))
+        self._is_neutral: dict[str, bool] = {}
+
+        encoder = self._similarity.encoder
+        common = english.frequency_ranks()
+        self._words = [word for word in encoder.tokenizer.words if len(word) > 2 and word in common]
+        self._index = {word: i for i, word in enumerate(self._words)}
+        table = encoder.embed(self._words).cpu()
+        self._table = torch.nn.functional.normalize(table - table.mean(dim=0))
+
+        # A word's tone is its place on the axis from blame to praise.
+        praise = self.vectors(_PRAISE.split()).mean(axis=0)
+        blame = self.vectors(_BLAME.split()).mean(axis=0)
         self._middle = (praise + blame) / 2
         self._axis = (praise - self._middle) / np.sum((praise - self._middle) ** 2)
         self.neighbours = lru_cache(maxsize=50_000)(self._neighbours)
@@ -45,6 +57,7 @@ class Lexicon:
         return [self._words[i] for i in nearest[1:].tolist()]
 
     def vectors(self, words: Sequence[str]) -> Floats:
+        """The embedding of each word by itself."""
         words = [word.strip().lower() for word in words]
         if new := [word for word in dict.fromkeys(words) if word not in self._vectors]:
             self._vectors |= zip(new, self._similarity.embed(new), strict=True)
@@ -57,43 +70,51 @@ class Lexicon:
 
     def closeness(self, words: Sequence[str], others: Sequence[str]) -> Floats:
         """The cosine of each word with each other one, or 0 if it is low or their tones differ."""
-        first, second = (torch.from_numpy(self.vectors(side)) for side in (words, others))
+        first = torch.from_numpy(self.vectors(words))
+        second = torch.from_numpy(self.vectors(others))
         cosines: Floats = (first @ second.T).numpy()
         alike = abs(self.tones(words)[:, None] - self.tones(others)) <= _SAME_TONE
         return np.where(alike & (cosines >= _CLOSE), cosines, 0)
 
     def neutral(self, words: Sequence[str], most: int) -> list[str]:
         """The first nouns in which neither this model nor an entailment model hears an opinion."""
-        nouns = [word for word in words if _is_noun(word)]
-        nouns = [w for w in nouns if not english.is_negation(w) and w not in english.NUMBERS]
+        nouns = [word for word in words if _is_noun(word) and not _states_a_fact(word)]
         kept: list[str] = []
-        for start in range(0, len(nouns), 32):
-            if len(kept) < most:
-                self._judge(
-                    [word for word in nouns[start : start + 32] if word not in self._neutral]
-                )
-                kept += [word for word in nouns[start : start + 32] if self._neutral[word]]
+        for batch in batched(nouns, _JUDGED_AT_ONCE, strict=False):
+            if len(kept) >= most:
+                break
+            if new := [word for word in batch if word not in self._is_neutral]:
+                self._is_neutral.update(zip(new, self._are_neutral(new), strict=True))
+            kept += [word for word in batch if self._is_neutral[word]]
         return kept[:most]
 
-    def _judge(self, words: Sequence[str]) -> None:
-        if words:
-            pairs = [
-                (f.format(w), side) for w in words for f, *sides in _OPINIONS for side in sides
-            ]
-            chances = load_judge(self._device, FILTER).chances(pairs).reshape(len(words), -1, 2)
-            opinions = np.ptp(chances, axis=2).max(axis=1)
-            neutral = (opinions <= _NEUTRAL_OPINION) & (abs(self.tones(words)) <= _NEUTRAL_TONE)
-            self._neutral |= zip(words, neutral.tolist(), strict=True)
+    def _are_neutral(self, words: Sequence[str]) -> list[bool]:
+        pairs = [
+            (frame.format(word), opinion)
+            for word in words
+            for frame, *opinions in _OPINIONS
+            for opinion in opinions
+        ]
+        probabilities = load_judge(self._device, FILTER).probabilities(pairs)
+        leanings = np.ptp(probabilities.reshape(len(words), -1, 2), axis=2).max(axis=1)
+        neutral = (leanings <= _NEUTRAL_OPINION) & (abs(self.tones(words)) <= _NEUTRAL_TONE)
+        return list(map(bool, neutral))
 
 
 def _is_noun(word: str) -> bool:
-    """Or a word that WordNet does not have, as in another language."""
+    """Whether the word is hardly ever anything but a noun, or is unknown to WordNet."""
     others = [reading for reading in readings(word) if reading.pos != "NOUN"]
-    return not others or (
-        len(others) < len(readings(word)) and all(r.entry.uses < 2 for r in others)
-    )
+    if not others:
+        return True
+    can_be_noun = len(others) < len(readings(word))
+    return can_be_noun and all(reading.entry.uses < 2 for reading in others)
 
 
-@cache
+def _states_a_fact(word: str) -> bool:
+    return english.is_negation(word) or word in english.NUMBERS
+
+
+@per_run
 def load_lexicon(device: torch.device) -> Lexicon:
+    """The run's lexicon."""
     return Lexicon(device)

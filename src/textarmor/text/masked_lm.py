@@ -1,135 +1,171 @@
 """The words that a masked language model would put in a word's place."""
 
 from collections.abc import Sequence
-from functools import cache
+from itertools import batched
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from textarmor.core.arrays import Floats, Ints
+from textarmor.core.caching import per_run
 from textarmor.runtime.batching import Tokens, Window
 from textarmor.runtime.device import fastest_dtype
 from textarmor.runtime.pretrained import Subwords, load_encoder
-from textarmor.text import english
+from textarmor.text.language import Language
 from textarmor.text.words import Offer, Word, stretch
 
-MODEL = "distilbert/distilbert-base-uncased"
-_WINDOW = 128
-_CHOICES = 32
+_WINDOW = 128  # tokens
+_CHOICES = 32  # replacements for each word
 _COPIES = 3  # of a window, among which its words of several pieces are masked
-_CONTEXT = 100  # characters on each side
-_LESS_LIKELY, _UNLIKELY = 2.5, 9.0  # in nats: below the word itself, and below the likeliest one
-_STEP, _MOST_KEPT = 256, 20_000
+_CONTEXT = 100  # characters on each side of a word whose options are scored
+_LESS_LIKELY = 2.5  # nats by which a fitting word may trail the word that it replaces
+_UNLIKELY = 9.0  # nats by which it may trail the likeliest word
+_SCORED_AT_ONCE = 256
+_MOST_KEPT = 20_000
+
+
+class _Request(NamedTuple):
+    """Tokens for the network, and the position at which each word is to be predicted."""
+
+    tokens: Tokens
+    positions: dict[Word, int]
 
 
 class MaskedLanguageModel:
-    """As in BERT-Attack, a word stays in view, so that its replacements stay near its meaning.
+    """Proposes and scores replacements among a language's common words."""
 
-    A word of several pieces is masked whole instead. It then costs no more than any other word.
-    """
-
-    def __init__(self, device: torch.device) -> None:
-        dtype = fastest_dtype(device)
-        self._encoder = load_encoder("AutoModelForMaskedLM", MODEL, device, _WINDOW, dtype=dtype)
+    def __init__(self, device: torch.device, language: Language) -> None:
+        self._encoder = load_encoder(
+            "AutoModelForMaskedLM",
+            language.masked_model,
+            device,
+            _WINDOW,
+            dtype=fastest_dtype(device),
+        )
         assert isinstance(self._encoder.tokenizer, Subwords)
-        network, self._tokenizer = self._encoder.network, self._encoder.tokenizer
-        self._words = [w for w in self._tokenizer.words if w in english.frequency_ranks()]
-        ids = [pieces[0] for pieces in self._tokenizer.pieces(self._words)]
-        decoder = network.get_output_embeddings()
-        self._weight, self._bias = (p.detach()[ids] for p in decoder.parameters())
-        network.set_output_embeddings(torch.nn.Identity())  # only the wanted places are decoded
+        self._tokenizer = self._encoder.tokenizer
+        common = language.frequency_ranks()
+        self._words = [word for word in self._tokenizer.words if word in common]
         self._index = {word: i for i, word in enumerate(self._words)}
-        self._fits: dict[Offer, list[str]] = {}  # several attacks ask the same
+        self._fitting: dict[Offer, list[str]] = {}  # several attacks ask the same
+
+        # The decoder leaves the network, so that only the wanted words and places are decoded.
+        ids = [pieces[0] for pieces in self._tokenizer.pieces(self._words)]
+        decoder = self._encoder.network.get_output_embeddings()
+        self._weight = decoder.weight.detach()[ids]
+        self._bias = decoder.bias.detach()[ids]
+        self._encoder.network.set_output_embeddings(torch.nn.Identity())
+
+    def fill(self, texts: Sequence[tuple[Word, ...]]) -> list[dict[Word, list[str]]]:
+        """For the given words of each text, their replacements, likeliest first.
+
+        As in BERT-Attack, a word stays in view, so that its replacements stay near its meaning.
+        A word of several pieces is masked whole instead, and so costs no more than any other.
+        """
+        sources = [words[0].source[: words[-1].end + 200] for words in texts]
+        requests = []
+        for words, windows in zip(texts, self._tokenizer.windows(sources), strict=True):
+            requests += self._fill_requests(words, windows)
+        outputs = self._encoder.per_token([request.tokens for request in requests])
+        choices: dict[Word, list[str]] = {}
+        for request, states in zip(requests, outputs, strict=True):
+            scores = self._decode(states[list(request.positions.values())])
+            likeliest = scores.topk(_CHOICES).indices.tolist()
+            for word, indices in zip(request.positions, likeliest, strict=True):
+                choices[word] = [self._words[i] for i in indices]
+        return [{word: choices[word] for word in words if word in choices} for words in texts]
 
     def fitting(self, offers: Sequence[Offer]) -> list[list[str]]:
         """For each word, the options that read about as naturally in its place as it does."""
-        if len(self._fits) > _MOST_KEPT:
-            self._fits.clear()
-        new = [offer for offer in offers if offer not in self._fits]
-        for start in range(0, len(new), _STEP):
-            part = new[start : start + _STEP]
-            scored = self._scores([word for word, _ in part])
-            for word, options in part:
-                scores = scored.get(word)
-                self._fits[word, options] = (
-                    [] if scores is None else self._fit(word, options, scores)
-                )
-        return [self._fits[offer] for offer in offers]
+        if len(self._fitting) > _MOST_KEPT:
+            self._fitting.clear()
+        new = [offer for offer in offers if offer not in self._fitting]
+        for batch in batched(new, _SCORED_AT_ONCE, strict=False):
+            scores = self._scores([word for word, _ in batch])
+            for word, options in batch:
+                self._fitting[word, options] = self._likely(word, options, scores.get(word))
+        return [self._fitting[offer] for offer in offers]
 
-    def _fit(self, word: Word, options: Sequence[str], scores: Floats) -> list[str]:
+    def _fill_requests(self, words: Sequence[Word], windows: Sequence[Window]) -> list[_Request]:
+        """Each word is predicted in the first window that holds it whole."""
+        requests = []
+        waiting = list(words)
+        for window in windows:
+            pieces = _pieces(window, waiting)
+            waiting = [word for word in waiting if word not in pieces]
+            whole = {word: tokens[0] for word, tokens in pieces.items() if len(tokens) == 1}
+            split = [(word, tokens) for word, tokens in pieces.items() if word not in whole]
+            requests.append(_Request(window.tokens, whole))
+            requests += [self._masked(window, split[i::_COPIES]) for i in range(_COPIES)]
+        return [request for request in requests if request.positions]
+
+    def _likely(self, word: Word, options: Sequence[str], scores: Floats | None) -> list[str]:
+        if scores is None:
+            return []
         least = scores.max() - _UNLIKELY
-        if (own := self._index.get(word.text.lower())) is not None:
-            least = min(scores[own] - _LESS_LIKELY, least + _LESS_LIKELY)
-        known = (new for new in options if new.lower() in self._index)
-        return [new for new in known if scores[self._index[new.lower()]] >= least]
+        original = self._position(word.text)
+        if original is not None:
+            least = min(scores[original] - _LESS_LIKELY, least + _LESS_LIKELY)
+        positions = ((new, self._position(new)) for new in options)
+        return [new for new, at in positions if at is not None and scores[at] >= least]
+
+    def _position(self, word: str) -> int | None:
+        """Where the word stands among the scores, if the model has it."""
+        return self._index.get(word.lower())
 
     def _scores(self, words: Sequence[Word]) -> dict[Word, Floats]:
-        """How likely each of our words is in the place of each of these, with that one masked."""
+        """The score of every common word in the place of each of these, with that one masked."""
         passages = [_in_passage(word) for word in words]
         windows = self._tokenizer.windows([passage.source for passage in passages])
-        rows, slots = [], {}
+        rows = []
+        positions = {}
         for word, passage, (window, *_) in zip(words, passages, windows, strict=True):
-            tokens, places = self._masked(window, list(_pieces(window, [passage]).items()))
-            if places and word not in slots:
-                rows.append(tokens)
-                slots[word] = places[passage]
+            request = self._masked(window, list(_pieces(window, [passage]).items()))
+            if request.positions and word not in positions:
+                rows.append(request.tokens)
+                positions[word] = request.positions[passage]
         if not rows:
             return {}
-        outputs = zip(self._encoder.per_token(rows), slots.values(), strict=True)
-        states = torch.stack([own[place] for own, place in outputs])
-        scores = torch.addmm(self._bias, states, self._weight.T).float().cpu().numpy()
-        return dict(zip(slots, scores, strict=True))
+        outputs = zip(self._encoder.per_token(rows), positions.values(), strict=True)
+        scores = self._decode(torch.stack([states[position] for states, position in outputs]))
+        return dict(zip(positions, scores.float().cpu().numpy(), strict=True))
 
-    def fill(self, texts: Sequence[tuple[Word, ...]]) -> list[dict[Word, list[str]]]:
-        """For the given words of each text, their replacements in lower case, likeliest first."""
-        rows: list[Tokens] = []
-        slots: list[dict[Word, int]] = []
-        sources = [words[0].source[: words[-1].end + 200] for words in texts]
-        for words, windows in zip(texts, self._tokenizer.windows(sources), strict=True):
-            waiting = list(words)
-            for window in windows:
-                pieces = _pieces(window, waiting)
-                waiting = [word for word in waiting if word not in pieces]
-                whole = {word: tokens[0] for word, tokens in pieces.items() if len(tokens) == 1}
-                split = [item for item in pieces.items() if item[0] not in whole]
-                copies = [self._masked(window, split[i::_COPIES]) for i in range(_COPIES)]
-                for tokens, places in ((window.tokens, whole), *copies):
-                    if places:
-                        rows.append(tokens)
-                        slots.append(places)
-        found: dict[Word, list[str]] = {}
-        for places, states in zip(slots, self._encoder.per_token(rows), strict=True):
-            scores = torch.addmm(self._bias, states[list(places.values())], self._weight.T)
-            for word, best in zip(places, scores.topk(_CHOICES).indices.tolist(), strict=True):
-                found[word] = [self._words[i] for i in best]
-        return [{word: found[word] for word in words if word in found} for words in texts]
+    def _decode(self, states: torch.Tensor) -> torch.Tensor:
+        return torch.addmm(self._bias, states, self._weight.T)
 
-    def _masked(
-        self, window: Window, words: Sequence[tuple[Word, Ints]]
-    ) -> tuple[Tokens, dict[Word, int]]:
+    def _masked(self, window: Window, words: Sequence[tuple[Word, Ints]]) -> _Request:
         """Masks are placed by position, so a "[MASK]" in the text is never taken for one."""
-        ids, kept = np.array(window.tokens.ids), np.ones(len(window.spans), bool)
+        ids = np.array(window.tokens.ids)
+        kept = np.ones(len(window.spans), bool)
         for _, tokens in words:
-            ids[tokens[0]], kept[tokens[1:]] = self._tokenizer.original.mask_token_id, False
-        return Tokens(ids[kept]), {word: int(kept[: tokens[0]].sum()) for word, tokens in words}
+            ids[tokens[0]] = self._tokenizer.original.mask_token_id
+            kept[tokens[1:]] = False
+        positions = {word: int(kept[: tokens[0]].sum()) for word, tokens in words}
+        return _Request(Tokens(ids[kept]), positions)
 
 
 def _in_passage(word: Word) -> Word:
+    """The word in only the text around it."""
     start = max(word.start - _CONTEXT, 0)
     return stretch(word.source[start : word.end + _CONTEXT], word.start - start, word.end - start)
 
 
 def _pieces(window: Window, words: Sequence[Word]) -> dict[Word, Ints]:
     """The tokens of each word that the window holds whole."""
-    (starts, ends), found = window.spans.T, dict[Word, Ints]()
-    last = ends.max()
-    for word in (word for word in words if word.end <= last):
+    starts, ends = window.spans.T
+    window_end = ends.max()
+    pieces = {}
+    for word in words:
+        if word.end > window_end:
+            continue
         tokens = np.flatnonzero((starts < word.end) & (ends > word.start))
-        if len(tokens) and (starts[tokens[0]], ends[tokens[-1]]) == (word.start, word.end):
-            found[word] = tokens
-    return found
+        if len(tokens) and starts[tokens[0]] == word.start and ends[tokens[-1]] == word.end:
+            pieces[word] = tokens
+    return pieces
 
 
-@cache
-def load_masked_lm(device: torch.device) -> MaskedLanguageModel:
-    return MaskedLanguageModel(device)
+@per_run
+def load_masked_lm(device: torch.device, language: Language) -> MaskedLanguageModel:
+    """The run's masked language model for the language."""
+    return MaskedLanguageModel(device, language)

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
-from functools import lru_cache
 
 import regex
 import torch
 
+from textarmor.core.caching import per_run
 from textarmor.core.edits import Edit, apply
 from textarmor.runtime import hub
 from textarmor.runtime.batching import batches
 from textarmor.runtime.device import fastest_dtype
 from textarmor.text import english
-from textarmor.text.words import Word, match_case, stretch, word_spans
+from textarmor.text.words import Word, find_words, match_case, stretch
 
 MODEL = "google/flan-t5-base"
 _PROMPT = "Paraphrase this sentence: {}"
@@ -22,14 +22,14 @@ _BATCH_TOKENS = 512
 _CLAUSE = regex.compile(
     r"\S+(?:\s+\S+){5,}?(?=\s*(?:[,;:]|--|\.\.\.)\s(?:\s*\S+\s){5})|\S.*", regex.S
 )
-_ENDS = " \t\n,;:.!?-"
+_PUNCTUATION = " \t\n,;:.!?-"
 
 
 def clauses(sentence: str) -> list[Word]:
     """Stretches of six words or more. Given a long sentence, the model summarises it instead."""
     found = []
     for match in _CLAUSE.finditer(sentence):
-        if body := match[0].strip(_ENDS):
+        if body := match[0].strip(_PUNCTUATION):
             start = sentence.index(body, match.start())
             found.append(stretch(sentence, start, start + len(body)))
     return found
@@ -37,40 +37,56 @@ def clauses(sentence: str) -> list[Word]:
 
 def fitted(clause: str, paraphrases: Sequence[str]) -> list[str]:
     """Each paraphrase as written, and with the words put back that it merely left out."""
-    spans, found = word_spans(clause), []
-    old = [clause[a:b].lower() for a, b in spans]
-    for text in filter(None, (paraphrase.strip(_ENDS) for paraphrase in paraphrases)):
-        places = word_spans(text)
-        new = [text[a:b].lower() for a, b in places]
-        if new[:1] and new[0] in english.FUNCTION_WORDS - {"i"}:
+    old = find_words(clause)
+    fits = []
+    for paraphrase in paraphrases:
+        text = paraphrase.strip(_PUNCTUATION)
+        new = find_words(text)
+        if not text or _lowered(new) == _lowered(old):
+            continue
+        if new and new[0].text.lower() in english.FUNCTION_WORDS - {"i"}:
             text = match_case(text[0].lower(), clause[0]) + text[1:]
-        swaps = tuple(
-            Edit(spans[a][0], spans[b - 1][1], text[places[c][0] : places[d - 1][1]])
-            for kind, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-            if kind == "replace" and b - a <= d - c + 1
-        )
-        found += [text, apply(clause, swaps)] if new != old else []
-    return [text for text in dict.fromkeys(found) if text != clause]
+        fits += [text, apply(clause, _replacements(old, find_words(text)))]
+    return [text for text in dict.fromkeys(fits) if text != clause]
+
+
+def _lowered(words: Sequence[Word]) -> list[str]:
+    return [word.text.lower() for word in words]
+
+
+def _replacements(old: Sequence[Word], new: Sequence[Word]) -> tuple[Edit, ...]:
+    """The runs of old words that new ones replace, unless that loses more than one word."""
+    matcher = SequenceMatcher(None, _lowered(old), _lowered(new), autojunk=False)
+    edits = []
+    for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        removed = old[old_start:old_end]
+        added = new[new_start:new_end]
+        if kind == "replace" and len(removed) <= len(added) + 1:
+            replacement = added[0].source[added[0].start : added[-1].end]
+            edits.append(Edit(removed[0].start, removed[-1].end, replacement))
+    return tuple(edits)
 
 
 class Paraphraser:
-    """Beam search, so that a sentence's paraphrases depend on no seed, and can be kept."""
+    """Writes paraphrases by beam search, so that they depend on no seed and can be kept."""
 
     def __init__(self, name: str, device: torch.device) -> None:
         network = hub.load_network("AutoModelForSeq2SeqLM", name, dtype=fastest_dtype(device))
-        self._network, self._tokenizer = network.to(device).eval(), hub.load_tokenizer(name)
+        self._network = network.to(device).eval()
+        self._tokenizer = hub.load_tokenizer(name)
         self._prompt = _PROMPT if "t5" in network.config.model_type else "{}"
         self.written: dict[str, list[str]] = {}
 
     def paraphrase(self, sentences: Sequence[str]) -> list[list[str]]:
+        """A few paraphrases of each sentence."""
         new = [sentence for sentence in sentences if sentence not in self.written]
         prompts = [self._prompt.format(sentence) for sentence in new]
         lengths = [len(ids) for ids in self._tokenizer(prompts).input_ids] if new else []
         for batch in batches(lengths, _BATCH_TOKENS, _BATCH_TOKENS // 4):
             texts = self._generate([prompts[i] for i in batch])
             for place, index in enumerate(batch):
-                own = texts[place * _BEAMS : (place + 1) * _BEAMS]
-                self.written[new[index]] = [text.strip() for text in own if text.strip()]
+                beams = texts[place * _BEAMS : (place + 1) * _BEAMS]
+                self.written[new[index]] = [text.strip() for text in beams if text.strip()]
         return [self.written[sentence] for sentence in sentences]
 
     def _generate(self, prompts: list[str]) -> list[str]:
@@ -91,6 +107,7 @@ class Paraphraser:
         return list(self._tokenizer.batch_decode(outputs, skip_special_tokens=True))
 
 
-@lru_cache(maxsize=1)
+@per_run
 def load_paraphraser(name: str, device: torch.device) -> Paraphraser:
+    """The run's paraphraser of this name."""
     return Paraphraser(name, device)

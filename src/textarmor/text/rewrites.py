@@ -19,37 +19,41 @@ _CONTRACTIONS = {
     "i am": "i'm",
 }
 _EXPANSIONS = {short: long for long, short in _CONTRACTIONS.items()}
-_LONG = regex.compile(r"\b\L<forms>(?= \w)", regex.I, forms=list(_CONTRACTIONS))
-# Also as pre-tokenised text has them. Before a subject or a participle they expand otherwise.
-_SHORT = regex.compile(
+_CONTRACTIBLE = regex.compile(r"\b\L<forms>(?= \w)", regex.I, forms=list(_CONTRACTIONS))
+# It also matches pre-tokenised text, as in "do n't". It skips "isn't it" and "it's been", whose
+# long forms are not those of the table.
+_CONTRACTED = regex.compile(
     r"\b([a-z]+?) ?(n['’]t|['’](?:s|re|ll|m))\b(?! (?:i|you|he|she|it|we|they|been|got|had)\b)",
     regex.I,
 )
 
-_BODY = regex.compile(r"(.*?)(\s*[.!]*)", regex.S)
-_LINK = "because|although|though|while|when|if|unless|since|even if|even though|despite"
-_LEADING = regex.compile(rf"((?:{_LINK}) [^,;:?]+?)\s*, ([^,;:?]+)", regex.I)
-_TRAILING = regex.compile(rf"([^,;:?]+?)\s*,? (?<!as |only |just )((?:{_LINK}) [^,;:?]+)", regex.I)
+_BODY_AND_ENDING = regex.compile(r"(.*?)(\s*[.!]*)", regex.S)
+_CONJUNCTION = "because|although|though|while|when|if|unless|since|even if|even though|despite"
+_CLAUSE_FIRST = regex.compile(rf"((?:{_CONJUNCTION}) [^,;:?]+?)\s*, ([^,;:?]+)", regex.I)
+_CLAUSE_LAST = regex.compile(
+    rf"([^,;:?]+?)\s*,? (?<!as |only |just )((?:{_CONJUNCTION}) [^,;:?]+)", regex.I
+)
 _CONTRAST = regex.compile(
     r"((?:i|we|it|he|she|they|the|this) [^,;:?]+?)\s*, but ([^,;:?]+)", regex.I
 )
 
 _OBJECTS = {"i": "me", "we": "us", "he": "him", "she": "her", "they": "them", "you": "you"}
-_SUBJECTS = {after: before for before, after in _OBJECTS.items()}
-_PHRASE = r"(?:the|a|an|this|these|my|our|their|your)(?: [\w-]+){1,2}?"
-_ACTIVE = regex.compile(rf"(i|we|he|she|they|you|{_PHRASE}) (\w+) ({_PHRASE})", regex.I)
+_SUBJECTS = {as_object: as_subject for as_subject, as_object in _OBJECTS.items()}
+_NOUN_PHRASE = r"(?:the|a|an|this|these|my|our|their|your)(?: [\w-]+){1,2}?"
+_ACTIVE = regex.compile(rf"(i|we|he|she|they|you|{_NOUN_PHRASE}) (\w+) ({_NOUN_PHRASE})", regex.I)
 _PASSIVE = regex.compile(
-    rf"({_PHRASE}) (?:was|were) (\w+) by (me|us|him|her|them|you|{_PHRASE})", regex.I
+    rf"({_NOUN_PHRASE}) (?:was|were) (\w+) by (me|us|him|her|them|you|{_NOUN_PHRASE})", regex.I
 )
 _NO_PASSIVE = frozenset(["be", "have", "become", "seem", "remain", "get", "lack", "cost", "look"])
 
 
 def rewrites(sentence: str) -> list[str]:
+    """The sentence in each other order and voice, and each form contracted and expanded."""
     forms = [sentence, *_reordered(sentence)]
     forms += [
         changed
         for form in forms
-        for changed in (_SHORT.sub(_expanded, form), _LONG.sub(_contracted, form))
+        for changed in (_CONTRACTED.sub(_expanded, form), _CONTRACTIBLE.sub(_contracted, form))
     ]
     return [form for form in dict.fromkeys(forms) if form != sentence]
 
@@ -64,41 +68,69 @@ def _expanded(match: regex.Match) -> str:
 
 
 def _reordered(sentence: str) -> Iterator[str]:
-    body, ending = _BODY.fullmatch(sentence).groups()
-    cased = body[:1].isupper()
+    body, ending = _BODY_AND_ENDING.fullmatch(sentence).groups()
+    capitalised = body[:1].isupper()
     first = body.partition(" ")[0]
     if first != "I" and first.lower() in english.FUNCTION_WORDS | {"despite", "unless", "since"}:
         body = body[0].lower() + body[1:]
-    for new in (*_clauses_swapped(body), *_other_voice(body, "I" if cased else "i")):
-        yield (new[0].upper() + new[1:] if cased else new) + ending
+    first_person = "I" if capitalised else "i"
+    for new in (*_clauses_swapped(body), *_other_voice(body, first_person)):
+        initial = new[0].upper() if capitalised else new[0]
+        yield initial + new[1:] + ending
 
 
-def _clauses_swapped(body: str) -> Iterator[str]:
-    if parts := _LEADING.fullmatch(body):
-        yield f"{parts[2]}, {parts[1]}"
-    elif parts := _CONTRAST.fullmatch(body):
-        if _CONTRAST.match(f"{parts[2]}, but it"):  # the second half has a subject of its own
-            yield f"although {parts[1]}, {parts[2]}"
-            yield f"{parts[2]}, although {parts[1]}"
-    elif (parts := _TRAILING.fullmatch(body)) and len(parts[1].split()) > 2:
-        yield f"{parts[2]}, {parts[1]}"
+def _clauses_swapped(body: str) -> list[str]:
+    if match := _CLAUSE_FIRST.fullmatch(body):
+        subordinate, main = match.groups()
+        return [f"{main}, {subordinate}"]
+    if match := _CONTRAST.fullmatch(body):
+        conceded, main = match.groups()
+        has_subject = _CONTRAST.match(f"{main}, but it")
+        if not has_subject:
+            return []
+        return [f"although {conceded}, {main}", f"{main}, although {conceded}"]
+    if match := _CLAUSE_LAST.fullmatch(body):
+        main, subordinate = match.groups()
+        if len(main.split()) > 2:
+            return [f"{subordinate}, {main}"]
+    return []
 
 
-def _other_voice(body: str, first_person: str) -> Iterator[str]:
+def _other_voice(body: str, first_person: str) -> list[str]:
     """Only of a simple sentence in the past tense, whose parts need no parser to be found."""
-    if parts := _PASSIVE.fullmatch(body):
-        if past := _verb_as(parts[2], "VBN", "VBD"):
-            agent = _SUBJECTS.get(parts[3].lower(), parts[3])
-            yield f"{first_person if agent == 'i' else agent} {past} {parts[1]}"
-    elif (parts := _ACTIVE.fullmatch(body)) and (done := _verb_as(parts[2], "VBD", "VBN")):
-        noun = parts[3].rpartition(" ")[2].lower()
-        if lemmas := lemminflect.getAllLemmas(noun, "NOUN").get("NOUN"):
-            agent = _OBJECTS.get(parts[1].lower(), parts[1])
-            yield f"{parts[3]} {'was' if noun in lemmas else 'were'} {done} by {agent}"
+    if match := _PASSIVE.fullmatch(body):
+        patient, participle, agent = match.groups()
+        return _active(agent, participle, patient, first_person)
+    if match := _ACTIVE.fullmatch(body):
+        agent, verb, patient = match.groups()
+        return _passive(agent, verb, patient)
+    return []
 
 
-def _verb_as(verb: str, tag: str, wanted: str) -> str | None:
+def _active(agent: str, participle: str, patient: str, first_person: str) -> list[str]:
+    past = _reinflected(participle, "VBN", "VBD")
+    if not past:
+        return []
+    subject = _SUBJECTS.get(agent.lower(), agent)
+    if subject == "i":
+        subject = first_person
+    return [f"{subject} {past} {patient}"]
+
+
+def _passive(agent: str, verb: str, patient: str) -> list[str]:
+    participle = _reinflected(verb, "VBD", "VBN")
+    noun = patient.rpartition(" ")[2].lower()
+    lemmas = lemminflect.getAllLemmas(noun, "NOUN").get("NOUN")
+    if not participle or not lemmas:
+        return []
+    auxiliary = "was" if noun in lemmas else "were"
+    return [f"{patient} {auxiliary} {participle} by {_OBJECTS.get(agent.lower(), agent)}"]
+
+
+def _reinflected(verb: str, tag: str, wanted_tag: str) -> str | None:
+    """The verb in the wanted form, if it stands in the form `tag` and has a passive."""
     for lemma in lemminflect.getAllLemmas(verb.lower(), "VERB").get("VERB", ()):
-        if lemma not in _NO_PASSIVE and verb in lemminflect.getInflection(lemma, tag, False):
-            return next(iter(lemminflect.getInflection(lemma, wanted, False)), None)
+        forms = lemminflect.getInflection(lemma, tag, inflect_oov=False)
+        if lemma not in _NO_PASSIVE and verb in forms:
+            return next(iter(lemminflect.getInflection(lemma, wanted_tag, inflect_oov=False)), None)
     return None

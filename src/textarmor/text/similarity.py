@@ -1,21 +1,24 @@
 """How alike a text and its edited form are: the cosine of their sentence embeddings."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cached_property
 from itertools import accumulate
+from math import ceil
+from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from textarmor.core.arrays import Floats
+from textarmor.core.caching import per_run
 from textarmor.core.edits import Candidate, edited_passages
-from textarmor.runtime.encoder import Inputs
+from textarmor.runtime.encoder import Encoder, Inputs
 from textarmor.runtime.pretrained import Subwords, load_encoder
+from textarmor.text.languages.english import ENGLISH
 from textarmor.text.words import word_spans
 
-MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-_WINDOW = 256
+_WINDOW = 256  # tokens
 _CHUNK = 240  # leaves room for edits that add tokens
 _SLICE = 50_000  # characters; the tokenizer needs over a hundred bytes for each
 
@@ -26,11 +29,24 @@ def _embedding(network: nn.Module, inputs: Inputs) -> Tensor:
 
 
 class Similarity:
-    def __init__(self, device: torch.device) -> None:
-        self.encoder = load_encoder("AutoModel", MODEL, device, _WINDOW)
+    """A model of sentence embeddings. Its weights are loaded when they are first used."""
+
+    def __init__(self, name: str, device: torch.device) -> None:
+        self._name = name
+        self._device = device
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        """The network and its tokenizer."""
+        return load_encoder("AutoModel", self._name, self._device, _WINDOW)
+
+    def load(self) -> Self:
+        """Load the weights now, so that a failed download comes before any long work."""
+        _ = self.encoder
+        return self
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        """Unit vectors."""
+        """A unit vector for each text."""
         return self.encoder.run(texts, _embedding)
 
     def sketch(self, texts: Sequence[str]) -> Floats:
@@ -39,6 +55,7 @@ class Similarity:
 
     @property
     def sketches_exactly(self) -> bool:
+        """Whether `sketch` gives the same as `embed`."""
         return self.encoder.draft is self.encoder.exact
 
     def chunk_starts(self, text: str) -> list[int]:
@@ -46,7 +63,7 @@ class Similarity:
         starts = self._token_starts(text)
         if len(starts) <= _WINDOW:
             return [0]
-        chunks = -(-len(starts) // _CHUNK)
+        chunks = ceil(len(starts) / _CHUNK)
         cuts = [starts[len(starts) * i // chunks] for i in range(1, chunks)]
         words = np.array([0, *(start for start, _ in word_spans(text))])
         return sorted({0, *words[np.searchsorted(words, cuts, side="right") - 1].tolist()})
@@ -70,9 +87,16 @@ class Similarity:
 
 
 def lowest_cosine(pairs: Sequence[tuple[str, str]], vectors: Mapping[str, Floats]) -> float:
+    """The lowest cosine among pairs of texts, given the unit vector of each text."""
     return min(1.0, *(float(vectors[before] @ vectors[after]) for before, after in pairs))
 
 
-@cache
+@per_run
+def similarity_model(name: str, device: torch.device) -> Similarity:
+    """The run's similarity model of this name, which may not be loaded yet."""
+    return Similarity(name, device)
+
+
 def load_similarity(device: torch.device) -> Similarity:
-    return Similarity(device)
+    """The run's similarity model for English, loaded."""
+    return similarity_model(ENGLISH.similarity_model, device).load()

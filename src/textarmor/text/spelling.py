@@ -3,27 +3,36 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+_PADDING = "  "  # so that each letter of a word has two characters on either side
+
 
 class Speller:
-    """It tries each edit, but puts in only letters that some word has amid the same four."""
+    """Finds near words by trying each edit of a string.
+
+    It is fast because it puts a letter only between four characters that surround it in some word.
+    """
 
     def __init__(self, words: Iterable[str]) -> None:
-        self._words = {f"  {word}  " for word in words}
-        self._amid = defaultdict[str, str](str)
+        self._words = {_PADDING + word + _PADDING for word in words}
+        self._letters_amid = defaultdict[str, str](str)
         for five in {word[i : i + 5] for word in self._words for i in range(len(word) - 4)}:
-            self._amid[five[:2] + five[3:]] += five[2]
+            self._letters_amid[five[:2] + five[3:]] += five[2]
 
     def near(self, word: str) -> set[str]:
-        """With a letter added, dropped or replaced, two swapped, or as it is."""
-        word, fitting = f"  {word}  ", self._amid.get
-        forms = [word]
-        for i in range(2, len(word) - 1):
-            head, tail, rest = word[:i], word[i:], word[i + 1 :]
-            if i >= 5 and head[-3] not in fitting(head[-5:-3] + head[-2:], ""):
+        """The words that equal it, or would with a letter added, dropped, replaced or swapped."""
+        padded = _PADDING + word + _PADDING
+        letters_amid = self._letters_amid.get
+        forms = [padded]
+        for i in range(2, len(padded) - 1):
+            head = padded[:i]
+            tail = padded[i:]
+            rest = padded[i + 1 :]
+            if i >= 5 and head[-3] not in letters_amid(head[-5:-3] + head[-2:], ""):
                 break  # no word holds these five letters, so no later edit can help
-            forms += head + rest, f"{head}{rest[0]}{tail[0]}{rest[1:]}"
-            for letter in fitting(word[i - 2 : i + 2], ""):
-                forms.append(f"{head}{letter}{tail}")
-            for letter in fitting(head[-2:] + rest[:2], ""):
-                forms.append(f"{head}{letter}{rest}")
+            forms.append(head + rest)  # dropped
+            forms.append(f"{head}{rest[0]}{tail[0]}{rest[1:]}")  # swapped
+            for letter in letters_amid(padded[i - 2 : i + 2], ""):
+                forms.append(f"{head}{letter}{tail}")  # added
+            for letter in letters_amid(head[-2:] + rest[:2], ""):
+                forms.append(f"{head}{letter}{rest}")  # replaced
         return {form.strip() for form in self._words.intersection(forms)}

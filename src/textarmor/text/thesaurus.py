@@ -1,14 +1,15 @@
 """Synonyms in the right form, and which of them keep a word's sense where it stands."""
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 import lemminflect
 
+from textarmor.core.caching import per_run, run_scope
 from textarmor.text import english, wordnet
 from textarmor.text.words import Word
 
+# The Penn Treebank tags of each part of speech, with that of its base form first.
 _TAGS = {
     "NOUN": ("NN", "NNS"),
     "VERB": ("VB", "VBD", "VBN", "VBZ", "VBG"),
@@ -30,10 +31,11 @@ class Reading(NamedTuple):
     lemma: str
     pos: str
     tags: tuple[str, ...]
+    """The inflections that the word may be."""
     entry: wordnet.Entry
 
 
-@lru_cache(maxsize=100_000)
+@per_run
 def _forms(lemma: str, tag: str) -> tuple[str, ...]:
     if tag in _BASE_TAGS:
         return (lemma,)
@@ -41,16 +43,22 @@ def _forms(lemma: str, tag: str) -> tuple[str, ...]:
     return tuple(lemminflect.getInflection(lemma, tag, inflect_oov=False))
 
 
-@lru_cache(maxsize=50_000)
+@per_run
 def readings(word: str) -> tuple[Reading, ...]:
+    """Every way to read a word in lower case."""
     lemmas = lemminflect.getAllLemmas(word)
-    found = []
+    possible = []
     for pos, all_tags in _TAGS.items():
         for lemma in dict.fromkeys((*lemmas.get(pos, ()), word)):
             entry = wordnet.entries(lemma).get(pos)
-            if entry and (tags := tuple(tag for tag in all_tags if word in _forms(lemma, tag))):
-                found.append(Reading(lemma, pos, ("NN",) if "NN" in tags else tags, entry))
-    return tuple(found)
+            if not entry:
+                continue
+            tags = tuple(tag for tag in all_tags if word in _forms(lemma, tag))
+            if "NN" in tags:
+                tags = ("NN",)  # a noun whose plural is spelt alike counts as singular
+            if tags:
+                possible.append(Reading(lemma, pos, tags, entry))
+    return tuple(possible)
 
 
 def _inflect(lemma: str, reading: Reading) -> str | None:
@@ -59,24 +67,32 @@ def _inflect(lemma: str, reading: Reading) -> str | None:
     return spellings.pop() if len(spellings) == 1 else None
 
 
+def _pos_weights(word: Word) -> dict[str, float]:
+    """How much likelier than usual each part of speech is, between the word's neighbours."""
+    if word.before in english.DETERMINERS:
+        return {"VERB": 0.02, "ADV": 0.5}
+    if word.before in english.BEFORE_ADJECTIVES:
+        return {"VERB": 0.02, "NOUN": 0.1}
+    if word.before in english.LINKING_VERBS:
+        return {"ADJ": 10}
+    if word.before in english.BEFORE_VERBS or word.after in english.DETERMINERS:
+        return {"VERB": 10}
+    return {"VERB": 0.5}
+
+
 def _likely_reading(word: Word) -> Reading | None:
     """The reading that corpus counts and the neighbouring words favour, if one clearly leads."""
+    pos_weights = _pos_weights(word)
 
     def weight(reading: Reading) -> float:
-        count = float(reading.entry.uses) / (1 if reading.tags[0] in _BASE_TAGS else 3)
-        if word.before in english.DETERMINERS:
-            return count * {"VERB": 0.02, "ADV": 0.5}.get(reading.pos, 1)
-        if word.before in english.BEFORE_ADJECTIVES:
-            return count * {"VERB": 0.02, "NOUN": 0.1}.get(reading.pos, 1)
-        if word.before in english.LINKING_VERBS:
-            return count * {"ADJ": 10}.get(reading.pos, 1)
-        if word.before in english.BEFORE_VERBS or word.after in english.DETERMINERS:
-            return count * {"VERB": 10}.get(reading.pos, 1)
-        return count * {"VERB": 0.5}.get(reading.pos, 1)
+        rarity = 1 if reading.tags[0] in _BASE_TAGS else 3
+        return reading.entry.uses / rarity * pos_weights.get(reading.pos, 1)
 
     options = readings(word.text.lower())
-    best = max(options, key=weight, default=None)
-    return best if best and weight(best) >= _SURE_OF_READING * sum(map(weight, options)) else None
+    if not options:
+        return None
+    best = max(options, key=weight)
+    return best if weight(best) >= _SURE_OF_READING * sum(map(weight, options)) else None
 
 
 def _in_fixed_phrase(word: Word, reading: Reading) -> bool:
@@ -89,16 +105,18 @@ def _in_fixed_phrase(word: Word, reading: Reading) -> bool:
 def same_form(word: Word, options: Sequence[str]) -> list[str]:
     """The options that, in the word's place, read as the same part of speech and inflection."""
     reading = _open_reading(word)
+    if not reading:
+        return []
 
     def fits(new: str) -> bool:
-        other = new.lower() not in english.FUNCTION_WORDS and _likely_reading(
-            word._replace(text=new)
-        )
-        return bool(
-            reading and other and other.lemma != reading.lemma and {*reading.tags} <= {*other.tags}
-        )
+        if new.lower() in english.FUNCTION_WORDS:
+            return False
+        other = _likely_reading(word._replace(text=new))
+        if not other or other.lemma == reading.lemma:
+            return False
+        return set(reading.tags) <= set(other.tags)
 
-    return [new for new in options if fits(new)] if reading else []
+    return [new for new in options if fits(new)]
 
 
 def _open_reading(word: Word) -> Reading | None:
@@ -109,13 +127,22 @@ def _open_reading(word: Word) -> Reading | None:
     return None if not reading or _in_fixed_phrase(word, reading) else reading
 
 
+def _keeps_sense(synonym: wordnet.Synonym) -> bool:
+    shares_sense = synonym.meant >= _MEANT and synonym.understood >= _UNDERSTOOD
+    return shares_sense and synonym.closeness >= _CLOSE
+
+
 def are_antonyms(first: str, second: str) -> bool:
+    """Whether WordNet opposes the two words, in any reading of them."""
     others = {reading.lemma for reading in readings(second.lower())}
     return any(others & reading.entry.antonyms for reading in readings(first.lower()))
 
 
 class WordNetThesaurus:
+    """English synonyms from WordNet."""
+
     def __init__(self) -> None:
+        self._lookups: dict[Hashable, object] = {}  # kept here, since a guard outlives any run
         readings("loaded")  # reads the tables now, and not during the first attack
 
     def synonyms(self, word: str) -> list[str]:
@@ -131,14 +158,12 @@ class WordNetThesaurus:
 
     def faithful(self, word: Word) -> set[str]:
         """The synonyms that keep the word's part of speech, inflection and likely sense."""
-        if not (reading := _open_reading(word)):
-            return set()
-        forms = (
-            _inflect(synonym.lemma, reading)
-            for synonym in reading.entry.synonyms
-            if synonym.meant >= _MEANT and synonym.understood >= _UNDERSTOOD
-            if synonym.closeness >= _CLOSE
-        )
+        with run_scope(self._lookups):
+            reading = _open_reading(word)
+            if not reading:
+                return set()
+            synonyms = filter(_keeps_sense, reading.entry.synonyms)
+            forms = [_inflect(synonym.lemma, reading) for synonym in synonyms]
         return {form for form in forms if form and form in english.frequency_ranks()}
 
 
@@ -149,9 +174,11 @@ class UserThesaurus:
         self._table = table
 
     def synonyms(self, word: str) -> list[str]:
+        """The table's synonyms of the word, as they are written there."""
         return self._table.get(word.lower(), [])
 
     def faithful(self, word: Word) -> set[str]:
+        """All of the word's synonyms, in lower case."""
         return {other.lower() for other in self.synonyms(word.text)}
 
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 
 class Synonym(NamedTuple):
+    """A synonym of a word, and how safely it can stand for it."""
+
     lemma: str
     meant: float
     """The chance that the original word is used in a sense that this one shares."""
@@ -17,31 +19,40 @@ class Synonym(NamedTuple):
 
 
 class Entry(NamedTuple):
+    """A lemma as one part of speech."""
+
     uses: int
+    """Its smoothed count in WordNet's tagged corpus."""
     synonyms: tuple[Synonym, ...]
     antonyms: frozenset[str]
 
 
 @cache
-def table() -> dict[str, str]:
+def _table() -> dict[str, str]:
+    """Each lemma's line, which is parsed only when it is asked for."""
     packed = (files("textarmor.text") / "resources/wordnet.tsv.xz").read_bytes()
     return dict(line.partition("\t")[::2] for line in lzma.decompress(packed).decode().splitlines())
 
 
 def is_phrase(first: str, second: str) -> bool:
-    return f"{first} {second}" in table()
+    """Whether the two words are a fixed phrase, such as "ice cream"."""
+    return f"{first} {second}" in _table()
 
 
 def entries(lemma: str) -> dict[str, Entry]:
     """What WordNet holds on a lemma, by part of speech."""
-    found = {}
-    for field in filter(None, table().get(lemma, "").split("\t")):
+    by_pos = {}
+    for field in filter(None, _table().get(lemma, "").split("\t")):
         head, synonyms, antonyms = field.split("|")
         pos, uses = head.split()
-        parts = (synonym.split(":") for synonym in synonyms.split(",") if synonym)
-        found[pos] = Entry(
-            int(uses),
-            tuple(Synonym(word, *(int(n) / 100 for n in numbers)) for word, *numbers in parts),
-            frozenset(antonyms.split(",")),
+        by_pos[pos] = Entry(
+            uses=int(uses),
+            synonyms=tuple(_synonym(part) for part in synonyms.split(",") if part),
+            antonyms=frozenset(antonyms.split(",")),
         )
-    return found
+    return by_pos
+
+
+def _synonym(part: str) -> Synonym:
+    lemma, *percentages = part.split(":")
+    return Synonym(lemma, *(int(percentage) / 100 for percentage in percentages))

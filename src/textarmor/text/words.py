@@ -1,4 +1,4 @@
-"""Words and sentences, in any script."""
+"""The one definition of a word, and of a sentence, in any script."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,21 +7,32 @@ import regex
 
 _WORD = regex.compile(
     r"[\p{L}\p{N}][\w\u00ad]*(?:['’]\w+)*"  # \w holds marks and joiners
-    r"|(?=[\p{Extended_Pictographic}\p{Regional_Indicator}])\X"
+    # A flag is spelt out, because \X counts back to the start of a run of flags for each of them.
+    r"|\p{Regional_Indicator}{1,2}[\p{GCB=Extend}\p{GCB=ZWJ}\p{GCB=SpacingMark}]*"
+    r"|(?=\p{Extended_Pictographic})\X"  # an emoji, with all that is joined to it
 )
-_SENTENCE_GAP = regex.compile(r"[.!?。]\s+|\n\s*|(?:<br ?/?>)+")
+_SENTENCE_GAP = regex.compile(r"[.!?。]\K\s+|\n\s*|(?:<br ?/?>)+")
 
 
 class Word(NamedTuple):
-    """A word where it stands. `before` and `after` are its neighbours in lower case, or empty."""
+    """A word where it stands in a text. Proposers and rules are given one."""
 
     text: str
+    """The word as it is written. It is empty where an attack adds to the text."""
     start: int
+    """Where it starts in `source`."""
     end: int
+    """Where it ends in `source`."""
     before: str
+    """The word before it in lower case, or empty unless only white space parts the two."""
     after: str
+    """The word after it, in the same way."""
     source: str
+    """The whole text."""
 
+
+Span = tuple[int, int]
+"""A start and an end in a text."""
 
 Offer = tuple[Word, tuple[str, ...]]
 """A word, and the replacements proposed for it."""
@@ -32,20 +43,26 @@ def stretch(text: str, start: int, end: int) -> Word:
     return Word(text[start:end], start, end, "", "", text)
 
 
-def word_spans(text: str) -> list[tuple[int, int]]:
+def word_spans(text: str) -> list[Span]:
+    """The start and end of each word. An emoji is a word, and punctuation is none."""
     return [match.span() for match in _WORD.finditer(text)]
 
 
 def find_words(text: str, wanted: Callable[[str], bool] = bool) -> list[Word]:
+    """The `wanted` words of the text, each with its neighbours."""
     spans = word_spans(text)
 
-    def neighbour(index: int, gap: int) -> str:
-        adjacent = 0 <= index < len(spans) and text[spans[gap][1] : spans[gap + 1][0]].isspace()
-        return text[slice(*spans[index])].lower() if adjacent else ""
+    def neighbour(index: int, step: int) -> str:
+        other = index + step
+        if not 0 <= other < len(spans):
+            return ""
+        left = min(index, other)
+        gap = text[spans[left][1] : spans[left + 1][0]]
+        return text[slice(*spans[other])].lower() if gap.isspace() else ""
 
     return [
-        Word(text[start:end], start, end, neighbour(i - 1, i - 1), neighbour(i + 1, i), text)
-        for i, (start, end) in enumerate(spans)
+        Word(text[start:end], start, end, neighbour(index, -1), neighbour(index, 1), text)
+        for index, (start, end) in enumerate(spans)
         if wanted(text[start:end])
     ]
 
@@ -56,22 +73,25 @@ def graphemes(word: str) -> list[str]:
 
 
 def sentence_starts(text: str) -> list[int]:
+    """Where each sentence starts. The first starts at 0."""
     return [0, *(gap.end() for gap in _SENTENCE_GAP.finditer(text))]
 
 
 def sentences(text: str) -> list[Word]:
-    """Without the white space and line breaks around them."""
-    gaps = list(_SENTENCE_GAP.finditer(text))
-    ends = [*(gap.start() + (gap[0][0] in ".!?。") for gap in gaps), len(text)]
+    """The text's sentences, without the white space and line breaks around them."""
+    ends = [*(gap.start() for gap in _SENTENCE_GAP.finditer(text)), len(text)]
     found = []
     for start, end in zip(sentence_starts(text), ends, strict=True):
         if body := text[start:end].strip():
-            start = text.index(body, start)
-            found.append(stretch(text, start, start + len(body)))
+            first = text.index(body, start)
+            found.append(stretch(text, first, first + len(body)))
     return found
 
 
-def match_case(word: str, model: str) -> str:
-    if len(model) > 1 and model.isupper():
+def match_case(word: str, original: str) -> str:
+    """The word in capitals, or with a capital first, if the original is written so."""
+    if len(original) > 1 and original.isupper():
         return word.upper()
-    return word[:1].upper() + word[1:] if model[:1].isupper() else word
+    if original[:1].isupper():
+        return word[:1].upper() + word[1:]
+    return word

@@ -1,14 +1,15 @@
 """How easily is the model fooled?"""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import cast
 
 import textarmor.commands.audit.report  # noqa: F401  (it registers the result's views)
 from textarmor.attacks.catalogue import ATTACKS
-from textarmor.attacks.choice import choose, parse_attacks
+from textarmor.attacks.choice import Choice, check_suited, choose, parse_attacks
+from textarmor.attacks.limits import Limits
 from textarmor.attacks.options import parse_budgets
-from textarmor.attacks.runner import Orders
-from textarmor.attacks.victim import Victim
+from textarmor.attacks.recipe import Attack
+from textarmor.attacks.runner import AttackPlan, AttackRunner
 from textarmor.commands.audit.comparison import compare
 from textarmor.commands.audit.earlier import Earlier
 from textarmor.commands.audit.session import AuditSession
@@ -17,16 +18,19 @@ from textarmor.commands.audit.verdict import audit_notes, audit_verdict
 from textarmor.commands.inputs import open_inputs, sampled
 from textarmor.commands.loading import open_model
 from textarmor.commands.skeleton import Run, command
+from textarmor.core.dataset import Dataset, Example
 from textarmor.core.errors import InputError
 from textarmor.data.labels import class_index
 from textarmor.data.synonyms import read_synonyms
 from textarmor.jobs.cluster.workers import connected
 from textarmor.jobs.files import digest
 from textarmor.models.options import ModelOptions, ModelSource
+from textarmor.pages.result import SavedSettings
 from textarmor.runtime.device import pick_device
 from textarmor.tasks.audit import Audit
 from textarmor.tasks.model import Model
 from textarmor.tasks.table import AnyAudit, task_of
+from textarmor.text.languages.english import ENGLISH
 
 _DEFAULT_LIMITS = {"budgets": [3], "language_rules": True}
 
@@ -40,54 +44,99 @@ def audit(settings: AuditSettings, run: Run) -> AnyAudit:
 
     Returns:
         The figures of each attack and of the `worst_case`, a `verdict`, and the attacked `rows`.
+
+    Example:
+        >>> import textarmor
+        >>> def spam_filter(texts):
+        ...     return ["spam" if "prize" in text.split() else "ham" for text in texts]
+        >>> rows = [("claim your prize", "spam"), ("see you at lunch", "ham")]
+        >>> result = textarmor.audit(spam_filter, rows, attacks="typo")
+        >>> [row.status for row in result.rows]
+        ['success', 'failed']
     """
-    named, own_attacks = parse_attacks(settings.attacks)
-    earlier = None if settings.against is None else Earlier.of(settings.against)
-    if settings.fail_on_regression and not earlier:
-        raise InputError("--fail-on-regression needs an earlier audit, given with --against.")
+    named, custom_attacks = parse_attacks(settings.attacks)
+    earlier = _earlier_audit(settings)
     synonyms = None if settings.synonyms is None else read_synonyms(settings.synonyms)
     model, whole = open_inputs(settings.model, settings.data, settings, need_label=True)
     seed = _seed(settings, earlier)
     data = earlier.same_rows(whole) if earlier else sampled(whole, settings, seed)
     device = str(pick_device(settings.device))
     surrogate = _open_surrogate(settings.surrogate, model, device)
+    limits = _shared_limits(settings, model, synonyms, earlier)
 
-    if earlier and settings.attacks is None:
-        named = [name for name in earlier.settings.attacks if name in ATTACKS]
-    names, left_out = choose(named, Victim(model, surrogate), strict=settings.attacks is not None)
-    names += [attack.name for attack in own_attacks]
-    if earlier:
-        earlier.check_attacks(names)
+    plan = AttackPlan(
+        model=model,
+        surrogate=surrogate,
+        language=ENGLISH,
+        limits=Limits(
+            budgets=tuple(limits.budgets),
+            max_queries=limits.max_queries,
+            language_rules=limits.language_rules,
+            rules=tuple(settings.rules),
+        ),
+        min_similarity=limits.min_similarity,
+        target_class=limits.target_class,
+        judge=settings.judge,
+        seed=seed,
+        custom_attacks=custom_attacks,
+        synonyms=synonyms,
+        paraphraser=settings.paraphraser,
+        epsilon=settings.epsilon,
+        audited=data.examples,
+        spare=_spare_rows(whole, data),
+        replays=earlier.successes if earlier else {},
+    )
+    runner = AttackRunner(plan, device)
+    choice = _choose_attacks(named, custom_attacks, runner, earlier)
     saved = run.saved_settings(
-        **_limits(settings, model, synonyms, earlier),
-        attacks=names,
-        paraphraser=settings.paraphraser if "paraphrase" in names else None,
-        surrogate=surrogate and surrogate.name,
-        against=earlier and earlier.name,
+        **limits.model_dump(),
+        attacks=choice.names,
+        paraphraser=settings.paraphraser if "paraphrase" in choice.names else None,
+        surrogate=surrogate.name if surrogate else None,
+        against=earlier.name if earlier else None,
         threshold=model.named_threshold,
         seed=seed,
         device=device,
     )
 
-    audited = {example.row for example in data.examples}
-    orders = Orders(
-        model=model,
-        surrogate=surrogate,
-        settings=saved,
-        own_attacks=own_attacks,
-        rules=tuple(settings.rules),
-        synonyms=synonyms,
-        audited=data.examples,
-        spare=[example for example in whole.examples if example.row not in audited],
-        replays=earlier.successes if earlier else {},
-    )
     workers = run.resources.enter_context(connected(settings.cluster, run.progress))
-    replayed = [row.candidate for row in orders.replays.values()]
+    replayed = [row.candidate for row in plan.replays.values()]
     output = run.claim(saved, model.labels, whole.examples, replayed, inputs=[settings.data])
     if workers:
         workers.choose_device(settings.device)
-    result = AuditSession(orders, data, workers, output, run.progress).result()
-    return cast(AnyAudit, _concluded(result, model, left_out, earlier))
+    result = AuditSession(runner, saved, data, workers, output, run.progress).result()
+    return cast(AnyAudit, _concluded(result, model, choice, earlier))
+
+
+def _earlier_audit(settings: AuditSettings) -> Earlier | None:
+    if settings.against is not None:
+        return Earlier.of(settings.against)
+    if settings.fail_on_regression:
+        raise InputError("--fail-on-regression needs an earlier audit, given with --against.")
+    return None
+
+
+def _spare_rows(whole: Dataset, audited: Dataset) -> list[Example]:
+    rows = {example.row for example in audited.examples}
+    return [example for example in whole.examples if example.row not in rows]
+
+
+def _choose_attacks(
+    named: list[str] | None,
+    custom_attacks: Sequence[Attack],
+    runner: AttackRunner,
+    earlier: Earlier | None,
+) -> Choice:
+    """The attacks that were named, or else the earlier audit's, or else the default ones."""
+    if named is not None:
+        check_suited(named, runner.context)
+    elif earlier:
+        named = [name for name in earlier.settings.attacks if name in ATTACKS]
+    choice = choose(named, runner.context)
+    choice.names.extend(attack.name for attack in custom_attacks)
+    if earlier:
+        earlier.check_attacks(choice.names)
+    return choice
 
 
 def _seed(settings: AuditSettings, earlier: Earlier | None) -> int:
@@ -96,12 +145,12 @@ def _seed(settings: AuditSettings, earlier: Earlier | None) -> int:
     return int(earlier.settings.seed) if earlier else 0
 
 
-def _limits(
+def _shared_limits(
     settings: AuditSettings,
     model: Model,
     synonyms: Mapping[str, list[str]] | None,
     earlier: Earlier | None,
-) -> dict[str, object]:
+) -> SavedSettings:
     """The settings that two audits must share: as given, the earlier audit's, or the defaults."""
     limits: dict[str, object] = {
         "budgets": None if settings.max_edits is None else parse_budgets(settings.max_edits),
@@ -118,7 +167,8 @@ def _limits(
     if earlier:
         limits = earlier.limits(limits)
     limits |= {name: value for name, value in _DEFAULT_LIMITS.items() if limits[name] is None}
-    return limits | {"max_edits": cast(list[int], limits["budgets"])[-1]}
+    limits["max_edits"] = cast(list[int], limits["budgets"])[-1]
+    return SavedSettings.model_validate(limits)
 
 
 def _class_name(given: str | int | None, model: Model, flag: str) -> str | None:
@@ -142,14 +192,12 @@ def _open_surrogate(source: ModelSource, model: Model, device: str) -> Model | N
     return surrogate
 
 
-def _concluded(
-    result: Audit, model: Model, left_out: dict[str, str], earlier: Earlier | None
-) -> Audit:
+def _concluded(result: Audit, model: Model, choice: Choice, earlier: Earlier | None) -> Audit:
     """The result with its comparison, its verdict and its notes."""
     comparison = None
     if earlier:
         counted = [row for row in result.rows if result.attacks[row.attack].counted]
         comparison = compare(earlier.rows, counted, earlier.model, result.constant)
-    result = result.model_copy(update={"comparison": comparison, "left_out": left_out})
+    result = result.model_copy(update={"comparison": comparison, "left_out": choice.left_out})
     notes = [*model.notes, *audit_notes(result, model)]
     return result.model_copy(update={"verdict": audit_verdict(result), "notes": notes})

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
+from itertools import batched
 
 from textarmor.attacks.catalogue import ATTACKS, family_of
 from textarmor.attacks.chance import Chance, find_chance
 from textarmor.attacks.recipe import Attack
-from textarmor.attacks.runner import AttackRunner, Case, FinishedRow, Orders, Shard
+from textarmor.attacks.runner import AttackRunner, Case, FinishedRow, Shard, ShardWorker
 from textarmor.commands.audit.focus import add_focus
 from textarmor.commands.audit.saved import same_model, save_row, saved_rows
 from textarmor.commands.inputs import answer_all
@@ -17,6 +18,7 @@ from textarmor.core.progress import Progress
 from textarmor.jobs.cluster.workers import Workers
 from textarmor.jobs.folder import Output
 from textarmor.jobs.journal import Journal
+from textarmor.pages.result import SavedSettings
 from textarmor.tasks.attempts import Attempt
 from textarmor.tasks.audit import AttackedRows, Audit, AuditEvidence, Gate
 from textarmor.tasks.model import Answer
@@ -25,41 +27,47 @@ from textarmor.tasks.table import task_of
 from textarmor.text.identification import are_english
 
 SHARD_ROWS = 32
-_MEASURE_STEP = 128
-_SURROGATE_ROWS = 200
+_MEASURED_AT_ONCE = 128  # rows
+_SURROGATE_ROWS = 200  # by whose answers a resumed run recognises the surrogate
 
 
 class AuditSession:
+    """Runs the attacks one after another, here or on workers, and saves each finished row."""
+
     def __init__(
         self,
-        orders: Orders,
+        runner: AttackRunner,
+        settings: SavedSettings,
         data: Dataset,
         workers: Workers | None,
         output: Output,
         progress: Progress,
     ) -> None:
+        self.settings = settings
         self.data = data
-        self.settings = orders.settings
-        self._task = task_of(orders.model)
-        self.output, self.progress, self._workers = output, progress, workers
-        if not any(map(self._chosen, data.examples)):
-            raise InputError("No row is left to attack: check --from-class and --target-class.")
-        self._runner = AttackRunner(orders, self.settings.device)
-        self.victim, self.attacks = self._runner.victim, self._runner.attacks.values()
+        self.output = output
+        self.progress = progress
+        self.victim = runner.victim
         self.chance = Chance()
+        self._runner = runner
+        self._workers = workers
+        self._task = task_of(runner.plan.model)
+        if not any(map(self._is_chosen, data.examples)):
+            raise InputError("No row is left to attack: check --from-class and --target-class.")
+        self.attacks = [runner.prepare(name) for name in settings.attacks]
         if workers:
-            workers.equip(partial(AttackRunner, orders))
+            workers.equip(partial(ShardWorker, runner.plan))
 
     def result(self) -> Audit:
         """Attack every chosen row, and add up the figures and the gate."""
         model = self.victim.model
         clean = answer_all(model, self.data, self.progress)
         self._task.check_auditable(model, self.data, clean)
-        seen: Sequence[Answer] = clean
+        searched: Sequence[Answer] = clean  # the answers of the model that the search sees
         if self.victim.transfers:
-            seen = self.victim.searched.answer(self.data.inputs[:_SURROGATE_ROWS])
-        check_fingerprint(self.output, [answer.reply for answer in (*clean, *seen)])
-        self.victim.labels_only = self._task.labels_only(seen) and not self.victim.white_box
+            searched = self.victim.searched.answer(self.data.inputs[:_SURROGATE_ROWS])
+        check_fingerprint(self.output, [answer.reply for answer in (*clean, *searched)])
+        self.victim.labels_only = self._task.labels_only(searched) and not self.victim.white_box
 
         attacks = self._attack_all(clean)
         focus = add_focus(model, [attack.rows for attack in attacks.values()], self.progress)
@@ -75,27 +83,43 @@ class AuditSession:
 
     def _attack_all(self, clean: Sequence[Answer]) -> dict[str, AttackedRows]:
         """Each attack's rows, and what it spent on them."""
-        cases = [c for c in zip(self.data.examples, clean, strict=True) if self._chosen(c[0])]
+        answered = zip(self.data.examples, clean, strict=True)
+        cases = [(example, answer) for example, answer in answered if self._is_chosen(example)]
         saved = self._recover()
-        first = [answer.reply for _, answer in cases]
-        self.chance = find_chance(self.victim.model, [example for example, _ in cases], first)
-        found = {}
-        for attack in self.attacks:
-            bare, seconds = self._attack(attack, cases, saved.get(attack.name, []))
-            if attack.english:
-                bare = [self._unless_foreign(row) for row in bare]
-            rows: list[Attempt] = []
-            while part := bare[len(rows) : len(rows) + _MEASURE_STEP]:
-                self.progress(f"{attack.name}: meaning", len(rows), len(bare))
-                rows += self._runner.measured(attack, part)
-            least = self._runner.limits(attack).min_similarity
-            spent = effort(rows, seconds=seconds, min_similarity=least, counted=attack.counted)
-            found[attack.name] = AttackedRows(rows, spent, attack.budgeted, family_of(attack.name))
-        return found
+        examples = [example for example, _ in cases]
+        replies = [answer.reply for _, answer in cases]
+        self.chance = find_chance(self.victim.model, examples, replies)
+        return {
+            attack.name: self._attacked_rows(attack, cases, saved.get(attack.name, []))
+            for attack in self.attacks
+        }
+
+    def _attacked_rows(
+        self, attack: Attack, cases: Sequence[Case], saved: Sequence[FinishedRow]
+    ) -> AttackedRows:
+        rows, seconds = self._attack(attack, cases, saved)
+        if attack.english or (attack.name in ATTACKS and ATTACKS[attack.name].language_bound):
+            rows = [self._unless_foreign(row) for row in rows]
+        rows = self._measured(attack, rows)
+        spent = effort(
+            rows,
+            seconds=seconds,
+            min_similarity=self._runner.limits(attack).min_similarity,
+            counted=attack.counted,
+        )
+        return AttackedRows(rows, spent, attack.budgeted, family_of(attack.name))
+
+    def _measured(self, attack: Attack, rows: Sequence[Attempt]) -> list[Attempt]:
+        measured: list[Attempt] = []
+        for batch in batched(rows, _MEASURED_AT_ONCE, strict=False):
+            self.progress(f"{attack.name}: meaning", len(measured), len(rows))
+            measured += self._runner.measured(attack, batch)
+        return measured
 
     def _gate(self, value: float, counted: Sequence[Attempt], constant: bool) -> Gate | None:
         """`value` is the weakest class's figure, in which unresolved rows count as broken."""
-        if (least := self.settings.fail_under) is None:
+        least = self.settings.fail_under
+        if least is None:
             return None
         doubt = why_no_evidence(counted, constant) or self._why_incomplete()
         passed = value >= least and not doubt
@@ -104,31 +128,35 @@ class AuditSession:
     def _why_incomplete(self) -> str | None:
         """The weakest class is unknown if the sample left one out."""
         audited = {name for example in self.data.examples for name in self._task.classes(example)}
-        spare = filter(self._chosen, self._runner.orders.spare)
-        if missing := {name for example in spare for name in self._task.classes(example)} - audited:
+        spare = filter(self._is_chosen, self._runner.plan.spare)
+        missing = {name for example in spare for name in self._task.classes(example)} - audited
+        if missing:
             return f"the sample holds no row of {listing(sorted(missing))}, so audit more rows"
         return None
 
-    def _chosen(self, example: Example) -> bool:
-        label, settings = example.stratum, self.settings
-        return label is None or (
-            settings.from_class in (None, label) and label != settings.target_class
-        )
+    def _is_chosen(self, example: Example) -> bool:
+        """Whether `from_class` and `target_class` leave the row to be attacked."""
+        label = example.stratum
+        if label is None:
+            return True
+        return self.settings.from_class in (None, label) and label != self.settings.target_class
 
     @cached_property
-    def _english(self) -> dict[int, bool]:
+    def _is_english(self) -> dict[int, bool]:
         rows = [example.row for example in self.data.examples]
         return dict(zip(rows, are_english(self.data.texts), strict=True))
 
     def _unless_foreign(self, row: Attempt) -> Attempt:
         """Another language holds a few English words, but editing those is no test of the text."""
-        if row.status in ("failed", "not_applicable") and not self._english[row.row]:
+        if row.status in ("failed", "not_applicable") and not self._is_english[row.row]:
             return row.untested("the text is not English")
         return row
 
     def _journal(self, attack: Attack) -> Journal:
-        ours = attack.name in ATTACKS and not self.settings.rules  # a user's code may have changed
-        return self.output.journal(attack.name) if ours else Journal(None)
+        """Nothing is saved of a run with the user's own code, which may change before the next."""
+        if attack.name not in ATTACKS or self.settings.rules:
+            return Journal(None)
+        return self.output.journal(attack.name)
 
     def _recover(self) -> dict[str, list[FinishedRow]]:
         """Each attack's rows from an unfinished run. The folder of another model is refused."""
@@ -137,18 +165,20 @@ class AuditSession:
         saved = {name: saved_rows(journal, kind) for name, journal in journals.items()}
         if not all(same_model(self.victim, rows) for rows in saved.values()):
             raise another_model(self.output)
-        return {} if discard_if_finished(self.output, list(journals.values())) else saved
+        if discard_if_finished(self.output, list(journals.values())):
+            return {}
+        return saved
 
     def _attack(
         self, attack: Attack, cases: Sequence[Case], saved: Sequence[FinishedRow]
     ) -> tuple[list[Attempt], float]:
-        """Every row is saved as it finishes, with the time that it took."""
+        """The attack's rows, and the seconds that they took. Each is saved as it finishes."""
         journal = self._journal(attack)
         rows = {finished.row.row: finished.row for finished in saved}
         seconds = sum(finished.seconds for finished in saved)
         self.progress(attack.name, len(rows), len(cases))
-        run = self._on_cluster if self._workers else self._runner.attack
-        left = [case for case in cases if case[0].row not in rows]
+        run = self._on_cluster if self._workers else self._runner.run
+        left = [(example, answer) for example, answer in cases if example.row not in rows]
         for finished in run(attack, left, self.chance):
             rows[finished.row.row] = finished.row
             seconds += finished.seconds

@@ -1,0 +1,1 @@
+"""One file for each named attack. `attacks/catalogue.py` is their table."""

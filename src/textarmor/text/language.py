@@ -1,0 +1,94 @@
+"""What the attacks and their rules must know of a language."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+lazy from textarmor.text.thesaurus import Thesaurus
+
+
+def word_set(words: str) -> frozenset[str]:
+    """The words of a list that is written with spaces between them."""
+    return frozenset(words.split())
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Language:
+    """A language's spelling, word lists and helper models. Its words are in lower case."""
+
+    code: str
+    """Its ISO 639-1 code."""
+    name: str
+    keyboard: tuple[str, ...] = ()
+    """The rows of letters on its usual keyboard, from the top."""
+    accents: tuple[str, ...] = ()
+    """Groups of letters that differ only in their accents, such as "eéèê"."""
+    negations: frozenset[str] = frozenset()
+    numbers: frozenset[str] = frozenset()
+    weekdays: frozenset[str] = frozenset()
+    function_words: frozenset[str] = frozenset()
+    """Articles, pronouns, prepositions and the like, which are never swapped or added."""
+    neutral_clauses: tuple[str, ...] = ()
+    """Sentences that judge nothing, and name no person, place, date or number. The shortest come
+    first, because a short text has little similarity to spend."""
+    contradicting_clauses: tuple[str, ...] = ()
+    masked_model: str
+    similarity_model: str
+    has_meaning_models: bool = False
+    """Whether the entailment models and the lexicon of tones can read it."""
+
+    def frequency_ranks(self) -> Mapping[str, int]:
+        """Its common words, the most common at rank 0."""
+        return {}
+
+    def is_word(self, text: str) -> bool:
+        """Whether a reader would take the text for a word, and not for a slip."""
+        return text.lower() in self.frequency_ranks()
+
+    def is_negation(self, word: str) -> bool:
+        """Whether the word negates, as "never" and "isn't" do."""
+        return word.lower() in self.negations
+
+    def is_negating_suffix(self, word: str) -> bool:
+        """Whether the word is a negation that was cut off the word before it, as in "ca n't"."""
+        return False
+
+    def may_follow(self, previous: str, word: str) -> bool:
+        """Whether the word's sound suits the word before it, as with "a" and "an"."""
+        return True
+
+    def thesaurus(self) -> Thesaurus | None:
+        """Its synonyms, if any ship with the package."""
+        return None
+
+    def are_antonyms(self, first: str, second: str) -> bool:
+        """Whether the two words are known to be opposites."""
+        return False
+
+    @cached_property
+    def neighbouring_keys(self) -> dict[str, str]:
+        """For each letter of the keyboard, in either case, the letters around it."""
+        places = {
+            key: (column + row / 2, row)
+            for row, keys in enumerate(self.keyboard)
+            for column, key in enumerate(keys)
+        }
+        neighbours = {}
+        for key, place in places.items():
+            near = [other for other in places if other != key and _touch(place, places[other])]
+            neighbours[key] = "".join(near)
+        return _in_both_cases(neighbours)
+
+    @cached_property
+    def accent_variants(self) -> dict[str, str]:
+        """For each letter that takes accents, in either case, its other forms."""
+        variants = {letter: group.replace(letter, "") for group in self.accents for letter in group}
+        return _in_both_cases(variants)
+
+
+def _touch(first: tuple[float, int], second: tuple[float, int]) -> bool:
+    return abs(first[0] - second[0]) <= 1 and abs(first[1] - second[1]) <= 1
+
+
+def _in_both_cases(table: dict[str, str]) -> dict[str, str]:
+    return {letter.upper(): others.upper() for letter, others in table.items()} | table
