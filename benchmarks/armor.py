@@ -96,10 +96,14 @@ def cut(case: str, data: Path, out: Path) -> None:
     architecture, name, settings = CASES[case]
     train, test, calibration = splits(data / name)
     test = sample(test, 300 if settings is LARGE else 2000, None, 0)
-    duel = textarmor.harden(
+    comparison = textarmor.harden(
         architecture, train, test=test, calibration=calibration, **settings, out=out, overwrite=True
     ).comparison
-    record("armor", case, figures_of(duel.versions, duel.guard, duel.training_time_ratio))
+    record(
+        "armor",
+        case,
+        figures_of(comparison.versions, comparison.guard, comparison.training_time_ratio),
+    )
 
 
 def models_of(case: str, data: Path, out: Path):
@@ -124,25 +128,25 @@ def guard_on_plain_weights(case: str, data: Path, standard):
     trainer = DualArmorTrainer(
         Problem(rows.examples, standard.labels), TrainingOptions(), DefenseOptions(), 0
     )
-    return trainer.guard(standard, clean.texts[:CALIBRATION_ROWS], own=False)
+    return trainer.guard(standard, clean.texts[:CALIBRATION_ROWS], hardened=False)
 
 
 def full(case: str, data: Path, out: Path) -> None:
     """All four versions under the paper's attacks. Stopped, it resumes at its audits."""
     test, standard, guarded = models_of(case, data, out)
-    limits = {"max_edits": [1, 3, 5], "paraphraser": FULL[case][-1], "judge": False}
-    assessor = Assessor(test, 300, PAPER, limits, out / "audits")
+    options = {"max_edits": [1, 3, 5], "paraphraser": FULL[case][-1], "judge": False}
+    assessor = Assessor(test, 300, PAPER, options, out / "audits")
     ratio = per_row(out / "guarded") / per_row(out / "standard")
-    twin = guard_on_plain_weights(case, data, standard)
-    duel = assessor.duel(case, standard, guarded, twin, ratio)
-    record("armor", case, figures_of(duel.versions, duel.guard, ratio))
+    guarded_standard = guard_on_plain_weights(case, data, standard)
+    comparison = assessor.compare(case, standard, guarded, guarded_standard, ratio)
+    record("armor", case, figures_of(comparison.versions, comparison.guard, ratio))
 
 
 def checks(case: str, data: Path, out: Path) -> None:
     """An attack that training never used, a transfer attack, and ten times the queries."""
     test, standard, guarded = models_of(case, data, out)
     rows = sample(test, 300, None, 0)
-    unseen = (textarmor.audit(m, rows, attacks="homoglyph") for m in (standard, guarded.bare))
+    unseen = (textarmor.audit(m, rows, attacks="homoglyph") for m in (standard, guarded.unwrap()))
     figures = {"weights alone, homoglyph": paired(*unseen)}
     transfer = textarmor.audit(guarded, rows, attacks="typo", surrogate=standard)
     figures["typo by transfer"] = transfer.worst_case.rdr
@@ -157,10 +161,11 @@ def checks(case: str, data: Path, out: Path) -> None:
 def others(case: str, data: Path, out: Path) -> None:
     """The audit's default attacks that are not the paper's."""
     test, standard, guarded = models_of(case, data, out)
-    figures, rows = {}, sample(test, 150, None, 0)
+    rows = sample(test, 150, None, 0)
+    figures = {}
     for name, model in (("standard", standard), ("guarded", guarded)):
         found = textarmor.audit(model, rows, attacks=OTHERS, judge=False)
-        figures[name] = {attack: own.rdr for attack, own in found.attacks.items()}
+        figures[name] = {attack: each.rdr for attack, each in found.attacks.items()}
         first, *_, last = found.attacks["evasion"].accuracy_by_edits
         figures[name]["evasion, without padding"] = 1 - last / first
         figures[name]["worst case"] = found.worst_case.rdr

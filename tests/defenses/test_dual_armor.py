@@ -18,12 +18,14 @@ from textarmor.core.dataset import Example
 from textarmor.core.edits import apply
 from textarmor.core.verdicts import REVIEW
 from textarmor.defenses import objective, paraphrases
-from textarmor.defenses.evidence import Evidence
-from textarmor.defenses.guard import ConfidenceGate, GuardedModel
 from textarmor.defenses.objective import DualArmor
 from textarmor.defenses.options import DefenseOptions
 from textarmor.defenses.sanitiser import Sanitiser
-from textarmor.defenses.swaps import TYPO, Swaps
+from textarmor.defenses.swaps import EditPlan, Swaps
+from textarmor.defenses.variants import TYPO
+from textarmor.defenses.word_statistics import WordStatistics
+from textarmor.tasks.classification.guard import ConfidenceGate, GuardedModel
+from textarmor.tasks.classification.hardening import ClassificationHardening
 from textarmor.tasks.classification.loss import ClassificationLoss
 from textarmor.tasks.classification.model import Classifier, Predictions
 from textarmor.training.problem import Problem
@@ -45,7 +47,7 @@ def opinions(rows, seed=0):
 DATA, TEST = opinions(1500), opinions(600, seed=1)
 TEXTS = [text for text, _ in TEST]
 PROBLEM = Problem([Example(i, *row) for i, row in enumerate(DATA)], ("negative", "positive"))
-SANITISER = Sanitiser(Evidence.of(PROBLEM))
+SANITISER = Sanitiser(WordStatistics.of(PROBLEM))
 QUICK = {"audit_rows": 0, "epochs": 2, "alpha": 0}
 
 
@@ -88,21 +90,24 @@ def test_the_sanitisers_short_cut_changes_nothing(pieces):
 def test_a_typo_that_may_hide_an_opinion_is_also_read_as_that():
     repairs = SANITISER.repairs("the baq film")
     assert SANITISER.clean("the baq film") == "the bar film"
-    assert apply("the baq film", SANITISER.against(repairs, 1)) == "the bad film"
-    assert SANITISER.against(repairs, 0) is None
+    assert apply("the baq film", SANITISER.worst_reading(repairs, 1)) == "the bad film"
+    assert SANITISER.worst_reading(repairs, 0) is None
 
 
 def test_training_edits_the_word_whose_loss_matters():
     encoder = textarmor.train("mlp", DATA, epochs=4).trained.encoder
     task, rng = ClassificationLoss(encoder, PROBLEM.classes, np.ones(2)), np.random.default_rng(0)
-    swaps = Swaps(encoder, task.lessons(PROBLEM.examples), None, [TYPO], rng)
+    swaps = Swaps(
+        encoder, ClassificationHardening(), task.lessons(PROBLEM.examples), None, [TYPO], rng
+    )
     (lesson,) = task.lessons([Example(0, "the film was wonderful with music", "positive")])
     inputs = encoder.collate([lesson.tokens])
     ids = inputs.pop("input_ids")
     embedded = encoder.network.embedding(ids)
     loss = task.losses(encoder.network(**inputs, inputs_embeds=embedded).logits, [lesson])
-    (slopes,) = torch.autograd.grad(loss.sum(), embedded)
-    (edited,) = swaps.worst([lesson], ids, slopes, np.array([TYPO]), np.array([1]), np.zeros(1))
+    (gradients,) = torch.autograd.grad(loss.sum(), embedded)
+    plan = EditPlan(np.array([TYPO]), counts=np.array([1]), random_shares=np.zeros(1))
+    (edited,) = swaps.worst([lesson], ids, gradients, plan)
     assert np.flatnonzero(np.array(edited.tokens.ids) != lesson.tokens.ids).tolist() == [3]
 
 
@@ -166,7 +171,11 @@ def test_the_search_looks_for_edits_that_the_sanitiser_does_not_undo(hardened, m
     )
     textarmor.audit(hardened, [(text, "negative")], attacks="typo", max_queries=2)
     undone = [SANITISER.clean(typo) == "terrible" for typo in typos("terrible")]
-    assert np.mean(undone) > 0.5 and SANITISER.clean(seen[1]) != text
+    assert np.mean(undone) > 0.5
+    # The audit asks about the clean text several times, to see whether the answers repeat.
+    tried = [each for each in seen if each != text]
+    assert tried
+    assert all(SANITISER.clean(each) != text for each in tried)
 
 
 @pytest.mark.parametrize(
@@ -234,9 +243,9 @@ def test_what_cannot_be_hardened_is_refused(hardened):
     for call, message in (
         (lambda: textarmor.harden(keyword, DATA, labels="negative,positive"), "no weights"),
         (lambda: textarmor.harden("mlp", DATA[:10]), "40 or more"),
-        (lambda: textarmor.harden("mlp", DATA, false_alarms=5), "--false-alarms"),
+        (lambda: textarmor.harden("mlp", DATA, false_alarms=5), "`false_alarms`"),
         (lambda: textarmor.harden(hardened.folder, DATA, out=hardened.folder), "never changed"),
-        (lambda: textarmor.predict(hardened, ["a"], threshold="positive=0.9"), "--threshold"),
+        (lambda: textarmor.predict(hardened, ["a"], threshold="positive=0.9"), "`threshold`"),
     ):
         with pytest.raises(textarmor.InputError, match=message):
             call()
@@ -256,7 +265,7 @@ def test_snapshots_are_trained_models_even_if_training_stops_early():
     settings = {**QUICK, "epochs": 300, "patience": 1, "learning_rate": 0.05, "guard": "snapshots"}
     result = textarmor.harden("mlp", DATA, **settings)
     assert result.rows[-1].epoch < 100
-    assert result.trained.panel.opinions(TEXTS, False).consensus.mean() > 0.95
+    assert result.trained.vote(TEXTS).consensus.mean() > 0.95
 
 
 def test_paraphrases_that_keep_the_meaning_are_learnt(monkeypatch):

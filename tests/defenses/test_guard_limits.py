@@ -13,9 +13,10 @@ from toys import TESTS, noisy_reviews
 import textarmor
 from textarmor.core.edits import Edit, apply, followed, undoing
 from textarmor.core.verdicts import REVIEW
-from textarmor.defenses.guard import ConfidenceGate, _before_edits
 from textarmor.defenses.known import KnownWords
 from textarmor.defenses.sanitiser import MOST_UNKNOWN_WORDS
+from textarmor.tasks.classification.guard import ConfidenceGate
+from textarmor.tasks.tagging.guard import _before_edits
 from textarmor.text.spelling import Speller
 
 STORED = TESTS / "stored/format-1"
@@ -55,7 +56,7 @@ def test_saved_guards_send_such_texts_to_review_too(folder):
 
 
 def test_a_pretrained_model_knows_english_words_that_its_training_lacked(lenient):
-    known = KnownWords(textarmor.load_model(STORED / "transformer"), lenient.sanitiser.evidence)
+    known = KnownWords(textarmor.load_model(STORED / "transformer"), lenient.sanitiser.words)
     assert known.any_in("splendid")
     assert not any(map(known.any_in, UNKNOWN))
 

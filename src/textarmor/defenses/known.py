@@ -1,6 +1,8 @@
 """Whether a text holds any word that a model knows. Without one, its answer is only its prior."""
 
-from textarmor.defenses.evidence import Evidence
+from collections.abc import Iterable
+from typing import cast
+
 from textarmor.models.architectures.tfidf import TfidfModel
 from textarmor.models.architectures.vocabulary import Vocabulary, split
 from textarmor.tasks.model import Model
@@ -14,21 +16,15 @@ class KnownWords:
     of its training data and of the English dictionary.
     """
 
-    def __init__(self, model: Model, evidence: Evidence) -> None:
-        if vocabulary := _vocabulary(model):
-            self._words = set(vocabulary.words)
-            self._words_read = vocabulary.max_tokens
+    def __init__(self, model: Model, training_words: Iterable[str]) -> None:
+        tokenizer = model.encoder.tokenizer if model.encoder else cast(TfidfModel, model).vocabulary
+        if isinstance(tokenizer, Vocabulary):
+            self._words = set(tokenizer.words)
+            self._words_read = tokenizer.max_tokens
         else:
-            self._words = {*evidence.words, *english.frequency_ranks()}
+            self._words = {*training_words, *english.frequency_ranks()}
             self._words_read = None
 
     def any_in(self, text: str) -> bool:
         """Whether the model reads a word that it knows in this text."""
         return not self._words.isdisjoint(split(text)[: self._words_read])
-
-
-def _vocabulary(model: Model) -> Vocabulary | None:
-    if isinstance(model, TfidfModel):
-        return model.vocabulary
-    tokenizer = getattr(getattr(model, "encoder", None), "tokenizer", None)
-    return tokenizer if isinstance(tokenizer, Vocabulary) else None

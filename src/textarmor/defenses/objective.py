@@ -7,41 +7,49 @@ from dataclasses import replace
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from textarmor.core.arrays import Ints
+from textarmor.core.arrays import Ints, Masks
 from textarmor.core.errors import InputError
 from textarmor.defenses.options import DefenseOptions
-from textarmor.defenses.paraphrases import paraphrased
 from textarmor.defenses.sanitiser import Sanitiser
-from textarmor.defenses.swaps import SEMANTIC, TYPO, Swaps
+from textarmor.defenses.swaps import EditPlan, Swaps
+from textarmor.defenses.variants import SEMANTIC, TYPO
 from textarmor.runtime.encoder import Inputs, differentiating
+from textarmor.tasks.hardening_table import HARDENINGS
 from textarmor.tasks.loss import EncodedExample, Loss
 from textarmor.training.objective import Objective
 from textarmor.training.problem import Problem
+lazy from textarmor.defenses.paraphrases import paraphrased
 
 NOISE = 2
+"""The third term of the loss, after `SEMANTIC` and `TYPO`."""
+
 _NOISE_SCALE = 0.3  # of an embedding's typical value
-_SHARE = 0.75  # of a batch's rows, which draw a term
-_MOST_EDITS, _TOKENS_PER_EDIT = (3, 6), 6  # in a row, for short texts and for long ones
-_SCATTER = 0.2  # of the other words of a row with typos, which get random ones
-_SANITISED = 4  # one training text in so many
+_PERTURBED_SHARE = 0.75  # of a batch's rows
+_EDITS_IN_SHORT_TEXTS = 3
+_EDITS_IN_LONG_TEXTS = 6
+_TOKENS_PER_EDIT = 6
+_RANDOM_TYPO_SHARE = 0.2  # of the other words of a row with typos
+_PARAPHRASE_SHARE = 0.5  # of the semantic edits of a row that has paraphrases
+_SANITISE_EVERY = 4  # one training text in so many
 _VALIDATION_BATCH = 64
+_VALIDATION_EDITS = 2
 
 
 class DualArmor(Objective):
-    """Most rows draw one of the three extra terms, weighted to keep their expectation.
+    """The clean loss, and for most rows one of three more terms: semantic edits, typos or noise.
 
-    The clean pass's own gradient chooses the edits, so a step costs under two passes.
+    Each row draws its term, weighted to keep the expectation of the whole loss. The clean pass's
+    gradient chooses the edits, so a step costs under two passes.
     """
 
     def __init__(
         self,
         task: Loss,
-        learn: Problem,
-        held: Problem,
+        training: Problem,
+        validation: Problem,
         rng: np.random.Generator,
-        defence: DefenseOptions,
+        options: DefenseOptions,
         sanitiser: Sanitiser | None,
     ) -> None:
         if not task.encoder.has_gradients:
@@ -49,101 +57,150 @@ class DualArmor(Objective):
                 f"A {type(task.encoder.network).__name__} has no gradients, which hardening needs "
                 "to choose its edits. Harden a model of another family, such as BERT or RoBERTa."
             )
-        if sanitiser and learn.task.unit == "text":
-            examples = list(learn.examples)
-            examples[::_SANITISED] = [
-                e._replace(text=sanitiser.clean(e.text)) for e in examples[::_SANITISED]
-            ]
-            learn = replace(learn, examples=examples)
-        super().__init__(task, learn, held, rng)
-        self._defence = defence
-        self._weights = np.array([defence.alpha, defence.beta or 0, defence.gamma])
-        self._kinds = [kind for kind in (SEMANTIC, TYPO) if self._weights[kind]]
-        self._swaps = Swaps(self.encoder, self.lessons, sanitiser, self._kinds, rng)
-        self._paraphrases: dict[int, list[EncodedExample]] = {}
-        if defence.paraphrases:
-            rows = rng.permutation(len(self.lessons))[: defence.paraphrases]
-            found = paraphrased(learn[rows].texts, self.encoder.device)
-            self._paraphrases = {
-                row: task.lessons([learn.examples[row]._replace(text=text) for text in own])
-                for row, own in zip(rows.tolist(), found, strict=True)
-                if own
-            }
-        self._most_edits = int(np.clip(np.median(self.lengths) // _TOKENS_PER_EDIT, *_MOST_EDITS))
-        self._longest = getattr(self.encoder.tokenizer, "max_tokens", None) or np.inf
+        self._hardening = HARDENINGS[training.task.name]
+        if sanitiser and self._hardening.label_survives_rewriting:
+            training = _partly_sanitised(training, sanitiser)
+        super().__init__(task, training, validation, rng)
+        self._options = options
+        self._term_weights = np.array([options.alpha, options.beta or 0, options.gamma])
+        self._edit_kinds = [kind for kind in (SEMANTIC, TYPO) if self._term_weights[kind]]
+        self._swaps = Swaps(
+            self.encoder, self._hardening, self.lessons, sanitiser, self._edit_kinds, rng
+        )
+        self._paraphrases = self._paraphrase(training) if options.paraphrases else {}
+        edits = np.median(self.lengths) // _TOKENS_PER_EDIT
+        self._most_edits = int(np.clip(edits, _EDITS_IN_SHORT_TEXTS, _EDITS_IN_LONG_TEXTS))
+
+    def _paraphrase(self, training: Problem) -> dict[int, list[EncodedExample]]:
+        """The paraphrases of some random rows, by row."""
+        rows = self.rng.permutation(len(self.lessons))[: self._options.paraphrases]
+        paraphrases = paraphrased(training[rows].texts, self.encoder.device)
+        return {
+            row: self.task.lessons([training.examples[row]._replace(text=text) for text in texts])
+            for row, texts in zip(rows.tolist(), paraphrases, strict=True)
+            if texts
+        }
 
     def loss(self, rows: Ints) -> Tensor:
-        if not self._weights.any():
+        """The batch's loss. Its clean part is already backpropagated, and so is detached."""
+        if not self._term_weights.any():
             return super().loss(rows)
-        lessons = [self.lessons[i] for i in rows]
-        ids, inputs = self._embedded(lessons)
-        inputs["inputs_embeds"].retain_grad()
+        examples = [self.lessons[row] for row in rows]
+        inputs = self._embedded(examples)
+        embeddings = inputs["inputs_embeds"]
+        embeddings.retain_grad()
         outputs = self.outputs(inputs)
-        clean = self.task.losses(outputs, lessons).mean() + self.penalty()
-        clean.backward()
+        clean_loss = self.task.losses(outputs, examples).mean() + self.penalty()
+        clean_loss.backward()
+        assert embeddings.grad is not None
 
-        drawn = np.sort(self.rng.permutation(len(rows))[: math.ceil(_SHARE * len(rows))])
-        slopes = inputs["inputs_embeds"].grad
-        assert slopes is not None
+        drawn = np.sort(self.rng.permutation(len(rows))[: math.ceil(_PERTURBED_SHARE * len(rows))])
+        indices = torch.from_numpy(drawn)
         width = self.lengths[rows[drawn]].max()
-        kept = torch.from_numpy(drawn), slice(width)
-        before = outputs.detach()[kept if outputs.ndim == 3 else kept[0]]
-        return clean.detach() + self._extra(rows[drawn], ids[kept], slopes[kept], before)
+        perturbed_loss = self._perturbed_loss(
+            rows[drawn],
+            ids=inputs["input_ids"][indices, :width],
+            gradients=embeddings.grad[indices, :width],
+            clean_outputs=self._hardening.outputs_within(outputs.detach(), width)[indices],
+        )
+        return clean_loss.detach() + perturbed_loss
 
-    def _extra(self, rows: Ints, ids: Tensor, slopes: Tensor, outputs: Tensor) -> Tensor:
-        lessons = [self.lessons[i] for i in rows]
-        terms = self.rng.choice(3, len(lessons), p=self._weights / self._weights.sum())
-        edits = self.rng.integers(1, self._most_edits + 1, len(lessons)) * (terms != NOISE)
-        kinds, scatter = terms % NOISE, _SCATTER * (terms == TYPO)
-        edited = self._cut(self._swaps.worst(lessons, ids, slopes, kinds, edits, scatter), lessons)
+    def _perturbed_loss(
+        self, rows: Ints, ids: Tensor, gradients: Tensor, clean_outputs: Tensor
+    ) -> Tensor:
+        """The loss of these rows, each under one term that it draws."""
+        examples = [self.lessons[row] for row in rows]
+        total_weight = self._term_weights.sum()
+        terms = self.rng.choice(3, len(rows), p=self._term_weights / total_weight)
+        edited = self._edited(examples, ids, gradients, self._edit_plan(terms))
         for i in np.flatnonzero(terms == SEMANTIC):
-            if (own := self._paraphrases.get(rows[i])) and self.rng.random() < 0.5:
-                edited[i] = own[self.rng.integers(len(own))]
-        inputs = self._embedded(edited)[1]
-        embedded, noisy = inputs["inputs_embeds"], torch.from_numpy(terms == NOISE).to(ids.device)
-        noise = torch.zeros_like(embedded)
-        noise[noisy] = torch.randn_like(noise[noisy]) * _NOISE_SCALE * embedded[0].detach().std()
-        attacked = self.outputs({**inputs, "inputs_embeds": embedded + noise})
+            paraphrases = self._paraphrases.get(rows[i])
+            if paraphrases and self.rng.random() < _PARAPHRASE_SHARE:
+                edited[i] = paraphrases[self.rng.integers(len(paraphrases))]
+        outputs = self.outputs(_with_noise(self._embedded(edited), terms == NOISE))
 
-        (before, owners), (after, _) = (
-            self.task.taught(outputs, lessons),
-            self.task.taught(attacked, edited),
+        divergences = self._divergences(clean_outputs, examples, outputs, edited)
+        edit_losses = self.task.losses(outputs, edited) + self._options.consistency * divergences
+        noisy = torch.from_numpy(terms == NOISE).to(ids.device)
+        loss: Tensor = total_weight * torch.where(noisy, divergences, edit_losses).mean()
+        return loss
+
+    def _edit_plan(self, terms: Ints) -> EditPlan:
+        counts = self.rng.integers(1, self._most_edits + 1, len(terms))
+        return EditPlan(
+            kinds=np.where(terms == TYPO, TYPO, SEMANTIC),
+            counts=np.where(terms == NOISE, 0, counts),
+            random_shares=np.where(terms == TYPO, _RANDOM_TYPO_SHARE, 0),
         )
-        gaps = functional.kl_div(after.log_softmax(1), before.softmax(1), reduction="none").sum(
-            dim=1
-        )
-        drift = gaps.new_zeros(len(lessons)).index_add(0, owners, gaps) * self.task.share
-        wrong = self.task.losses(attacked, edited) + self._defence.consistency * drift
-        total: Tensor = self._weights.sum() * torch.where(noisy, drift, wrong).mean()
-        return total
+
+    def _divergences(
+        self,
+        clean_outputs: Tensor,
+        examples: Sequence[EncodedExample],
+        edited_outputs: Tensor,
+        edited: Sequence[EncodedExample],
+    ) -> Tensor:
+        """How far each example's answer moved."""
+        clean_logits, rows = self.task.taught(clean_outputs, examples)
+        edited_logits, _ = self.task.taught(edited_outputs, edited)
+        divergences = self._hardening.divergence(clean_logits, edited_logits)
+        totals = divergences.new_zeros(len(examples)).index_add(0, rows, divergences)
+        return totals * self.task.share
 
     def validation_loss(self) -> float | None:
         """On held-out rows as they are and with their worst edits, of each kind in turn.
 
         Edited rows alone would favour an early model that is sure of nothing.
         """
-        if not (self.held.examples and self._kinds and self._defence.adversarial_stopping):
+        if not (self.held.examples and self._edit_kinds and self._options.adversarial_stopping):
             return super().validation_loss()
-        lessons = sorted(self.task.lessons(self.held.examples), key=lambda row: len(row.tokens.ids))
+        examples = self.task.lessons(self.held.examples)
+        examples.sort(key=lambda example: len(example.tokens.ids))
         edited = []
-        for start in range(0, len(lessons), _VALIDATION_BATCH):
-            part = lessons[start : start + _VALIDATION_BATCH]
-            with differentiating():
-                ids, inputs = self._embedded(part)
-                loss = self.task.losses(self.outputs(inputs), part).sum()
-                (slopes,) = torch.autograd.grad(loss, inputs["inputs_embeds"])
-            kinds = np.resize(self._kinds, len(part))
-            edits, scatter = np.full(len(part), 2), np.zeros(len(part))
-            edited += self._cut(self._swaps.worst(part, ids, slopes, kinds, edits, scatter), part)
-        return self.mean_loss([*lessons, *edited])
+        for start in range(0, len(examples), _VALIDATION_BATCH):
+            edited += self._attacked(examples[start : start + _VALIDATION_BATCH])
+        return self.mean_loss([*examples, *edited])
 
-    def _embedded(self, lessons: Sequence[EncodedExample]) -> tuple[Tensor, Inputs]:
-        inputs = self.inputs(lessons)
-        ids = inputs["input_ids"]
-        embedded = self.network.get_input_embeddings()(ids).requires_grad_()
-        return ids, {**inputs, "inputs_embeds": embedded}
+    def _attacked(self, examples: Sequence[EncodedExample]) -> list[EncodedExample]:
+        """A batch of validation rows with their worst edits."""
+        with differentiating():
+            inputs = self._embedded(examples)
+            loss = self.task.losses(self.outputs(inputs), examples).sum()
+            (gradients,) = torch.autograd.grad(loss, inputs["inputs_embeds"])
+        plan = EditPlan(
+            kinds=np.resize(self._edit_kinds, len(examples)),
+            counts=np.full(len(examples), _VALIDATION_EDITS),
+            random_shares=np.zeros(len(examples)),
+        )
+        return self._edited(examples, inputs["input_ids"], gradients, plan)
 
-    def _cut(
-        self, edited: Sequence[EncodedExample], lessons: Sequence[EncodedExample]
+    def _embedded(self, examples: Sequence[EncodedExample]) -> Inputs:
+        """The batch's inputs, with embeddings to differentiate by."""
+        inputs = self.inputs(examples)
+        embeddings = self.network.get_input_embeddings()(inputs["input_ids"]).requires_grad_()
+        return {**inputs, "inputs_embeds": embeddings}
+
+    def _edited(
+        self, examples: Sequence[EncodedExample], ids: Tensor, gradients: Tensor, plan: EditPlan
     ) -> list[EncodedExample]:
-        return [self.task.cut(*pair, self._longest) for pair in zip(edited, lessons, strict=True)]
+        """The examples with their worst edits, within the model's length limit."""
+        limit = self.encoder.tokenizer.max_tokens or np.inf
+        edited = self._swaps.worst(examples, ids, gradients, plan)
+        return [self.task.cut(new, old, limit) for new, old in zip(edited, examples, strict=True)]
+
+
+def _partly_sanitised(problem: Problem, sanitiser: Sanitiser) -> Problem:
+    """Some texts as the guard will pass them on, so that the model learns its mistakes too."""
+    examples = list(problem.examples)
+    for i in range(0, len(examples), _SANITISE_EVERY):
+        examples[i] = examples[i]._replace(text=sanitiser.clean(examples[i].text))
+    return replace(problem, examples=examples)
+
+
+def _with_noise(inputs: Inputs, rows: Masks) -> Inputs:
+    """The inputs with Gaussian noise on the embeddings of these rows."""
+    embeddings = inputs["inputs_embeds"]
+    noisy = torch.from_numpy(rows).to(embeddings.device)
+    noise = torch.zeros_like(embeddings)
+    noise[noisy] = torch.randn_like(noise[noisy]) * _NOISE_SCALE * embeddings[0].detach().std()
+    return {**inputs, "inputs_embeds": embeddings + noise}

@@ -10,6 +10,7 @@ from textarmor.core.options import Option, Options
 lazy from textarmor.data.labels import class_index
 
 GuardKind = Literal["heads", "snapshots", "paper", "none"]
+"""The names in `table.py`, which `--help` cannot afford to import."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,48 +1,47 @@
 """A guard on disk, beside its model: `guard.json` and `guard.safetensors`."""
 
+import json
 from pathlib import Path
 
 import numpy as np
+from pydantic_core import to_json
 from safetensors.numpy import load_file, save_file
 
-from textarmor.core.records import Record
-from textarmor.defenses.ensembles import Heads, Snapshots
-from textarmor.defenses.evidence import Evidence
-from textarmor.defenses.guard import GuardedModel, GuardedTagger, Thresholds
-from textarmor.defenses.sanitiser import Sanitiser
+from textarmor.core.errors import InputError
+from textarmor.defenses.defense import StoredGuard
+from textarmor.defenses.table import DEFENSES
 from textarmor.jobs.layout import GUARD_ARRAYS, GUARD_FIELDS
 from textarmor.models.saved import Manifest, undamaged, write_model
-from textarmor.tasks.classification.model import Classifier
-from textarmor.tasks.classification.network import NetworkModel
 from textarmor.tasks.model import Model
-from textarmor.tasks.tagging.model import Tagger
+
+_UNNAMED_KIND = "heads"  # it restores every guard whose file names no kind
 
 
-class _Fields(Record):
-    thresholds: Thresholds
-    words: list[str]
-
-
-def write_hardened(model: Model, architecture: str, folder: Path) -> Manifest:
-    if not isinstance(model, GuardedModel | GuardedTagger):
+def write_hardened(model: Model, architecture: str, kind: str, folder: Path) -> Manifest:
+    """Write a model's files, with those of its guard, which is of this `kind`."""
+    defense = DEFENSES[kind]
+    if defense is None:
         return write_model(model, architecture, folder)
-    evidence = model.sanitiser.evidence
-    arrays = {"counts": evidence.counts, "leads": evidence.leads}
-    arrays |= model.panel.arrays if isinstance(model, GuardedModel) else {}
-    save_file({name: np.ascontiguousarray(a) for name, a in arrays.items()}, folder / GUARD_ARRAYS)
-    fields = _Fields(thresholds=model.thresholds, words=list(evidence.words))
-    (folder / GUARD_FIELDS).write_bytes(fields.model_dump_json().encode())
-    return write_model(model.bare, architecture, folder).model_copy(update={"guarded": True})
+    stored = defense.store(model)
+    arrays = {name: np.ascontiguousarray(array) for name, array in stored.arrays.items()}
+    save_file(arrays, folder / GUARD_ARRAYS)
+    fields = dict(stored.fields)
+    if kind != _UNNAMED_KIND:
+        fields["kind"] = kind
+    (folder / GUARD_FIELDS).write_bytes(to_json(fields))
+    manifest = write_model(model.unwrap(), architecture, folder)
+    return manifest.model_copy(update={"guarded": True})
 
 
-def with_guard(bare: Model, folder: Path) -> GuardedModel | GuardedTagger:
+def with_guard(model: Model, folder: Path) -> Model:
+    """The model behind the guard that is saved in the folder."""
     with undamaged(folder):
-        fields = _Fields.model_validate_json((folder / GUARD_FIELDS).read_bytes())
-        arrays = load_file(folder / GUARD_ARRAYS)
-        sanitiser = Sanitiser(Evidence(fields.words, arrays.pop("counts"), arrays.pop("leads")))
-        if isinstance(bare, Tagger):
-            return GuardedTagger(bare, sanitiser, fields.thresholds)
-        assert isinstance(bare, Classifier)
-        if fields.thresholds.members == "heads" and isinstance(bare, NetworkModel):
-            return GuardedModel(Heads(bare, arrays), sanitiser, fields.thresholds)
-        return GuardedModel(Snapshots(bare, arrays), sanitiser, fields.thresholds)
+        fields = dict(json.loads((folder / GUARD_FIELDS).read_bytes()))
+        kind = fields.pop("kind", _UNNAMED_KIND)
+        defense = DEFENSES.get(kind)
+        if defense is None:
+            raise InputError(
+                f"{folder} has a guard of the kind {kind!r}, which this textarmor does not know. "
+                "Upgrade textarmor."
+            )
+        return defense.restore(model, StoredGuard(fields, load_file(folder / GUARD_ARRAYS)))

@@ -1,162 +1,191 @@
 """The edits that adversarial training chooses from, as tables of token ids."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from textarmor.attacks import rules
-from textarmor.attacks.characters import typos
 from textarmor.core.arrays import Floats, Ints
 from textarmor.defenses.sanitiser import Sanitiser
-from textarmor.runtime.batching import Tokens, filled, pad
-from textarmor.runtime.encoder import Encoder
-from textarmor.tasks.loss import UNTAUGHT, EncodedExample
+from textarmor.defenses.variants import MOST_VARIANTS, SEMANTIC, is_editable, variants
+from textarmor.runtime.batching import Tokens, filled
+from textarmor.runtime.encoder import Encoder, Tokenizer
+from textarmor.tasks.hardening import Hardening
+from textarmor.tasks.loss import EncodedExample
 from textarmor.text import english
 from textarmor.text.lexicon import load_lexicon
-from textarmor.text.thesaurus import WordNetThesaurus, are_antonyms
+from textarmor.text.thesaurus import are_antonyms
 from textarmor.text.tokens import Sequences, bounds_of
-from textarmor.text.words import stretch
 
-SEMANTIC, TYPO = range(2)
-_MOST_WORDS, _MOST_SWAPPED = 8000, 3000  # the most frequent, which get typos, and synonyms too
-_OPTIONS, _PIECES = 8, 5
-_WATCHED = 10  # words of a text, those with the steepest gradients
-
-
-def variants(word: str, kind: int, rng: np.random.Generator) -> list[str]:
-    """A few synonyms or typos that the language rules allow."""
-    span = stretch(word, 0, len(word))
-    if not _editable(word):
-        return []
-    if kind == SEMANTIC:
-        return sorted(WordNetThesaurus().faithful(span))[: _OPTIONS // 2]
-    slips = typos(word)
-    drawn = [slips[i] for i in rng.integers(len(slips), size=_OPTIONS)] if slips else []
-    return list(rules.spell_no_other_word(span, drawn))
+_WORDS_WITH_TYPOS = 8000  # the most frequent ones
+_WORDS_WITH_SYNONYMS = 3000
+_MOST_PIECES = 5  # tokens of one variant
+_NO_PIECE = -1
+_CANDIDATE_WORDS = 10  # of a text: those with the largest gradients
 
 
-def _editable(word: str) -> bool:
-    numeric = word in english.NUMBERS or not word.isalpha()
-    return len(word) >= 3 and not numeric and not english.is_negation(word)
+class EditPlan(NamedTuple):
+    """How each row of a batch is to be edited."""
 
-
-def _near_words(words: Sequence[str], device: torch.device) -> dict[str, list[str]]:
-    """For each word, those of the others that are closest to it in meaning and tone."""
-    words = [w for w in words if _editable(w) and w.lower() not in english.FUNCTION_WORDS]
-    if not words:
-        return {}
-    cosines = load_lexicon(device).closeness(words, words)
-    np.fill_diagonal(cosines, 0)
-    found = {}
-    for word, own in zip(words, cosines, strict=True):
-        near = sorted(np.flatnonzero(own), key=lambda i: -own[i])[:_OPTIONS]
-        found[word] = [words[i] for i in near if not are_antonyms(word, words[i])]
-    return found
+    kinds: Ints
+    """`SEMANTIC` or `TYPO`."""
+    counts: Ints
+    """How many edits the gradient chooses."""
+    random_shares: Floats
+    """The share of the other words that are edited at random."""
 
 
 class Swaps:
-    """A word that is one token has a few of each kind. The gradient then picks among them."""
+    """A few variants of each word that is one token, among which the gradient then picks."""
 
     def __init__(
         self,
         encoder: Encoder,
-        lessons: Sequence[EncodedExample],
+        hardening: Hardening,
+        examples: Sequence[EncodedExample],
         sanitiser: Sanitiser | None,
         kinds: Sequence[int],
         rng: np.random.Generator,
     ) -> None:
-        tokenizer = encoder.tokenizer
+        self._hardening = hardening
         self._rng = rng
-        self._table: nn.Embedding = encoder.network.get_input_embeddings()
-        size = self._table.num_embeddings
-        uses = np.bincount(np.concatenate([row.tokens.ids for row in lessons]), minlength=size)
-        ids = {
-            w: own[0]
-            for w, own in zip(tokenizer.words, tokenizer.pieces(tokenizer.words), strict=True)
-            if own
-        }
-        used = sorted((w for w in ids if uses[ids[w]]), key=lambda w: -uses[ids[w]])[:_MOST_WORDS]
-        pieces = np.full((2, size, _OPTIONS, _PIECES), -1, np.int32)
+        self._embeddings: nn.Embedding = encoder.network.get_input_embeddings()
+        size = self._embeddings.num_embeddings
+        word_ids = _frequent_words(encoder.tokenizer, examples, size)
+        table = np.full((2, size, MOST_VARIANTS, _MOST_PIECES), _NO_PIECE, np.int32)
         for kind in kinds:
-            words = used[:_MOST_SWAPPED] if kind == SEMANTIC else used
-            near = _near_words(words, encoder.device) if kind == SEMANTIC else {}
-            options = [
-                (word, i, new)
-                for word in words
-                for i, new in enumerate(
-                    [*variants(word, kind, rng), *near.get(word, ())][:_OPTIONS]
-                )
-            ]
-            # Some typos are learnt as the sanitiser passes them on, maybe as another word.
-            read = [sanitiser.clean(new) if sanitiser and not i else new for _, i, new in options]
-            for (word, i, _), own in zip(options, tokenizer.pieces(read), strict=True):
-                if 0 < len(own) <= _PIECES and list(own) != [ids[word]]:
-                    pieces[kind, ids[word], i, : len(own)] = own
-        self._pieces = torch.from_numpy(pieces).to(encoder.device)
-        self._editable = (self._pieces[..., 0] >= 0).any(dim=2)
+            by_word = _variants_by_word(list(word_ids), kind, encoder.device, rng)
+            _fill(table[kind], by_word, word_ids, encoder.tokenizer, sanitiser)
+        self._pieces = torch.from_numpy(table).to(encoder.device)
+        """Of shape (kinds, token ids, variants, pieces)."""
+        self._editable = (self._pieces[..., 0] != _NO_PIECE).any(dim=2)
 
     @torch.no_grad()
     def worst(
-        self,
-        lessons: Sequence[EncodedExample],
-        ids: Tensor,
-        slopes: Tensor,
-        kinds: Ints,
-        edits: Ints,
-        scatter: Floats,
+        self, examples: Sequence[EncodedExample], ids: Tensor, gradients: Tensor, plan: EditPlan
     ) -> list[EncodedExample]:
-        """Each lesson with its number of `edits`: those that to first order raise its loss most.
+        """Each example with the edits that, to first order, raise its loss most.
 
-        Its share in `scatter` of the other words are edited at random.
+        `ids` are the examples as a padded batch, and `gradients` those of its embeddings.
         """
-        kind, rows = (
-            torch.from_numpy(kinds).to(ids.device)[:, None],
-            torch.arange(len(ids))[:, None],
-        )
-        slopes = slopes.float()
-        steepness = slopes.norm(dim=2) * self._editable[kind, ids]
-        places = steepness.topk(min(_WATCHED, ids.shape[1])).indices
-        words, slopes = ids[rows, places], slopes[rows, places]
-        pieces = self._pieces[kind, words].long()
-        held = pieces >= 0
-        starts = held.sum(dim=3).flatten().cumsum(0) - held.sum(dim=3).flatten()
-        means = nn.functional.embedding_bag(pieces[held], self._table.weight, starts)
-        moves = means.view(*pieces.shape[:3], -1) - self._table.weight[words][:, :, None]
-        gains = (moves @ slopes[..., None])[..., 0].masked_fill(~held[..., 0], -torch.inf)
-        gains, best = gains.masked_fill(steepness[rows, places][..., None] == 0, -torch.inf).max(
-            dim=2
-        )
-        gains, order = gains.sort(dim=1, descending=True)
-        ranks, allowed = torch.arange(order.shape[1]), torch.from_numpy(edits)[:, None]
-        taken = gains.isfinite() & (ranks < allowed).to(ids.device)
-        edited = self._scattered(ids, kinds, scatter)
-        chosen = taken.nonzero()[:, 0], order[taken]
-        edited[chosen[0], places[chosen]] = pieces[(*chosen, best[chosen])].int()
-        return _spliced(lessons, edited.cpu().numpy())
+        kinds = torch.from_numpy(plan.kinds).to(ids.device)[:, None]
+        rows = torch.arange(len(ids))[:, None]
+        gradients = gradients.float()
+        saliency = gradients.norm(dim=2) * self._editable[kinds, ids]
+        positions = saliency.topk(min(_CANDIDATE_WORDS, ids.shape[1])).indices
+        word_ids = ids[rows, positions]
+        pieces = self._pieces[kinds, word_ids].long()
 
-    def _scattered(self, ids: Tensor, kinds: Ints, shares: Floats) -> Tensor:
-        """The pieces of each token: itself, or for each row's share of words a random edit."""
-        scattered = torch.from_numpy(self._rng.random(ids.shape) < shares[:, None])
-        rows, places = scattered.nonzero(as_tuple=True)
-        options = torch.from_numpy(self._rng.integers(_OPTIONS, size=len(rows)))
-        edited = nn.functional.pad(ids[..., None].int(), (0, _PIECES - 1), value=-1)
-        drawn = self._pieces[torch.from_numpy(kinds)[rows], ids[rows, places], options]
-        edited[rows, places] = drawn.where(drawn[:, :1] >= 0, edited[rows, places])
+        gains = self._loss_gains(word_ids, pieces, gradients[rows, positions])
+        gains = gains.masked_fill(saliency[rows, positions][..., None] == 0, -torch.inf)
+        word_gains, best_variants = gains.max(dim=2)
+        chosen_rows, chosen_words = _largest(word_gains, plan.counts)
+        chosen = chosen_rows, chosen_words
+
+        edited = self._randomly_edited(ids, plan)
+        edited[chosen_rows, positions[chosen]] = pieces[*chosen, best_variants[chosen]].int()
+        return self._spliced(examples, edited.cpu().numpy())
+
+    def _loss_gains(self, word_ids: Tensor, pieces: Tensor, gradients: Tensor) -> Tensor:
+        """Of shape (rows, words, variants): by how much each variant would raise the loss."""
+        table = self._embeddings.weight
+        present = pieces != _NO_PIECE
+        lengths = present.sum(dim=3).flatten()
+        means = nn.functional.embedding_bag(pieces[present], table, lengths.cumsum(0) - lengths)
+        moves = means.view(*pieces.shape[:3], -1) - table[word_ids][:, :, None]
+        gains = (moves @ gradients[..., None])[..., 0]
+        return gains.masked_fill(~present[..., 0], -torch.inf)
+
+    def _randomly_edited(self, ids: Tensor, plan: EditPlan) -> Tensor:
+        """The pieces of each token: itself, or for each row's share of words a random variant."""
+        drawn = torch.from_numpy(self._rng.random(ids.shape) < plan.random_shares[:, None])
+        rows, positions = drawn.nonzero(as_tuple=True)
+        choices = torch.from_numpy(self._rng.integers(MOST_VARIANTS, size=len(rows)))
+        edited = nn.functional.pad(ids[..., None].int(), (0, _MOST_PIECES - 1), value=_NO_PIECE)
+        pieces = self._pieces[torch.from_numpy(plan.kinds)[rows], ids[rows, positions], choices]
+        edited[rows, positions] = pieces.where(pieces[:, :1] != _NO_PIECE, edited[rows, positions])
         return edited
 
+    def _spliced(self, examples: Sequence[EncodedExample], pieces: Ints) -> list[EncodedExample]:
+        """The examples that the pieces at each position of a padded batch add up to."""
+        unpadded = filled([example.tokens.ids for example in examples])
+        present = (pieces != _NO_PIECE) & unpadded[..., None]
+        id_rows = Sequences(pieces[present], bounds_of(present.sum(axis=(1, 2)))).rows()
+        old_targets = [example.targets for example in examples]
+        new_targets = self._hardening.edited_targets(old_targets, present)
+        spliced = []
+        for example, ids, targets in zip(examples, id_rows, new_targets, strict=True):
+            segments = [0] * len(ids) if example.tokens.segments else None
+            spliced.append(EncodedExample(Tokens(ids, segments), targets))
+        return spliced
 
-def _spliced(lessons: Sequence[EncodedExample], pieces: Ints) -> list[EncodedExample]:
-    """From the pieces of each place of a padded batch. A word's tag stays on its first piece."""
-    held = (pieces >= 0) & filled([lesson.tokens.ids for lesson in lessons])[..., None]
-    bounds, targets = bounds_of(held.sum(axis=(1, 2))), [lesson.targets for lesson in lessons]
-    if targets[0].ndim:
-        tags = np.full(pieces.shape, UNTAUGHT)
-        tags[..., 0] = pad(targets, UNTAUGHT)
-        targets = Sequences(tags[held], bounds).rows()
-    rows = zip(lessons, Sequences(pieces[held], bounds).rows(), targets, strict=True)
-    return [
-        EncodedExample(Tokens(ids, old.tokens.segments and [0] * len(ids)), t)
-        for old, ids, t in rows
+
+def _largest(gains: Tensor, counts: Ints) -> tuple[Tensor, Tensor]:
+    """The rows and columns of each row's largest finite gains, as many as its count."""
+    gains, order = gains.sort(dim=1, descending=True)
+    within_count = torch.arange(order.shape[1]) < torch.from_numpy(counts)[:, None]
+    taken = gains.isfinite() & within_count.to(gains.device)
+    return taken.nonzero()[:, 0], order[taken]
+
+
+def _frequent_words(
+    tokenizer: Tokenizer, examples: Sequence[EncodedExample], size: int
+) -> dict[str, int]:
+    """The ids of the examples' one-token words, the most frequent first."""
+    all_ids = np.concatenate([example.tokens.ids for example in examples])
+    counts = np.bincount(all_ids, minlength=size)
+    with_pieces = zip(tokenizer.words, tokenizer.pieces(tokenizer.words), strict=True)
+    ids = {word: pieces[0] for word, pieces in with_pieces if pieces and counts[pieces[0]]}
+    ranked = sorted(ids, key=lambda word: -counts[ids[word]])
+    return {word: ids[word] for word in ranked[:_WORDS_WITH_TYPOS]}
+
+
+def _variants_by_word(
+    words: Sequence[str], kind: int, device: torch.device, rng: np.random.Generator
+) -> dict[str, list[str]]:
+    neighbours = {}
+    if kind == SEMANTIC:
+        words = words[:_WORDS_WITH_SYNONYMS]
+        neighbours = _neighbours(words, device)
+    return {
+        word: [*variants(word, kind, rng), *neighbours.get(word, ())][:MOST_VARIANTS]
+        for word in words
+    }
+
+
+def _neighbours(words: Sequence[str], device: torch.device) -> dict[str, list[str]]:
+    """For each word, those of the others that are closest to it in meaning and tone."""
+    words = [
+        word for word in filter(is_editable, words) if word.lower() not in english.FUNCTION_WORDS
     ]
+    if not words:
+        return {}
+    closeness = load_lexicon(device).closeness(words, words)
+    np.fill_diagonal(closeness, 0)
+    neighbours = {}
+    for word, cosines in zip(words, closeness, strict=True):
+        closest = sorted(np.flatnonzero(cosines), key=lambda i: -cosines[i])[:MOST_VARIANTS]
+        neighbours[word] = [words[i] for i in closest if not are_antonyms(word, words[i])]
+    return neighbours
+
+
+def _fill(
+    table: Ints,
+    variants_by_word: dict[str, list[str]],
+    word_ids: dict[str, int],
+    tokenizer: Tokenizer,
+    sanitiser: Sanitiser | None,
+) -> None:
+    """Write the variants' tokens into a table of shape (token ids, variants, pieces)."""
+    cells = []
+    spellings = []
+    for word, word_variants in variants_by_word.items():
+        for slot, variant in enumerate(word_variants):
+            cells.append((word_ids[word], slot))
+            # The first is learnt as the sanitiser passes it on, which may be as another word.
+            spellings.append(sanitiser.clean(variant) if sanitiser and slot == 0 else variant)
+    for (word_id, slot), pieces in zip(cells, tokenizer.pieces(spellings), strict=True):
+        if 0 < len(pieces) <= _MOST_PIECES and list(pieces) != [word_id]:
+            table[word_id, slot, : len(pieces)] = pieces

@@ -1,138 +1,130 @@
 """From training rows to a hardened model with its guard."""
 
-import copy
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from torch import nn
+lazy from torch import nn
 
-from textarmor.core.dataset import Example
-from textarmor.core.edits import Edit, apply
 from textarmor.core.progress import Progress
-from textarmor.defenses.ensembles import Ensemble, Heads, Snapshots
-from textarmor.defenses.evidence import Evidence
-from textarmor.defenses.guard import GuardedModel, GuardedTagger, Thresholds
-from textarmor.defenses.meanings import start_from_meanings
-from textarmor.defenses.objective import DualArmor
+from textarmor.defenses.augmentation import augmented
+from textarmor.defenses.defense import TrainingRecord
 from textarmor.defenses.options import DefenseOptions
 from textarmor.defenses.sanitiser import Sanitiser
-from textarmor.defenses.swaps import SEMANTIC, TYPO, variants
-from textarmor.models.architectures.networks import NETWORKS
-from textarmor.models.architectures.tfidf import TFIDF_MODELS, Arrays
-from textarmor.runtime.encoder import Encoder
-from textarmor.tasks.loss import Loss
-from textarmor.tasks.tagging.model import Tagger
-from textarmor.text.words import word_spans
-from textarmor.training.classical import fit_classical
-from textarmor.training.networks import fit_network
+from textarmor.defenses.snapshots import EXTRA_MEMBERS, network_weights, of_member
+from textarmor.defenses.table import DEFENSES
+from textarmor.defenses.word_statistics import WordStatistics
+from textarmor.models.architectures.table import architecture_of
+from textarmor.models.architectures.tfidf import Arrays, TfidfModel
+from textarmor.models.architectures.vocabulary import Vocabulary
+from textarmor.tasks.model import Model
 from textarmor.training.options import TrainingOptions
 from textarmor.training.problem import Fitted, Problem
+lazy from textarmor.defenses.meanings import start_from_meanings
+lazy from textarmor.defenses.objective import DualArmor
+lazy from textarmor.runtime.encoder import Encoder
+lazy from textarmor.tasks.loss import Loss
+lazy from textarmor.training.classical import fit_classical
+lazy from textarmor.training.networks import fit_network
 
 CALIBRATION_ROWS = 2000
-_SNAPSHOTS = (0.6, 0.8)  # shares of the training
+"""The most clean texts that a guard is calibrated on."""
+
+_SNAPSHOT_SHARES = (0.6, 0.8)  # of the training, one for each extra member
 
 
 class DualArmorTrainer:
-    """It keeps what the training and the guard have in common."""
+    """Trains a model with DUAL-ARMOR, and keeps what its guard needs from that training."""
 
     def __init__(
-        self, problem: Problem, training: TrainingOptions, defence: DefenseOptions, seed: int
+        self, problem: Problem, training: TrainingOptions, options: DefenseOptions, seed: int
     ) -> None:
-        if training.bootstrap:
-            problem = problem.resampled(seed)
-        self._problem, self._training, self._defence, self._seed = problem, training, defence, seed
-        self._sanitiser = Sanitiser(Evidence.of(problem))
+        self._problem = problem.resampled(seed) if training.bootstrap else problem
+        self._training = training
+        self._options = options
+        self._seed = seed
+        self._defense = DEFENSES[options.guard]
+        self._sanitiser = Sanitiser(WordStatistics.of(self._problem))
         self._snapshots: Arrays = {}
 
     def train(
         self, architecture: str, device: str, progress: Progress, start: Encoder | None = None
     ) -> Fitted:
-        if architecture in TFIDF_MODELS:
-            return Fitted(self._classical(architecture), [], self._training)
-        networks: list[nn.Module] = []
-        snapshots = self._defence.guard in ("snapshots", "paper")
-        sanitiser = None if self._defence.guard == "none" else self._sanitiser
+        """The hardened model, without a guard. With a `start`, a copy of it goes on learning."""
+        if architecture_of(architecture).is_tfidf:
+            return Fitted(self._train_tfidf(architecture), [], self._training)
+        return self._train_network(architecture, device, progress, start)
 
-        def objective(task: Loss, learn: Problem, held: Problem, rng: Any) -> DualArmor:
-            networks.append(task.encoder.network)
-            blank = architecture in NETWORKS and not (start or self._training.embeddings)
-            if blank and self._defence.word_meanings:
-                start_from_meanings(task.encoder)
-            return DualArmor(task, learn, held, rng, self._defence, sanitiser)
+    def guard(self, model: Model, clean_texts: Sequence[str], *, hardened: bool = True) -> Model:
+        """The model behind a guard that is calibrated on these texts, if the options ask for one.
 
-        def watch(stage: str, done: int, total: int) -> None:
-            progress("harden", done, total)
-            for i, share in enumerate(_SNAPSHOTS if snapshots else (), 1):
-                # Should training stop early, one from a half or a quarter as far stands in.
-                if any(done == math.ceil(share * total / 2**n) for n in range(total.bit_length())):
-                    self._snapshots |= _weights(networks[0], f"{i}.")
-
-        arguments = self._problem, self._training, self._seed, device, watch
-        return fit_network(architecture, *arguments, objective, start)
-
-    def guard(self, model: Any, clean: Sequence[str], *, own: bool = True) -> Any:
-        """The model behind a guard that is calibrated on these texts. Its `own` has snapshots."""
-        defence, guarded = self._defence, model
-        if defence.guard == "none":
+        Only the `hardened` model, which `train` returned, can have snapshots as members.
+        """
+        if self._defense is None:
             return model
-        if isinstance(model, Tagger):
-            guarded = GuardedTagger(model, self._sanitiser, Thresholds(members="tagger"))
-        else:
-            panel: Ensemble
-            if own and self._snapshots:
-                panel, members = Snapshots(model, self._snapshots), "snapshots"
-            else:
-                weights = self._problem.weights(self._training.class_weights)
-                panel, members = Heads.fitted(model, self._problem, weights, self._seed), "heads"
-            fallback = None if defence.fallback is None else model.labels.index(defence.fallback)
-            thresholds = Thresholds.model_validate({"members": members, "fallback": fallback})
-            guarded = GuardedModel(panel, self._sanitiser, thresholds)
-        guarded.calibrate(clean, defence.false_alarms, defence.guard == "paper")
-        return guarded
+        record = TrainingRecord(
+            problem=self._problem,
+            class_weights=self._problem.weights(self._training.class_weights),
+            options=self._options,
+            seed=self._seed,
+            sanitiser=self._sanitiser,
+            snapshots=self._snapshots if hardened else {},
+        )
+        return self._defense.guard(model, record, clean_texts)
 
-    def _classical(self, architecture: str) -> Any:
-        """Each member learns the rows as they are, and its own draw of them attacked."""
-        problem, model = self._problem, None
-        for member in range(1 if self._defence.guard == "none" else 3):
-            rng, seed = np.random.default_rng([self._seed, member]), self._seed + member
-            attacked = [
-                self._attacked(e, t, rng)
-                for e, t in zip(problem.examples, problem.targets, strict=True)
-            ]
-            both = Problem([*problem.examples, *attacked], problem.classes)
-            fitted = fit_classical(
-                architecture, both, self._training, seed, model.vocabulary if model else None
-            )
-            self._snapshots |= {f"{member}.{k}": v for k, v in fitted.arrays.items() if member}
-            model = model or fitted
+    def _train_tfidf(self, architecture: str) -> TfidfModel:
+        model = self._fit_member(architecture, 0, None)
+        if self._defense:
+            for member in EXTRA_MEMBERS:
+                other = self._fit_member(architecture, member, model.vocabulary)
+                self._snapshots |= of_member(member, other.arrays)
         return model
 
-    def _attacked(self, example: Example, label: int, rng: np.random.Generator) -> Example:
-        """With two of the six words edited that speak most for its class."""
-        text, weights = example.text, np.array([self._defence.alpha, self._defence.beta or 0])
-        if not weights.any():
-            return example
-        lead, edits = self._sanitiser.evidence.lead, []
-        spans = sorted(word_spans(text), key=lambda span: -lead(text[slice(*span)].lower(), label))[
-            :6
-        ]
-        for start, end in sorted(spans[i] for i in rng.permutation(len(spans))[:2]):
-            kind = SEMANTIC if rng.random() < weights[0] / weights.sum() else TYPO
-            if options := variants(text[start:end].lower(), kind, rng):
-                edits.append(Edit(start, end, options[rng.integers(len(options))]))
-        return example._replace(text=apply(text, tuple(edits)))
+    def _fit_member(
+        self, architecture: str, member: int, vocabulary: Vocabulary | None
+    ) -> TfidfModel:
+        """Each member learns its own draw of attacked rows."""
+        rng = np.random.default_rng([self._seed, member])
+        problem = augmented(self._problem, self._sanitiser.statistics, self._options, rng)
+        return fit_classical(architecture, problem, self._training, self._seed + member, vocabulary)
 
+    def _train_network(
+        self, architecture: str, device: str, progress: Progress, start: Encoder | None
+    ) -> Fitted:
+        untrained = not (
+            start or self._training.embeddings or architecture_of(architecture).pretrained
+        )
+        sanitiser = self._sanitiser if self._defense else None
+        network: nn.Module
 
-def _weights(network: nn.Module, prefix: str) -> Arrays:
-    """A copy of the weights, with any LoRA adapters merged in."""
-    network = copy.deepcopy(network)
-    layer: Any
-    for layer in (m for m in network.modules() if hasattr(m, "lora_A")):
-        layer.merge()
-    return {
-        prefix + name.replace(".base_layer", ""): values.cpu().numpy()
-        for name, values in network.state_dict().items()
-        if "lora_" not in name
-    }
+        def make_objective(
+            loss: Loss, training: Problem, validation: Problem, rng: np.random.Generator
+        ) -> DualArmor:
+            nonlocal network
+            network = loss.encoder.network
+            if untrained and self._options.word_meanings:
+                start_from_meanings(loss.encoder)
+            return DualArmor(loss, training, validation, rng, self._options, sanitiser)
+
+        def after_step(stage: str, done: int, total: int) -> None:
+            progress("harden", done, total)
+            if self._defense and self._defense.needs_snapshots:
+                self._take_snapshots(network, done, total)
+
+        return fit_network(
+            architecture,
+            self._problem,
+            self._training,
+            self._seed,
+            device,
+            after_step,
+            make_objective,
+            start,
+        )
+
+    def _take_snapshots(self, network: nn.Module, step: int, steps: int) -> None:
+        """Each is also taken at half its step, a quarter and so on, since training may stop."""
+        for member, share in zip(EXTRA_MEMBERS, _SNAPSHOT_SHARES, strict=True):
+            due = (math.ceil(share * steps / 2**halvings) for halvings in range(steps.bit_length()))
+            if step in due:
+                self._snapshots |= of_member(member, network_weights(network))

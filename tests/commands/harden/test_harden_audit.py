@@ -11,8 +11,9 @@ import textarmor
 from textarmor.commands.harden import assessing
 from textarmor.commands.harden.gains import clearly_better, gains
 from textarmor.commands.harden.result import DefenseComparison, Ending, Scorecard
+from textarmor.commands.harden.sampling import balanced_sample
 from textarmor.commands.harden.scorecards import _class_endings, endings
-from textarmor.commands.harden.verdict import duel_verdict
+from textarmor.commands.harden.verdict import comparison_verdict
 
 ROWS = noisy_reviews(200)
 CHEAP = {"attacks": "homoglyph", "max_edits": 1, "audit_rows": 4}
@@ -29,7 +30,7 @@ def card(ham, spam):
     return Scorecard(accuracy=1, endings=ends, per_class=per_class, right_without_review=share)
 
 
-def duel(standard, threshold, guarded):
+def compared(standard, threshold, guarded):
     versions = {"standard": card(*standard), "threshold": card(*threshold)}
     versions["guarded"] = card(*guarded)
     return DefenseComparison(
@@ -54,18 +55,18 @@ def duel(standard, threshold, guarded):
     ],
 )
 def test_the_headline_needs_a_clear_gain_over_both_baselines(standard, threshold, guarded, failure):
-    found = duel(standard, threshold, guarded)
+    found = compared(standard, threshold, guarded)
     assert clearly_better(found) == (failure is None)
-    assert failure is None or f"no clear gain over {failure}" in duel_verdict(found)
+    assert failure is None or f"no clear gain over {failure}" in comparison_verdict(found)
     for gain in (gain for gain in found.gains if gain.won + gain.lost):
         exact = binomtest(gain.won, gain.won + gain.lost, alternative="greater")
         assert gain.p_value == pytest.approx(exact.pvalue)
 
 
 def test_rows_that_the_model_may_have_been_trained_on_confirm_no_gain():
-    found = duel((10, 5), (10, 5), (30, 20)).model_copy(update={"maybe_seen": True})
+    found = compared((10, 5), (10, 5), (30, 20)).model_copy(update={"maybe_seen": True})
     assert not clearly_better(found)
-    assert "--test" in duel_verdict(found)
+    assert "--test" in comparison_verdict(found)
 
 
 def test_a_row_with_an_error_does_not_end_right():
@@ -76,7 +77,7 @@ def test_a_row_with_an_error_does_not_end_right():
 
     rows = [("the film was wonderful", "positive")]
     result = textarmor.audit(fragile, rows, labels=CLASSES, attacks="homoglyph")
-    assert [ending.end for ending in endings(result.rows, ()).values()] == ["unresolved"]
+    assert [ending.end for ending in endings(result.rows, (), ()).values()] == ["unresolved"]
 
 
 def test_the_audit_is_the_default_one_on_50_rows_of_each_class():
@@ -94,7 +95,7 @@ def test_the_audit_is_the_default_one_on_50_rows_of_each_class():
 
 def test_other_classes_make_up_for_a_rare_one():
     data = read_data([(f"text {i}", "rare" if i < 3 else "usual") for i in range(100)])
-    assert Counter(assessing.balanced_sample(data, 20).labels) == {"rare": 3, "usual": 17}
+    assert Counter(balanced_sample(data, 20).labels) == {"rare": 3, "usual": 17}
 
 
 @pytest.mark.parametrize(
@@ -121,7 +122,7 @@ def test_a_study_scores_no_version_that_it_cannot_attack():
 
 
 def test_a_guard_that_sends_every_row_to_review_gives_a_result_and_no_pass(tmp_path):
-    with mock.patch("textarmor.defenses.guard.PAPER_RADIUS", 1e6):
+    with mock.patch("textarmor.tasks.classification.guard.PAPER_RADIUS", 1e6):
         result = textarmor.harden("logreg", ROWS, guard="paper", alpha=0, **CHEAP, out=tmp_path)
     for name in ("guarded", "threshold"):
         assert result.comparison.versions[name].review_rate == 1

@@ -6,8 +6,8 @@ from scipy.special import bdtr
 
 from textarmor.commands.harden.result import DefenseComparison, Gain, Scorecard
 
-LEVEL = 0.05
-BASELINES = ("standard", "threshold")
+_SIGNIFICANCE = 0.05
+_BASELINES = ("standard", "threshold")
 
 
 def gains(versions: Mapping[str, Scorecard]) -> list[Gain]:
@@ -16,18 +16,18 @@ def gains(versions: Mapping[str, Scorecard]) -> list[Gain]:
     return [
         _gain(baseline, versions[baseline], defended, label)
         for label in (None, *defended.per_class)
-        for baseline in BASELINES
+        for baseline in _BASELINES
         if baseline in versions
     ]
 
 
 def _gain(baseline: str, before: Scorecard, after: Scorecard, label: str | None) -> Gain:
-    old = _right_rows(before, label)
-    new = _right_rows(after, label)
+    right_before = _right_rows(before, label)
+    right_after = _right_rows(after, label)
     # An error of the baseline shows nothing about it, so that row is no win.
     unresolved = {row for row, ending in before.endings.items() if ending.end == "unresolved"}
-    won = len(new - old - unresolved)
-    lost = len(old - new)
+    won = len(right_after - right_before - unresolved)
+    lost = len(right_before - right_after)
     return Gain(baseline=baseline, label=label, won=won, lost=lost, p_value=_sign_test(won, lost))
 
 
@@ -40,33 +40,33 @@ def _right_rows(card: Scorecard, label: str | None) -> set[int]:
 
 
 def _sign_test(more: int, fewer: int) -> float:
-    """The chance of so large a lead, if each row were as likely to go either way."""
+    """The probability of so large a difference, if each row were as likely to go either way."""
     return float(bdtr(fewer, more + fewer, 0.5))
 
 
 def weakest_class(card: Scorecard) -> str | None:
     """The class with the lowest share of rows that end right. One without rows is the weakest."""
 
-    def standing(label: str) -> tuple[float, int]:
+    def strength(label: str) -> tuple[float, int]:
         return card.per_class[label].right or 0, card.per_class[label].rows
 
-    return min(card.per_class, key=standing, default=None)
+    return min(card.per_class, key=strength, default=None)
 
 
-def shortfall(duel: DefenseComparison) -> Gain | None:
+def shortfall(comparison: DefenseComparison) -> Gain | None:
     """The first comparison that the defence fails, if any.
 
     It must clearly gain on all rows and in its weakest class, and clearly lose in no class.
     """
-    required = (None, weakest_class(duel.defended))
-    for gain in duel.gains:
-        if gain.label in required and gain.p_value >= LEVEL:
+    required = (None, weakest_class(comparison.defended))
+    for gain in comparison.gains:
+        if gain.label in required and gain.p_value >= _SIGNIFICANCE:
             return gain
-        if _sign_test(gain.lost, gain.won) < LEVEL:
+        if _sign_test(gain.lost, gain.won) < _SIGNIFICANCE:
             return gain
     return None
 
 
-def clearly_better(duel: DefenseComparison) -> bool:
+def clearly_better(comparison: DefenseComparison) -> bool:
     """Whether the audit is evidence that the defence helps."""
-    return bool(duel.gains) and not duel.maybe_seen and shortfall(duel) is None
+    return bool(comparison.gains) and not comparison.maybe_seen and shortfall(comparison) is None

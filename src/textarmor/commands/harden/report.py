@@ -6,17 +6,24 @@ from textarmor.pages.page import Page, page_of
 from textarmor.pages.terminal import Summary, TerminalTable, summary_of
 lazy from textarmor.commands.harden.charts import harden_view
 
+_COLUMNS = {
+    "clean": "accuracy",
+    "to review": "review_rate",
+    "unbroken": "robust_accuracy",
+    "end right": "right_without_review",
+    "worst RDR": "worst_rdr",
+    "mean RDR": "mean_rdr",
+}
+
 
 @summary_of.register
 def _summary(result: HardenResult) -> Summary:
     if result.comparison:
-        titles = ["version", "clean", "to review", "unbroken", "end right", "worst RDR", "mean RDR"]
-        rows = []
-        for name, card in result.comparison.versions.items():
-            attacked = card.robust_accuracy, card.right_without_review
-            figures = card.accuracy, card.review_rate, *attacked, card.worst_rdr, card.mean_rdr
-            rows.append([name, *map(percent, figures)])
-        yield TerminalTable(titles, rows)
+        rows = [
+            [name, *(percent(getattr(card, figure)) for figure in _COLUMNS.values())]
+            for name, card in result.comparison.versions.items()
+        ]
+        yield TerminalTable(["version", *_COLUMNS], rows)
     yield result.verdict
     yield f"Model: {result.folder}"
 

@@ -1,4 +1,4 @@
-"""The settings and the result of `harden`."""
+"""The result of `harden`."""
 
 from typing import Any, Literal
 
@@ -23,9 +23,13 @@ class ClassEndings(Figures):
     """The shares of one class's attacked rows that end in each way. Right means without review."""
 
     rows: int
+    """How many rows of the class were attacked."""
     right: float | None
+    """The share that end right, without review."""
     in_review: float | None
+    """The share that end in review."""
     wrongly_accepted: float | None
+    """The share that end wrong, past any guard."""
 
 
 class Scorecard(Figures):
@@ -34,13 +38,19 @@ class Scorecard(Figures):
     accuracy: float | None
     """On all the test rows, before any review."""
     review_rate: float | None = None
+    """The share of the clean test rows that go to review. None without a guard."""
     right_without_review: float | None = None
     """The share of the attacked rows that end right and accepted. It is the headline figure."""
     per_class: dict[str, ClassEndings] = {}
+    """How each class's attacked rows end."""
     endings: dict[int, Ending] = Field(default={}, repr=False)
+    """How each attacked row ends, by its number."""
     robust_accuracy: float | None = None
+    """The share of the attacked rows that no attack broke."""
     worst_rdr: float | None = None
+    """The share of the right answers that some attack turns wrong."""
     mean_rdr: float | None = None
+    """That share, averaged over the attack families and the budgets."""
     attacks: dict[str, float | None] = {}
     """Each attack's RDR at the largest budget."""
     families: dict[str, float] = {}
@@ -48,6 +58,7 @@ class Scorecard(Figures):
     measures: dict[str, float] = {}
     """ECE, confidence shift, LC, ARI and focus stability, averaged over the attacks."""
     outcomes: dict[str, float] = {}
+    """The shares of the rows that end in each way, as the audit of a guard counts them."""
     broken: dict[int, tuple[bool, float]] = Field(default={}, repr=False)
     """For each row that was right: whether any attack broke it, and its part in `mean_rdr`."""
 
@@ -56,11 +67,17 @@ class PairedTest(Record):
     """The change in RDR from one version to another, on the rows that both get right."""
 
     figure: Literal["worst_rdr", "mean_rdr"]
+    """The figure that is compared."""
     before: str
+    """The name of the first version."""
     after: str
+    """The name of the second version."""
     rows: int
+    """How many rows both get right."""
     change: float
+    """The second version's figure less the first's."""
     interval: Interval
+    """Its 95% interval, by a paired bootstrap."""
 
 
 class Gain(Record):
@@ -71,7 +88,9 @@ class Gain(Record):
     label: str | None
     """The class whose rows are counted, or None for all rows."""
     won: int
+    """How many rows end right only with the defence."""
     lost: int
+    """How many rows end right only without it."""
     p_value: float
     """Of an exact one-sided sign test that the defence wins more rows than it loses."""
 
@@ -80,19 +99,30 @@ class Detection(Figures):
     """How well a guard tells confident attacks from clean texts."""
 
     attacks: int
+    """How many attacked texts were scored."""
     auc: float
+    """The area under the ROC curve of the guard's score."""
     low_confidence_auc: float
+    """The same for the bare model's lack of confidence, as a baseline."""
     accuracy: float
     """With both kinds of text counting alike."""
     fpr: float
+    """The share of the clean texts that are flagged."""
     fnr: float
+    """The share of the attacked texts that are missed."""
     roc: list[tuple[float, float]] = Field(repr=False)
+    """Points of the curve: the shares of clean and of attacked texts that are flagged."""
 
 
 class GuardFigures(Record):
+    """What a guard costs, and how well it detects attacks."""
+
     radius_threshold: float
+    """The safety below which a text goes to review."""
     prediction_time_ratio: float
+    """The time of a guarded prediction over that of a bare one."""
     detection: dict[str, Detection]
+    """By the name of the version whose attacks are detected."""
     points: dict[str, list[tuple[float, float]]] = Field(repr=False)
     """The consensus and the estimated radius of clean texts, and of attacked ones."""
 
@@ -101,11 +131,17 @@ class DefenseComparison(Record):
     """A model with and without the defence."""
 
     title: str
+    """The name of the model or its architecture."""
     versions: dict[str, Scorecard]
+    """By their names in `VERSIONS`."""
     tests: list[PairedTest]
+    """The changes in RDR between versions."""
     guard: GuardFigures | None
+    """None if the model has no guard that scores texts."""
     training_time_ratio: float | None
+    """The time of hardening over that of plain training, if both were done."""
     gains: list[Gain] = []
+    """The rows that the defence wins and loses against each baseline."""
     maybe_seen: bool = False
     """Whether the test rows come from data on which the model may have been trained before."""
 
@@ -116,14 +152,24 @@ class DefenseComparison(Record):
 
 
 class HardenResult(Result):
+    """The result of `harden`."""
+
     command: str = "harden"
+    """The command that made this result."""
     verdict: str = ""
+    """The finding in a few sentences."""
     model: ModelInfo
+    """The hardened model's name and labels."""
     data: DataInfo
+    """The rows that it was trained on."""
     settings: SavedSettings = Field(repr=False)
+    """The settings, with the defaults that were used."""
     seconds: float
+    """The time of training and calibration."""
     comparison: DefenseComparison | None = Field(repr=False)
+    """The audit of each version. None with `audit_rows=0`."""
     rows: list[LossPoint] = Field(exclude=True, repr=False)
+    """The loss curve."""
     trained: Any = Field(default=None, exclude=True, repr=False)
     """The guarded model. The whole result may also be passed wherever a model is wanted."""
     standard: Any = Field(default=None, exclude=True, repr=False)
@@ -136,3 +182,4 @@ VERSIONS = {
     "hardened": "Hardened weights alone",
     "guarded": "Hardened and guarded",
 }
+"""The title of each version, in the order in which they are shown."""

@@ -2,134 +2,145 @@
 
 from collections.abc import Container, Mapping, Sequence
 from statistics import fmean
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
 from textarmor.commands.harden.result import ClassEndings, Ending, PairedTest, Scorecard
 from textarmor.stats.intervals import rates, wilson
 from textarmor.stats.significance import paired_interval
-from textarmor.tasks.classification.audit_result import AuditResult
-from textarmor.tasks.classification.evidence import AttackRow
-from textarmor.tasks.classification.prediction import PredictResult
-from textarmor.tasks.outcomes import row_outcomes
-from textarmor.tasks.tagging.audit import EntityAuditResult
-from textarmor.tasks.tagging.prediction import TaggingResult
-from textarmor.tasks.tagging.results import TaggedRow
+from textarmor.tasks.attempts import Attempt
+from textarmor.tasks.audit import Audit
+from textarmor.tasks.hardening_table import HARDENINGS
+from textarmor.tasks.model import Model
+from textarmor.tasks.outcomes import RowOutcome, row_outcomes
+from textarmor.tasks.prediction import Prediction
 
-_MEASURES = ("ece", "confidence_shift", "lc", "ari", "focus_stability")
+type _Figure = Literal["worst_rdr", "mean_rdr"]
+
+_FIGURES: tuple[_Figure, ...] = ("worst_rdr", "mean_rdr")  # in the order of `Scorecard.broken`
 _PAIRS = (("standard", "guarded"), ("threshold", "guarded"), ("standard", "hardened"))
 
 
-def scorecard(
-    clean: PredictResult | TaggingResult,
-    audit: AuditResult | EntityAuditResult | None,
-    families: Mapping[str, Sequence[str]],
-    reviewed: Container[int],
-) -> Scorecard:
-    """`reviewed` holds the audit's rows that a guard sent to review, clean or attacked."""
-    verdicts = [row.verdict for row in clean.rows]
-    fields: dict[str, Any] = {
-        "accuracy": clean.accuracy if isinstance(clean, PredictResult) else clean.f1
-    }
-    intervals = {}
-    if verdicts[0]:
-        fields["review_rate"] = verdicts.count("review") / len(verdicts)
-        intervals["review_rate"] = wilson(verdicts.count("review"), len(verdicts))
-    if audit is None:
-        return Scorecard(**fields, intervals=intervals)
-    counted = [row for row in audit.rows if audit.attacks[row.attack].counted]
-    parts = [
-        {outcome.first.row: not outcome.withstood for outcome in row_outcomes(rows, most)}
-        for names in families.values()
-        if (rows := [row for row in counted if row.attack in names])
-        for most in audit.settings.budgets
-    ]
-    fields |= {
-        "worst_rdr": audit.worst_case.rdr,
-        "attacks": {name: figures.rdr for name, figures in audit.attacks.items()},
-        "broken": {
-            (row := outcome.first.row): (
-                not outcome.withstood,
-                fmean([part[row] for part in parts] or [0]),
-            )
-            for outcome in row_outcomes(counted)
-            if outcome.correct
-        },
-    }
-    ends = endings(counted, reviewed)
-    right = sum(ending.end == "right" for ending in ends.values())
-    fields |= {"endings": ends, "right_without_review": right / len(ends)}
-    intervals["right_without_review"] = wilson(right, len(ends))
-    if isinstance(audit, EntityAuditResult):
-        return Scorecard(**fields, intervals=intervals, robust_accuracy=audit.robust_f1)
-    if "rdr" in audit.worst_case.intervals:
-        intervals["worst_rdr"] = audit.worst_case.intervals["rdr"]
-    budgets = list(audit.budgets.values())
-    by_family = {n: [b.families[n].robust_accuracy for b in budgets] for n in budgets[0].families}
-    measures = {n: [getattr(found, n) for found in audit.attacks.values()] for n in _MEASURES}
+def clean_scorecard(prediction: Prediction) -> Scorecard:
+    """A version's figures before any attack."""
+    verdicts = HARDENINGS[prediction.task].verdicts(prediction)
+    if verdicts[0] is None:
+        return Scorecard(accuracy=prediction.score, intervals={})
+    reviewed = verdicts.count("review")
     return Scorecard(
-        **fields,
-        intervals=intervals,
-        robust_accuracy=audit.worst_case.robust_accuracy,
-        mean_rdr=audit.mean_rdr,
-        families=_means(by_family),
-        measures=_means(measures),
-        outcomes=audit.outcomes or {},
-        per_class={label: _class_endings(ends, label) for label in audit.model.labels},
+        accuracy=prediction.score,
+        review_rate=reviewed / len(verdicts),
+        intervals={"review_rate": wilson(reviewed, len(verdicts))},
     )
 
 
-def endings(rows: Sequence[AttackRow | TaggedRow], reviewed: Container[int]) -> dict[int, Ending]:
-    """Each row at its worst. A tagger's row is right only if all of its entities are."""
-    mistagged = {
-        row.row
-        for row in rows
-        if isinstance(row, TaggedRow) and row.strongest.prediction != row.strongest.label
+def attacked_scorecard(
+    clean: Scorecard, model: Model, audit: Audit, families: Mapping[str, Sequence[str]]
+) -> Scorecard:
+    """The clean figures with those of the model's audit. `families` lists each one's attacks."""
+    hardening = HARDENINGS[audit.task]
+    figures = hardening.attacked_figures(audit)
+    counted = [row for row in audit.rows if audit.attacks[row.attack].counted]
+    ends = endings(
+        counted, hardening.reviewed_rows(model, audit), hardening.partly_wrong_rows(audit)
+    )
+    right = sum(ending.end == "right" for ending in ends.values())
+    right_interval = {"right_without_review": wilson(right, len(ends))}
+    return Scorecard(
+        accuracy=clean.accuracy,
+        review_rate=clean.review_rate,
+        right_without_review=right / len(ends),
+        per_class={label: _class_endings(ends, label) for label in figures.classes},
+        endings=ends,
+        robust_accuracy=figures.robust_accuracy,
+        worst_rdr=figures.worst_rdr,
+        mean_rdr=figures.mean_rdr,
+        attacks=figures.attacks,
+        families=figures.families,
+        measures=figures.measures,
+        outcomes=figures.outcomes,
+        broken=_broken_rows(counted, families, audit.settings.budgets),
+        intervals=clean.intervals | right_interval | figures.intervals,
+    )
+
+
+def _broken_rows(
+    attempts: Sequence[Attempt], families: Mapping[str, Sequence[str]], budgets: Sequence[int]
+) -> dict[int, tuple[bool, float]]:
+    """For each right row: whether it broke, and under which share of the families and budgets."""
+    conditions = []
+    for attacks in families.values():
+        if family_attempts := [attempt for attempt in attempts if attempt.attack in attacks]:
+            for budget in budgets:
+                outcomes = row_outcomes(family_attempts, budget)
+                conditions.append({each.first.row: not each.withstood for each in outcomes})
+    broken = {}
+    for outcome in row_outcomes(attempts):
+        if outcome.correct:
+            row = outcome.first.row
+            share = fmean(condition[row] for condition in conditions) if conditions else 0.0
+            broken[row] = (not outcome.withstood, share)
+    return broken
+
+
+def endings(
+    attempts: Sequence[Attempt], reviewed: Container[int], partly_wrong: Container[int]
+) -> dict[int, Ending]:
+    """How each row ends at its worst."""
+    return {
+        outcome.first.row: _ending(outcome, reviewed, partly_wrong)
+        for outcome in row_outcomes(attempts)
     }
-    found = {}
-    for outcome in row_outcomes(rows):
-        row = outcome.first
-        label = row.label if isinstance(row, AttackRow) else None
-        if outcome.fewest_edits is not None:
-            found[row.row] = Ending(label=label, end="wrongly_accepted")
-        elif row.row in reviewed:
-            found[row.row] = Ending(label=label, end="in_review")
-        elif outcome.unresolved:
-            found[row.row] = Ending(label=label, end="unresolved")
-        elif not outcome.correct or row.row in mistagged:
-            found[row.row] = Ending(label=label, end="wrongly_accepted")
-        else:
-            found[row.row] = Ending(label=label, end="right")
-    return found
 
 
-def _class_endings(ends: Mapping[int, Ending], label: str) -> ClassEndings:
-    own = [ending.end for ending in ends.values() if ending.label == label]
+def _ending(outcome: RowOutcome, reviewed: Container[int], partly_wrong: Container[int]) -> Ending:
+    label = outcome.first.stratum
+    if outcome.fewest_edits is not None:
+        return Ending(label=label, end="wrongly_accepted")
+    if outcome.first.row in reviewed:
+        return Ending(label=label, end="in_review")
+    if outcome.unresolved:
+        return Ending(label=label, end="unresolved")
+    if not outcome.correct or outcome.first.row in partly_wrong:
+        return Ending(label=label, end="wrongly_accepted")
+    return Ending(label=label, end="right")
+
+
+def _class_endings(all_endings: Mapping[int, Ending], label: str) -> ClassEndings:
+    ends = [ending.end for ending in all_endings.values() if ending.label == label]
     shares, intervals = rates(
-        right=(own.count("right"), len(own)),
-        in_review=(own.count("in_review"), len(own)),
-        wrongly_accepted=(own.count("wrongly_accepted"), len(own)),
+        right=(ends.count("right"), len(ends)),
+        in_review=(ends.count("in_review"), len(ends)),
+        wrongly_accepted=(ends.count("wrongly_accepted"), len(ends)),
     )
-    return ClassEndings(rows=len(own), **shares, intervals=intervals)
-
-
-def _means(values: Mapping[str, Sequence[float | None]]) -> dict[str, float]:
-    known = {name: [v for v in own if v is not None] for name, own in values.items()}
-    return {name: fmean(own) for name, own in known.items() if own}
+    return ClassEndings(rows=len(ends), **shares, intervals=intervals)
 
 
 def paired_tests(versions: Mapping[str, Scorecard]) -> list[PairedTest]:
+    """The change in each RDR from each baseline to the versions with the defence."""
     tests = []
-    for before, after in (pair for pair in _PAIRS if {*pair} <= versions.keys()):
+    for before, after in _PAIRS:
+        if before not in versions or after not in versions:
+            continue
         rows = sorted(versions[before].broken.keys() & versions[after].broken.keys())
-        for column, figure in enumerate(("worst_rdr", "mean_rdr")):
+        for figure in _FIGURES:
             if rows and getattr(versions[after], figure) is not None:
-                old, new = (
-                    np.array([versions[v].broken[r][column] for r in rows], float)
-                    for v in (before, after)
-                )
-                names = {"figure": figure, "before": before, "after": after, "rows": len(rows)}
-                change = {"change": (new - old).mean(), "interval": paired_interval(new, old)}
-                tests.append(PairedTest.model_validate(names | change))
+                tests.append(_paired_test(versions, before, after, figure, rows))
     return tests
+
+
+def _paired_test(
+    versions: Mapping[str, Scorecard], before: str, after: str, figure: _Figure, rows: list[int]
+) -> PairedTest:
+    column = _FIGURES.index(figure)
+    old = np.array([versions[before].broken[row][column] for row in rows], float)
+    new = np.array([versions[after].broken[row][column] for row in rows], float)
+    return PairedTest(
+        figure=figure,
+        before=before,
+        after=after,
+        rows=len(rows),
+        change=(new - old).mean(),
+        interval=paired_interval(new, old),
+    )

@@ -9,13 +9,16 @@ _BASELINES = {"standard": "the standard model", "threshold": "a plain confidence
 _FEW_ROWS = 300
 
 
-def duel_verdict(duel: DefenseComparison) -> str:
-    """It leads with the share of attacked rows that end right without review."""
-    before = duel.versions["standard"]
-    after = duel.defended
+def comparison_verdict(comparison: DefenseComparison) -> str:
+    """The comparison in a few sentences. The first gives the share of rows that end right."""
+    before = comparison.versions["standard"]
+    after = comparison.defended
     sentences = []
     if after.endings:
-        sentences += [_headline(duel), *_other_ends(after), *_weakest(duel), *_evidence(duel)]
+        sentences.append(_headline(comparison))
+        sentences += _other_ends(after)
+        sentences += _weakest(comparison)
+        sentences += _doubts(comparison)
     sentences.append(
         f"On clean rows it scores {percent(after.accuracy)}, against {percent(before.accuracy)}."
     )
@@ -24,12 +27,12 @@ def duel_verdict(duel: DefenseComparison) -> str:
     return " ".join(sentences)
 
 
-def _headline(duel: DefenseComparison) -> str:
-    after = duel.defended
+def _headline(comparison: DefenseComparison) -> str:
+    after = comparison.defended
     baselines = " and ".join(
-        f"{percent(duel.versions[name].right_without_review)} for {title}"
+        f"{percent(comparison.versions[name].right_without_review)} for {title}"
         for name, title in _BASELINES.items()
-        if name in duel.versions
+        if name in comparison.versions
     )
     return (
         f"Under attack, {percent(after.right_without_review)} "
@@ -54,28 +57,29 @@ def _other_ends(card: Scorecard) -> list[str]:
     return sentences
 
 
-def _weakest(duel: DefenseComparison) -> list[str]:
-    label = weakest_class(duel.defended)
+def _weakest(comparison: DefenseComparison) -> list[str]:
+    label = weakest_class(comparison.defended)
     if label is None:
         return []
-    found = duel.defended.per_class[label]
-    if not found.rows:
+    endings = comparison.defended.per_class[label]
+    if not endings.rows:
         return [f"No row of the class {label} was attacked."]
     return [
-        f"The weakest class is {label}: of its {count(found.rows, 'row')}, "
-        f"{percent(found.right)} end right without review, and "
-        f"{percent(found.wrongly_accepted)} are wrongly accepted."
+        f"The weakest class is {label}: of its {count(endings.rows, 'row')}, "
+        f"{percent(endings.right)} end right without review, and "
+        f"{percent(endings.wrongly_accepted)} are wrongly accepted."
     ]
 
 
-def _evidence(duel: DefenseComparison) -> list[str]:
-    if gain := shortfall(duel):
+def _doubts(comparison: DefenseComparison) -> list[str]:
+    """Why the figures are no evidence of a gain, if they are not."""
+    if gain := shortfall(comparison):
         where = "" if gain.label is None else f" in the class {gain.label}"
         return [
             f"There is no clear gain over {_BASELINES[gain.baseline]}{where}: the defence wins "
             f"{count(gain.won, 'row')} and loses {gain.lost:,}."
         ]
-    if duel.maybe_seen:
+    if comparison.maybe_seen:
         return [
             "The gain is not confirmed, since the model may have been trained on these rows. "
             "Give new ones with --test."
@@ -86,6 +90,7 @@ def _evidence(duel: DefenseComparison) -> list[str]:
 def harden_notes(
     result: HardenResult, calibration_rows: int, test_rows: int, maybe_seen: bool
 ) -> list[str]:
+    """What a reader must know. The model has `maybe_seen` the calibration rows in its training."""
     notes = data_notes(result.data)
     if result.comparison:
         notes += _audit_notes(result.comparison.defended, result.settings.attacks, test_rows)

@@ -1,0 +1,38 @@
+"""Reading a word through look-alike letters, invisible characters, gaps and leetspeak."""
+
+import re
+import unicodedata
+
+import regex
+
+from textarmor.attacks.characters import LEET, LOOK_ALIKES
+
+_TO_LATIN = {ord(char): min(twins) for char, twins in LOOK_ALIKES.items() if not char.isascii()}
+_LEET_LETTERS = {
+    sign: [letter for letter in LEET if sign in LEET[letter]]
+    for signs in LEET.values()
+    for sign in signs
+}
+_INVISIBLE_OR_ACCENT = regex.compile(r"[\p{Cf}\p{Mn}]")
+_NEVER_IN_LATIN_WORDS = regex.compile(r"[\p{Cf}\p{Cyrillic}\p{Greek}]")
+
+
+def latinised(word: str) -> str:
+    """The word without accents and invisible characters, and with Latin look-alikes."""
+    decomposed = unicodedata.normalize("NFKD", word)
+    visible: str = _INVISIBLE_OR_ACCENT.sub("", decomposed)
+    return visible.translate(_TO_LATIN)
+
+
+def has_alien_characters(word: str) -> bool:
+    """Whether it holds an invisible, Cyrillic or Greek character, as no Latin word does."""
+    return bool(_NEVER_IN_LATIN_WORDS.search(word))
+
+
+def undisguised_forms(word: str) -> list[str]:
+    """The word as it stands, without gaps between its letters, and with leetspeak read each way."""
+    forms = [word, re.sub("[ .-]", "", word)]
+    if sum(map(str.isalpha, word)) >= max(2, len(word) / 3):
+        for choice in (0, -1):  # a sign such as 1 stands for two letters
+            forms.append("".join(_LEET_LETTERS.get(char, char)[choice] for char in word))
+    return list(dict.fromkeys(forms))

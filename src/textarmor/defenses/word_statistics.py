@@ -1,0 +1,61 @@
+"""How often the training data holds each word, and which class the word speaks for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from textarmor.core.arrays import Floats, Ints
+from textarmor.models.architectures.vocabulary import Vocabulary, most_common, word_counts
+from textarmor.tasks.hardening_table import HARDENINGS
+from textarmor.training.problem import Problem
+
+_MOST_WORDS = 100_000
+_MOST_CELLS = 5_000_000  # words times classes
+
+
+@dataclass(frozen=True)
+class WordStatistics:
+    """The words of the training data, in lower case."""
+
+    words: Sequence[str]
+    counts: Ints
+    log_odds: Floats
+    """Of shape (words, classes): the log-odds for a class against its strongest rival."""
+
+    @classmethod
+    def of(cls, problem: Problem) -> WordStatistics:
+        """Count the words. One that occurs once is left out, since it may itself be a typo."""
+        membership = HARDENINGS[problem.task.name].membership(problem.examples, problem.classes)
+        counts = {word: count for word, count in word_counts(problem.texts).items() if count > 1}
+        most_words = min(_MOST_WORDS, _MOST_CELLS // membership.shape[1])
+        words = most_common(counts, most_words) or ["the"]
+        presence = Vocabulary(words).counts(problem.texts).sign()
+        log_odds = _log_odds((presence.T @ membership).toarray())
+        return cls(words, np.array([counts.get(word, 0) for word in words]), log_odds)
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        """Each word's position."""
+        return {word: i for i, word in enumerate(self.words)}
+
+    def count(self, word: str) -> int:
+        """How often the training data holds the word."""
+        return int(self.counts[self.index[word]]) if word in self.index else 0
+
+    def support(self, word: str, label: int) -> float:
+        """The word's log-odds for a class. An unknown word has 0."""
+        return float(self.log_odds[self.index[word], label]) if word in self.index else 0.0
+
+
+def _log_odds(text_counts: Floats) -> Floats:
+    """From how many texts of each class hold each word, with additive smoothing."""
+    totals = text_counts.sum(axis=0) + 1
+    log_shares = np.log(text_counts / totals + 1 / totals.mean())
+    ranked = np.sort(log_shares, axis=1)
+    best = ranked[:, [-1]]
+    second = ranked[:, [-2]]
+    rivals = np.where(log_shares == best, second, best)
+    log_odds: Floats = (log_shares - rivals).astype(np.float32)
+    return log_odds

@@ -1,0 +1,109 @@
+"""What hardening asks of a task: how labels follow edits, its guard, and its audit's figures."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Protocol
+
+lazy from scipy import sparse
+lazy from torch import Tensor
+lazy from torch.nn import functional
+
+from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.core.dataset import Example
+from textarmor.core.records import Interval
+from textarmor.tasks.audit import Audit
+from textarmor.tasks.hardening_guard import Guard, GuardParts, Repairer, Thresholds
+from textarmor.tasks.model import Model
+from textarmor.tasks.prediction import Prediction
+
+
+@dataclass(frozen=True)
+class AttackedFigures:
+    """The figures of an audit that go on a scorecard, where they have the same names."""
+
+    robust_accuracy: float | None
+    worst_rdr: float | None
+    attacks: dict[str, float | None]
+    mean_rdr: float | None = None
+    intervals: dict[str, Interval] = field(default_factory=dict)
+    families: dict[str, float] = field(default_factory=dict)
+    measures: dict[str, float] = field(default_factory=dict)
+    outcomes: dict[str, float] = field(default_factory=dict)
+    classes: Sequence[str] = ()
+    """The classes by which the rows are also counted."""
+
+
+class Detector(Protocol):
+    """A guard that also scores how likely a text is to be an attack."""
+
+    sanitiser: Repairer
+    thresholds: Thresholds
+
+    def detection_scores(self, texts: Sequence[str]) -> Floats:
+        """A higher score is more suspect. `thresholds.alarm` is the line."""
+
+    def unguarded_confidence(self, texts: Sequence[str]) -> Floats:
+        """The bare model's confidence, which is the baseline for detection."""
+
+    def consensus_and_radius(self, texts: Sequence[str]) -> Floats:
+        """Of shape (texts, 2), for the texts as they are."""
+
+
+class Hardening[M: Model = Any, A: Audit = Any, P: Prediction = Any](ABC):
+    """One task's part in hardening, with its kinds of model `M`, audit `A` and prediction `P`."""
+
+    label_survives_rewriting: ClassVar[bool]
+    """Whether a text can be repaired or paraphrased, and keep its label as it is."""
+
+    @abstractmethod
+    def membership(self, examples: Sequence[Example], labels: Sequence[str]) -> sparse.csr_array:
+        """Of shape (examples, classes): 1 where an example's words speak for a class."""
+
+    @abstractmethod
+    def edited_targets(self, targets: Sequence[Ints], pieces: Masks) -> Sequence[Ints]:
+        """A batch's targets once each token has become the pieces that are marked.
+
+        `pieces` has the shape (examples, tokens, pieces).
+        """
+
+    @abstractmethod
+    def outputs_within(self, outputs: Tensor, tokens: int) -> Tensor:
+        """A batch's outputs as they would be if it were padded to only so many tokens."""
+
+    def divergence(self, clean: Tensor, edited: Tensor) -> Tensor:
+        """For each row of logits, the KL divergence of the edited answer from the clean one."""
+        terms = functional.kl_div(edited.log_softmax(1), clean.softmax(1), reduction="none")
+        return terms.sum(dim=1)
+
+    @abstractmethod
+    def guard(self, model: M, parts: GuardParts, thresholds: Thresholds) -> Guard:
+        """The model behind DUAL-ARMOR's guard."""
+
+    def control(self, model: M, texts: Sequence[str], review_rate: float) -> Model | None:
+        """The model with a plain confidence threshold that sends this share of texts to review."""
+        return None
+
+    def detector(self, model: M) -> Detector | None:
+        """The model's guard, if it scores how likely a text is to be an attack."""
+        return None
+
+    def successful_texts(self, audit: A) -> list[str]:
+        """The attacked texts on which a detector is tested."""
+        return []
+
+    @abstractmethod
+    def verdicts(self, prediction: P) -> list[str | None]:
+        """Each row's verdict, which is None without a guard."""
+
+    @abstractmethod
+    def attacked_figures(self, audit: A) -> AttackedFigures:
+        """The audit's figures for a scorecard."""
+
+    @abstractmethod
+    def reviewed_rows(self, model: M, audit: A) -> set[int]:
+        """The rows that a guard sent to review, as they were or at an attack's strongest."""
+
+    def partly_wrong_rows(self, audit: A) -> set[int]:
+        """The rows whose answer is not wholly right, whether or not an attack succeeded."""
+        return set()

@@ -1,0 +1,69 @@
+"""What hardening needs to know about taggers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+lazy from scipy import sparse
+lazy from torch import Tensor
+
+from textarmor.core.arrays import Ints, Masks
+from textarmor.core.dataset import Example
+from textarmor.core.verdicts import REVIEW
+from textarmor.tasks.hardening import AttackedFigures, Hardening
+from textarmor.tasks.hardening_guard import Guard, GuardParts, Thresholds
+from textarmor.tasks.tagging.audit import EntityAuditResult
+from textarmor.tasks.tagging.guard import GuardedTagger
+from textarmor.tasks.tagging.model import Tagger
+from textarmor.tasks.tagging.prediction import TaggingResult
+lazy from textarmor.runtime.batching import pad
+lazy from textarmor.tasks.loss import UNTAUGHT
+lazy from textarmor.text.tokens import Sequences, bounds_of
+
+
+class TaggingHardening(Hardening[Tagger, EntityAuditResult, TaggingResult]):
+    """Labels are spans of the text, so they must follow each edit. F1 stands for accuracy."""
+
+    label_survives_rewriting = False
+
+    def membership(self, examples: Sequence[Example], labels: Sequence[str]) -> sparse.csr_array:
+        """A sentence has no class, so all count as the first of two."""
+        return sparse.eye_array(2, format="csr")[np.zeros(len(examples), np.int64)]
+
+    def edited_targets(self, targets: Sequence[Ints], pieces: Masks) -> Sequence[Ints]:
+        """A word's tag stays on its first piece."""
+        tags = np.full(pieces.shape, UNTAUGHT)
+        tags[..., 0] = pad(targets, UNTAUGHT)
+        return Sequences(tags[pieces], bounds_of(pieces.sum(axis=(1, 2)))).rows()
+
+    def outputs_within(self, outputs: Tensor, tokens: int) -> Tensor:
+        return outputs[:, :tokens]
+
+    def guard(self, model: Tagger, parts: GuardParts, thresholds: Thresholds) -> Guard:
+        return GuardedTagger(model, parts, thresholds.radius)
+
+    def verdicts(self, prediction: TaggingResult) -> list[str | None]:
+        return [row.verdict for row in prediction.rows]
+
+    def attacked_figures(self, audit: EntityAuditResult) -> AttackedFigures:
+        return AttackedFigures(
+            robust_accuracy=audit.robust_f1,
+            worst_rdr=audit.worst_case.rdr,
+            attacks={name: figures.rdr for name, figures in audit.attacks.items()},
+        )
+
+    def reviewed_rows(self, model: Tagger, audit: EntityAuditResult) -> set[int]:
+        """The audit's rows hold no verdict, so the model is asked again."""
+        if not model.guarded:
+            return set()
+        model.tokenised = True
+        answers = model.tag([row.strongest.text for row in audit.rows])
+        return {
+            row.row
+            for row, answer in zip(audit.rows, answers, strict=True)
+            if row.status == "in_review" or answer.verdict == REVIEW
+        }
+
+    def partly_wrong_rows(self, audit: EntityAuditResult) -> set[int]:
+        """A row is right only if all of its entities are."""
+        counted = (row for row in audit.rows if audit.attacks[row.attack].counted)
+        return {row.row for row in counted if row.strongest.prediction != row.strongest.label}

@@ -1,0 +1,65 @@
+"""The table of guards: a new kind is saved and opened through it."""
+
+import json
+import shutil
+from typing import get_args
+
+import numpy as np
+import pytest
+from toys import TESTS, noisy_reviews
+
+import textarmor
+from textarmor.defenses.defense import Defense, StoredGuard
+from textarmor.defenses.options import GuardKind
+from textarmor.defenses.table import DEFENSES
+from textarmor.tasks.classification.guard import ConfidenceGate
+from textarmor.tasks.hardening_table import HARDENINGS
+from textarmor.tasks.table import TASKS
+
+
+class GateDefense(Defense):
+    """A plain confidence threshold, which is stored as its calibration texts."""
+
+    def guard(self, model, training, clean_texts):
+        self.texts = clean_texts
+        return ConfidenceGate(model, clean_texts, 0.5)
+
+    def store(self, guarded):
+        return StoredGuard({"texts": self.texts}, {"rate": np.array([0.5])})
+
+    def restore(self, model, stored):
+        return ConfidenceGate(model, stored.fields["texts"], stored.arrays["rate"][0])
+
+
+def test_the_option_and_the_table_name_the_same_guards():
+    assert list(DEFENSES) == list(get_args(GuardKind))
+
+
+def test_every_hardening_belongs_to_a_task():
+    assert HARDENINGS.keys() <= TASKS.keys()
+
+
+def test_a_new_guard_is_audited_saved_and_opened_through_the_table(monkeypatch, tmp_path):
+    monkeypatch.setitem(DEFENSES, "paper", GateDefense())
+    rows = noisy_reviews(200)
+    cheap = {"alpha": 0, "attacks": "homoglyph", "max_edits": 1, "audit_rows": 2}
+    result = textarmor.harden("logreg", rows, guard="paper", **cheap, out=tmp_path)
+    assert list(result.comparison.versions) == ["standard", "hardened", "guarded", "threshold"]
+    texts = [text for text, _ in rows]
+    opened = textarmor.load_model(tmp_path)
+    assert isinstance(opened, ConfidenceGate)
+    assert (opened.predict(texts).verdicts == result.trained.predict(texts).verdicts).all()
+
+
+def test_a_guard_of_a_newer_kind_asks_for_an_upgrade(tmp_path):
+    folder = shutil.copytree(TESTS / "stored/format-1/snapshots", tmp_path / "model")
+    fields = json.loads((folder / "guard.json").read_bytes())
+    (folder / "guard.json").write_text(json.dumps(fields | {"kind": "future"}))
+    with pytest.raises(textarmor.InputError, match="Upgrade textarmor"):
+        textarmor.load_model(folder)
+
+
+def test_a_trained_tfidf_model_is_hardened_as_its_architecture():
+    rows = noisy_reviews(100)
+    result = textarmor.harden(textarmor.train("tree", rows), rows, alpha=0, audit_rows=0)
+    assert result.settings.architecture == "tree"
