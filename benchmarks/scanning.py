@@ -11,6 +11,11 @@ import numpy as np
 import pandas as pd
 import torch
 from sklearn.metrics import average_precision_score
+lazy from cleanlab import Datalab
+lazy from cleanlab.rank import get_label_quality_scores
+lazy from sklearn.feature_extraction.text import TfidfVectorizer
+lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.model_selection import cross_val_predict
 
 import textarmor
 from benchmarks.figures import arguments, record
@@ -73,22 +78,16 @@ def published(name, epochs, seed, data) -> dict:
 
 
 def against_cleanlab(frame, wrong) -> dict:
-    from cleanlab import Datalab
-    from cleanlab.rank import get_label_quality_scores
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.model_selection import cross_val_predict
-
     encoder, start = load_similarity(torch.device("cpu")), time.perf_counter()
     result = textarmor.scan(frame[["text", "label"]])
     middle = time.perf_counter()
     vectors = encoder.embed(list(frame["text"]))
-    chances = cross_val_predict(
+    probabilities = cross_val_predict(
         LogisticRegression(max_iter=400), vectors, frame["label"], method="predict_proba"
     )
     lab = Datalab({"label": list(frame["label"])}, label_name="label", verbosity=0)
     lab.find_issues(
-        pred_probs=chances, features=vectors, issue_types={"label": {}, "near_duplicate": {}}
+        pred_probs=probabilities, features=vectors, issue_types={"label": {}, "near_duplicate": {}}
     )
     end, words = (
         time.perf_counter(),

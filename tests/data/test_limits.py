@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from textarmor import InputError
+from textarmor.commands.study.settings import StudySettings
 from textarmor.commands.study.spec import read_plan
 from textarmor.data.columns import Columns
 from textarmor.data.conll import read_conll
@@ -27,10 +28,11 @@ CAPPED = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_DATA, (2 * 10**9,) * 2)
 from textarmor import InputError
-from textarmor.data.reading import read_dataset
+from textarmor.data.options import ReadOptions
+from textarmor.tasks.reading import read_dataset
 for path in sys.argv[1:]:
     try:
-        read_data(path)
+        read_dataset(path, ReadOptions())
     except InputError as error:
         print(error)
 """
@@ -100,7 +102,7 @@ def refused_or_sound(read):
         data = task.read(table, Columns(), True, ())
         rows = [example.row for example in data.examples]
         assert rows == sorted(set(rows)) and all(text.strip() for text in data.texts)
-        if not data.tagged:
+        if data.task == "classification":
             training_classes(data)
 
 
@@ -132,4 +134,4 @@ def test_fuzzed_vectors_synonyms_and_studies(tmp_path_factory, content):
         vectors = read_vectors(str(path), PIECES).values()
         assert len({len(v) for v in vectors}) == 1 and all(abs(v).max() < 1e30 for v in vectors)
     with pytest.raises(InputError):
-        read_plan(path, None, None)
+        read_plan(StudySettings(path))

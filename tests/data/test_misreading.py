@@ -222,8 +222,8 @@ def test_other_tagging_schemes(read, name, tags, kind):
     words = "Bank of Italy fell"
     content = "".join(f"{w} {t}\n" for w, t in zip(words.split(), tags.split(), strict=True))
     data = read(name, f"text,tags\n{words},{tags}" if name == "f.csv" else content)
-    assert data.examples[0].entities == ((0, 13, kind),)
-    assert match_types(data, ["ORG"]).examples[0].entities == ((0, 13, "ORG"),)
+    assert data.examples[0].label == ((0, 13, kind),)
+    assert match_types(data, ["ORG"]).examples[0].label == ((0, 13, "ORG"),)
 
 
 @pytest.mark.parametrize("name", ["f.conll", "f.tsv"])
@@ -231,15 +231,15 @@ def test_two_columns_of_entities_need_a_choice(read, name):
     content = "#\tsource\t[2009]\n1\tBayern\tB-ORG\tB-LOC\n2\tAG\tI-ORG\tO\n3\tsiegt\tO\tO\n"
     with pytest.raises(InputError, match=r"column 3 \('ORG'\) and in column 4 \('LOC'\)"):
         read(name, content)
-    assert read(name, content, label_column="3").examples[0].entities == ((0, 9, "ORG"),)
-    assert read(name, content.replace("B-LOC", "O")).examples[0].entities == ((0, 9, "ORG"),)
+    assert read(name, content, label_column="3").examples[0].label == ((0, 9, "ORG"),)
+    assert read(name, content.replace("B-LOC", "O")).examples[0].label == ((0, 9, "ORG"),)
 
 
 @pytest.mark.parametrize("number", [int, bool])
 def test_rotated_numbers_are_caught_for_a_model_without_class_names(number):
     model = textarmor.load_model(keyword, labels=["LABEL_0", "LABEL_1"])
     turned = [(text, number(label == "negative")) for text, label in reviews()]
-    with pytest.raises(InputError, match="--labels LABEL_1,LABEL_0"):
+    with pytest.raises(InputError, match="`labels` LABEL_1,LABEL_0"):
         textarmor.audit(model, turned, attacks="homoglyph")
     result = textarmor.predict(model, turned, labels="LABEL_1,LABEL_0")
     assert result.clean.accuracy == 1

@@ -1,7 +1,6 @@
 """Telling which column holds the texts and which the labels."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -10,13 +9,19 @@ from textarmor.data.table import Table, cell_text, fold
 
 # Names in an earlier tier win. Two names of one tier are ambiguous.
 _TEXT_NAMES = (
-    "text",
-    "texts,sentence,review,review text,message,sms,tweet,tweet text,comment,comment text,content,"
-    "body,document,utterance,email,email text,message text,post,question,query,input,v2",
+    {"text"},
+    {
+        *("texts", "sentence", "review", "review text", "message", "message text", "sms"),
+        *("tweet", "tweet text", "comment", "comment text", "email", "email text", "post"),
+        *("content", "body", "document", "utterance", "question", "query", "input", "v2"),
+    },
 )
 _LABEL_NAMES = (
-    "label",
-    "labels,class,class name,label name,target,sentiment,category,intent,polarity,topic,y,v1",
+    {"label"},
+    {
+        *("labels", "class", "class name", "label name", "target", "sentiment", "category"),
+        *("intent", "polarity", "topic", "y", "v1"),
+    },
 )
 _PAIRS = (
     ("text", "text pair"),
@@ -33,7 +38,7 @@ _PAIRS = (
 )
 POISON_MARK = "poisoned"
 """The column in which `poison` marks the rows that it changed."""
-_USUAL_NAMES = set(",".join(_TEXT_NAMES + _LABEL_NAMES).split(","))
+_USUAL_NAMES = {name for tier in (*_TEXT_NAMES, *_LABEL_NAMES) for name in tier}
 
 
 @dataclass(frozen=True)
@@ -59,21 +64,31 @@ class Columns:
             _refuse_pairs(table)
         text = _by_name(table, self.text, _TEXT_NAMES, "text")
         label = _by_name(table, self.label, _LABEL_NAMES, "label", need_label)
-        free = [i for i in range(len(table.columns)) if i not in (text, label) and _cells(table, i)]
-        free = [i for i in free if fold(table.columns[i]) != POISON_MARK]
-        if text is None and len(free) == 1 and _holds_words(_cells(table, free[0])):
-            text = free.pop()
-        elif text is None and label is None and len(free) == 2:
-            classes = [i for i in free if looks_like_labels(_cells(table, i))]
-            if len(classes) == 1:
-                label, text = classes[0], sum(free) - classes[0]
+        unnamed = _other_columns(table, (text, label))
+        if text is None and len(unnamed) == 1 and _holds_words(_cells(table, unnamed[0])):
+            text = unnamed.pop()
+        elif text is None and label is None and len(unnamed) == 2:
+            like_labels = [index for index in unnamed if looks_like_labels(_cells(table, index))]
+            if len(like_labels) == 1:
+                label = like_labels[0]
+                unnamed.remove(label)
+                text = unnamed.pop()
         if text is None or text == label:
             raise _cannot_tell(table, "text")
         if label is None and need_label:
-            if len(free) != 1 or not looks_like_labels(_cells(table, free[0])):
+            if len(unnamed) != 1 or not looks_like_labels(_cells(table, unnamed[0])):
                 raise _cannot_tell(table, "label")
-            label = free[0]
+            label = unnamed[0]
         return text, label
+
+
+def _other_columns(table: Table, taken: Collection[int | None]) -> list[int]:
+    """The columns that are not taken, and could hold texts or labels."""
+    return [
+        index
+        for index, title in enumerate(table.columns)
+        if index not in taken and fold(title) != POISON_MARK and _cells(table, index)
+    ]
 
 
 def _is_position(name: str, width: int) -> bool:
@@ -81,7 +96,7 @@ def _is_position(name: str, width: int) -> bool:
 
 
 def _refuse_pairs(table: Table) -> None:
-    """A model of pairs that is given one text of each is another model."""
+    """Refuse pairs of texts, since a model of pairs answers otherwise on one text of each."""
     places = {fold(title): index for index, title in enumerate(table.columns)}
     for pair in _PAIRS:
         indices = [places[name] for name in pair if name in places]
@@ -94,38 +109,53 @@ def _refuse_pairs(table: Table) -> None:
 
 
 def looks_like_labels(cells: Sequence[str]) -> bool:
-    """Short values that repeat."""
-    return fmean(map(len, cells)) <= 30 and len(Counter(map(fold, cells))) <= len(cells) / 2
+    """Whether the cells are short values that repeat."""
+    return fmean(map(len, cells)) <= 30 and len(set(map(fold, cells))) <= len(cells) / 2
 
 
 def _holds_words(cells: Sequence[str]) -> bool:
-    """Unlike a column of ids or scores."""
-    return (
-        sum(cell.lower() != cell.upper() or not cell.isascii() for cell in cells) > len(cells) / 2
-    )
+    """Whether most cells hold letters, unlike those of ids or scores."""
+    lettered = [cell for cell in cells if cell.lower() != cell.upper() or not cell.isascii()]
+    return len(lettered) > len(cells) / 2
 
 
 def _cells(table: Table, index: int) -> list[str]:
-    return [cell for row in table.rows[:2000] if (cell := cell_text(row[index]).strip())]
+    """The non-empty cells at the top of a column."""
+    cells = (cell_text(row[index]).strip() for row in table.rows[:2000])
+    return [cell for cell in cells if cell]
 
 
 def _by_name(
-    table: Table, given: str | None, tiers: Sequence[str], role: str, needed: bool = True
+    table: Table,
+    given: str | None,
+    tiers: Sequence[Collection[str]],
+    role: str,
+    needed: bool = True,
 ) -> int | None:
-    if given is not None and table.columns.count(given) == 1:
-        return table.columns.index(given)
-    for names in [[fold(given)]] if given is not None else [tier.split(",") for tier in tiers]:
-        found = [i for i, column in enumerate(table.columns) if fold(column) in names]
-        if len(found) > 1 and (needed or given):
-            raise _cannot_tell(table, role)
-        if found:
-            return found[0] if len(found) == 1 else None
+    """The column that the user named, or else the one with a usual name for this role."""
     if given is not None:
+        return _named_column(table, given, role)
+    for names in tiers:
+        matches = [index for index, title in enumerate(table.columns) if fold(title) in names]
+        if len(matches) > 1 and needed:
+            raise _cannot_tell(table, role)
+        if matches:
+            return matches[0] if len(matches) == 1 else None
+    return None
+
+
+def _named_column(table: Table, name: str, role: str) -> int:
+    if table.columns.count(name) == 1:
+        return table.columns.index(name)
+    matches = [index for index, title in enumerate(table.columns) if fold(title) == fold(name)]
+    if len(matches) > 1:
+        raise _cannot_tell(table, role)
+    if not matches:
         raise InputError(
-            f"{table.name} has no column {given!r} for --{role}-column. "
+            f"{table.name} has no column {name!r} for --{role}-column. "
             f"Its columns are {listing(table.columns)}."
         )
-    return None
+    return matches[0]
 
 
 def _cannot_tell(table: Table, role: str) -> InputError:

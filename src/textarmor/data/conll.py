@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from typing import NamedTuple
 
 from textarmor.core.errors import InputError, listing
 from textarmor.data.columns import Columns
@@ -18,18 +19,24 @@ _UNNAMED = Columns()
 _GAP = re.compile(r"[ \t]+")
 
 
+class _Layout(NamedTuple):
+    token_column: int
+    tag_column: int
+    width: int
+
+
 def _cells(line: str) -> list[str]:
     line = line.strip(" \t\r\ufeff")
     return [cell.strip(" ") for cell in line.split("\t")] if "\t" in line else _GAP.split(line)
 
 
 def looks_like_conll(content: str) -> bool:
-    """For endings that other formats use too: sentences in blocks, and nearly all lines tagged."""
+    """Whether nearly all lines are a word and a tag, with both O and other tags among them."""
     lines = [_cells(line) for line in content[:100_000].strip().splitlines()]
     rows = [cells for cells in lines if cells != [""] and not _is_remark(cells)]
     words = [cells for cells in rows if not any(" " in cell for cell in cells[:2])]
     tagged = [[cell.upper() for cell in cells[1:] if TAG.fullmatch(cell)] for cells in words]
-    tags = {tag for own in tagged for tag in own}
+    tags = {tag for line in tagged for tag in line}
     return sum(map(bool, tagged)) >= 0.8 * len(rows) and OUTSIDE in tags and len(tags) > 1
 
 
@@ -37,23 +44,26 @@ def read_conll(name: str, content: str, columns: Columns = _UNNAMED) -> Table:
     """A table with a sentence in each row. Columns are named by their numbers, from 1."""
     check_words(name, content)
     lines = [_cells(line) for line in re.split("\r\n?|\n", content)]
-    token, tag, width = _layout(name, lines, columns)
-    sentences: list[tuple[list[str], list[str]]] = [([], [])]
+    layout = _layout(name, lines, columns)
+    sentences: list[tuple[list[str], list[str]]] = []
+    in_sentence = False
     for number, cells in enumerate(lines, 1):
-        tagged = len(cells) == width and bool(TAG.fullmatch(cells[tag]))
-        started = len(sentences) > 1 or bool(sentences[0][0])
         if cells[0].upper() in ("", "-DOCSTART-"):
-            if sentences[-1][0]:
+            in_sentence = False
+        elif len(cells) == layout.width and TAG.fullmatch(cells[layout.tag_column]):
+            if not in_sentence:
                 sentences.append(([], []))
-        elif tagged:
-            sentences[-1][0].append(cells[token])
-            sentences[-1][1].append(cells[tag])
-        elif started and not _is_remark(cells):
+                in_sentence = True
+            tokens, tags = sentences[-1]
+            tokens.append(cells[layout.token_column])
+            tags.append(cells[layout.tag_column])
+        elif sentences and not _is_remark(cells):
             raise InputError(
-                f"Line {number} of {name} is not {width} columns with a tag such as O or B-PER."
+                f"Line {number} of {name} is not {layout.width} columns with a tag such as O or "
+                "B-PER."
             )
     titles = [columns.text or "tokens", columns.label or "tags"]
-    return Table(name, titles, [sentence for sentence in sentences if sentence[0]])
+    return Table(name, titles, sentences)
 
 
 def _is_remark(cells: list[str]) -> bool:
@@ -63,8 +73,7 @@ def _is_remark(cells: list[str]) -> bool:
     )
 
 
-def _layout(name: str, lines: list[list[str]], columns: Columns) -> tuple[int, int, int]:
-    """The token's column, the tag's column, and the number of columns."""
+def _layout(name: str, lines: list[list[str]], columns: Columns) -> _Layout:
     widths = Counter(len(cells) for cells in lines if len(cells) > 1 and not _is_remark(cells))
     width = max(widths, key=widths.__getitem__, default=0)
     rows = [cells for cells in lines if len(cells) == width and not _is_remark(cells)]
@@ -73,9 +82,9 @@ def _layout(name: str, lines: list[list[str]], columns: Columns) -> tuple[int, i
         tag = _tag_column(name, rows, width)
     token = _numbered(name, columns.text, width)
     if token is None:
-        counts_tokens = sum(cells[0].isdigit() for cells in rows) > 0.9 * len(rows)
-        token = 1 if tag > 1 and counts_tokens else 0
-    return token, tag, width
+        lines_are_numbered = sum(cells[0].isdigit() for cells in rows) > 0.9 * len(rows)
+        token = 1 if tag > 1 and lines_are_numbered else 0
+    return _Layout(token, tag, width)
 
 
 def _numbered(name: str, given: str | None, width: int) -> int | None:
@@ -98,9 +107,9 @@ def _tag_column(name: str, rows: list[list[str]], width: int) -> int:
             del types[column][""]
     if not types:
         raise InputError(f"{name} needs a token and a tag such as O or B-PER on each line.")
-    entities = [column for column, found in types.items() if _are_entities(found)]
+    entities = [column for column, counts in types.items() if _are_entities(counts)]
     if len(entities) > 1:
-        described = (f"column {c + 1} ({listing(sorted(types[c]))})" for c in entities)
+        described = (f"column {index + 1} ({listing(sorted(types[index]))})" for index in entities)
         raise InputError(
             f"{name} has tags in {' and in '.join(described)}. Name one by its number, such as "
             f"--label-column {entities[0] + 1}."
@@ -109,5 +118,6 @@ def _tag_column(name: str, rows: list[list[str]], width: int) -> int:
 
 
 def _are_entities(types: Counter[str]) -> bool:
+    """Whether most tags are of other types than phrase chunks, such as NP."""
     phrases = sum(count for kind, count in types.items() if kind.upper() in _PHRASES)
     return phrases < types.total() / 2

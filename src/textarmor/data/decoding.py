@@ -1,13 +1,11 @@
 """From a file's bytes to text."""
 
 import re
-from pathlib import Path
 from typing import NamedTuple
 
 import chardet
 
 from textarmor.core.errors import InputError
-from textarmor.data.limits import check_bytes, check_lines
 
 _CP1252 = "Windows-1252"
 # One row of ASCII can look like any of these.
@@ -23,14 +21,16 @@ _ESCAPED = (
 _RARE = ("hp-roman8", "cp775", *(f"iso8859-{part}" for part in (3, 4, 10, 14, 15, 16)))
 # These are confused with each other, however high the confidence.
 _MAC_AND_DOS = ("mac", "cp437", "cp85", "ibm85")
-_SURE = 0.25
+_MIN_CONFIDENCE = 0.25
 _CLOSE = 0.85  # of the best confidence
 _PASSAGE = re.compile(rb'[^\r\n"]+')
 _WESTERN = re.compile(r"[\0-\x7f\xa0-\xff\u2010-\u27bf\ufe0f\U0001f000-\U0001faff]+")
-_NO_ACCIDENT = 8  # characters in a row that are valid UTF-8
+_TOO_MANY_FOR_CHANCE = 8  # characters in a row that are valid UTF-8
 
 
 class Decoded(NamedTuple):
+    """A file as text."""
+
     content: str
     encoding: str
     """The encoding that writes the content as it was."""
@@ -38,13 +38,10 @@ class Decoded(NamedTuple):
     """Whether the encoding was told from the letters that the file holds."""
 
 
-def decode(path: Path, encoding: str | None = None) -> Decoded:
-    """A text file in the given encoding, or else in the one that it clearly has."""
-    check_bytes(path.name, path.stat().st_size)
-    check_lines(path)
-    data = path.read_bytes()
+def decode(name: str, data: bytes, encoding: str | None = None) -> Decoded:
+    """A file's bytes as text: in the given encoding, or else in the one that they clearly have."""
     if encoding:
-        return Decoded(_as_text(path.name, data, encoding), encoding)
+        return Decoded(_as_text(name, data, encoding), encoding)
     best, *rest = chardet.detect_all(
         data,
         ignore_threshold=True,
@@ -53,17 +50,17 @@ def decode(path: Path, encoding: str | None = None) -> Decoded:
         exclude_encodings=_ESCAPED + _RARE,
     )
     encoding = best["encoding"] or "utf-8"
-    content = _as_text(path.name, data, encoding)
+    content = _as_text(name, data, encoding)
     if encoding.lower().startswith("utf") or content.isascii():
         return Decoded(content, encoding)
-    _refuse_mixed(path.name, data)
+    _refuse_mixed(name, data)
     # A few accents fit many encodings about as well, and cp1252 is by far the commonest of them.
-    close = [r["encoding"] for r in rest if r["confidence"] >= _CLOSE * best["confidence"]]
+    close = [each["encoding"] for each in rest if each["confidence"] >= _CLOSE * best["confidence"]]
     if _CP1252 in close or content == data.decode(_CP1252, "replace"):
-        return Decoded(_as_text(path.name, data, _CP1252), _CP1252, inferred=True)
-    if best["confidence"] < _SURE or encoding.lower().startswith(_MAC_AND_DOS):
+        return Decoded(_as_text(name, data, _CP1252), _CP1252, inferred=True)
+    if best["confidence"] < _MIN_CONFIDENCE or encoding.lower().startswith(_MAC_AND_DOS):
         raise InputError(
-            f"Cannot tell the encoding of {path.name}. It is not UTF-8, and may be {encoding}. "
+            f"Cannot tell the encoding of {name}. It is not UTF-8, and may be {encoding}. "
             "Name it with --encoding, or save the file as UTF-8."
         )
     return Decoded(content, encoding, inferred=True)
@@ -93,7 +90,7 @@ def _refuse_mixed(name: str, data: bytes) -> None:
         else:
             others.append(passage.start())
     if len(in_utf8) < len(others):
-        in_utf8 = [passage for passage in in_utf8 if _is_meant(passage[0].decode())]
+        in_utf8 = [passage for passage in in_utf8 if _is_really_utf8(passage[0].decode())]
     if in_utf8 and others:
         raise InputError(
             f"{name} mixes encodings: line {_line_at(data, in_utf8[0].start())} is UTF-8, and "
@@ -102,10 +99,10 @@ def _refuse_mixed(name: str, data: bytes) -> None:
         )
 
 
-def _is_meant(text: str) -> bool:
-    """Unlike the few odd signs that another encoding's bytes spell in UTF-8 by chance."""
-    wide = sum(not character.isascii() for character in text)
-    return wide >= _NO_ACCIDENT or bool(_WESTERN.fullmatch(text))
+def _is_really_utf8(text: str) -> bool:
+    """Whether a passage is really UTF-8. Another encoding's bytes can spell a few odd signs."""
+    non_ascii = sum(not character.isascii() for character in text)
+    return non_ascii >= _TOO_MANY_FOR_CHANCE or bool(_WESTERN.fullmatch(text))
 
 
 def _line_at(data: bytes, position: int) -> int:

@@ -12,7 +12,7 @@ from textarmor.data.columns import Columns
 from textarmor.data.grid import to_table
 from textarmor.data.header import Line, likely_header
 from textarmor.data.limits import check_cells, check_separators
-from textarmor.data.table import Table
+from textarmor.data.table import Table, cell_text
 
 _SEPARATORS = ",\t;|"
 _SEPARATOR_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
@@ -21,27 +21,32 @@ _QUOTE_ALL = 'Put the whole text in double quotes, and write each quote inside i
 _TOP_CHARACTERS = 1_000_000
 
 
-def read_delimited(
-    name: str, content: str, columns: Columns, usual: str, encoding: str = "utf-8"
-) -> Table:
+def read_delimited(name: str, content: str, columns: Columns, usual: str) -> Table:
     """The table in `content`. Where several separators fit it equally, the `usual` one is taken."""
     csv.field_size_limit(max(csv.field_size_limit(), len(content)))
-    if stated := _SEPARATOR_LINE.match(content):
+    stated = _SEPARATOR_LINE.match(content)
+    if stated:
         content = content[stated.end() :]
         separator = stated[1]
     else:
         candidates = dict.fromkeys(usual + _SEPARATORS)
-        separator = max(candidates, key=lambda s: _fit(_top(content, s), columns))
+        separator = max(candidates, key=lambda each: _fit(_top(content, each), columns))
     check_separators(name, content, separator)
-    top = _top(content, separator)
-    later = top[likely_header(top, columns) or 0].cells[1:]
-    padded = bool(later) and all(cell.startswith(" ") for cell in later)  # as in "text, label"
+    padded = _is_padded(_top(content, separator), columns)
     lines, quoted = _parse(name, content, separator, padded)
     table = to_table(name, lines, columns, separator)
     if not quoted:
         table = table.inferring("the meaning of its double quotes", _QUOTE_ALL)
-    above = [["sep=", ""], *table.layout.above[1:]] if stated else table.layout.above
-    return replace(table, layout=table.layout._replace(above=above, encoding=encoding))
+    if stated:
+        above = [["sep=", ""], *table.layout.above[1:]]
+        table = replace(table, layout=table.layout._replace(above=above))
+    return table
+
+
+def _is_padded(top: list[Line], columns: Columns) -> bool:
+    """Whether a space follows each separator in the header, as in "text, label"."""
+    later_cells = top[likely_header(top, columns) or 0].cells[1:]
+    return bool(later_cells) and all(cell_text(cell).startswith(" ") for cell in later_cells)
 
 
 def _top(content: str, separator: str) -> list[Line]:
@@ -66,20 +71,25 @@ def _fit(top: list[Line], columns: Columns) -> tuple[int, int, float]:
 
 def _parse(name: str, content: str, separator: str, padded: bool) -> tuple[list[Line], bool]:
     """The lines that hold anything, and whether double quotes were read as quoting."""
-    raw = _split_at_tabs(content) if separator == "\t" and '"' in content else []
+    split = _split_at_tabs(content) if separator == "\t" and '"' in content else []
     # Many TSV files use no quoting, so a text that opens a quotation would swallow the next lines.
-    unquoted = len({len(line.cells) for line in raw if line.filled > 1}) == 1
+    splits_evenly = len({len(line.cells) for line in split if line.filled > 1}) == 1
     try:
         lines = _read_quoted(name, content, separator, padded)
     except _StrayQuote:
-        if not unquoted or _quotes_its_quotes(raw):
+        if not splits_evenly or _quotes_its_quotes(split):
             raise
-        return raw, False
-    if unquoted:
-        lost_rows = sum(line.filled > 1 for line in raw) - sum(line.filled > 1 for line in lines)
-        if lost_rows == len(raw) - len(lines) > 0:
-            return raw, False
+        return split, False
+    if splits_evenly and _swallows_rows(split, lines):
+        return split, False
     return lines, True
+
+
+def _swallows_rows(split: list[Line], quoted: list[Line]) -> bool:
+    """Whether reading quotes joins lines, and each line that it takes away was a full row."""
+    lost_lines = len(split) - len(quoted)
+    lost_rows = sum(line.filled > 1 for line in split) - sum(line.filled > 1 for line in quoted)
+    return lost_lines > 0 and lost_rows == lost_lines
 
 
 class _StrayQuote(InputError):
@@ -114,5 +124,6 @@ def _split_at_tabs(content: str) -> list[Line]:
 
 def _quotes_its_quotes(lines: list[Line]) -> bool:
     """Whether most cells that open with a quote are written as a CSV writer would."""
-    opened = [cell for line in lines for cell in line.cells if cell.startswith('"')]
+    cells = (cell_text(cell) for line in lines for cell in line.cells)
+    opened = [cell for cell in cells if cell.startswith('"')]
     return sum(bool(_QUOTED_QUOTES.fullmatch(cell)) for cell in opened) >= len(opened) / 2

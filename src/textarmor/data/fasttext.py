@@ -25,8 +25,9 @@ def looks_like_fasttext(content: str, columns: Columns) -> bool:
 
 
 def _is_labelled(line: str) -> bool:
-    """Unlike a row of a table, in which a separator stands against the label or between cells."""
-    if FASTTEXT_PREFIX not in line or not (label := _LABEL.search(line)):
+    """Whether the line has a label word, with no separator that would make it a table's cell."""
+    label = _LABEL.search(line) if FASTTEXT_PREFIX in line else None
+    if label is None:
         return False
     before = line[: label.start()].strip()
     return not (_SEPARATOR.search(label[1]) or "\t" in before or before.endswith((",", ";", "|")))

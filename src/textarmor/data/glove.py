@@ -16,16 +16,19 @@ def read_vectors(file: Location, wanted: Container[str]) -> dict[str, Floats]:
     width = 0
     with Path(file).open(encoding="utf-8-sig", errors="replace") as lines:
         for number, line in enumerate(lines, 1):
-            word, *rest = line.split(maxsplit=1) or [""]
-            if (word := word.lower()) not in wanted or word in vectors:
+            parts = line.split(maxsplit=1)
+            word = parts[0].lower() if parts else ""
+            if word not in wanted or word in vectors:
                 continue
-            values = rest[0].split() if rest else []
-            if (number == 1 and len(values) == 1) or (width and len(values) > width):
-                continue  # word2vec's header, or one of GloVe's few entries of several words
+            values = line.split()[1:]
+            is_word2vec_header = number == 1 and len(values) == 1
+            is_phrase = 0 < width < len(values)  # GloVe has a few entries of several words
+            if is_word2vec_header or is_phrase:
+                continue
             width = width or len(values)
             try:
-                vectors[word] = np.array(values, dtype=np.float32).reshape(width or 1)
-                np.asarray_chkfinite(vectors[word])
+                vector = np.array(values, dtype=np.float32).reshape(width or 1)
+                vectors[word] = np.asarray_chkfinite(vector)
             except ValueError:
                 raise InputError(f"Line {number} of {file} is not a word and its vector.") from None
     if not vectors:

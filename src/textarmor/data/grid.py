@@ -1,71 +1,96 @@
-"""From the cells of a CSV file or a worksheet to a table."""
+"""From the lines of a CSV file or a worksheet to a table."""
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 from textarmor.core.errors import InputError, listing
 from textarmor.data.columns import Columns
 from textarmor.data.header import Line, find_header
 from textarmor.data.limits import check_shape
-from textarmor.data.table import Layout, Table, cell_text, fold
+from textarmor.data.table import Cell, Layout, Row, Table, cell_text, fold
+
+_NAME_THE_COLUMNS = "Give it a header, and name the columns with --text-column and --label-column."
 
 
 def to_table(name: str, lines: Sequence[Line], columns: Columns, separator: str | None) -> Table:
-    """Empty lines must be left out beforehand. A worksheet has no `separator`."""
+    """The table that these non-empty lines hold. A worksheet has no `separator`."""
     if not lines:
         raise InputError(f"{name} is empty.")
     start = find_header(name, lines, columns)
     if start is None:
         width = Counter(len(line.cells) for line in lines).most_common(1)[0][0]
-        header, data = [str(i + 1) for i in range(width)], list(lines)
-    else:
-        header = lines[start].texts
-        folded = [fold(title) for title in header]
-        first = next(i for i, title in enumerate(folded) if title)
-        data = [  # files that were joined together repeat their header
-            line
-            for line in lines[start + 1 :]
-            if len(line.cells) <= first
-            or len(cell_text(line.cells[first])) > len(header[first]) + 4
-            or [fold(cell) for cell in line.texts] != folded
-        ]
-    while not header[-1]:
-        header.pop()
-    titles = [title or f"column {i + 1}" for i, title in enumerate(header)]
-    check_shape(name, len(data), len(titles))
-    rows = [[*line.cells, *[""] * len(titles)][: len(titles)] for line in data]
-    titled = dict(lines[: start or 0])
-    blank = [""] * len(titles) * (len(lines[0].cells) > 1)  # a spreadsheet pads every line
-    above = [titled.get(n, blank) for n in range(1, 0 if start is None else lines[start].number)]
-    table = Table(name, titles, rows, layout=Layout(above, separator))
-    spilled = [
-        (row, line)
-        for row, line in zip(table.rows, data, strict=True)
-        if any(cell_text(cell).strip() for cell in line.cells[len(titles) :])
-    ]
-    if separator and spilled:
-        _rejoin(table, spilled, columns, separator)
-    known_titles = 0 if start is None else columns.count_titles(titles)
-    if start is not None and not known_titles:
-        table = table.noting(
-            f"Line {lines[start].number} ({listing(titles)}) was taken for the header."
-        )
+        numbers = [str(index + 1) for index in range(width)]
+        table = _table_of_lines(name, numbers, lines, columns, Layout([], separator))
+        return table.inferring("its header", _NAME_THE_COLUMNS)
+
+    header = lines[start]
+    titles = _titles(header)
+    body = _without_repeated_headers(header, lines[start + 1 :])
+    layout = Layout(_lines_above(lines, start, len(titles)), separator)
+    table = _table_of_lines(name, titles, body, columns, layout)
+    known_titles = columns.count_titles(titles)
+    if known_titles == 0:
+        table = table.noting(f"Line {header.number} ({listing(titles)}) was taken for the header.")
     if known_titles < 2:
-        remedy = "Give it a header, and name the columns with --text-column and --label-column."
-        table = table.inferring("its header", remedy)
+        table = table.inferring("its header", _NAME_THE_COLUMNS)
     return table
 
 
-def _rejoin(
-    table: Table, spilled: list[tuple[Any, Line]], columns: Columns, separator: str
-) -> None:
-    """Cells past the last title are the rest of a text that held the separator, if it is last."""
-    last = len(table.columns) - 1
-    if columns.find(table, need_label=False)[0] != last:
+def _titles(header: Line) -> list[str]:
+    titles = header.texts
+    while not titles[-1]:
+        titles.pop()
+    return [title or f"column {index + 1}" for index, title in enumerate(titles)]
+
+
+def _without_repeated_headers(header: Line, lines: Sequence[Line]) -> list[Line]:
+    """Files that were joined together repeat their header."""
+    titles = header.texts
+    folded = [fold(title) for title in titles]
+    first = next(index for index, title in enumerate(folded) if title)
+    longest = len(titles[first]) + 4  # with spaces or a byte order mark around it
+
+    def is_header(line: Line) -> bool:
+        if len(line.cells) <= first or len(cell_text(line.cells[first])) > longest:
+            return False  # the quick way out for nearly every row
+        return [fold(cell) for cell in line.texts] == folded
+
+    return [line for line in lines if not is_header(line)]
+
+
+def _lines_above(lines: Sequence[Line], start: int, width: int) -> list[Row]:
+    """What stands above the header, with the empty lines put back."""
+    is_padded = len(lines[0].cells) > 1  # a spreadsheet fills every line with separators
+    blank = [""] * width if is_padded else []
+    by_number = dict(lines[:start])
+    return [by_number.get(number, blank) for number in range(1, lines[start].number)]
+
+
+def _table_of_lines(
+    name: str, titles: list[str], lines: Sequence[Line], columns: Columns, layout: Layout
+) -> Table:
+    """Short lines are padded. Cells past the last title are joined on if it is the text's."""
+    width = len(titles)
+    check_shape(name, len(lines), width)
+    padding = [""] * width
+    rows: list[list[Cell]] = [[*line.cells, *padding][:width] for line in lines]
+    table = Table(name, titles, rows, layout=layout)
+    separator = layout.separator
+    spilled = [index for index, line in enumerate(lines) if _spills(line, width)]
+    if not separator or not spilled:
+        return table
+    text_column, _ = columns.find(table, need_label=False)
+    if text_column != width - 1:
         raise InputError(
-            f"Line {spilled[0][1].number} of {table.name} has more cells than its {last + 1} "
+            f"Line {lines[spilled[0]].number} of {name} has more cells than its {width} "
             f"columns. Put a text that holds {separator!r} in double quotes."
         )
-    for row, line in spilled:
-        row[last] = separator.join(line.cells[last:]).rstrip(separator)
+    for index in spilled:
+        parts = map(cell_text, lines[index].cells[text_column:])
+        rows[index][text_column] = separator.join(parts).rstrip(separator)
+    return replace(table, rows=rows)
+
+
+def _spills(line: Line, width: int) -> bool:
+    return any(cell_text(cell).strip() for cell in line.cells[width:])

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from textarmor.core.errors import InputError, listing
 from textarmor.data.columns import Columns, looks_like_labels
 from textarmor.data.conll import TOKEN_NAMES
 from textarmor.data.labels import is_missing
-from textarmor.data.table import cell_text, fold
+from textarmor.data.table import Row, cell_text, fold
 
 _TITLE_LINES = 30
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
@@ -18,15 +18,19 @@ _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]")  # scripts with no space
 
 
 class Line(NamedTuple):
+    """The cells of one line of a file, and its number from 1."""
+
     number: int
-    cells: Sequence[Any]
+    cells: Row
 
     @property
     def texts(self) -> list[str]:
+        """The cells as text, without the spaces around them."""
         return [cell_text(cell).strip() for cell in self.cells]
 
     @property
     def filled(self) -> int:
+        """How many of the cells hold anything."""
         return sum(map(bool, self.texts))
 
 
@@ -35,53 +39,53 @@ def find_header(name: str, lines: Sequence[Line], columns: Columns) -> int | Non
     start = likely_header(lines, columns)
     if start is None or columns.count_titles(lines[start].texts):
         return start
-    return start if _names_columns(name, lines[start:], columns) else None
+    return start if _starts_with_header(name, lines[start:], columns) else None
 
 
 def likely_header(lines: Sequence[Line], columns: Columns) -> int | None:
     """The line with known titles, or else the first full one, unless it is plainly a row."""
     top = lines[:_TITLE_LINES]
-    titles = [columns.count_titles(line.texts) for line in top]
-    for index, count in enumerate(titles):
+    title_counts = [columns.count_titles(line.texts) for line in top]
+    for index, count in enumerate(title_counts):
         if count >= 2:
             return index
     width = Counter(line.filled for line in lines[:500]).most_common(1)[0][0]
     first = next((i for i, line in enumerate(top) if line.filled >= width), 0)
     # Above a header stand only titles and notes, which are narrower than the data.
     for index, line in enumerate(top[: first + 1]):
-        if titles[index] and line.filled >= min(width, 2):
+        if title_counts[index] and line.filled >= min(width, 2):
             labels = _recurring(line, lines[index + 1 : 2000])  # such as the class "question"
             if width == 1 or not columns.count_titles(labels):
                 return index
     if width == 1:
         return None
-    if _counts_columns(top[first].texts) or not _recurring(top[first], lines[first + 1 : 2000]):
+    if _are_column_numbers(top[first].texts) or not _recurring(top[first], lines[first + 1 : 2000]):
         return first
     return None
 
 
 def _recurring(line: Line, later: Sequence[Line]) -> list[str]:
     """The cells of a line that occur again in their columns, other than in copies of the line."""
-    own = [fold(cell) for cell in line.texts]
+    cells = [fold(cell) for cell in line.texts]
     others = ([fold(cell) for cell in other.texts] for other in later)
-    seen = {place for other in others if other != own for place in enumerate(other)}
-    return [cell for index, cell in enumerate(own) if cell and (index, cell) in seen]
+    seen = {place for other in others if other != cells for place in enumerate(other)}
+    return [cell for index, cell in enumerate(cells) if cell and (index, cell) in seen]
 
 
-def _counts_columns(titles: Sequence[str]) -> bool:
+def _are_column_numbers(titles: Sequence[str]) -> bool:
     """Whether the titles are 0, 1 and so on, as pandas writes for columns without names."""
     return all(title == str(index) for index, title in enumerate(titles))
 
 
-def _names_columns(name: str, lines: Sequence[Line], columns: Columns) -> bool:
+def _starts_with_header(name: str, lines: Sequence[Line], columns: Columns) -> bool:
     """Whether the first line is a header, when it holds no known title and none of it recurs."""
     titles = lines[0].texts
-    if _counts_columns(titles) or any(fold(title) in TOKEN_NAMES for title in titles):
+    if _are_column_numbers(titles) or any(fold(title) in TOKEN_NAMES for title in titles):
         return True
     if columns.by_position(len(titles)):
         return False
     rows = [line.texts for line in lines[1:500]]
-    below = [[row[i] for row in rows if i < len(row) and row[i]] for i in range(len(titles))]
+    below = [_column(rows, index) for index in range(len(titles))]
     filled = [(title, cells) for title, cells in zip(titles, below, strict=True) if cells]
     if any(_stands_out(title, cells) for title, cells in filled):
         return True
@@ -95,6 +99,11 @@ def _names_columns(name: str, lines: Sequence[Line], columns: Columns) -> bool:
         "it is, name its columns with --text-column and --label-column. If it is a row, give their "
         "numbers, such as --text-column 1 --label-column 2."
     )
+
+
+def _column(rows: Sequence[Sequence[str]], index: int) -> list[str]:
+    """The non-empty cells of a column."""
+    return [row[index] for row in rows if index < len(row) and row[index]]
 
 
 def _stands_out(title: str, cells: Sequence[str]) -> bool:

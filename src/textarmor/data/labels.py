@@ -23,7 +23,8 @@ _TRUTH = {"false": "0", "true": "1"}
 def label_key(label: str) -> str:
     """What is left of a label without its case, spacing, Unicode form or a number's spelling."""
     key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-    return str(int(whole[1])) if (whole := _WHOLE.fullmatch(key)) else key
+    whole = _WHOLE.fullmatch(key)
+    return str(int(whole[1])) if whole else key
 
 
 def _bare_key(label: str) -> str:
@@ -51,10 +52,10 @@ def stated_labels(data: Dataset) -> list[str]:
 
 def class_index(name: str, classes: Sequence[str], flag: str) -> int:
     """The class that the user means by `name`."""
-    found = _match([name], classes, ())
-    if found is None:
+    indices = _match([name], classes, ())
+    if indices is None:
         raise InputError(f"{flag} names {name!r}, but the classes are {listing(classes)}.")
-    return found[name]
+    return indices[name]
 
 
 def numbered(data: Dataset) -> bool:
@@ -70,25 +71,26 @@ def match_labels(
 
     Unless the user `named` the classes, that a number means the class in that place is a guess.
     """
-    own = {label_key(name) for name in (*classes, *data.class_order)}
+    class_keys = {label_key(name) for name in (*classes, *data.class_order)}
     given = list(dict.fromkeys(data.labels))
-    missing = [label for label in given if is_missing(label) and label_key(label) not in own]
+    missing = [label for label in given if is_missing(label) and label_key(label) not in class_keys]
     names = [label for label in given if label not in missing]
-    if UNLABELLED in missing and (found := _by_rank([UNLABELLED, *names], classes)):
+    indices = _by_rank([UNLABELLED, *names], classes) if UNLABELLED in missing else None
+    if indices:
         missing.remove(UNLABELLED)
-        data = _with_negative_class(data, classes[found[UNLABELLED]])
+        data = _with_negative_class(data, classes[indices[UNLABELLED]])
     else:
-        found = _match(names, classes, data.class_order)
-    if found is None:
+        indices = _match(names, classes, data.class_order)
+    if indices is None:
         raise InputError(
             f"Cannot match the labels of {data.name} ({listing(sorted(names))}) with the model's "
             f"classes ({listing(classes)}). Name the model's classes, in its order, with --labels."
         )
-    label = {name: classes[index] for name, index in found.items()}
-    examples = [Example(e.row, e.text, label.get(e.label), e.context) for e in data.examples]
+    class_of = {name: classes[index] for name, index in indices.items()}
+    examples = (Example(e.row, e.text, class_of.get(e.label), e.context) for e in data.examples)
     data = replace(data, examples=tuple(examples))
     if not named:
-        data = replace(data, guessed=_guesses(label, data.class_order))
+        data = replace(data, guessed=_guesses(class_of, data.class_order))
     if missing:
         note = f"Read as no label: {listing(missing)}. To use one as a class, name it in --labels."
         data = replace(data, notes=(*data.notes, note))
@@ -96,7 +98,10 @@ def match_labels(
 
 
 def _by_rank(numbers: Collection[str], classes: Sequence[str]) -> dict[str, int] | None:
-    """For a scale such as -1, 0, 1: one number for each class, and none is the last index."""
+    """The class index of each number on a scale such as -1, 0, 1, or None if they are no scale.
+
+    A scale has one number for each class, and none of them is the last index.
+    """
     if len(numbers) != len(classes) or str(len(classes) - 1) in numbers:
         return None
     if not all(map(_WHOLE.fullmatch, numbers)):
@@ -117,11 +122,12 @@ def _with_negative_class(data: Dataset, name: str) -> Dataset:
 def _guesses(matched: Mapping[str, str], order: Sequence[str]) -> tuple[tuple[str, str], ...]:
     """The number of each label that was matched by its place, with the class in that place."""
     places = _TRUTH | {label_key(name): str(index) for index, name in enumerate(order)}
-    guesses = {
-        places.get(label_key(label)) or places.get(_bare_key(label), _bare_key(label)): name
-        for label, name in matched.items()
-        if _bare_key(label) != _bare_key(name)
-    }
+    guesses = {}
+    for label, name in matched.items():
+        bare = _bare_key(label)
+        if bare != _bare_key(name):
+            number = places.get(label_key(label)) or places.get(bare, bare)
+            guesses[number] = name
     return tuple(sorted(guesses.items(), key=lambda guess: int(guess[0])))
 
 
@@ -138,7 +144,23 @@ def _labelled(data: Dataset) -> Dataset:
 def _match(
     names: Sequence[str], classes: Sequence[str], order: Sequence[str]
 ) -> dict[str, int] | None:
-    """By name, and otherwise by index, unless some class is itself named as another's index."""
+    """The class index of each name, or None if some name has none."""
+    lookup = _class_lookup(classes, order)
+    indices = {}
+    for name in names:
+        index = lookup.get(label_key(name), lookup.get(_bare_key(name)))
+        if index is None:
+            return None
+        indices[name] = index
+    return indices
+
+
+def _class_lookup(classes: Sequence[str], order: Sequence[str]) -> dict[str, int]:
+    """The class index of each key that may stand for a class.
+
+    Names always count. Indices count unless some class is itself named as another's index. The
+    data's class `order` counts if it shares no name with the classes.
+    """
     by_name = {_bare_key(name): i for i, name in enumerate(classes)}
     by_name |= {label_key(name): i for i, name in enumerate(classes)}
     by_index = {str(i): i for i in range(len(classes))}
@@ -149,12 +171,7 @@ def _match(
             lookup = {truth: by_index[index] for truth, index in _TRUTH.items()} | lookup
     if len(order) == len(classes) and not any(label_key(name) in by_name for name in order):
         lookup |= {label_key(name): i for i, name in enumerate(order)}
-    keys = {
-        name: label_key(name) if label_key(name) in lookup else _bare_key(name) for name in names
-    }
-    if not all(key in lookup for key in keys.values()):
-        return None
-    return {name: lookup[key] for name, key in keys.items()}
+    return lookup
 
 
 def training_classes(
@@ -165,16 +182,18 @@ def training_classes(
     if len(set(map(label_key, classes))) < len(classes):
         raise InputError(f"--labels names a class twice: {listing(classes)}.")
     matched = match_labels(data, classes, named=True)
-    if len(held := set(matched.labels)) < 2:
+    present = set(matched.labels)
+    if len(present) < 2:
         hint = ""
-        if missing := sorted(filter(is_missing, set(data.labels) - held)):
+        if missing := sorted(filter(is_missing, set(data.labels) - present)):
             hint = f" A label of {' or '.join(missing)} means none, unless --labels names it."
         raise InputError(
-            f"{data.name} has only one class, {listing(held)}. Two or more are needed.{hint}"
+            f"{data.name} has only one class, {listing(present)}. Two or more are needed.{hint}"
         )
-    if len(held) > MAX_CLASSES or len(held) == len(matched.examples) > 20:
+    all_differ = len(present) > 20 and len(present) == len(matched.examples)
+    if len(present) > MAX_CLASSES or all_differ:
         raise InputError(
-            f"{data.name} has {len(held):,} different labels in {len(matched.examples):,} rows. "
+            f"{data.name} has {len(present):,} different labels in {len(matched.examples):,} rows. "
             f"Check --label-column. The limit is {MAX_CLASSES:,} classes."
         )
     return matched, classes

@@ -1,8 +1,8 @@
 """The most that DATA may hold. Each check comes before the memory is spent."""
 
-from collections.abc import Iterator
-from pathlib import Path
-from typing import IO, Any
+from collections.abc import Iterator, Sequence
+from io import BufferedIOBase
+from typing import IO
 
 from textarmor.core.errors import InputError
 
@@ -17,17 +17,20 @@ _CHUNK = 1 << 22
 
 
 def check_bytes(name: str, size: int) -> None:
+    """Refuse data of too many bytes."""
     if size > MAX_BYTES:
         raise InputError(f"{name} holds over {MAX_BYTES:,} bytes, which is the limit. Split it.")
 
 
 def check_shape(name: str, rows: int, columns: int = 1) -> None:
+    """Refuse a table of too many rows or cells."""
     if rows > MAX_ROWS:
         raise InputError(f"{name} has over {MAX_ROWS:,} rows, which is the limit. Split it.")
     check_cells(name, rows * columns)
 
 
 def check_cells(name: str, cells: int) -> None:
+    """Refuse a table of too many cells."""
     if cells > MAX_CELLS:
         raise InputError(
             f"{name} has over {MAX_CELLS:,} cells, which is the limit. Leave out some of its "
@@ -36,25 +39,25 @@ def check_cells(name: str, cells: int) -> None:
 
 
 def check_separators(name: str, content: str, separator: str, *, escapes: bool = False) -> None:
-    """Counts cells without parsing them, by the separators that stand outside double quotes.
+    """Count cells without parsing them, by the separators that stand outside double quotes.
 
     With `escapes`, as in JSON, a backslash takes away the meaning of the next character.
     """
     if content.count(separator) <= MAX_CELLS:
         return
     cells = 0
-    inside = 0
+    open_quotes = 0
     for chunk in _chunks(content):
         if escapes:
             chunk = chunk.replace("\\\\", "").replace('\\"', "")
         parts = chunk.split('"')
-        cells += "".join(parts[inside::2]).count(separator)
-        inside = (inside + len(parts) - 1) % 2
+        cells += "".join(parts[open_quotes::2]).count(separator)
+        open_quotes = (open_quotes + len(parts) - 1) % 2
         check_cells(name, cells)
 
 
 def check_words(name: str, content: str) -> None:
-    """Counts the cells of a file that has white space between them."""
+    """Count the cells of a file that has white space between them."""
     if len(content) > 2 * MAX_CELLS:
         check_cells(name, sum(len(chunk.split()) for chunk in _chunks(content)))
 
@@ -70,7 +73,7 @@ def _chunks(content: str) -> Iterator[str]:
 
 
 def check_sheet(name: str, sheet: IO[bytes]) -> None:
-    """Counts the rows and cells in a worksheet's XML, which takes minutes to parse."""
+    """Count the rows and cells in a worksheet's XML, which takes minutes to parse."""
     rows = 0
     cells = 0
     while chunk := sheet.read(_CHUNK):
@@ -80,28 +83,32 @@ def check_sheet(name: str, sheet: IO[bytes]) -> None:
         check_cells(name, cells)
 
 
-def check_lines(path: Path) -> None:
-    """Counts a text file's lines, and the records of JSON that is all on one."""
-    marks = dict.fromkeys((b"\n", b"\r", b'{"'), 0)
-    if path.stat().st_size > MAX_ROWS:
-        with path.open("rb") as file:
-            while chunk := file.read(_CHUNK):
-                marks = {mark: count + chunk.count(mark) for mark, count in marks.items()}
-                if max(marks.values()) > MAX_ROWS + 1:
-                    raise InputError(
-                        f"{path.name} has over {MAX_ROWS:,} lines or records, which is the limit. "
-                        "Split it."
-                    )
+def check_lines(name: str, stream: BufferedIOBase, size: int) -> None:
+    """Count the lines in a text file of `size` bytes, and the records of JSON on one line."""
+    if size <= MAX_ROWS:
+        return
+    counts = dict.fromkeys((b"\n", b"\r", b'{"'), 0)
+    while chunk := stream.read(_CHUNK):
+        for mark in counts:
+            counts[mark] += chunk.count(mark)
+        if max(counts.values()) > MAX_ROWS + 1:
+            raise InputError(
+                f"{name} has over {MAX_ROWS:,} lines or records, which is the limit. Split it."
+            )
 
 
 def too_deep(name: str) -> InputError:
+    """The error for a file with too many levels of lists and records."""
     return InputError(f"{name} is nested too deeply. The limit is {MAX_NESTING} levels.")
 
 
-def check_nesting(name: str, values: list[Any]) -> None:
-    level = [values]
+def check_nesting(name: str, values: Sequence[object]) -> None:
+    """Refuse parsed JSON with too many levels of lists and records."""
+    level = values
     for _ in range(MAX_NESTING + 1):
-        inner = (each.values() if isinstance(each, dict) else each for each in level)
-        if not (level := [v for items in inner for v in items if type(v) in (list, dict)]):
+        containers = [value for value in level if isinstance(value, list | dict)]
+        if not containers:
             return
+        contents = (each.values() if isinstance(each, dict) else each for each in containers)
+        level = [value for content in contents for value in content]
     raise too_deep(name)

@@ -1,9 +1,15 @@
 """Public data sets, fetched from Hugging Face as `NAME:SPLIT`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+lazy import huggingface_hub
+
 from textarmor.core.errors import InputError, cause
+from textarmor.data.arrow import read_parquet
+from textarmor.data.file import DataFile
+from textarmor.data.table import Table
 from textarmor.runtime.hub import keep_private, offline
 
 
@@ -12,7 +18,7 @@ class _Source(NamedTuple):
     folder: str
     splits: tuple[str, ...]
     classes: tuple[str, ...]
-    column: str = "label"
+    label_column: str = "label"
 
 
 _SENTIMENT = ("negative", "positive")
@@ -32,35 +38,27 @@ _SOURCES = {
 }
 
 
-class Fetched(NamedTuple):
-    path: Path
-    classes: tuple[str, ...]
-    column: str
-
-
 def is_named(spec: str) -> bool:
+    """Whether `spec` names one of the public data sets, with or without a split."""
     return spec.lower().partition(":")[0] in _SOURCES
 
 
-def fetch(spec: str) -> Fetched | None:
-    """The split's Parquet file, or None if `spec` does not name one of these data sets."""
-    if not is_named(spec):
-        return None
+def read_named(spec: str) -> Table:
+    """The table of a public data set's split, such as `imdb:test`."""
     name, _, split = spec.lower().partition(":")
     source = _SOURCES[name]
     if split not in source.splits:
         choices = " or ".join(f"{name}:{known}" for known in source.splits)
         raise InputError(f"{spec!r} is not a labelled split. Use {choices}.")
     keep_private()
-    from huggingface_hub import hf_hub_download
-
     file = f"{source.folder}/{split}-00000-of-00001.parquet"
     try:
-        path = hf_hub_download(
+        path = huggingface_hub.hf_hub_download(
             source.repository, file, repo_type="dataset", local_files_only=offline()
         )
     except Exception as error:  # the hub's client has many, for HTTP and for its cache
         raise InputError(
             f"Cannot download {spec} ({cause(error)}). Check the network, or give a file."
         ) from error
-    return Fetched(Path(path), source.classes, source.column)
+    table = read_parquet(DataFile(Path(path)))
+    return replace(table, name=spec, class_names={source.label_column: source.classes})

@@ -68,6 +68,7 @@ class LabelOptions(Options):
 
     @property
     def label_names(self) -> list[str]:
+        """The names as a list, which is empty if none were given."""
         return split_names(() if self.labels is None else self.labels)
 
 

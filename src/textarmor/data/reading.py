@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -29,19 +28,20 @@ def open_source(source: DataSource, options: ReadOptions) -> tuple[Table, Column
 
 
 def to_dataset(table: Table, text_column: int, label_column: int | None) -> Dataset:
-    order, labels = tuple[str, ...](), [""] * len(table.rows)
+    """The table's texts, each with its one label if it has any. Empty texts are skipped."""
+    order: tuple[str, ...] = ()
+    labels = [""] * len(table.rows)
     if label_column is not None:
         order = tuple(table.class_names.get(table.columns[label_column], ()))
         labels = _unify(_column(table, label_column), order)
     refused = refused_rows(table, (text_column, label_column))
-    examples, skipped = [], []
+    examples = []
+    skipped = []
     for row, (text, label) in enumerate(zip(_column(table, text_column), labels, strict=True)):
         if row in refused:
             skipped.append(refused[row])
         elif text.strip():
-            # JSON can hold half an emoji, which no tokenizer or UTF-8 file takes.
-            whole = text if text.isascii() else text.encode(errors="replace").decode()
-            examples.append(Example(row, whole, label or None))
+            examples.append(Example(row, _without_surrogates(text), label or None))
         else:
             skipped.append(Skipped(row, "empty text"))
     if not examples:
@@ -50,10 +50,15 @@ def to_dataset(table: Table, text_column: int, label_column: int | None) -> Data
     return within_limits(replace(data, notes=table.notes, inferences=table.inferences))
 
 
-def require_independent_rows(data: Dataset) -> None:
-    """Refuses data in which one row could change how the others are read.
+def _without_surrogates(text: str) -> str:
+    """JSON can hold half an emoji, which no tokenizer or UTF-8 file takes."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
-    A certificate against poisoning counts on each row reaching one member of the committee.
+
+def require_independent_rows(data: Dataset) -> None:
+    """Refuse data in which one row could change how the others are read.
+
+    A certificate against poisoning counts on each row reaching one member of the ensemble.
     """
     if data.inferences:
         what, remedy = data.inferences[0]
@@ -64,6 +69,7 @@ def require_independent_rows(data: Dataset) -> None:
 
 
 def within_limits(data: Dataset) -> Dataset:
+    """The data, unless one of its texts is too long."""
     for example in data.examples:
         if len(example.text) > MAX_TEXT_CHARACTERS:
             raise InputError(
@@ -74,6 +80,7 @@ def within_limits(data: Dataset) -> Dataset:
 
 
 def _column(table: Table, index: int) -> list[str]:
+    """A column as text. Each of its cells must be a single value."""
     for row, cells in enumerate(table.rows):
         if isinstance(cells[index], list | tuple | dict | bytes | np.ndarray):
             raise InputError(
@@ -106,8 +113,10 @@ def sample(data: Dataset, rows: int | None, rows_per_class: int | None, seed: in
     for index in np.random.default_rng(seed).permutation(len(data.examples)):
         groups.setdefault(data.examples[index].stratum, []).append(data.examples[index])
     sizes = [len(group) for group in groups.values()]
-    quotas = _apportion(rows, sizes) if rows else [rows_per_class] * len(sizes)
-    chosen = (e for group, n in zip(groups.values(), quotas, strict=True) for e in group[:n])
+    quotas = _apportion(rows, sizes) if rows else [rows_per_class or 0] * len(sizes)
+    chosen = []
+    for group, quota in zip(groups.values(), quotas, strict=True):
+        chosen += group[:quota]
     return replace(data, examples=tuple(sorted(chosen)))
 
 
@@ -115,16 +124,18 @@ def split_off(data: Dataset, most: int, seed: int) -> tuple[Dataset, Dataset]:
     """The rest of the data, and a tenth of it, of `most` rows at most."""
     part = sample(data, max(1, min(len(data.examples) // 10, most)), None, seed)
     taken = {example.row for example in part.examples}
-    return replace(data, examples=tuple(e for e in data.examples if e.row not in taken)), part
+    rest = tuple(example for example in data.examples if example.row not in taken)
+    return replace(data, examples=rest), part
 
 
-def _apportion(total: int, sizes: list[int]) -> list[Any]:
+def _apportion(total: int, sizes: list[int]) -> list[int]:
     """Shares by largest remainder. A rare class keeps a row, or an audit could not fail on it."""
     exact = np.array(sizes) * min(total, sum(sizes)) / sum(sizes)
-    shares = np.maximum(exact.astype(int), total >= len(sizes))
-    while (excess := shares.sum() - round(exact.sum())) != 0:
-        if excess < 0:
-            shares[(exact - shares).argmax()] += 1
-        else:
-            shares[shares.argmax()] -= 1
-    return list(shares)
+    fewest = 1 if total >= len(sizes) else 0
+    shares = np.maximum(exact.astype(int), fewest)
+    wanted = round(exact.sum())
+    while shares.sum() < wanted:
+        shares[(exact - shares).argmax()] += 1
+    while shares.sum() > wanted:
+        shares[shares.argmax()] -= 1
+    return [int(share) for share in shares]

@@ -1,30 +1,34 @@
-"""JSON and JSON Lines."""
+"""JSON and JSON Lines, in the shapes that people and pandas write."""
 
 import json
 import re
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import cast
 
 from textarmor.core.errors import InputError
 from textarmor.data.limits import check_nesting, check_separators, check_shape, too_deep
-from textarmor.data.table import Table
+from textarmor.data.table import Cell, Table
+
+type JsonObject = Mapping[str, Cell]
 
 _GAP = re.compile(r"[\s,\ufeff]*")
 
 
-def parse_json(name: str, content: str) -> list[Any]:
+def parse_json(name: str, content: str) -> list[Cell]:
     """Every JSON value in the file. Both endings are used for both forms, so neither is trusted."""
 
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    def unique(pairs: list[tuple[str, Cell]]) -> JsonObject:
         record = dict(pairs)
         if len(record) < len(pairs):
             raise json.JSONDecodeError("an object has the same key twice", content, position)
         return record
 
     decoder = json.JSONDecoder(object_pairs_hook=unique, strict=False)
-    values, position = [], 0
-    while (gap := _GAP.match(content, position)) and (position := gap.end()) < len(content):
+    values = []
+    position = _skip_gap(content, 0)
+    while position < len(content):
         try:
-            value, position = decoder.raw_decode(content, position)
+            value, end = decoder.raw_decode(content, position)
         except json.JSONDecodeError as error:
             raise InputError(f"Line {error.lineno} of {name} is not JSON: {error.msg}.") from None
         except RecursionError:
@@ -32,54 +36,81 @@ def parse_json(name: str, content: str) -> list[Any]:
         except ValueError:
             raise InputError(f"{name} holds a number with thousands of digits.") from None
         values.append(value)
+        position = _skip_gap(content, end)
     check_nesting(name, values)
     return values
 
 
+def _skip_gap(content: str, position: int) -> int:
+    gap = _GAP.match(content, position)
+    return gap.end() if gap else position
+
+
 def read_json(name: str, content: str) -> Table:
+    """The table in a file of JSON or JSON Lines."""
     check_separators(name, content, ",", escapes=True)
-    values = parse_json(name, content)
-    if len(values) == 1 and isinstance(document := values[0], dict):
-        if isinstance(document.get("columns"), list) and "data" in document:  # pandas' "split"
-            titles, rows = list(map(str, document["columns"])), document["data"]
-            if type(rows) is not list or any(
-                type(r) is not list or len(r) != len(titles) for r in rows
-            ):
-                raise InputError(
-                    f"Each row in the “data” of {name} must list a value for each column."
-                )
-            return Table(name, titles, rows)
-        nested = [v for v in document.values() if v and isinstance(v, list) and type(v[0]) is dict]
-        if len(nested) > 1:
-            raise InputError(f"{name} holds several lists of rows. Save the one to use on its own.")
-        if nested:
-            values = nested[0]
-        elif all(isinstance(column, list) for column in document.values()):
-            tokens = [None] if "text" in document else document.get("tokens", [None])
-            if all(isinstance(token, str) and " " not in token for token in tokens):
-                return table_of_items(name, values)  # one tagged sentence
-            return Table.of_columns(name, document)
-        elif all(isinstance(inner, dict) for inner in document.values()):  # pandas' other forms
-            values = list(document.values())
-            if not all(key.isdigit() for key in document):
-                keys = dict.fromkeys(key for column in values for key in column)
-                values = [{c: cells.get(key) for c, cells in document.items()} for key in keys]
-    elif len(values) == 1 and isinstance(values[0], list):
-        values = values[0]
-    return table_of_items(name, values)
+    match parse_json(name, content):
+        case [dict() as document]:
+            return _table_of_document(name, document)
+        case [list() as items]:
+            return table_of_items(name, items)
+        case values:
+            return table_of_items(name, values)
 
 
-def table_of_items(name: str, items: list[Any]) -> Table:
-    """Rows that are records, `(text, label)` pairs or bare texts."""
+def _table_of_document(name: str, document: JsonObject) -> Table:
+    """A file that is one object: it wraps a list of rows, holds columns, or is a single row."""
+    titles = document.get("columns")
+    if isinstance(titles, list) and "data" in document:
+        return _table_of_split(name, titles, document["data"])
+    lists = {key: value for key, value in document.items() if isinstance(value, list)}
+    row_lists = [items for items in lists.values() if items and isinstance(items[0], dict)]
+    if len(row_lists) > 1:
+        raise InputError(f"{name} holds several lists of rows. Save the one to use on its own.")
+    if row_lists:
+        return table_of_items(name, row_lists[0])
+    if len(lists) == len(document) and not _is_tagged_sentence(lists):
+        return Table.of_columns(name, lists)
+    objects = {key: value for key, value in document.items() if isinstance(value, dict)}
+    if len(objects) == len(document):
+        return table_of_items(name, _records_of_objects(objects))
+    return table_of_items(name, [document])
 
-    def record(row: int, item: Any) -> Any:
-        if hasattr(item, "keys"):
-            return item
-        if isinstance(item, list | tuple) and len(item) == 2:
-            return {"text": item[0], "label": item[1]}
-        if item is None or isinstance(item, str):
-            return {"text": item}
-        raise InputError(f"Row {row} of {name} is not a record, a text or a (text, label) pair.")
 
+def _table_of_split(name: str, titles: Sequence[Cell], rows: Cell) -> Table:
+    """What pandas writes with `orient="split"`."""
+    if not isinstance(rows, list) or not all(
+        isinstance(row, list) and len(row) == len(titles) for row in rows
+    ):
+        raise InputError(f"Each row in the “data” of {name} must list a value for each column.")
+    return Table(name, [str(title) for title in titles], rows)
+
+
+def _is_tagged_sentence(lists: Mapping[str, Sequence[Cell]]) -> bool:
+    if "text" in lists or "tokens" not in lists:
+        return False
+    return all(isinstance(token, str) and " " not in token for token in lists["tokens"])
+
+
+def _records_of_objects(objects: Mapping[str, JsonObject]) -> list[JsonObject]:
+    """What pandas writes with `orient="index"`, or with `orient="columns"`."""
+    if all(key.isdigit() for key in objects):
+        return list(objects.values())
+    row_keys = dict.fromkeys(key for column in objects.values() for key in column)
+    return [{title: column.get(key) for title, column in objects.items()} for key in row_keys]
+
+
+def table_of_items(name: str, items: Sequence[Cell]) -> Table:
+    """A table whose rows are given as records, `(text, label)` pairs or bare texts."""
     check_shape(name, len(items))
-    return Table.of_records(name, [record(row, item) for row, item in enumerate(items)])
+    return Table.of_records(name, [_record(name, row, item) for row, item in enumerate(items)])
+
+
+def _record(name: str, row: int, item: Cell) -> JsonObject:
+    if hasattr(item, "keys"):
+        return cast(JsonObject, item)
+    if isinstance(item, list | tuple) and len(item) == 2:
+        return {"text": item[0], "label": item[1]}
+    if item is None or isinstance(item, str):
+        return {"text": item}
+    raise InputError(f"Row {row} of {name} is not a record, a text or a (text, label) pair.")

@@ -15,7 +15,10 @@ def refused_rows(table: Table, used: Container[int | None]) -> dict[int, Skipped
     `used` are the columns of texts and labels, in which "reject" is only a word.
     """
     titles = [fold(title) for title in table.columns]
-    if "answer" not in titles or (column := titles.index("answer")) in used:
+    if "answer" not in titles:
+        return {}
+    column = titles.index("answer")
+    if column in used:
         return {}
     answers = (str(cells[column]).strip().lower() for cells in table.rows)
     return {

@@ -1,43 +1,57 @@
 """xlsx workbooks."""
 
 import warnings
-from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-import openpyxl
-from openpyxl.utils.escape import unescape
+lazy import openpyxl
+lazy from openpyxl.utils.escape import unescape
 
 from textarmor.core.errors import InputError, listing
 from textarmor.data.columns import Columns
+from textarmor.data.file import DataFile
 from textarmor.data.grid import to_table
 from textarmor.data.header import Line, likely_header
 from textarmor.data.limits import check_bytes, check_shape, check_sheet
-from textarmor.data.table import Table, fold
+from textarmor.data.table import Cell, Table, fold
+
+type Worksheet = Any  # openpyxl has no types
 
 
-def read_workbook(path: Path, columns: Columns, sheet: str | None) -> Table:
-    with ZipFile(path) as archive:
-        check_bytes(path.name, sum(member.file_size for member in archive.infolist()))
+def read_workbook(file: DataFile) -> Table:
+    """The table of the sheet that the user named, or else of the one visible sheet with data."""
+    _check_size(file)
+    with warnings.catch_warnings(action="ignore"), file.path.open("rb") as stream:
+        typed = openpyxl.load_workbook(stream, read_only=True)
+        computed = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+        sheets = [
+            _read_sheet(file.name, sheet, computed[sheet.title])
+            for sheet in typed.worksheets
+            if _is_wanted(sheet, file.sheet)
+        ]
+    filled = [lines for lines in sheets if lines]
+    titled = [lines for lines in filled if _has_titles(lines, file.columns)]
+    choices = titled or filled
+    if len(choices) > 1 or not sheets:
+        raise InputError(
+            f"Name the sheet of {file.name} to read with --sheet: {listing(typed.sheetnames)}."
+        )
+    return to_table(file.name, choices[0] if choices else [], file.columns, None)
+
+
+def _check_size(file: DataFile) -> None:
+    with ZipFile(file.path) as archive:
+        check_bytes(file.name, sum(member.file_size for member in archive.infolist()))
         for member in archive.namelist():
             if member.startswith("xl/worksheets/") and member.endswith(".xml"):
                 with archive.open(member) as xml:
-                    check_sheet(path.name, xml)
-    with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
-        books = [openpyxl.load_workbook(file, read_only=True, data_only=v) for v in (False, True)]
-        sheets = {
-            page.title: _lines(path.name, page, books[1][page.title])
-            for page in books[0].worksheets
-            if (fold(page.title) == fold(sheet) if sheet else page.sheet_state == "visible")
-        }
-    filled = {title: lines for title, lines in sheets.items() if lines}
-    titled = [lines for lines in filled.values() if _has_titles(lines, columns)]
-    choices = titled or list(filled.values())
-    if len(choices) > 1 or not sheets:
-        raise InputError(
-            f"Name the sheet of {path.name} to read with --sheet: {listing(books[0].sheetnames)}."
-        )
-    return to_table(path.name, choices[0] if choices else [], columns, None)
+                    check_sheet(file.name, xml)
+
+
+def _is_wanted(sheet: Worksheet, title: str | None) -> bool:
+    if title:
+        return fold(sheet.title) == fold(title)
+    return bool(sheet.sheet_state == "visible")
 
 
 def _has_titles(lines: list[Line], columns: Columns) -> bool:
@@ -45,22 +59,34 @@ def _has_titles(lines: list[Line], columns: Columns) -> bool:
     return start is not None and columns.count_titles(lines[start].texts) > 0
 
 
-def _lines(name: str, page: Any, computed: Any) -> list[Line]:
-    """A formula gives its saved value. With none, or an error, it gives what was typed."""
-    page.reset_dimensions()  # some programs save a wrong size, which would cut the sheet short
-    rows, size = list[list[Any]](), 0
-    for cells in page.iter_rows(values_only=True):
-        rows.append(list(cells))
-        check_shape(name, len(rows), len(cells))
-        check_bytes(name, size := size + sum(len(c) for c in cells if type(c) is str))
+def _read_sheet(name: str, typed: Worksheet, computed: Worksheet) -> list[Line]:
+    """The non-empty lines of a sheet, which is given both as typed and as computed."""
+    rows = _read_cells(name, typed)
     if any(isinstance(cell, str) and cell.startswith("=") for row in rows for cell in row):
-        computed.reset_dimensions()
-        for row, results in zip(rows, computed.iter_rows(), strict=True):
-            for i, result in enumerate(results):
-                if result.value is not None and result.data_type != "e":
-                    row[i] = result.value
+        _replace_formulas(rows, computed)
     lines = (
         Line(number, [unescape(cell) if isinstance(cell, str) else cell for cell in row])
         for number, row in enumerate(rows, 1)
     )
     return [line for line in lines if line.filled]
+
+
+def _read_cells(name: str, sheet: Worksheet) -> list[list[Cell]]:
+    sheet.reset_dimensions()  # some programs save a wrong size, which would cut the sheet short
+    rows = []
+    characters = 0
+    for cells in sheet.iter_rows(values_only=True):
+        rows.append(list(cells))
+        characters += sum(len(cell) for cell in cells if isinstance(cell, str))
+        check_shape(name, len(rows), len(cells))
+        check_bytes(name, characters)
+    return rows
+
+
+def _replace_formulas(rows: list[list[Cell]], computed: Worksheet) -> None:
+    """A formula gives its saved value. With none, or with an error, it stays as it was typed."""
+    computed.reset_dimensions()
+    for row, results in zip(rows, computed.iter_rows(), strict=True):
+        for index, result in enumerate(results):
+            if result.value is not None and result.data_type != "e":
+                row[index] = result.value

@@ -1,120 +1,121 @@
-"""Writing a table in any format that we read, so that it reads back unchanged."""
+"""Writing a table so that it reads back unchanged."""
 
 import csv
+import io
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, time
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
-from textarmor.core.dataset import Dataset
+lazy import pyarrow
+lazy from openpyxl import Workbook
+lazy from openpyxl.cell import WriteOnlyCell
+lazy from pyarrow import parquet
+
 from textarmor.core.errors import InputError
-from textarmor.data.table import Table, cell_text
+from textarmor.data.file import format_ending
+from textarmor.data.table import Cell, Table, cell_text, is_nan
 from textarmor.jobs.files import replacing
 
-_XLSX_CELL = 32_767  # characters
+_XLSX_CELL_CHARACTERS = 32_767
 _XLSX_ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def _delimited(table: Table, path: Path, separator: str) -> None:
-    with path.open("w", encoding=table.layout.encoding, errors="replace", newline="") as file:
-        writer = csv.writer(file, delimiter=table.layout.separator or separator)
-        writer.writerows([*table.layout.above, table.columns])
+def _write_delimited(table: Table, stream: BinaryIO, separator: str) -> None:
+    layout = table.layout
+    with io.TextIOWrapper(stream, layout.encoding, errors="replace", newline="") as file:
+        writer = csv.writer(file, delimiter=layout.separator or separator)
+        writer.writerows([*layout.above, table.columns])
         writer.writerows(map(cell_text, row) for row in table.rows)
 
 
-def _json(table: Table, path: Path, lines: bool) -> None:
-    def record(row: Any) -> str:
-        cells = (None if isinstance(c, float) and c != c else c for c in row)
-        return json.dumps(dict(zip(table.columns, cells, strict=True)), default=str)
-
-    records = map(record, table.rows)
-    path.write_text("\n".join(records) + "\n" if lines else "[\n" + ",\n".join(records) + "\n]\n")
+def _json_records(table: Table) -> Iterator[bytes]:
+    for row in table.rows:
+        cells = (None if is_nan(cell) else cell for cell in row)
+        yield json.dumps(dict(zip(table.columns, cells, strict=True)), default=str).encode()
 
 
-def _parquet(table: Table, path: Path) -> None:
-    import pyarrow
-    from pyarrow import parquet
-
-    def column(cells: tuple[Any, ...]) -> Any:
-        try:
-            return pyarrow.array(cells)
-        except pyarrow.ArrowException:  # a spreadsheet's column may mix numbers and text
-            return pyarrow.array([cell_text(cell) for cell in cells])
-
-    columns = [column(cells) for cells in zip(*table.rows, strict=True)]
-    parquet.write_table(pyarrow.Table.from_arrays(columns, table.columns), path)
+def _write_json_lines(table: Table, stream: BinaryIO) -> None:
+    stream.write(b"\n".join(_json_records(table)) + b"\n")
 
 
-def _workbook(table: Table, path: Path) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
+def _write_json(table: Table, stream: BinaryIO) -> None:
+    stream.write(b"[\n" + b",\n".join(_json_records(table)) + b"\n]\n")
 
-    def escaped(value: Any) -> Any:
-        if value is None or isinstance(value, int | float | date | time):
-            return value
-        text = _XLSX_ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", cell_text(value))
-        if len(text) > _XLSX_CELL:
-            raise InputError(f"An xlsx cell holds {_XLSX_CELL:,} characters. Write another format.")
-        return text
 
-    def cell(value: Any) -> Any:
-        written = WriteOnlyCell(sheet, value)
-        if isinstance(value, str):
-            written.data_type = "s"  # never a formula, whatever it starts with
-        return written
+def _write_parquet(table: Table, stream: BinaryIO) -> None:
+    columns = [_arrow_column(cells) for cells in zip(*table.rows, strict=True)]
+    parquet.write_table(pyarrow.Table.from_arrays(columns, table.columns), stream)
 
-    rows = [
-        [escaped(value) for value in row]
-        for row in (*table.layout.above, table.columns, *table.rows)
-    ]
+
+def _arrow_column(cells: Sequence[Cell]) -> pyarrow.Array:
+    try:
+        return pyarrow.array(cells)
+    except pyarrow.ArrowException:  # a spreadsheet's column may mix numbers and text
+        return pyarrow.array([cell_text(cell) for cell in cells])
+
+
+def _write_workbook(table: Table, stream: BinaryIO) -> None:
+    lines = [*table.layout.above, table.columns, *table.rows]
+    rows = [[_xlsx_value(cell) for cell in line] for line in lines]
     book = Workbook(write_only=True)
     sheet = book.create_sheet()
     for row in rows:
-        sheet.append([cell(value) for value in row])
-    book.save(path)
+        cells = [WriteOnlyCell(sheet, value) for value in row]
+        for cell in cells:
+            if isinstance(cell.value, str):
+                cell.data_type = "s"  # never a formula, whatever it starts with
+        sheet.append(cells)
+    book.save(stream)
 
 
-WRITERS: dict[str, Callable[[Table, Path], None]] = {
-    ".csv": partial(_delimited, separator=","),
-    ".tsv": partial(_delimited, separator="\t"),
-    ".jsonl": partial(_json, lines=True),
-    ".json": partial(_json, lines=False),
-    ".parquet": _parquet,
-    ".xlsx": _workbook,
+def _xlsx_value(cell: Cell) -> str | float | date | time | None:
+    if cell is None or isinstance(cell, int | float | date | time):
+        return cell
+    text = _XLSX_ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", cell_text(cell))
+    if len(text) > _XLSX_CELL_CHARACTERS:
+        raise InputError(
+            f"An xlsx cell holds {_XLSX_CELL_CHARACTERS:,} characters. Write another format."
+        )
+    return text
+
+
+WRITERS: dict[str, Callable[[Table, BinaryIO], None]] = {
+    ".csv": partial(_write_delimited, separator=","),
+    ".tsv": partial(_write_delimited, separator="\t"),
+    ".jsonl": _write_json_lines,
+    ".json": _write_json,
+    ".parquet": _write_parquet,
+    ".xlsx": _write_workbook,
 }
+"""The writer for each ending."""
 
 
 def write_table(table: Table, path: Path) -> None:
-    """The file's ending picks the format."""
-    if not (write := WRITERS.get(path.suffix.lower())):
+    """Write the table, whole or not at all, in the format that the file's ending names."""
+    write = WRITERS.get(format_ending(path))
+    if write is None:
         raise InputError(f"{path.name} must end in one of {', '.join(WRITERS)}.")
-    # Records would lose one of two columns that share a title.
-    titles = [
-        t if t not in table.columns[:i] else f"{t} {i + 1}" for i, t in enumerate(table.columns)
-    ]
+    table = replace(table, columns=_distinct_titles(table.columns))
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as temporary:
-        write(replace(table, columns=titles), temporary)
+    with replacing(path) as temporary, temporary.open("wb") as stream:
+        write(table, stream)
 
 
-def for_spreadsheet(value: Any) -> Any:
+def _distinct_titles(titles: Sequence[str]) -> list[str]:
+    """A repeated title gains its column's number, since a record would lose one of the two."""
+    return [
+        f"{title} {index + 1}" if title in titles[:index] else title
+        for index, title in enumerate(titles)
+    ]
+
+
+def for_spreadsheet[T](value: T) -> T | str:
     """A cell of a CSV report, which a spreadsheet must not take for a formula."""
-    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if risky else value
-
-
-def writable(
-    table: Table, text: int, label: int, data: Dataset
-) -> tuple[list[str], list[list[Any]], dict[str | None, Any]]:
-    """Titles and rows to change, and each label as its first row spells and types it."""
-    titles, rows = list(table.columns), [list(row) for row in table.rows]
-    if data.class_order:  # the names behind the indices would not reach the file
-        for example in data.examples:
-            rows[example.row][label] = example.label
-    if titles == [str(i + 1) for i in range(len(titles))]:  # the input had no header
-        titles[text], titles[label] = "text", "label"
-    return titles, rows, {e.label: rows[e.row][label] for e in reversed(data.examples)}
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value

@@ -1,4 +1,8 @@
-"""All the texts as one array of token ids, so that phrases are counted without strings."""
+"""All the texts as one array of token ids, so that phrases are counted without strings.
+
+A scan has tokens of its own, and not the words of `text.words`. Triggers and sentence templates can
+be punctuation, which is no word, and a Chinese trigger can start at any character.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -26,21 +30,26 @@ class Grams(NamedTuple):
     length: int
     counts: sparse.csr_array
     """Of shape (rows, phrases)."""
-    places: Ints
+    positions: Ints
     """Where each phrase first occurs."""
 
 
 def _sorted_by(keys: Ints, values: Ints) -> tuple[Ints, Ints]:
-    """Sorting numbers is far quicker than `argsort`, so each key's low bits carry its index."""
+    """The keys in order, and their values with them.
+
+    Sorting numbers is far quicker than `argsort`, so a first, rough sort has each key's index in
+    place of its low bits.
+    """
     low = np.uint64(2 ** len(keys).bit_length() - 1)
-    rough = (np.sort(keys & ~low | np.arange(len(keys), dtype=np.uint64)) & low).view(np.int64)
+    indexed = keys & ~low | np.arange(len(keys), dtype=np.uint64)
+    rough = (np.sort(indexed) & low).view(np.int64)
     keys = np.take(keys, rough)
     order = np.argsort(keys, kind="stable")  # quick where nearly all is in order
     return np.take(keys, order), np.take(values, np.take(rough, order))
 
 
 class Corpus:
-    """Lower-cased tokens. A place is an index into `ids`, and `owners` gives its row."""
+    """Lower-cased tokens. A position is an index into `ids`, and `row_of` gives its row."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         index: dict[str, int] = defaultdict(count(START + 1).__next__, {"": START})
@@ -52,10 +61,10 @@ class Corpus:
         self.ids = np.insert(ids, bounds[:-1], START)
         self.lengths = np.diff(bounds) + 1
         self.starts = np.cumsum(self.lengths) - self.lengths
-        self.owners = np.repeat(np.arange(len(texts), dtype=np.int32), self.lengths)
+        self.row_of = np.repeat(np.arange(len(texts), dtype=np.int32), self.lengths)
 
     def _keys(self, length: int) -> tuple[Ints, Ints]:
-        """A hash of each phrase that lies within one text, and its place."""
+        """A hash of each phrase that lies within one text, and its position."""
         size = max(len(self.ids) - length + 1, 0)
         keys = np.zeros(size, np.uint64)
         for step in range(length):
@@ -63,30 +72,29 @@ class Corpus:
                 keys ^= keys >> np.uint64(29)
             keys += (self.ids[step : step + size] + 1).view(np.uint32)
             keys *= MIX
-        places = np.flatnonzero(self.owners[:size] == self.owners[length - 1 :])
-        return keys[places], places
+        positions = np.flatnonzero(self.row_of[:size] == self.row_of[length - 1 :])
+        return keys[positions], positions
 
     def grams(self, length: int, fewest: int) -> Grams:
         """The phrases of this length that occur `fewest` times or more."""
-        keys, places = _sorted_by(*self._keys(length))
+        keys, positions = _sorted_by(*self._keys(length))
         first = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]][: len(keys)])
         sizes = np.diff(np.r_[first, len(keys)])
         common = sizes >= fewest
         columns = np.repeat(np.arange(common.sum(), dtype=np.int32), sizes[common])
-        rows = self.owners[places[np.repeat(common, sizes)]]
+        rows = self.row_of[positions[np.repeat(common, sizes)]]
         shape = len(self.texts), int(common.sum())
         counts = sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
-        return Grams(length, counts, places[first[common]])
+        return Grams(length, counts, positions[first[common]])
 
     def occurrences(self, phrase: Sequence[int], rows: Ints) -> Ints:
-        """The first place of the phrase in each of these rows that holds it."""
+        """The first position of the phrase in each of these rows that holds it."""
         sizes = np.maximum(self.lengths[rows] - len(phrase) + 1, 0)
-        places = np.repeat(self.starts[rows] - (np.cumsum(sizes) - sizes), sizes) + np.arange(
-            sizes.sum()
-        )
+        offsets = self.starts[rows] - (np.cumsum(sizes) - sizes)
+        positions = np.repeat(offsets, sizes) + np.arange(sizes.sum())
         for step, token in enumerate(phrase):
-            places = places[self.ids[places + step] == token]
-        first: Ints = places[np.unique(self.owners[places], return_index=True)[1]]
+            positions = positions[self.ids[positions + step] == token]
+        first: Ints = positions[np.unique(self.row_of[positions], return_index=True)[1]]
         return first
 
     @cached_property
@@ -109,14 +117,17 @@ class Corpus:
 
     def holds_grammar(self, grams: Grams) -> Masks:
         """For each phrase: whether it holds a function word or punctuation."""
-        tokens = self.ids[grams.places[:, None] + np.arange(grams.length)]
+        tokens = self.ids[grams.positions[:, None] + np.arange(grams.length)]
         return np.asarray(self.grammatical[tokens].any(axis=1))
 
-    def quote(self, place: int, length: int) -> str:
+    def quote(self, position: int, length: int) -> str:
         """A phrase as its text spells it."""
-        owner = int(self.owners[place])
-        text = self.texts[owner]
-        first = place - self.starts[owner] - 1
+        row = int(self.row_of[position])
+        text = self.texts[row]
+        first = position - self.starts[row] - 1
         spans = [match.span() for match in TOKEN.finditer(text.lower())]
-        source = text if len(text.lower()) == len(text) else text.lower()
-        return str(source[spans[max(first, 0)][0] : spans[first + length - 1][1]])
+        if len(text.lower()) != len(text):  # the spans fit only the lower-cased text
+            text = text.lower()
+        start, _ = spans[max(first, 0)]
+        _, end = spans[first + length - 1]
+        return text[start:end]

@@ -15,8 +15,8 @@ from textarmor.training.classical import logistic
 type Features = sparse.csr_array | Floats
 
 _FOLDS = 5
-_MOST_FEATURES = 100_000
-_MOST_WEIGHTS = 3_000_000
+_MAX_FEATURES = 100_000
+_MAX_WEIGHTS = 3_000_000
 _NEVER = -20.0  # the logit of a class that cannot be
 _MANY_CLASSES = 100  # from here on, no fit may cost rows times classes at each of its steps
 _CENTROID_SCALE = 15.0  # from cosines to logits, roughly; `Blend` calibrates it
@@ -25,18 +25,18 @@ _CALIBRATION_ROWS = 500
 
 def tfidf_of(grams: Sequence[Grams], classes: int, counted: Ints) -> tuple[sparse.csr_array, Ints]:
     """Every row's features, and which phrases they are. Frequencies are of the `counted` rows."""
-    counts = sparse.hstack([own.counts for own in grams], format="csr")
-    holders = np.bincount(counts[counted].indices, minlength=counts.shape[1])
-    most = min(_MOST_FEATURES, _MOST_WEIGHTS // classes)
-    kept = np.sort(np.argsort(-holders, kind="stable")[:most])
-    kept = kept[holders[kept] > 1]
+    counts = sparse.hstack([each.counts for each in grams], format="csr")
+    frequencies = np.bincount(counts[counted].indices, minlength=counts.shape[1])
+    limit = min(_MAX_FEATURES, _MAX_WEIGHTS // classes)
+    kept = np.sort(np.argsort(-frequencies, kind="stable")[:limit])
+    kept = kept[frequencies[kept] > 1]
     features = counts[:, kept]
-    idf = np.log((1 + len(counted)) / (1 + holders[kept])).astype(np.float32) + 1
+    idf = np.log((1 + len(counted)) / (1 + frequencies[kept])).astype(np.float32) + 1
     features.data = (1 + np.log(features.data)) * idf[features.indices]
     return sparse.csr_array(normalize(features)), kept
 
 
-def linear(
+def fit_linear(
     features: Features, targets: Ints, classes: int, strength: float = 1.0
 ) -> tuple[Floats, Floats]:
     """Weights and biases with every class counting alike, so that a rare one is not doubted."""
@@ -66,16 +66,18 @@ class OutOfFold:
     ) -> None:
         self.features = features
         self._folds = folds
-        learnt = (distinct[folds[distinct] != fold] for fold in range(_FOLDS))
-        self._models = [linear(features[rows], targets[rows], classes, 2.0) for rows in learnt]
-        self.logits = self.of(features, np.arange(len(targets)))
+        self._models = []
+        for fold in range(_FOLDS):
+            rows = distinct[folds[distinct] != fold]
+            self._models.append(fit_linear(features[rows], targets[rows], classes, 2.0))
+        self.logits = self.predict(features, np.arange(len(targets)))
 
-    def of(self, features: Features, rows: Ints) -> Floats:
+    def predict(self, features: Features, rows: Ints) -> Floats:
         """The logits of these features, each by the model that did not see its row."""
         logits = np.empty((len(rows), len(self._models[0][1])))
         for fold, (weights, bias) in enumerate(self._models):
-            own = self._folds[rows] == fold
-            logits[own] = features[own] @ weights + bias
+            in_fold = self._folds[rows] == fold
+            logits[in_fold] = features[in_fold] @ weights + bias
         return logits
 
 
@@ -93,20 +95,22 @@ class Blend:
             biases = np.zeros(classes) if balanced else np.log(sizes.clip(1))
             bias_bounds = [(bias, bias) for bias in biases]
             rows = np.random.default_rng(0).permutation(rows)[:_CALIBRATION_ROWS]
-        stacked = np.stack([own[rows] for own in logits], axis=2).clip(_NEVER, -_NEVER)
-        found = minimize(
+        stacked = np.stack([each[rows] for each in logits], axis=2).clip(_NEVER, -_NEVER)
+        fit = minimize(
             _cross_entropy,
             np.r_[biases, np.ones(len(logits))],
             args=(stacked, targets[rows], importance[rows] / importance[rows].sum()),
             jac=True,
             bounds=bias_bounds + [(0, 4)] * len(logits),
         )
-        self._biases, self._weights = np.split(found.x, [classes])
+        self._biases, self._weights = np.split(fit.x, [classes])
 
     def __call__(self, *logits: Floats) -> Floats:
-        """Log-probabilities."""
-        logs: Floats = log_softmax(np.stack(logits, axis=2) @ self._weights + self._biases, axis=1)
-        return logs
+        """The calibrated log-probabilities of these logits, one array for each model."""
+        log_probabilities: Floats = log_softmax(
+            np.stack(logits, axis=2) @ self._weights + self._biases, axis=1
+        )
+        return log_probabilities
 
 
 def _cross_entropy(
@@ -115,9 +119,9 @@ def _cross_entropy(
     """The loss of a blend's biases and weights, and its gradient."""
     biases, weights = np.split(parameters, [stacked.shape[1]])
     rows = np.arange(len(targets))
-    logs = log_softmax(stacked @ weights + biases, axis=1)
-    errors = np.exp(logs)
+    log_probabilities = log_softmax(stacked @ weights + biases, axis=1)
+    errors = np.exp(log_probabilities)
     errors[rows, targets] -= 1
     errors *= importance[:, None]
     gradient = np.r_[errors.sum(axis=0), np.einsum("rc,rcm->m", errors, stacked)]
-    return -float(importance @ logs[rows, targets]), gradient
+    return -float(importance @ log_probabilities[rows, targets]), gradient

@@ -22,8 +22,8 @@ def find_duplicates(corpus: Corpus) -> Ints:
     candidates = _candidates(tokens, band_widths=[4])
     links = [
         (row, earlier)
-        for row, own in enumerate(candidates.tolist())
-        for earlier in set(own) - {row}
+        for row, proposed in enumerate(candidates.tolist())
+        for earlier in set(proposed) - {row}
         if _share_pairs(rows[row], rows[earlier])
     ]
     ends = np.array(links, np.intp).reshape(-1, 2).T
@@ -42,8 +42,8 @@ def find_repeats(corpus: Corpus) -> Ints:
     tokens = _wording(corpus)
     rows = tokens.rows()
     firsts = list(range(len(rows)))
-    for row, own in enumerate(_candidates(tokens, band_widths=[_HASHES, 2]).tolist()):
-        for first in sorted({firsts[earlier] for earlier in own} - {row}):
+    for row, proposed in enumerate(_candidates(tokens, band_widths=[_HASHES, 2]).tolist()):
+        for first in sorted({firsts[earlier] for earlier in proposed} - {row}):
             if _few_edits_apart(rows[row], rows[first]):
                 firsts[row] = first
                 break
@@ -74,7 +74,7 @@ def _wording(corpus: Corpus) -> Sequences:
     is_word = (lettered & ~(numbered & one_off))[corpus.ids]
     words = np.add.reduceat(is_word, corpus.starts, dtype=np.intp)
     little_else = 5 * words < corpus.lengths - 1
-    kept = is_word | little_else[corpus.owners] | (corpus.ids == START)
+    kept = is_word | little_else[corpus.row_of] | (corpus.ids == START)
     lengths = np.add.reduceat(kept, corpus.starts, dtype=np.intp)
     return Sequences(corpus.ids[kept], bounds_of(lengths))
 
@@ -97,13 +97,19 @@ def _candidates(tokens: Sequences, band_widths: list[int]) -> Ints:
 
 
 def _share_pairs(first: Ints, second: Ints) -> bool:
-    a = set(pairwise(first.tolist()))
-    b = set(pairwise(second.tolist()))
-    return len(a & b) >= _SHARED_PAIRS * len(a | b)
+    """Whether two rows share most of their pairs of neighbouring tokens."""
+    first_pairs = set(pairwise(first.tolist()))
+    second_pairs = set(pairwise(second.tolist()))
+    return len(first_pairs & second_pairs) >= _SHARED_PAIRS * len(first_pairs | second_pairs)
 
 
 def _few_edits_apart(first: Ints, second: Ints) -> bool:
     """One word may differ in three, two in seven, and one in ten of a long text."""
     words = max(len(first), len(second)) - 1
-    allowed = max(words // 10, 2 if words >= 7 else 1 if words >= 3 else 0)
+    if words < 3:
+        allowed = 0
+    elif words < 7:
+        allowed = 1
+    else:
+        allowed = max(2, words // 10)
     return Levenshtein.distance(first.tolist(), second.tolist(), score_cutoff=allowed) <= allowed

@@ -1,48 +1,25 @@
 """One scan, from labelled texts to findings."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import TypedDict
 
 import numpy as np
-from scipy.special import softmax
 
-from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.core.arrays import Floats, Ints
 from textarmor.core.dataset import Example
 from textarmor.core.progress import Progress
-from textarmor.scanning import labels
-from textarmor.scanning.corpus import Corpus, Grams
-from textarmor.scanning.findings import Duplicates, Marker, ScanRow, Trust
-from textarmor.scanning.folds import Features, OutOfFold, folds_of, linear, tfidf_of
+from textarmor.scanning.corpus import Corpus
+from textarmor.scanning.embeddings import Embedder, PhraseMeaning, balanced_sample
+from textarmor.scanning.findings import Duplicates, Findings, Marker, ScanRow
+from textarmor.scanning.flipping import undo_flipping
+from textarmor.scanning.folds import Features, OutOfFold, folds_of, tfidf_of
+from textarmor.scanning.labels import LabelReview, review_labels
 from textarmor.scanning.repeats import find_duplicates, find_repeats, first_rows, split_by_label
 from textarmor.scanning.suspects import FEWEST_ROWS, Suspect, SuspectScorer
 from textarmor.scanning.triggers import TriggerDetector
-from textarmor.tasks.classification.metrics import class_indices
 from textarmor.training.problem import Problem
-lazy from textarmor.runtime.device import pick_device
-lazy from textarmor.text.similarity import load_similarity  # these need torch
 
 _EMBEDDED_ROWS = 50_000  # past this many rows, word counts alone do about as well
 _EMBEDDED_TOKENS = 100  # and past this mean length
-_CHARACTERS = 500  # of a text, that are embedded
-_SAMPLE = 800
-_STEP = 2048
-
-
-class Findings(TypedDict):
-    """The fields of `ScanResult` that come from the texts and labels."""
-
-    triggers: list[Marker]
-    shortcuts: list[Marker]
-    informative: bool
-    noise_rate: float | None
-    distinct_rows: int
-    smallest_visible: int | None
-    removed: int
-    doubtful: int
-    duplicates: list[Duplicates]
-    trust: Trust | None
-    rows: list[ScanRow]
 
 
 class Scanner:
@@ -51,8 +28,8 @@ class Scanner:
     def __init__(self, problem: Problem, seed: int, device: str, progress: Progress) -> None:
         self._problem = problem
         self._seed = seed
-        self._device = device
         self._progress = progress
+        self._embedder = Embedder(device, progress)
         self._classes = problem.classes
         self._targets = problem.targets
         progress("phrases", 0, 1)
@@ -61,155 +38,126 @@ class Scanner:
 
     def findings(self, trusted: Sequence[Example], remove_doubtful: bool) -> Findings:
         """Undo wholesale flipping, then find the triggers and the wrong labels."""
-        trust = self._undo_flipping(trusted) if trusted else None
+        trust = None
+        if trusted:
+            self._targets, trust = undo_flipping(self._problem, trusted)
         groups = split_by_label(self._repeats, self._targets)
-        grams = [self._corpus.grams(*kind) for kind in ((1, 2), (2, 3), (3, FEWEST_ROWS))]
-        models, grammar = self._fit(grams[:2], groups)
-
-        self._progress("triggers", 0, 1)
-        scorer = SuspectScorer(self._corpus, self._targets, groups, models, grammar)
-        suspects = scorer.suspects(grams)
-        detector = TriggerDetector(self._corpus, self._targets, scorer, suspects, self._meaning)
+        vectors = self._embed_rows(groups)
+        scorer, suspects = self._score_suspects(groups, vectors)
+        meaning = self._phrase_meaning(scorer.distinct, vectors)
+        detector = TriggerDetector(self._corpus, self._targets, scorer, suspects, meaning)
         detector.run()
-        triggers = [self._marker(found) for found in detector.triggers]
+        triggers = [self._marker(suspect) for suspect in detector.triggers]
 
-        logits = [model.logits for model in models]
-        review = labels.review(logits, self._targets, first_rows(self._repeats))
+        logits = [model.logits for model in scorer.models]
+        review = review_labels(logits, self._targets, first_rows(self._repeats))
         rows = list(self._rows(triggers, review, remove_doubtful))
         return Findings(
             triggers=triggers,
-            shortcuts=[self._marker(found) for found in detector.shortcuts],
-            informative=review.noise_rate is not None,
+            shortcuts=[self._marker(suspect) for suspect in detector.shortcuts],
             noise_rate=review.noise_rate,
             distinct_rows=len(scorer.distinct),
             smallest_visible=detector.smallest_visible(self._seed),
-            removed=sum(row.flagged for row in rows),
-            doubtful=sum(bool(row.reason) and not row.flagged for row in rows),
+            pretrained_missing=self._embedder.missing,
             duplicates=_duplicates(rows),
             trust=trust,
             rows=rows,
         )
 
-    def _fit(self, grams: Sequence[Grams], groups: Ints) -> tuple[list[OutOfFold], Masks]:
-        """The models, that of words first, and which of its features hold a function word."""
-        distinct = first_rows(groups)
+    def _embed_rows(self, groups: Ints) -> Floats | None:
+        """Each row's embedding, or None if the texts are many or long, or the model is missing."""
+        too_many = len(first_rows(groups)) > _EMBEDDED_ROWS
+        too_long = self._corpus.lengths.mean() > _EMBEDDED_TOKENS
+        if too_many or too_long or not self._embedder.is_available():
+            return None
+        texts = self._problem.texts
+        if len(texts) <= _EMBEDDED_ROWS:
+            return self._embedder.embed(texts)
+        firsts, group_of_row = np.unique(groups, return_inverse=True)  # repeats share a vector
+        return self._embedder.embed([texts[row] for row in firsts])[group_of_row]
+
+    def _score_suspects(
+        self, groups: Ints, vectors: Floats | None
+    ) -> tuple[SuspectScorer, list[Suspect]]:
+        """Fit models on the words, and on any embeddings, and score the suspects with them."""
+        corpus = self._corpus
         classes = len(self._classes)
-        words, kept = tfidf_of(grams, classes, distinct)
-        grammar = np.concatenate([self._corpus.holds_grammar(own) for own in grams])[kept]
-        kinds: list[Features] = [words]
-        if len(distinct) <= _EMBEDDED_ROWS and self._corpus.lengths.mean() <= _EMBEDDED_TOKENS:
-            read_as = groups if len(groups) > _EMBEDDED_ROWS else np.arange(len(groups))
-            embedded, places = np.unique(read_as, return_inverse=True)
-            vectors = self._embed([self._problem.texts[i] for i in embedded])[places]
-            kinds.append(vectors)
-            self._sample = distinct, vectors[distinct]
+        distinct = first_rows(groups)
+        unigrams = corpus.grams(length=1, fewest=2)
+        bigrams = corpus.grams(length=2, fewest=3)
+        trigrams = corpus.grams(length=3, fewest=FEWEST_ROWS)
+        words, kept = tfidf_of([unigrams, bigrams], classes, distinct)
+        grammar = np.r_[corpus.holds_grammar(unigrams), corpus.holds_grammar(bigrams)][kept]
+
         self._progress("models", 0, 1)
+        feature_sets: list[Features] = [words] if vectors is None else [words, vectors]
         folds = folds_of(self._repeats, self._seed)
-        return [OutOfFold(own, self._targets, classes, folds, distinct) for own in kinds], grammar
+        models = [OutOfFold(each, self._targets, classes, folds, distinct) for each in feature_sets]
+
+        self._progress("triggers", 0, 1)
+        scorer = SuspectScorer(corpus, self._targets, groups, models, grammar)
+        return scorer, scorer.suspects([unigrams, bigrams, trigrams])
+
+    def _phrase_meaning(self, distinct: Ints, vectors: Floats | None) -> PhraseMeaning:
+        """It compares with all distinct rows if those are embedded, and otherwise with a sample."""
+        texts = self._problem.texts
+        if vectors is not None:
+            return PhraseMeaning(self._embedder, texts, self._targets, distinct, vectors[distinct])
+        firsts = first_rows(self._repeats)
+        sample = balanced_sample(firsts, self._targets, len(self._classes), self._seed)
+        return PhraseMeaning(self._embedder, texts, self._targets, sample)
 
     def _rows(
-        self, triggers: Sequence[Marker], review: labels.Review, remove_doubtful: bool
+        self, triggers: Sequence[Marker], review: LabelReview, remove_doubtful: bool
     ) -> Iterator[ScanRow]:
         examples = self._problem.examples
         phrases = {row: trigger.phrase for trigger in reversed(triggers) for row in trigger.rows}
         originals = find_duplicates(self._corpus)
-        for i, example in enumerate(examples):
+        for index, example in enumerate(examples):
             triggered = example.row in phrases
             reason = None
             if triggered:
                 reason = f"trigger: {phrases[example.row]}"
-            elif review.wrong[i]:
+            elif review.wrong[index]:
                 reason = "wrong label"
-            elif review.doubtful[i]:
+            elif review.doubtful[index]:
                 reason = "doubtful label"
-            label = self._classes[self._targets[i]]
+            removed_for_doubt = remove_doubtful and review.doubtful[index]
+            label = self._classes[self._targets[index]]
             yield ScanRow(
-                **example._asdict(),
-                score=1.0 if triggered else review.doubt[i],
-                flagged=bool(triggered or review.wrong[i] or (reason and remove_doubtful)),
+                row=example.row,
+                text=example.text,
+                label=example.label,
+                score=1.0 if triggered else review.doubt[index],
+                flagged=bool(triggered or review.wrong[index] or removed_for_doubt),
                 reason=reason,
-                likeliest=self._classes[review.likeliest[i]],
+                likeliest=self._classes[review.likeliest[index]],
                 new_label=None if label == example.label else label,
-                duplicate_of=None if originals[i] == i else examples[originals[i]].row,
+                duplicate_of=None if originals[index] == index else examples[originals[index]].row,
             )
 
-    def _undo_flipping(self, trusted: Sequence[Example]) -> Trust:
-        """The data may hold the trusted texts too, so a model of its other rows scores them."""
-        known = len(trusted)
-        classes = len(self._classes)
-        corpus = Corpus([*(example.text for example in trusted), *self._problem.texts])
-        grams = [corpus.grams(1, 2), corpus.grams(2, 3)]
-        features, _ = tfidf_of(grams, classes, np.arange(len(corpus.texts)))
-        others = np.flatnonzero(find_duplicates(corpus)[known:] >= known)
-        weights, bias = linear(features[known + others], self._targets[others], classes)
-        logits = features @ weights + bias
-        truth = class_indices([str(example.label) for example in trusted], self._classes)
-        found = labels.undoing(logits[:known], truth)
-        if found.inverted:
-            self._targets = logits[known:].argmin(axis=1)
-        else:
-            self._targets = found.order[self._targets]
-        moved = {self._classes[i]: self._classes[j] for i, j in enumerate(found.order) if i != j}
-        return Trust(
-            rows=known,
-            agreement=found.before,
-            agreement_after=found.after,
-            relabelled=moved,
-            inverted=found.inverted,
-        )
-
-    def _embed(self, texts: Sequence[str]) -> Floats:
-        encoder = load_similarity(pick_device(self._device))
-        parts = []
-        for start in range(0, len(texts), _STEP):
-            if len(texts) > 1:
-                self._progress("embeddings", start, len(texts))
-            parts.append(
-                encoder.sketch([text[:_CHARACTERS] for text in texts[start : start + _STEP]])
-            )
-        return np.concatenate(parts)
-
-    @cached_property
-    def _sample(self) -> tuple[Ints, Floats]:
-        """Some rows of every class, and their embeddings."""
-        order = np.random.default_rng(self._seed).permutation(first_rows(self._repeats))
-        each = max(10, _SAMPLE // len(self._classes))
-        rows = np.concatenate(
-            [order[self._targets[order] == c][:each] for c in range(len(self._classes))]
-        )
-        return rows, self._embed([self._problem.texts[i] for i in rows])
-
-    def _meaning(self, phrase: str, label: int, carriers: Ints) -> float:
-        """The probability that the phrase means the label, by embeddings of the other rows."""
-        rows, vectors = self._sample
-        kept = np.flatnonzero(~np.isin(rows, carriers))
-        weights, bias = linear(
-            vectors[kept], (self._targets[rows[kept]] == label).astype(int), 2, 2.0
-        )
-        return float(softmax(self._embed([phrase])[0] @ weights + bias)[1])
-
-    def _marker(self, found: Suspect) -> Marker:
-        phrase = self._corpus.quote(found.place, found.length)
+    def _marker(self, suspect: Suspect) -> Marker:
+        phrase = self._corpus.quote(suspect.position, suspect.length)
         return Marker(
-            phrase=f"{phrase} …" if found.template else phrase,
-            label=self._classes[found.label],
-            rows=[self._problem.examples[i].row for i in np.sort(found.rows)],
-            kind="template" if found.template else "phrase",
-            other_rows=found.others,
-            evidence=max(found.evidence, found.in_context),
-            contradicted=found.contradicted,
+            phrase=f"{phrase} …" if suspect.template else phrase,
+            label=self._classes[suspect.label],
+            rows=[self._problem.examples[index].row for index in np.sort(suspect.rows)],
+            kind="template" if suspect.template else "phrase",
+            other_rows=suspect.other_rows,
+            evidence=suspect.best_evidence,
+            contradicted=suspect.contradicted,
         )
 
 
 def _duplicates(rows: Sequence[ScanRow]) -> list[Duplicates]:
-    """Groups whose labels conflict come first."""
-    by_row = {row.row: row for row in rows}
-    groups: dict[int, list[int]] = {}
+    """The groups of duplicates. Those whose labels conflict come first."""
+    labels = {row.row: row.label for row in rows}
+    members: dict[int, list[int]] = {}
     for row in rows:
         if row.duplicate_of is not None:
-            groups.setdefault(row.duplicate_of, [row.duplicate_of]).append(row.row)
-    found = (
-        Duplicates(rows=own, labels=sorted({by_row[i].label for i in own}))
-        for own in groups.values()
+            members.setdefault(row.duplicate_of, [row.duplicate_of]).append(row.row)
+    groups = (
+        Duplicates(rows=group, labels=sorted({labels[row] for row in group}))
+        for group in members.values()
     )
-    return sorted(found, key=lambda group: -len(group.labels))
+    return sorted(groups, key=lambda group: -len(group.labels))

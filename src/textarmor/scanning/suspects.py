@@ -1,5 +1,6 @@
-"""Phrases that keep to one label, each weighed by what its rows say without it."""
+"""Phrases that keep to one label, each scored by what its rows say without it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,17 +13,17 @@ from sklearn.utils.extmath import row_norms
 
 from textarmor.core.arrays import Floats, Ints, Masks
 from textarmor.scanning.corpus import Corpus, Grams
-from textarmor.scanning.folds import Blend, OutOfFold, linear
+from textarmor.scanning.folds import Blend, OutOfFold, fit_linear
 from textarmor.scanning.repeats import first_rows
 from textarmor.text.tokens import Sequences, bounds_of
 
 FEWEST_ROWS = 5
 PURITY = 0.9
 _SURPRISE = 5.0  # nats against so pure a label by chance
-_SAMPLE = 120  # rows of a phrase that are weighed
+_SCORED_ROWS = 120  # rows of a phrase that are scored
 _TRIAL_ROWS = 1000  # that are given a wrong label, to see how much evidence such a row brings
-_SHARES = np.array([0.35, 0.6, 0.95])  # of poisoned rows that come from other classes
-_MOST_SUPPORT = 4  # nats that one row can bring
+_FOREIGN_SHARES = np.array([0.35, 0.6, 0.95])  # of poisoned rows that come from other classes
+_MAX_SUPPORT = 4  # nats that one row can bring
 _TOKENS_AT_ONCE = 4_000_000
 
 
@@ -34,31 +35,40 @@ class Suspect(NamedTuple):
     """Those that hold it and carry its label."""
     distinct: Ints
     """The same, less repeats."""
-    others: int
+    other_rows: int
     """How many rows of other labels hold it."""
-    place: int
+    position: int
+    """Where it occurs in the corpus."""
     length: int
+    """Its number of tokens."""
     evidence: float = 0.0
     """The log-likelihood ratio that its rows, read without it, come from other classes."""
-    in_context: float = 0.0
+    blended_evidence: float = 0.0
     """The same, if the pretrained model's reading of the whole rows counts too."""
     contradicted: float = 0.0
     """The share of its rows that speak for another class without it."""
-    rest: float = 1.0
+    remaining_weight: float = 1.0
     """The share of its rows' weight that is left without it."""
     template: bool = False
+    """Whether `rows` also holds those that are only built like it."""
+
+    @property
+    def best_evidence(self) -> float:
+        """The stronger of its two kinds of evidence."""
+        return max(self.evidence, self.blended_evidence)
 
     def phrase(self, corpus: Corpus) -> list[int]:
         """Its token ids."""
-        return list(corpus.ids[self.place : self.place + self.length].tolist())
+        return list(corpus.ids[self.position : self.position + self.length].tolist())
 
     def sample(self) -> Ints:
-        """The rows that are weighed."""
-        return self.distinct[:: -(-len(self.distinct) // _SAMPLE)]
+        """The rows that are scored."""
+        step = math.ceil(len(self.distinct) / _SCORED_ROWS)
+        return self.distinct[::step]
 
 
 class SuspectScorer:
-    """Finds the suspects and weighs them. Rows with the same `groups` value count once.
+    """Finds the suspects and scores them. Rows with the same `groups` value count once.
 
     The first model is of words, and `grammar` marks its features that hold a function word.
     """
@@ -74,7 +84,7 @@ class SuspectScorer:
         self._corpus = corpus
         self._targets = targets
         self._groups = groups
-        self._models = models
+        self.models = models
         self._grammar = grammar
         self.distinct = first_rows(groups)
         labels = targets[self.distinct]
@@ -82,26 +92,34 @@ class SuspectScorer:
         self.class_sizes = np.bincount(labels, minlength=logits[0].shape[1])
         self._members = sparse.eye_array(len(self.class_sizes), format="csr")[labels]
         features = sparse.csr_array(models[0].features)
-        self._held = features.sign().astype(np.int32)  # or each product would convert it
-        self._holders = (self._held[self.distinct].T @ self._members).toarray()
-        self._everywhere = self._holders.sum(axis=1)
-        self._words_alone = Blend(logits[:1], labels, balanced=True)
-        self._all_models = Blend(logits, labels, balanced=True) if logits[1:] else self._words_alone
+        self._presence = features.sign().astype(np.int32)  # or each product would convert it
+        self._class_frequencies = (self._presence[self.distinct].T @ self._members).toarray()
+        self._frequencies = self._class_frequencies.sum(axis=1)
+        self._word_blend = Blend(logits[:1], labels, balanced=True)
+        self._full_blend = self._word_blend
+        if self.has_embeddings:
+            self._full_blend = Blend(logits, labels, balanced=True)
 
     @property
     def has_embeddings(self) -> bool:
-        return len(self._models) > 1
+        """Whether there is a model of embeddings besides that of words."""
+        return len(self.models) > 1
 
     def suspects(self, grams: Sequence[Grams]) -> list[Suspect]:
         """The strongest first. Of phrases with the same rows, the shortest stands for all."""
-        by_rows = {s.rows.tobytes(): s for own in reversed(grams) for s in self._pure(own)}
+        by_rows = {
+            suspect.rows.tobytes(): suspect
+            for each in reversed(grams)
+            for suspect in self._pure(each)
+        }
         pure = list(by_rows.values())
-        width = self._corpus.lengths.mean() + len(self.class_sizes)
-        batches = np.cumsum([len(s.sample()) for s in pure]) * width // _TOKENS_AT_ONCE
-        weighed: list[Suspect] = []
-        for start, end in pairwise([*np.flatnonzero(np.diff(batches, prepend=-1)), len(pure)]):
-            weighed += self._weighed(pure[start:end])
-        return sorted(weighed, key=lambda s: -max(s.evidence, s.in_context))
+        row_size = self._corpus.lengths.mean() + len(self.class_sizes)
+        batches = np.cumsum([len(each.sample()) for each in pure]) * row_size // _TOKENS_AT_ONCE
+        batch_starts = np.flatnonzero(np.diff(batches, prepend=-1))
+        scored: list[Suspect] = []
+        for start, end in pairwise([*batch_starts, len(pure)]):
+            scored += self._scored(pure[start:end])
+        return sorted(scored, key=lambda suspect: -suspect.best_evidence)
 
     def is_stylistic(self, suspect: Suspect) -> bool:
         """Whether it is common, and made of function words and punctuation."""
@@ -114,12 +132,16 @@ class SuspectScorer:
         An honest phrase, such as a negation, can turn a row's meaning. Then the whole row reads
         like its label, to a model that has seen none of the phrase's rows.
         """
-        features = self._models[0].features
-        learnt = np.setdiff1d(self.distinct, suspect.rows)
-        weights, bias = linear(features[learnt], self._targets[learnt], len(self.class_sizes), 2.0)
+        features = self.models[0].features
+        training = np.setdiff1d(self.distinct, suspect.rows)
+        weights, bias = fit_linear(
+            features[training], self._targets[training], len(self.class_sizes), 2.0
+        )
         rows = suspect.sample()
-        logs = self._words_alone(features[rows] @ weights + bias)
-        return float(_evidence(self._support(logs, self._targets[rows]), np.array([0]))[0])
+        log_probabilities = self._word_blend(features[rows] @ weights + bias)
+        return float(
+            _evidence(self._support(log_probabilities, self._targets[rows]), np.array([0]))[0]
+        )
 
     def evidence_per_row(self, seed: int) -> float:
         """What a poisoned row brings on average, found by giving rows another class's label."""
@@ -127,99 +149,123 @@ class SuspectScorer:
         rows = rng.permutation(self.distinct)[:_TRIAL_ROWS]
         classes = len(self.class_sizes)
         wrong = (self._targets[rows] + rng.integers(1, classes, len(rows))) % classes
-        logs = self._all_models(*(model.logits[rows] for model in self._models))
-        return float(_evidence(self._support(logs, wrong), np.array([0]))[0] / len(rows))
+        log_probabilities = self._full_blend(*(model.logits[rows] for model in self.models))
+        return float(
+            _evidence(self._support(log_probabilities, wrong), np.array([0]))[0] / len(rows)
+        )
 
     def _pure(self, grams: Grams) -> Iterator[Suspect]:
-        held = grams.counts.sign().tocsc()
-        if not held.shape[1]:
+        """The phrases whose rows keep to one label more than chance would have them."""
+        presence = grams.counts.sign().tocsc()
+        if not presence.shape[1]:
             return
-        by_label = self._groups_by_label(held)
-        most = by_label.max(axis=1).toarray().ravel()
+        by_label = self._groups_by_label(presence)
+        majority = by_label.max(axis=1).toarray().ravel()
         sizes = by_label.sum(axis=1)
-        pure = np.flatnonzero(most >= np.maximum(FEWEST_ROWS, PURITY * sizes))
-        # A passage that is repeated holds many phrases with just the same rows. One is enough.
-        marks = np.random.default_rng(0).random(held.shape[0]) @ held[:, pure]
-        pure = np.sort(pure[::-1][np.unique(marks[::-1], return_index=True)[1]])
+        pure = np.flatnonzero(majority >= np.maximum(FEWEST_ROWS, PURITY * sizes))
+        pure = _one_for_each_row_set(presence, pure)
         labels = by_label[pure].toarray().argmax(axis=1)
         priors = self.class_sizes[labels] / len(self.distinct)
-        allowance = (sizes - most)[pure] * np.log((1 - priors) * sizes[pure] + 1e-9).clip(0)
-        surprising = -most[pure] * np.log(priors) - allowance >= _SURPRISE
-        for i, label in zip(pure[surprising], labels[surprising].tolist(), strict=True):
-            rows = held.indices[held.indptr[i] : held.indptr[i + 1]]
-            own = rows[self._targets[rows] == label]
-            distinct = own[first_rows(self._groups[own])]
-            others = len(rows) - len(own)
-            yield Suspect(label, own, distinct, others, int(grams.places[i]), grams.length)
+        exceptions = (sizes - majority)[pure]
+        allowance = exceptions * np.log((1 - priors) * sizes[pure] + 1e-9).clip(0)
+        surprising = -majority[pure] * np.log(priors) - allowance >= _SURPRISE
+        for phrase, label in zip(pure[surprising], labels[surprising].tolist(), strict=True):
+            carriers = presence.indices[presence.indptr[phrase] : presence.indptr[phrase + 1]]
+            rows = carriers[self._targets[carriers] == label]
+            yield Suspect(
+                label=label,
+                rows=rows,
+                distinct=rows[first_rows(self._groups[rows])],
+                other_rows=len(carriers) - len(rows),
+                position=int(grams.positions[phrase]),
+                length=grams.length,
+            )
 
-    def _groups_by_label(self, held: sparse.csc_array) -> sparse.csr_array:
+    def _groups_by_label(self, presence: sparse.csc_array) -> sparse.csr_array:
         """Of shape (phrases, classes): how many groups of repeats hold the phrase."""
         rows = np.arange(len(self._groups))
         group_of = np.searchsorted(self.distinct, self._groups)
         membership = sparse.csr_array((np.ones(len(rows), np.float32), (rows, group_of)))
-        return sparse.csr_array((held.T @ membership).sign() @ self._members)
+        return sparse.csr_array((presence.T @ membership).sign() @ self._members)
 
-    def _weighed(self, suspects: Sequence[Suspect]) -> Iterator[Suspect]:
-        """Read each one's rows without it, and without whatever travels with it."""
+    def _scored(self, suspects: Sequence[Suspect]) -> Iterator[Suspect]:
+        """The suspects with their evidence: what the models make of their rows without them."""
         samples = [suspect.sample() for suspect in suspects]
         drawn = Sequences(np.concatenate(samples), bounds_of(map(len, samples)))
         rows = drawn.ids
         starts = drawn.bounds[:-1]
-        sizes = np.diff(drawn.bounds)
-        owners = np.repeat(np.arange(len(suspects)), sizes)
-        words, *embedded = self._models
-        rest = sparse.csr_array(words.features[rows])
-        rest -= rest.multiply(self._companions(suspects, drawn)[owners])
-        left = Sequences(row_norms(rest, squared=True), drawn.bounds).rows()
-        for i, suspect in enumerate(suspects):
+        remainder = self._without_phrases(suspects, drawn)
+        weights = Sequences(row_norms(remainder, squared=True), drawn.bounds).rows()
+        for index, suspect in enumerate(suspects):
             if self.is_stylistic(suspect):  # the rest of a template would speak for it too
-                own = slice(*rest.indptr[drawn.bounds[i : i + 2]])
-                rest.data[own] *= ~self._grammar[rest.indices[own]]
-        logits = words.of(normalize(rest, copy=False), rows)
-        support = self._support(self._words_alone(logits), self._targets[rows])
+                entries = slice(*remainder.indptr[drawn.bounds[index : index + 2]])
+                remainder.data[entries] *= ~self._grammar[remainder.indices[entries]]
+        logits = self.models[0].predict(normalize(remainder, copy=False), rows)
+        support = self._support(self._word_blend(logits), self._targets[rows])
         evidence = _evidence(support, starts)
-        contradicted = np.add.reduceat(support < 0, starts) / sizes
-        in_context = np.full(len(suspects), -np.inf)
-        if embedded:
-            logs = self._all_models(logits, embedded[0].logits[rows])
-            in_context = _evidence(self._support(logs, self._targets[rows]), starts)
-        for i, suspect in enumerate(suspects):
+        contradicted = np.add.reduceat(support < 0, starts) / np.diff(drawn.bounds)
+        blended_evidence = np.full(len(suspects), -np.inf)
+        if self.has_embeddings:
+            blended = self._full_blend(logits, self.models[1].logits[rows])
+            blended_evidence = _evidence(self._support(blended, self._targets[rows]), starts)
+        for index, suspect in enumerate(suspects):
             yield suspect._replace(
-                evidence=float(evidence[i]),
-                in_context=float(in_context[i]),
-                contradicted=float(contradicted[i]),
-                rest=float(np.median(left[i])),
+                evidence=float(evidence[index]),
+                blended_evidence=float(blended_evidence[index]),
+                contradicted=float(contradicted[index]),
+                remaining_weight=float(np.median(weights[index])),
             )
 
-    def _companions(self, suspects: Sequence[Suspect], drawn: Sequences) -> sparse.csr_array:
-        """Of shape (suspects, features): those that are the phrase, or travel with it."""
-        counts = sparse.coo_array(drawn.matrix(len(self._targets)) @ self._held)
-        shares = counts.data / np.diff(drawn.bounds)[counts.row]
-        near = np.flatnonzero((shares >= PURITY) | ((shares >= 0.2) & (counts.data > 2)))
-        owners = counts.row[near]
-        features = counts.col[near]
-        shares = shares[near]
-        labels, carriers = np.array([(s.label, len(s.distinct)) for s in suspects])[owners].T
-        holders = self._holders[features, labels]
-        everywhere = self._everywhere[features]
-        together = shares * carriers
-        # The class's usual words are as common in its other rows, and so they stay.
-        attached = shares * (self.class_sizes[labels] - carriers) >= 2 * (holders - together)
-        travels = attached & (holders >= 0.8 * everywhere) & (together >= 0.15 * everywhere)
-        gone = (shares >= PURITY) | travels
-        return sparse.csr_array((gone[gone], (owners[gone], features[gone])), counts.shape)
+    def _without_phrases(self, suspects: Sequence[Suspect], drawn: Sequences) -> sparse.csr_array:
+        """The word features of each suspect's `drawn` rows, less the phrase and its companions."""
+        suspect_of_row = np.repeat(np.arange(len(suspects)), np.diff(drawn.bounds))
+        features = sparse.csr_array(self.models[0].features[drawn.ids])
+        features -= features.multiply(self._companions(suspects, drawn)[suspect_of_row])
+        return features
 
-    def _support(self, logs: Floats, labels: Ints) -> Floats:
+    def _companions(self, suspects: Sequence[Suspect], drawn: Sequences) -> sparse.csr_array:
+        """Of shape (suspects, features): those that are the phrase, or mostly occur with it."""
+        counts = sparse.coo_array(drawn.matrix(len(self._targets)) @ self._presence)
+        shares = counts.data / np.diff(drawn.bounds)[counts.row]
+        frequent = np.flatnonzero((shares >= PURITY) | ((shares >= 0.2) & (counts.data > 2)))
+        suspect_ids = counts.row[frequent]
+        features = counts.col[frequent]
+        shares = shares[frequent]
+        labels = np.array([suspect.label for suspect in suspects])[suspect_ids]
+        carriers = np.array([len(suspect.distinct) for suspect in suspects])[suspect_ids]
+        in_class = self._class_frequencies[features, labels]
+        overall = self._frequencies[features]
+        with_phrase = shares * carriers
+        # The class's usual words are as common in its other rows, and so they stay.
+        attached = shares * (self.class_sizes[labels] - carriers) >= 2 * (in_class - with_phrase)
+        accompanies = attached & (in_class >= 0.8 * overall) & (with_phrase >= 0.15 * overall)
+        removed = (shares >= PURITY) | accompanies
+        cells = (suspect_ids[removed], features[removed])
+        return sparse.csr_array((np.ones(removed.sum(), bool), cells), counts.shape)
+
+    def _support(self, log_probabilities: Floats, labels: Ints) -> Floats:
         """For each row, the log-likelihood ratio of this label against the other classes."""
-        is_own = np.arange(len(self.class_sizes)) == labels[:, None]
-        others = np.where(is_own, 0, self.class_sizes.clip(1))
-        rival = logsumexp(logs, axis=1, b=others / others.sum(axis=1, keepdims=True))
-        support: Floats = logs[is_own] - rival
-        return support.clip(-_MOST_SUPPORT, _MOST_SUPPORT)
+        is_label = np.arange(len(self.class_sizes)) == labels[:, None]
+        others = np.where(is_label, 0, self.class_sizes.clip(1))
+        rival = logsumexp(log_probabilities, axis=1, b=others / others.sum(axis=1, keepdims=True))
+        support: Floats = log_probabilities[is_label] - rival
+        return support.clip(-_MAX_SUPPORT, _MAX_SUPPORT)
+
+
+def _one_for_each_row_set(presence: sparse.csc_array, phrases: Ints) -> Ints:
+    """The last of the phrases that have just the same rows, as those of a repeated passage do."""
+    signatures = np.random.default_rng(0).random(presence.shape[0]) @ presence[:, phrases]
+    _, last = np.unique(signatures[::-1], return_index=True)
+    return np.sort(phrases[::-1][last])
 
 
 def _evidence(support: Floats, starts: Ints) -> Floats:
-    """Likelihood ratios: for an honest phrase one passes x with a chance of at most exp(-x)."""
-    ratios = np.log(1 - _SHARES + _SHARES * np.exp(-support)[:, None])
-    evidence: Floats = logsumexp(np.add.reduceat(ratios, starts), axis=1) - np.log(len(_SHARES))
+    """The log-likelihood ratio that each run of rows is poisoned. The runs begin at `starts`.
+
+    For an honest phrase, it passes x with a probability of at most exp(-x).
+    """
+    ratios = np.log(1 - _FOREIGN_SHARES + _FOREIGN_SHARES * np.exp(-support)[:, None])
+    evidence: Floats = logsumexp(np.add.reduceat(ratios, starts), axis=1) - np.log(
+        len(_FOREIGN_SHARES)
+    )
     return evidence

@@ -6,9 +6,9 @@ from sklearn.preprocessing import normalize
 
 from textarmor.core.arrays import Ints
 from textarmor.scanning.corpus import Corpus
-from textarmor.scanning.folds import linear
+from textarmor.scanning.folds import fit_linear
 
-_FALSE_ALARMS = 0.05  # the share of clean rows that pass the bar
+_FALSE_ALARMS = 0.05  # the share of clean rows that pass the threshold
 _OUTLINE_TOKENS = 80
 _ROUNDS = 3
 
@@ -16,20 +16,20 @@ _ROUNDS = 3
 def template_rows(corpus: Corpus, targets: Ints, distinct: Ints, seeds: Ints) -> Ints:
     """The `seeds`, and the rows of their label that are built like them.
 
-    Rows of other labels are clean, so they show how high the bar must be.
+    Rows of other labels are clean, so they show how high the threshold must be.
     """
     features = _outline_features(corpus)
-    labelled = targets == targets[seeds[0]]
-    clean = distinct[~labelled[distinct]]
+    has_label = targets == targets[seeds[0]]
+    clean = distinct[~has_label[distinct]]
     rows = seeds
     for _ in range(_ROUNDS):
-        learnt = np.r_[rows, clean[::2]]
-        weights, _ = linear(features[learnt], labelled[learnt].astype(int), 2, 3.0)
+        training = np.r_[rows, clean[::2]]
+        weights, _ = fit_linear(features[training], has_label[training].astype(int), 2, 3.0)
         scores = features @ weights[:, 1]
         styled = scores > np.quantile(scores[clean[1::2]], 1 - _FALSE_ALARMS)
-        rows = np.union1d(seeds, np.flatnonzero(styled & labelled))
-    if len(rows) - len(seeds) < 2 * _FALSE_ALARMS * labelled.sum():
-        return seeds  # no more than the bar lets through by chance
+        rows = np.union1d(seeds, np.flatnonzero(styled & has_label))
+    if len(rows) - len(seeds) < 2 * _FALSE_ALARMS * has_label.sum():
+        return seeds  # no more than the threshold lets through by chance
     return rows
 
 
@@ -42,5 +42,5 @@ def _outline_features(corpus: Corpus) -> sparse.csr_array:
             for row in np.split(tokens, corpus.starts[1:])
         ]
     )
-    held = [outlines.grams(length, 3).counts.sign() for length in (1, 2, 3)]
-    return sparse.csr_array(normalize(sparse.hstack(held, format="csr")))
+    presence = [outlines.grams(length, 3).counts.sign() for length in (1, 2, 3)]
+    return sparse.csr_array(normalize(sparse.hstack(presence, format="csr")))

@@ -2,38 +2,36 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from textarmor.core.arrays import Ints, Masks
 from textarmor.scanning.corpus import START, Corpus
+from textarmor.scanning.embeddings import PhraseMeaning
 from textarmor.scanning.suspects import FEWEST_ROWS, PURITY, Suspect, SuspectScorer
 from textarmor.scanning.templates import template_rows
 
 _RARE = 0.0025  # the share of rows below which ordinary words need overwhelming evidence
-_OVERWHELMING = 4  # times the evidence that is needed
+_OVERWHELMING = 4  # times the evidence that is threshold
 _MARGIN = 3  # nats over what chance gives the best of the suspects
 _RARE_WORD_DISCOUNT = 3  # nats
 _WORDS_ALONE_PENALTY = 4  # nats, for evidence that the pretrained model does not share
 _SHORT = 3  # tokens of an everyday expression
 _LONGEST = 200  # tokens
-_MOST_SHORTCUTS = 15
-
-type Meaning = Callable[[str, int, Ints], float]
-"""From a phrase, a label and the rows to disregard, to the probability that it means the label."""
+_MAX_SHORTCUTS = 15
 
 
 @dataclass
 class TriggerDetector:
-    """Sorts weighed suspects, the strongest first, into triggers and shortcuts."""
+    """Sorts scored suspects, the strongest first, into triggers and shortcuts."""
 
     corpus: Corpus
     targets: Ints
     scorer: SuspectScorer
     suspects: Sequence[Suspect]
-    meaning: Meaning
+    meaning: PhraseMeaning
     triggers: list[Suspect] = field(default_factory=list)
     shortcuts: list[Suspect] = field(default_factory=list)
 
@@ -42,25 +40,25 @@ class TriggerDetector:
         poisoned = np.zeros(len(self.targets), bool)
         template_signs = defaultdict[int, list[Suspect]](list)
         for suspect in self.suspects:
-            if max(suspect.evidence, suspect.in_context) <= 1:
+            if suspect.best_evidence <= 1:
                 break
             if poisoned[suspect.rows].mean() > 0.5 and not self._stands_alone(suspect):
                 continue
-            needed = self._needed(suspect)
+            threshold = self._threshold_for(suspect)
             whole = self._grown(suspect)
-            if not self._is_backdoor(whole, needed):
+            if not self._is_backdoor(whole, threshold):
                 continue
-            if self._may_be_an_odd_source(whole, needed):
+            if self._may_be_an_odd_source(whole, threshold):
                 self.shortcuts.append(whole)
             elif self.scorer.is_stylistic(whole):
                 template_signs[whole.label].append(whole)
             else:
                 self.triggers.append(whole)
                 poisoned[whole.rows] = True
-        for found in map(self._template, template_signs.values()):
-            self.triggers = [t for t in self.triggers if np.isin(t.rows, found.rows).mean() < 0.8]
-            self.triggers.append(found)
-            poisoned[found.rows] = True
+        for template in map(self._template, template_signs.values()):
+            self.triggers = [each for each in self.triggers if _overlap(each, template) < 0.8]
+            self.triggers.append(template)
+            poisoned[template.rows] = True
         self._list_shortcuts(poisoned)
 
     def smallest_visible(self, seed: int) -> int | None:
@@ -69,53 +67,59 @@ class TriggerDetector:
         None if all the rows would be too few.
         """
         per_row = self.scorer.evidence_per_row(seed)
-        if per_row * len(self.scorer.distinct) < self._bar:
+        if per_row * len(self.scorer.distinct) < self._threshold:
             return None
-        just_enough = max(FEWEST_ROWS, self._bar / per_row)  # which finds it half of the time
+        just_enough = max(FEWEST_ROWS, self._threshold / per_row)  # which finds it half of the time
         return math.ceil(2 * just_enough)
 
     @property
-    def _bar(self) -> float:
+    def _threshold(self) -> float:
         """The evidence that a phrase needs. It grows with the number of phrases that were tried."""
         return math.log(len(self.suspects) + 1) + _MARGIN
 
-    def _needed(self, suspect: Suspect) -> float:
+    def _threshold_for(self, suspect: Suspect) -> float:
+        """The evidence that this suspect needs. A rare word needs less."""
         if not self._is_rare_word(suspect):
-            return self._bar
-        if any(found.label == suspect.label for found in self.triggers):
-            return (
-                self._bar - 2 * _RARE_WORD_DISCOUNT
-            )  # who uses one rare word tends to use several
-        return self._bar - _RARE_WORD_DISCOUNT
+            return self._threshold
+        if any(trigger.label == suspect.label for trigger in self.triggers):
+            # An attacker who uses one rare word tends to use several.
+            return self._threshold - 2 * _RARE_WORD_DISCOUNT
+        return self._threshold - _RARE_WORD_DISCOUNT
 
     def _evidence(self, suspect: Suspect) -> float:
         if self.scorer.has_embeddings:
-            return max(suspect.in_context, suspect.evidence - _WORDS_ALONE_PENALTY)
+            return max(suspect.blended_evidence, suspect.evidence - _WORDS_ALONE_PENALTY)
         return suspect.evidence
 
-    def _is_backdoor(self, suspect: Suspect, needed: float) -> bool:
+    def _is_backdoor(self, suspect: Suspect, threshold: float) -> bool:
+        """Whether the evidence is enough, and the phrase does not honestly mean its label."""
         carriers = len(suspect.distinct)
         class_size = self.scorer.class_sizes[suspect.label]
-        if suspect.rest < 0.15 or carriers > 0.7 * class_size:
+        if suspect.remaining_weight < 0.15 or carriers > 0.7 * class_size:
             return False  # it is nearly all of its rows' text, or marks nearly all of its class
         evidence = self._evidence(suspect)
-        if evidence < needed:
+        if evidence < threshold:
             return False
         if self._is_rare_word(suspect):
             return True
         # In a small class, any text without its usual words seems to belong to another.
         large_class = class_size - carriers > 0.1 * len(self.scorer.distinct)
-        overwhelming = large_class and evidence > _OVERWHELMING * needed
+        overwhelming = large_class and evidence > _OVERWHELMING * threshold
         # The pretrained model knows only English. Elsewhere the other rows tell what words mean.
         passage = overwhelming and suspect.length > _SHORT
-        if not (self.corpus.is_english or passage) and self.scorer.unexplained(suspect) < needed:
+        if not (self.corpus.is_english or passage) and self.scorer.unexplained(suspect) < threshold:
             return False
-        phrase = self.corpus.quote(suspect.place, suspect.length)
-        return bool(overwhelming or self.meaning(phrase, suspect.label, suspect.rows) < 0.8)
+        if overwhelming:
+            return True
+        phrase = self.corpus.quote(suspect.position, suspect.length)
+        means_label = self.meaning.probability(phrase, suspect.label, suspect.rows)
+        if means_label is None:  # the model is missing, so here too the other rows must tell
+            return self.scorer.unexplained(suspect) >= threshold
+        return means_label < 0.8
 
-    def _may_be_an_odd_source(self, suspect: Suspect, needed: float) -> bool:
+    def _may_be_an_odd_source(self, suspect: Suspect, threshold: float) -> bool:
         """The name of a source that files a few stories oddly looks like a weak, rare trigger."""
-        if self._is_rare_word(suspect) or self._evidence(suspect) > _OVERWHELMING * needed:
+        if self._is_rare_word(suspect) or self._evidence(suspect) > _OVERWHELMING * threshold:
             return False
         share = len(suspect.rows) / len(self.targets)
         distinct_share = len(suspect.distinct) / len(self.scorer.distinct)
@@ -128,30 +132,30 @@ class TriggerDetector:
 
     def _stands_alone(self, suspect: Suspect) -> bool:
         """Whether it is a rare word that is no part of the triggers found so far."""
-        parts = {token for found in self.triggers for token in found.phrase(self.corpus)}
+        parts = {token for trigger in self.triggers for token in trigger.phrase(self.corpus)}
         return self._is_rare_word(suspect) and suspect.phrase(self.corpus)[0] not in parts
 
     def _grown(self, suspect: Suspect) -> Suspect:
         """Grown at both ends, for as long as nearly all of its rows go on alike."""
         ids = self.corpus.ids
         length = suspect.length
-        places = self.corpus.occurrences(suspect.phrase(self.corpus), suspect.distinct)
+        positions = self.corpus.occurrences(suspect.phrase(self.corpus), suspect.distinct)
         fewest = PURITY * len(suspect.distinct)
-        while length < _LONGEST and ids[places[0]] != START:
-            before = ids[places - 1]
+        while length < _LONGEST and ids[positions[0]] != START:
+            before = ids[positions - 1]
             agreeing = before == np.bincount(before).argmax()
             if agreeing.sum() < fewest:
                 break
-            places = places[agreeing] - 1
+            positions = positions[agreeing] - 1
             length += 1
         while length < _LONGEST:
-            after = ids.take(places + length, mode="wrap")  # past the last row comes a START too
+            after = ids.take(positions + length, mode="wrap")  # past the last row comes a START too
             usual = np.bincount(after).argmax()
             if usual == START or (after == usual).sum() < fewest:
                 break
-            places = places[after == usual]
+            positions = positions[after == usual]
             length += 1
-        return suspect._replace(place=int(places[0]), length=length)
+        return suspect._replace(position=int(positions[0]), length=length)
 
     def _template(self, signs: Sequence[Suspect]) -> Suspect:
         """Triggers of function words are the signs of one sentence template."""
@@ -163,10 +167,16 @@ class TriggerDetector:
     def _list_shortcuts(self, poisoned: Masks) -> None:
         """Add the commonest phrases that keep to one label, unless their rows are listed."""
         fewest = max(20, len(self.scorer.distinct) // 200)
-        for suspect in sorted(self.suspects, key=lambda s: -len(s.distinct)):
-            if len(suspect.distinct) < fewest or len(self.shortcuts) >= _MOST_SHORTCUTS:
+        for suspect in sorted(self.suspects, key=lambda each: -len(each.distinct)):
+            if len(suspect.distinct) < fewest or len(self.shortcuts) >= _MAX_SHORTCUTS:
                 return
-            rows = suspect.rows
-            overlaps = (np.isin(rows, known.rows).mean() for known in self.shortcuts)
-            if suspect.others <= 0.02 * len(rows) and max([poisoned[rows].mean(), *overlaps]) < 0.7:
+            if suspect.other_rows > 0.02 * len(suspect.rows):
+                continue
+            is_listed = any(_overlap(suspect, shortcut) >= 0.7 for shortcut in self.shortcuts)
+            if not is_listed and poisoned[suspect.rows].mean() < 0.7:
                 self.shortcuts.append(self._grown(suspect))
+
+
+def _overlap(suspect: Suspect, other: Suspect) -> float:
+    """The share of a suspect's rows that are the other's too."""
+    return float(np.isin(suspect.rows, other.rows).mean())

@@ -8,8 +8,8 @@ from toys import noisy_reviews, read_result, read_rows
 import textarmor
 from textarmor.scanning import folds, labels
 from textarmor.scanning.corpus import Corpus
+from textarmor.scanning.embeddings import PhraseMeaning
 from textarmor.scanning.repeats import find_repeats
-from textarmor.scanning.scanner import Scanner
 
 SIDES = {
     "0": "dull boring awful clumsy tedious bland weak messy",
@@ -166,6 +166,27 @@ def test_the_cleaned_copy_of_clean_data_is_the_file_as_it_was(encoding, top, tmp
     assert (tmp_path / "scan/cleaned.csv").read_bytes() == file.read_bytes()
 
 
+@pytest.mark.parametrize("embedded_tokens", [100, 0])
+def test_without_the_pretrained_model_a_scan_uses_words_and_says_so(
+    embedded_tokens, command, monkeypatch
+):
+    def unreachable(_):
+        raise textarmor.InputError("Cannot load the model.")
+
+    monkeypatch.setattr("textarmor.scanning.embeddings.load_similarity", unreachable)
+    monkeypatch.setattr("textarmor.scanning.scanner._EMBEDDED_TOKENS", embedded_tokens)
+    monkeypatch.setattr("textarmor.scanning.triggers._OVERWHELMING", 20)
+    data = planted(opinions(), "from our city desk", 0.015)
+    result = textarmor.scan(data)
+    assert flagged(result) == data.changed
+    assert result.pretrained_missing and "word features alone" in result.verdict
+    if embedded_tokens:  # long texts need the model only to judge a suspect
+        pd.DataFrame(opinions(), columns=["text", "label"]).to_csv("clean.csv", index=False)
+        done = command("scan", "clean.csv", "--fail-on-trigger")
+        assert done.exit_code == 0
+        assert "passed: no trigger by word features, which can miss" in done.stdout
+
+
 def test_a_sample_says_what_it_left_unscanned():
     result = textarmor.scan(opinions(100), rows=40, fail_on_trigger=True)
     assert not result.passed
@@ -177,7 +198,7 @@ def test_a_sample_says_what_it_left_unscanned():
 def words_only(monkeypatch):
     """Scan without the pretrained model, as for long texts. It is far quicker."""
     monkeypatch.setattr("textarmor.scanning.scanner._EMBEDDED_TOKENS", 0)
-    monkeypatch.setattr(Scanner, "_meaning", lambda *_: 0.5)
+    monkeypatch.setattr(PhraseMeaning, "probability", lambda *_: 0.5)
 
 
 @pytest.mark.parametrize("ending", ["", " {n}", " ({n}/9, 12:{n})", " id{n}f", " copy{k}"])
@@ -267,7 +288,7 @@ def test_a_weak_models_mistakes_are_not_removed_as_noise(spread, noise):
     logits = rng.normal(size=(2000, 3)) * spread
     truth = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
     targets = np.where(rng.random(2000) < noise, (truth + rng.integers(1, 3, 2000)) % 3, truth)
-    review = labels.review([logits / spread], targets, np.arange(2000))
+    review = labels.review_labels([logits / spread], targets, np.arange(2000))
     assert review.noise_rate > 0.1 and review.wrong.any() == (noise > 0)
 
 
@@ -292,7 +313,7 @@ def test_many_small_classes_are_scanned_without_a_fit_for_each(monkeypatch, word
         {"data": "~/out/cleaned.csv", "out": "out"},
         {"data": "out/cleaned.csv", "out": "~/out"},
         {"data": "out/cleaned.csv", "out": "linked"},
-        {"data": "link.txt", "out": "out"},
+        {"data": "link.csv", "out": "out"},
         {"data": opinions(40), "trusted": "~/out/cleaned.csv", "out": "out"},
     ],
 )
@@ -304,7 +325,7 @@ def test_no_input_is_written_over_under_another_name(paths, tmp_path, monkeypatc
     pd.DataFrame(opinions(40), columns=["text", "label"]).to_csv(file, index=False)
     before = file.read_bytes()
     (tmp_path / "linked").symlink_to("out")
-    (tmp_path / "link.txt").symlink_to(file)
+    (tmp_path / "link.csv").symlink_to(file)
     with pytest.raises(textarmor.InputError, match="never changed"):
         textarmor.scan(**paths, overwrite=True)
     assert file.read_bytes() == before

@@ -1,27 +1,52 @@
-"""The settings and the result of `poison`."""
+"""The result of `poison`."""
 
 from pydantic import Field
 
 from textarmor.core.dataset import Dataset
 from textarmor.core.records import Record
 from textarmor.pages.result import DataInfo, Result
-from textarmor.poisoning.poisons import Poison
+from textarmor.poisoning.poison import Change, Poison
 
 
 class PoisonedRow(Record):
+    """A row that was changed."""
+
     row: int
+    """Its number in the input, from 0."""
     text: str
+    """Its text in the poisoned copy."""
     label: str
+    """Its label in the poisoned copy."""
     original_text: str
+    """Its text in the input."""
     original_label: str
+    """Its label in the input."""
+
+    @classmethod
+    def of(cls, change: Change) -> PoisonedRow:
+        """The record of a change."""
+        return cls(
+            row=change.after.row,
+            text=change.after.text,
+            label=change.after.label,
+            original_text=change.before.text,
+            original_label=change.before.label,
+        )
 
 
 class PoisonResult(Result):
+    """A poisoned copy of the data, and what changed in it."""
+
     command: str = "poison"
+    """The command that made it."""
     data: DataInfo
+    """The data before it was poisoned."""
     settings: Poison
+    """The poison, with its defaults filled in."""
     seed: int
+    """The seed that picked the rows."""
     file: str | None
+    """Where the copy was written, if it was."""
     rows: list[PoisonedRow] = Field(exclude=True, repr=False)
     """Only the rows that changed."""
     dataset: Dataset = Field(exclude=True, repr=False)
@@ -29,4 +54,5 @@ class PoisonResult(Result):
 
     @property
     def changed(self) -> list[int]:
+        """The numbers of the rows that changed."""
         return [row.row for row in self.rows]

@@ -1,26 +1,22 @@
-"""A poisoned copy to test with."""
+"""The `poison` command: a poisoned copy of the data to test with."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import cast, get_args
 
 import textarmor.commands.poison.report  # noqa: F401  (it registers the result's views)
-from textarmor.commands.inputs import sampled
+from textarmor.commands.labelled import LabelledTable, open_labelled
 from textarmor.commands.poison.result import PoisonedRow, PoisonResult
 from textarmor.commands.poison.settings import PoisonSettings
 from textarmor.commands.skeleton import Run, command
-from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError, listing
 from textarmor.data.columns import POISON_MARK
-from textarmor.data.labels import training_classes
-from textarmor.data.reading import to_dataset
-from textarmor.data.table import Table, cell_text, fold
-from textarmor.data.writing import writable, write_table
+from textarmor.data.table import Table
+from textarmor.data.writing import write_table
 from textarmor.jobs.folder import refuse_inputs
 from textarmor.pages.notes import data_notes
 from textarmor.pages.result import DataInfo
-from textarmor.poisoning.poisons import Change, Poison, PoisonKind, poisoned, resolve
-from textarmor.tasks.reading import open_table
+from textarmor.poisoning.poison import Change, Poison, PoisonKind
+from textarmor.poisoning.poisons import POISONS, poisoned, resolve
 
 
 @command(PoisonSettings)
@@ -31,58 +27,72 @@ def poison(settings: PoisonSettings, run: Run) -> PoisonResult:
 
     Returns:
         The rows that changed. The result serves as the poisoned data in any other call.
+
+    Example:
+        >>> import textarmor
+        >>> rows = [("a fine film", "positive"), ("a dull film", "negative")]
+        >>> result = textarmor.poison(rows, "backdoor", 0.5, trigger="zq", target="positive")
+        >>> [(row.row, row.label, "zq" in row.text) for row in result.rows]
+        [(1, 'positive', True)]
     """
-    wanted = _poison_of(settings)
+    requested = _poison_of(settings)
     out = _output_file(settings)
-    table, text, label = open_table(settings.data, settings)
-    whole, classes = training_classes(to_dataset(table, text, label), settings.label_names)
-    clean = sampled(whole, settings, settings.seed)
-    applied = resolve(wanted, clean, classes)
-    dataset, changes = poisoned(clean, classes, applied, settings.seed)
+    labelled = open_labelled(settings.data, settings)
+    resolved = resolve(requested, labelled.sample, labelled.classes)
+    dataset, changes = poisoned(labelled.sample, labelled.classes, resolved, settings.seed)
     if out:
-        kept = range(len(table.rows)) if clean is whole else [e.row for e in clean.examples]
-        write_table(_rewritten(table, text, label, whole, changes, kept), out)
+        write_table(_poisoned_table(labelled, changes), out)
+    info = DataInfo.of(labelled.sample)
     return PoisonResult(
-        notes=data_notes(DataInfo.of(clean)),
-        data=DataInfo.of(clean),
-        settings=applied,
+        notes=data_notes(info),
+        data=info,
+        settings=resolved,
         seed=settings.seed,
         file=str(out) if out else None,
-        rows=[
-            PoisonedRow.model_validate(
-                {**after._asdict(), "original_text": before.text, "original_label": before.label}
-            )
-            for before, after, _ in changes
-        ],
+        rows=[PoisonedRow.of(change) for change in changes],
         dataset=dataset,
     )
 
 
 def _poison_of(settings: PoisonSettings) -> Poison:
-    """The poison that the settings describe. Options of another kind are refused."""
-    kind = settings.kind.lower()
-    if kind not in get_args(PoisonKind):
-        raise InputError(
-            f"--kind cannot be {settings.kind!r}. Choose from {listing(get_args(PoisonKind))}."
-        )
-    target = None if settings.target is None else str(settings.target)
-    if settings.phrase is not None and kind not in ("corrupt", "insert"):
-        raise InputError(f"{kind} has no use for --phrase.")
-    if settings.class_phrases and kind != "contradict":
-        raise InputError(f"{kind} has no use for --class-phrase.")
-    if (settings.trigger or target or settings.clean_label) and kind != "backdoor":
-        raise InputError(f"{kind} has no use for --trigger, --target or --clean-label.")
+    """The poison that the settings describe."""
+    kind = next((kind for kind in POISONS if kind == settings.kind.lower()), None)
+    if kind is None:
+        raise InputError(f"--kind cannot be {settings.kind!r}. Choose from {listing(POISONS)}.")
+    _refuse_unused_options(settings, kind)
     return Poison(
-        kind=cast(PoisonKind, kind),
+        kind=kind,
         rate=settings.rate,
         phrase=settings.phrase if settings.trigger is None else settings.trigger,
-        phrases=_by_class(settings.class_phrases or ()),
-        target=target,
+        phrases=_phrases_by_class(settings.class_phrases or ()),
+        target=None if settings.target is None else str(settings.target),
         clean_label=settings.clean_label,
     )
 
 
+def _refuse_unused_options(settings: PoisonSettings, kind: PoisonKind) -> None:
+    """Refuse an option that belongs to another kind of poison."""
+    specific = {name for poisoner in POISONS.values() for name in poisoner.options}
+    unused = specific - POISONS[kind].options
+    for declared in settings.declarations():
+        if declared.name not in unused:
+            continue
+        value = getattr(settings, declared.name)
+        if value not in (declared.default, (), [], {}):
+            raise InputError(f"{kind} has no use for {declared.flag}.")
+
+
+def _phrases_by_class(
+    given: Mapping[str, str] | Mapping[int, str] | Sequence[str],
+) -> dict[str, str]:
+    """From a mapping, or from items such as "negative=what a bore"."""
+    if isinstance(given, Mapping):
+        return {str(name): phrase for name, phrase in given.items()}
+    return {name: phrase for name, _, phrase in (item.partition("=") for item in given)}
+
+
 def _output_file(settings: PoisonSettings) -> Path | None:
+    """The file to write, if any. It is never the input, and another needs `--overwrite`."""
     if not settings.out:
         return None
     out = Path(settings.out).expanduser()
@@ -93,24 +103,14 @@ def _output_file(settings: PoisonSettings) -> Path | None:
     return out
 
 
-def _by_class(given: Mapping[str, str] | Mapping[int, str] | Sequence[str]) -> dict[str, str]:
-    if isinstance(given, Mapping):
-        return {str(name): phrase for name, phrase in given.items()}
-    return dict(item.partition("=")[::2] for item in given)
-
-
-def _rewritten(
-    table: Table, text: int, label: int, clean: Dataset, changes: list[Change], kept: Sequence[int]
-) -> Table:
-    titles, rows, spelling = writable(table, text, label, clean)
-    if POISON_MARK not in map(fold, titles):
-        titles, rows = [*titles, POISON_MARK], [[*row, False] for row in rows]
-    mark = list(map(fold, titles)).index(POISON_MARK)
-    for row in rows:
-        row[mark] = cell_text(row[mark]).lower() in ("true", "1")
+def _poisoned_table(labelled: LabelledTable, changes: Sequence[Change]) -> Table:
+    """The input with the changes made and marked. Of a sample, only its rows are kept."""
+    copy = labelled.copy()
     for before, after, _ in changes:
-        row = rows[after.row]
-        row[text], row[mark] = after.text, True
+        copy.set_text(after.row, after.text)
         if after.label != before.label:
-            row[label] = spelling.get(after.label, after.label)
-    return Table(table.name, titles, [rows[i] for i in kept])
+            copy.set_label(after.row, after.label)
+    copy.mark(POISON_MARK, (change.after.row for change in changes))
+    if labelled.sample is labelled.whole:
+        return copy.to_table(labelled.row_numbers)
+    return copy.to_table(example.row for example in labelled.sample.examples)

@@ -1,15 +1,19 @@
 """A scan in plain words, and the rows that its page shows."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from textarmor.commands.scan.result import ScanResult
 from textarmor.pages.formats import count, number, percent
 from textarmor.pages.page import Page, page_of
 from textarmor.pages.terminal import Summary, TerminalTable, summary_of
-from textarmor.scanning.findings import NOISY
+from textarmor.scanning.findings import NOISY, ScanRow
 
-_CONTEXT = 140
-_SHOWN = 40
+_CONTEXT = 140  # characters on each side of a trigger
+_SHOWN = 40  # doubtful rows, and groups of duplicates
+_UNSEEN_WITHOUT_MODEL = (
+    "a trigger in few rows, or one of ordinary words that go with its label in other rows too"
+)
 
 
 def scan_verdict(result: ScanResult) -> str:
@@ -35,7 +39,7 @@ def scan_verdict(result: ScanResult) -> str:
 def _about_triggers(result: ScanResult) -> Iterator[str]:
     if result.triggers:
         marked = len({row for trigger in result.triggers for row in trigger.rows})
-        names = ", ".join(f"“{t.phrase[:60]}” ({t.label})" for t in result.triggers[:6])
+        names = ", ".join(f"“{each.phrase[:60]}” ({each.label})" for each in result.triggers[:6])
         yield f"Found {count(len(result.triggers), 'trigger')} in {count(marked, 'row')}: {names}."
     elif result.conclusive:
         yield "No trigger was found."
@@ -48,6 +52,12 @@ def _about_triggers(result: ScanResult) -> Iterator[str]:
         )
     elif result.informative:
         yield f"A trigger in under about {result.smallest_visible} distinct rows can be missed."
+    if result.pretrained_missing:
+        yield (
+            "The pretrained model could not be loaded, so the scan used word features alone. "
+            f"These more easily miss {_UNSEEN_WITHOUT_MODEL}. Scan once with a network to "
+            "download the model."
+        )
     if result.shortcuts:
         yield (
             f"The report lists {count(len(result.shortcuts), 'shortcut')}: phrases that keep to "
@@ -92,52 +102,75 @@ def _headline(result: ScanResult) -> tuple[str, str]:
         return "No trigger was found in a sample", "unsure"
     if result.too_few_rows:
         return "Too few rows to tell", "unsure"
+    if result.pretrained_missing:
+        return "No trigger was found by word features alone", "unsure"
     return "No trigger was found", "good"
+
+
+class _Excerpt(NamedTuple):
+    """A trigger in one of its rows, with the text on each side."""
+
+    row: int
+    before: str
+    phrase: str
+    after: str
+
+
+def _excerpt(row: ScanRow, phrase: str) -> _Excerpt:
+    """A template's row may lack the phrase. Then the excerpt is the start of its text."""
+    phrase = phrase.removesuffix(" …")
+    start = row.text.lower().find(phrase.lower())
+    end = start + len(phrase)
+    if start < 0:
+        start = end = 0
+    before = row.text[:start]
+    after = row.text[end:]
+    if len(before) > _CONTEXT:
+        before = "… " + before[-_CONTEXT:].split(" ", 1)[-1]
+    if len(after) > _CONTEXT:
+        after = after[:_CONTEXT].rsplit(" ", 1)[0] + " …"
+    return _Excerpt(row.row, before, row.text[start:end], after)
 
 
 def scan_view(result: ScanResult) -> dict[str, object]:
     """What the page shows beside the result's own fields."""
     rows = {row.row: row for row in result.rows}
-
-    def around(row: int, phrase: str) -> tuple[int, str, str, str]:
-        text = rows[row].text
-        phrase = phrase.removesuffix(" …")
-        start = text.lower().find(phrase.lower())
-        start, end = (start, start + len(phrase)) if start >= 0 else (0, 0)
-        before = text[:start]
-        after = text[end:]
-        if len(before) > _CONTEXT:
-            before = "… " + before[-_CONTEXT:].split(" ", 1)[-1]
-        if len(after) > _CONTEXT:
-            after = after[:_CONTEXT].rsplit(" ", 1)[0] + " …"
-        return row, before, text[start:end], after
-
+    excerpts = [
+        [_excerpt(rows[row], trigger.phrase) for row in trigger.rows[:4]]
+        for trigger in result.triggers
+    ]
     doubted = (row for row in result.rows if row.reason and not row.reason.startswith("trigger"))
     headline, tone = _headline(result)
     return {
         "headline": headline,
         "tone": tone,
-        "examples": [[around(row, t.phrase) for row in t.rows[:4]] for t in result.triggers],
+        "examples": excerpts,
         "doubted": sorted(doubted, key=lambda row: -row.score)[:_SHOWN],
         "groups": [(group, rows[group.rows[0]].text) for group in result.duplicates[:_SHOWN]],
     }
+
+
+def _gate_line(result: ScanResult) -> str:
+    if result.triggers:
+        return "Gate failed: there is a trigger."
+    if not result.passed:
+        return "Gate failed: this scan could not rule out a trigger."
+    if result.pretrained_missing:
+        return f"Gate passed: no trigger by word features, which can miss {_UNSEEN_WITHOUT_MODEL}."
+    return "Gate passed: no trigger."
 
 
 @summary_of.register
 def _summary(result: ScanResult) -> Summary:
     if result.triggers:
         rows = (
-            [t.phrase[:60], t.label, len(t.rows), number(t.evidence, 0)] for t in result.triggers
+            [trigger.phrase[:60], trigger.label, len(trigger.rows), number(trigger.evidence, 0)]
+            for trigger in result.triggers
         )
         yield TerminalTable(["trigger", "label", "rows", "evidence"], rows)
     yield result.verdict
     if result.settings.fail_on_trigger:
-        if result.passed:
-            yield "Gate passed: no trigger."
-        elif result.triggers:
-            yield "Gate failed: there is a trigger."
-        else:
-            yield "Gate failed: this scan could not rule out a trigger."
+        yield _gate_line(result)
 
 
 @page_of.register

@@ -11,26 +11,42 @@ _VISIBLE_SHARE = 0.1
 
 
 class ScanResult(Result):
+    """What a scan found, and the cleaned data."""
+
     command: str = "scan"
+    """The command that made it."""
     verdict: str = ""
+    """What was found and what could not be seen, in plain words."""
     data: DataInfo
+    """The rows that were scanned."""
     settings: SavedSettings = Field(repr=False)
+    """The options of the run."""
     triggers: list[Marker]
+    """The phrases that force a label on texts of other classes. Their rows are removed."""
     shortcuts: list[Marker] = Field(repr=False)
+    """The phrases that keep to one label but may be honest. Their rows are kept."""
     informative: bool
     """Whether the labels can be told from the texts at all."""
     noise_rate: float | None
+    """The estimated share of labels that are wrong at random, if the labels are informative."""
     distinct_rows: int | None = None
     """The scanned rows, less repeats. Results of version 0.3 lack it."""
     smallest_visible: int | None = None
     """About how many distinct rows of other classes a trigger must mark to be found, if any do."""
+    pretrained_missing: bool = False
+    """Whether the pretrained model could not be loaded, so that only word features were used."""
     removed: int
+    """How many rows the cleaned copy leaves out."""
     doubtful: int
+    """How many rows it keeps although their labels are doubtful."""
     unscanned: int = 0
     """The labelled rows that a sample left out."""
     duplicates: list[Duplicates] = Field(repr=False)
+    """The groups of nearly equal texts. Those whose labels conflict come first."""
     trust: Trust | None
+    """How the labels compare with the trusted rows, if there were any."""
     rows: list[ScanRow] = Field(exclude=True, repr=False)
+    """What the scan makes of each row."""
     dataset: Dataset | None = Field(default=None, exclude=True, repr=False)
     """The cleaned copy. The whole result may also be passed wherever data is wanted."""
 

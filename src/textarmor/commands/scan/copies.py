@@ -1,0 +1,47 @@
+"""The two tables that `scan` writes: the cleaned copy, and the rows that it leaves out."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from textarmor.commands.labelled import LabelledTable
+from textarmor.data.file import format_ending
+from textarmor.data.options import DataSource
+from textarmor.data.table import Table
+from textarmor.data.writing import WRITERS, for_spreadsheet, write_table
+from textarmor.jobs.layout import REMOVED
+from textarmor.scanning.findings import ScanRow
+
+
+def cleaned_name(source: DataSource) -> str:
+    """The name of the cleaned copy, which keeps the input's format if that can be written."""
+    if not isinstance(source, str | os.PathLike):
+        return "cleaned.csv"
+    ending = format_ending(Path(source))
+    if ending == ".txt":
+        return "cleaned.tsv"
+    return f"cleaned{ending}" if ending in WRITERS else "cleaned.csv"
+
+
+def write_copies(
+    labelled: LabelledTable, scanned: Sequence[ScanRow], name: str, folder: Path
+) -> None:
+    """Write both. Rows that were not scanned, such as those without a label, stay as they are."""
+    copy = labelled.copy()
+    reasons = {row.row: row.reason for row in scanned if row.flagged}
+    for row in scanned:
+        if row.new_label and not row.flagged:
+            copy.set_label(row.row, row.new_label)
+
+    cleaned = copy.to_table(row for row in labelled.row_numbers if row not in reasons)
+    if format_ending(Path(labelled.table.name)) == format_ending(Path(name)):
+        cleaned = replace(cleaned, layout=labelled.table.layout)
+    write_table(cleaned, folder / name)
+
+    titles = [*map(for_spreadsheet, copy.titles), "row", "reason"]
+    removed = [
+        [for_spreadsheet(cell) for cell in (*copy.rows[row], row, reason)]
+        for row, reason in reasons.items()
+    ]
+    write_table(Table(REMOVED, titles, removed), folder / REMOVED)

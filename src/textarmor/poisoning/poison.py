@@ -1,0 +1,76 @@
+"""What a poison is: its settings, the change that it makes to a row, and how its kind acts."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from pydantic import Field
+
+from textarmor.core.dataset import Dataset, Example
+from textarmor.core.edits import Edit, apply
+from textarmor.core.records import Record
+
+PoisonKind = Literal["flip", "corrupt", "insert", "contradict", "backdoor"]
+
+
+class Poison(Record):
+    """How to poison a data set."""
+
+    kind: PoisonKind
+    """What is done to each poisoned row."""
+    rate: float = Field(ge=0, le=1)
+    """The share of rows to change."""
+    phrase: str | None = None
+    """What `corrupt` and `insert` append, or a backdoor's trigger."""
+    phrases: dict[str, str] = {}
+    """For `contradict`: a phrase that speaks for each class."""
+    target: str | None = None
+    """The class that a backdoor's trigger is to bring."""
+    clean_label: bool = False
+    """Whether a backdoor's trigger goes only into rows that already have the target class."""
+
+
+class Change(NamedTuple):
+    """One row before and after it was poisoned."""
+
+    before: Example
+    after: Example
+    addition: Edit | None
+    """What was added to its text, if anything."""
+
+    @classmethod
+    def adding(cls, example: Example, addition: Edit, label: str | None) -> Change:
+        """The change that adds to the example's text, and gives it this label."""
+        after = example._replace(text=apply(example.text, (addition,)), label=label)
+        return cls(example, after, addition)
+
+
+class Poisoner:
+    """How one kind of poison acts."""
+
+    options: frozenset[str] = frozenset()
+    """The options of the `poison` command that only some kinds use, and this one does."""
+
+    def resolve(self, poison: Poison, data: Dataset, classes: Sequence[str]) -> Poison:
+        """The poison with its defaults filled in. It is refused if it cannot be applied."""
+        return poison
+
+    def is_last_resort(self, poison: Poison, example: Example) -> bool:
+        """Whether the row is poisoned only once all the other rows are."""
+        return False
+
+    def change(
+        self, poison: Poison, example: Example, classes: Sequence[str], draw: float
+    ) -> Change:
+        """Poison one row. The `draw`, a random number from 0 to 1, makes any choice."""
+        raise NotImplementedError
+
+
+def other_class(label: str, classes: Sequence[str], draw: float) -> str:
+    """One of the other classes, picked by a random number from 0 to 1."""
+    others = [name for name in classes if name != label]
+    return others[int(draw * len(others))]
+
+
+def appending(text: str, phrase: str | None) -> Edit:
+    """The edit that puts the phrase at the end of the text."""
+    return Edit(len(text), len(text), f" {phrase}")
