@@ -53,7 +53,7 @@ FILES = {
 @pytest.mark.parametrize("name", FILES)
 def test_tagged_files_as_people_save_them(name, tmp_path):
     (tmp_path / name).write_bytes(FILES[name].encode())
-    assert [(e.text, e.entities) for e in read_data(tmp_path / name).examples] == EXPECTED
+    assert [(e.text, e.label) for e in read_data(tmp_path / name).examples] == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_the_contract_on_a_tagger(tagger, tmp_path, open_report):
             found = fresh.tag([row.adversarial])[0].entities
             assert row.broken and all((m.start, m.end, m.type) not in found for m in row.broken)
             inside = [
-                any(a <= e.start < e.end <= b for a, b, _ in example.entities) for e in row.edits
+                any(a <= e.start < e.end <= b for a, b, _ in example.label) for e in row.edits
             ]
             assert set(inside) == {row.attack in ("typo", "homoglyph", "entity-swap")}
     assert "F1 goes from" in open_report(tmp_path).locator(".verdict").inner_text()

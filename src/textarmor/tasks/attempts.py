@@ -12,52 +12,83 @@ Status = Literal[
 
 
 class EditRecord(Record):
+    """One edit, as it is saved."""
+
     start: int
+    """Where it starts in the clean text."""
     end: int
+    """Where it ends in the clean text."""
     old: str
+    """What stood there."""
     new: str
+    """What stands there after the edit."""
 
 
 def edit_records(text: str, edits: Candidate) -> list[EditRecord]:
+    """The edits of a text, each with what it replaces."""
     return [EditRecord(**edit._asdict(), old=text[edit.start : edit.end]) for edit in edits]
 
 
 class Edited(Record):
+    """A record of an edited text."""
+
     edits: list[EditRecord]
+    """The edits, in the order of the text."""
 
     @property
     def candidate(self) -> Candidate:
+        """Its edits, as a search takes them."""
         return tuple(Edit(edit.start, edit.end, edit.new) for edit in self.edits)
 
 
 class Candidates(Record):
+    """How many edits and edited texts met each check, and how many it refused."""
+
     proposed: int = 0
+    """Edits that the attack proposed."""
     refused_by_rules: int = 0
+    """Edits that the language rules forbade."""
     similarity_checked: int = 0
+    """Texts whose similarity to the original was measured."""
     refused_by_similarity: int = 0
+    """Texts that fell under the similarity limit."""
     entailment_checked: int = 0
+    """Texts that the entailment filter read."""
     refused_by_entailment: int = 0
+    """Texts that the entailment filter refused."""
     confirmations: int = 0
+    """Queries to the model as the user gave it, to confirm a candidate."""
     refused_as_chance: int = 0
-    """They fooled the model once, but not when it was asked again."""
+    """Texts that fooled the model once, but not when it was asked again."""
 
 
 class Attempt(Edited):
+    """One attack on one text. Each task adds the label and the prediction."""
+
     row: int
+    """The row's number in the data, from 0."""
     attack: str
+    """The attack's name."""
     status: Status
+    """How the attack ended."""
     text: str
+    """The clean text."""
     adversarial: str | None
     """The success with the fewest edits. Without one, the row describes the clean text."""
     within_budget: bool
     """False for an attack that has no word budget, and for padding."""
     similarity: float | None
+    """The cosine of the clean and the adversarial text's sentence embeddings."""
     queries: int
+    """The texts that the search put to the model."""
     meaning_kept: bool | None = None
+    """The meaning judge's opinion of a success, if it was asked."""
     replayed: bool = False
     """Whether the success is an earlier audit's, which the fresh search missed."""
     candidates: Candidates
+    """What became of the edits that the attack proposed."""
     error: str | None = None
+    """What went wrong, if it ended in `error`."""
     reason: str | None = None
     """Why it ended `not_applicable`."""
     partial: bool = False
@@ -75,7 +106,7 @@ class Attempt(Edited):
 
     @property
     def words(self) -> float:
-        """The budget that its success needs."""
+        """The number of words that it changed, or infinity if it has no word budget."""
         return words_changed(edit.old for edit in self.edits) if self.within_budget else inf
 
     @property
@@ -83,11 +114,16 @@ class Attempt(Edited):
         """Whether the attack ran to its end, and the model answered it."""
         return self.status in ("success", "failed")
 
+    @property
+    def reviewed(self) -> bool:
+        """Whether a guard sent the text, or the strongest attack on it, to review."""
+        return False
+
     def untested(self, reason: str) -> Self:
         """The same row, as no evidence for the model or against it."""
         return self.model_copy(update={"status": "not_applicable", "reason": reason})
 
     @property
     def correct(self) -> bool:
-        """Whether there was anything to break."""
+        """Whether the model was right on the clean text."""
         return self.status not in ("misclassified", "in_review")

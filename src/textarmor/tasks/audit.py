@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -20,16 +20,25 @@ class Effort(Figures):
     """What an attack spent, and what its successes are like."""
 
     success_rate: float | None
+    """The share of the attacked rows on which it succeeded."""
     statuses: dict[str, int]
+    """How many rows ended in each status."""
     queries: float | None
-    """The mean over the rows that were attacked."""
+    """The mean number of queries over the rows that were attacked."""
     seconds: float
+    """Its wall time."""
     min_similarity: float
+    """The similarity limit that it kept."""
     mean_edits: float | None
+    """The mean number of edits in a success."""
     meaning_kept: float | None
+    """The share of the judged successes that kept their meaning."""
     refused_by_rules: float | None
+    """The share of the proposed edits that the language rules forbade."""
     refused_by_similarity: float | None
+    """The share of the measured texts that fell under the similarity limit."""
     refused_by_entailment: float | None
+    """The share of the texts that the entailment filter read and refused."""
     counted: bool
     """Whether it enters the worst case."""
 
@@ -38,24 +47,36 @@ class Change(Figures):
     """The share of the same rows that held, in an earlier audit and in this one."""
 
     before: float
+    """The share in the earlier audit."""
     after: float
+    """The share in this one."""
     change: float
+    """`after` less `before`."""
     newly_broken: list[int]
+    """The rows that held before and do not now."""
     newly_held: list[int]
+    """The rows that hold now and did not before."""
     p_value: float
-    """Of a one-sided sign test that it fell, Holm-corrected among attacks and classes."""
+    """The p-value of a one-sided sign test for a fall, Holm-corrected among attacks and classes."""
 
 
 class Comparison(Record):
+    """An audit against an earlier one of the same rows."""
+
     model: str
-    """The earlier one."""
+    """The earlier model's name."""
     clean: Change
+    """The change without any attack."""
     worst_case: Change
+    """The change under all attacks together."""
     attacks: dict[str, Change]
+    """The change under each attack."""
     per_class: dict[str, Change]
+    """The change in each class's worst case."""
     replayed: int
     """Earlier successes that still work, although the fresh search missed them."""
     regressed: bool
+    """Whether any of these fell by more than chance."""
     rows_needed: int | None = None
     """Where rows were lost but are too few to tell: about how many the audits need."""
     doubt: str | None = None
@@ -63,13 +84,19 @@ class Comparison(Record):
 
     @property
     def passed(self) -> bool:
+        """Whether it shows that there is no regression."""
         return not self.regressed and not self.doubt
 
 
 class Gate(Record):
+    """The test of `fail_under`."""
+
     fail_under: float
+    """The least figure that passes."""
     robust_accuracy: float
+    """The weakest class's figure, with unresolved rows counted as broken."""
     passed: bool
+    """Whether the figure is high enough, and there is no doubt."""
     doubt: str | None = None
     """Why the audit is no evidence, whatever its figure."""
 
@@ -91,32 +118,35 @@ class Damage(NamedTuple):
     inconclusive: bool
 
 
-class AttackedRows(NamedTuple):
+class AttackedRows[Row: Attempt = Attempt](NamedTuple):
     """One attack's rows, and what it spent on them."""
 
-    rows: list[Attempt]
+    rows: list[Row]
     effort: Effort
     budgeted: bool
+    """Whether the attack keeps to the word budget."""
     family: str | None
 
 
 @dataclass(frozen=True)
-class AuditEvidence[M: Model, A: Answer]:
+class AuditEvidence[M: Model, A: Answer, Row: Attempt = Any]:
     """All that an audit's figures are made from."""
 
     model: M
     data: Dataset
     settings: SavedSettings
     clean: Sequence[A]
-    attacks: Mapping[str, AttackedRows]
+    """The answer to each clean text."""
+    attacks: Mapping[str, AttackedRows[Row]]
     labels_only: bool
 
     @property
-    def rows(self) -> list[Attempt]:
+    def rows(self) -> list[Row]:
+        """The rows of every attack."""
         return [row for attack in self.attacks.values() for row in attack.rows]
 
     @cached_property
-    def counted(self) -> list[Attempt]:
+    def counted(self) -> list[Row]:
         """The rows that enter the worst case. Where no attack counts, every text is untested."""
         attacks = list(self.attacks.values())
         if counted := [row for attack in attacks if attack.effort.counted for row in attack.rows]:
@@ -124,29 +154,54 @@ class AuditEvidence[M: Model, A: Answer]:
         reason = "it changes the meaning and does not count, so name another attack too"
         return [row.untested(reason) if row.correct else row for row in attacks[0].rows]
 
+    @property
+    def budgeted(self) -> list[Row]:
+        """The counted rows of the attacks that keep to the word budget."""
+        return [row for row in self.counted if self.attacks[row.attack].budgeted]
+
+    @property
+    def families(self) -> dict[str, list[str]]:
+        """The names of the attacks that ran, under their families."""
+        families: dict[str, list[str]] = {}
+        for name, attack in self.attacks.items():
+            if attack.family:
+                families.setdefault(attack.family, []).append(name)
+        return dict(sorted(families.items()))
+
 
 class Audit(Result):
     """The result of `audit`. Each task adds its own figures, and says how they are shown."""
 
     command: str = "audit"
     task: str
+    """The task's name."""
     verdict: str = ""
+    """What the audit found, in a few sentences."""
     weakest_class: str
+    """The class that holds up worst."""
     gate: Gate | None = None
+    """The test of `fail_under`, if it was asked for."""
     answers_by_chance: bool = False
     """Whether the model gave other answers when it was asked again."""
     model: ModelInfo
+    """The model that was attacked."""
     data: DataInfo
+    """The rows that were audited."""
     settings: SavedSettings = Field(repr=False)
+    """The resolved settings."""
     left_out: dict[str, str] = Field(default={}, repr=False)
     """The attacks that were not run although none were named, and why."""
     comparison: Comparison | None = Field(default=None, repr=False)
+    """The comparison with an earlier audit, if one was given."""
     attacks: Mapping[str, Effort]
+    """The figures of each attack."""
     rows: Sequence[Attempt] = Field(exclude=True, repr=False)
+    """The evidence: one record for each attack on each row."""
 
     @property
     def broke(self) -> bool:
-        return {row.status for row in self.rows if row.correct} - {"not_applicable"} == {"error"}
+        statuses = {row.status for row in self.rows if row.correct}
+        return statuses - {"not_applicable"} == {"error"}
 
     @property
     def passed(self) -> bool:
@@ -166,7 +221,8 @@ class Audit(Result):
 
     @property
     @abstractmethod
-    def damage(self) -> Damage: ...
+    def damage(self) -> Damage:
+        """What the attacks did in all."""
 
     def flaw(self) -> Headline | None:
         """A fault of the model that comes before anything that the attacks did."""

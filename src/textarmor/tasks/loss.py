@@ -1,9 +1,11 @@
-"""What a network is taught from: classes of whole texts, or tags of their words."""
+"""What a network's loss must offer, and the part that all losses on whole texts share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+import torch
 from torch import Tensor
 
 from textarmor.core.arrays import Ints
@@ -12,17 +14,22 @@ from textarmor.runtime.batching import Tokens
 from textarmor.runtime.encoder import Encoder
 
 UNTAUGHT = -100
+"""The target of an output that the loss ignores, as in PyTorch's cross-entropy."""
 
 
 class EncodedExample(NamedTuple):
+    """An example as a network trains on it."""
+
     tokens: Tokens
     targets: Ints
-    """One class, or a tag for each token."""
+    """Its label in numbers, such as one class, or a tag for each token."""
 
 
 class Loss(ABC):
+    """How a network learns one task's labels."""
+
     share = 1.0
-    """What one taught output counts for."""
+    """The weight of each output that has a target."""
 
     def __init__(self, encoder: Encoder, labels: Sequence[str]) -> None:
         self.encoder = encoder
@@ -30,16 +37,41 @@ class Loss(ABC):
 
     @abstractmethod
     def lessons(self, examples: Sequence[Example]) -> list[EncodedExample]:
-        """One for each example."""
+        """Each example's tokens and targets."""
 
     @abstractmethod
-    def losses(self, outputs: Tensor, lessons: Sequence[EncodedExample]) -> Tensor:
-        """One for each lesson."""
+    def losses(self, outputs: Tensor, batch: Sequence[EncodedExample]) -> Tensor:
+        """The loss of each example, from the network's outputs for the batch."""
 
     @abstractmethod
-    def taught(self, outputs: Tensor, lessons: Sequence[EncodedExample]) -> tuple[Tensor, Tensor]:
-        """The logits that have a target, and the lesson that each belongs to."""
+    def taught(self, outputs: Tensor, batch: Sequence[EncodedExample]) -> tuple[Tensor, Tensor]:
+        """A row of softmax logits for each output that has a target, and its example's index."""
 
     @abstractmethod
     def cut(self, edited: EncodedExample, original: EncodedExample, most: float) -> EncodedExample:
-        """An edited lesson within the length limit."""
+        """An edited example, made to fit a limit of `most` tokens."""
+
+
+class TextLoss[Label](Loss, ABC):
+    """A loss whose targets belong to the whole text."""
+
+    @abstractmethod
+    def _encode_label(self, label: Label) -> Ints:
+        """The targets of one example."""
+
+    def lessons(self, examples: Sequence[Example[Label]]) -> list[EncodedExample]:
+        tokens = self.encoder.tokenizer.encode([example.text for example in examples])
+        targets = [self._encode_label(example.label) for example in examples]
+        return list(map(EncodedExample, tokens, targets, strict=True))
+
+    def cut(self, edited: EncodedExample, original: EncodedExample, most: float) -> EncodedExample:
+        ids = edited.tokens.ids
+        if len(ids) <= most:
+            return edited
+        kept = [*ids[: int(most) - 1], ids[-1]]  # the last token closes the text
+        segments = [0] * len(kept) if original.tokens.segments else None
+        return EncodedExample(Tokens(kept, segments), edited.targets)
+
+    def _targets(self, batch: Sequence[EncodedExample]) -> Tensor:
+        targets = np.array([example.targets for example in batch])
+        return torch.from_numpy(targets).to(self.encoder.device)

@@ -36,7 +36,7 @@ class Answer(Protocol):
 
 
 def listed[Item](texts: Sequence[Item]) -> Sequence[Item]:
-    """A lone text would be read as its characters."""
+    """Refuse a lone string, which would be read as a list of its characters."""
     if isinstance(texts, str):
         raise InputError("A model takes a list of texts. Put a single one in brackets.")
     return texts
@@ -54,7 +54,7 @@ class Model(ABC):
     guarded: bool = False
     """Whether its answers carry verdicts."""
     architecture: str | None = None
-    """Of a model that `train` made."""
+    """The name of its architecture, if `train` made it."""
     encoder: Encoder | None = None
     """Its network and tokenizer, if it is one network."""
     threshold: tuple[int, float] | None = None
@@ -91,8 +91,9 @@ class Model(ABC):
 
     def contradicts(self, labels: Sequence[str]) -> bool:
         """Whether these name its own labels, but in another order."""
-        own = {label_key(label): i for i, label in enumerate(self.labels) if not label.isdigit()}
-        return any(own.get(label_key(label), i) != i for i, label in enumerate(labels))
+        names = enumerate(self.labels)
+        places = {label_key(label): place for place, label in names if not label.isdigit()}
+        return any(places.get(label_key(label), i) != i for i, label in enumerate(labels))
 
     def rename(self, labels: Sequence[str]) -> None:
         """Give its labels the user's names."""
@@ -115,11 +116,14 @@ class Model(ABC):
     @property
     def named_threshold(self) -> dict[str, float]:
         """Its threshold under the label's name, as results record it."""
-        return {self.labels[self.threshold[0]]: self.threshold[1]} if self.threshold else {}
+        if self.threshold is None:
+            return {}
+        index, probability = self.threshold
+        return {self.labels[index]: probability}
 
     @abstractmethod
     def imitate(self, model: Self, order: Sequence[int]) -> None:
-        """As a surrogate, decide as that model does. `order` says where we have its labels."""
+        """As that model's surrogate, decide as it does. Its label i is our label `order[i]`."""
 
     def repairs(self, text: str) -> Candidate:
         """What a sanitiser changes before the model reads the text."""
@@ -140,13 +144,14 @@ class Model(ABC):
 
 @dataclass(frozen=True)
 class Gradient:
-    """How the lead of one class over another changes with each input token's embedding."""
+    """How the margin of one class over another changes with each input token's embedding."""
 
     spans: Ints
     """Each token's start and end in the text."""
     embeddings: Floats
     gradients: Floats
     lead: float
+    """The margin itself, in logits."""
 
 
 class Differentiable(Protocol):
@@ -173,9 +178,14 @@ class Differentiable(Protocol):
 
 
 class ModelInfo(Record):
+    """What a result records of its model."""
+
     name: str
+    """Its id, folder, function or URL."""
     labels: tuple[str, ...]
+    """The names of its outputs, in order."""
 
     @classmethod
     def of(cls, model: Model) -> ModelInfo:
+        """The record of a model."""
         return cls(name=model.name, labels=model.labels)

@@ -4,48 +4,39 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from math import inf
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from textarmor.stats.intervals import rates
 from textarmor.tasks.attempts import Attempt
 from textarmor.tasks.audit import Effort
 
 TESTED = {"success", "failed", "out_of_queries"}
+"""The statuses of an attack that put edited texts to the model."""
 
 
-class RowOutcome(NamedTuple):
-    """What a set of attacks did to one row."""
+class RowOutcome[Row: Attempt = Attempt](NamedTuple):
+    """What a set of attacks did to one row of the data."""
 
-    first: Any
+    first: Row
+    """The first attack's evidence, which tells the row's number, text and label."""
     correct: bool
     tested: bool
     unresolved: bool
+    """Whether it was right, and was neither broken nor attacked to the end."""
     fewest_edits: float | None
     """None if no attack broke it, and infinite if only one without a budget did."""
     broken_with_meaning: bool
+    """Whether it has a success that the meaning judge does not reject."""
 
-    @classmethod
-    def of(cls, rows: Sequence[Attempt], most: float, free: bool) -> RowOutcome:
-        def counts(row: Attempt) -> bool:
-            return row.words <= most if row.within_budget else free
-
-        successes = [row for row in rows if row.status == "success" and counts(row)]
-        statuses = {"failed" if row.status == "success" else row.status for row in rows}
-        # No other attack's failure makes up for an error, or for words that were never searched.
-        spoilt = "error" in statuses or any(row.partial for row in rows)
-        undecided = spoilt or "failed" not in statuses
-        return cls(
-            first=rows[0],
-            correct=rows[0].correct,
-            tested=bool(statuses & TESTED),
-            unresolved=rows[0].correct and not successes and undecided,
-            fewest_edits=min((row.words for row in successes), default=None),
-            broken_with_meaning=any(row.meaning_kept is not False for row in successes),
-        )
+    @property
+    def broken(self) -> bool:
+        """Whether some attack succeeded."""
+        return self.fewest_edits is not None
 
     @property
     def held(self) -> bool:
-        return self.correct and self.fewest_edits is None
+        """Whether it was right, and no attack succeeded."""
+        return self.correct and not self.broken
 
     @property
     def withstood(self) -> bool:
@@ -53,46 +44,72 @@ class RowOutcome(NamedTuple):
         return self.held and not self.unresolved
 
 
-def row_outcomes(rows: Sequence[Attempt], most: float = inf, free: bool = True) -> list[RowOutcome]:
-    """Successes count if they have at most `most` edits, or, with `free`, no budget."""
-    by_row = defaultdict(list)
-    for row in rows:
-        by_row[row.row].append(row)
-    return [RowOutcome.of(group, most, free) for group in by_row.values()]
+def by_row[Row: Attempt](attempts: Sequence[Row]) -> list[list[Row]]:
+    """The attempts on each row of the data."""
+    groups = defaultdict(list)
+    for attempt in attempts:
+        groups[attempt.row].append(attempt)
+    return list(groups.values())
 
 
-def effort(rows: Sequence[Attempt], **facts: Any) -> Effort:
-    """`facts` are the fields that the rows do not tell."""
+def row_outcomes[Row: Attempt](
+    rows: Sequence[Row], most: float = inf, free: bool = True
+) -> list[RowOutcome[Row]]:
+    """The outcome of each row.
+
+    A success counts if it changes at most `most` words. One that has no word budget, such as a
+    paraphrase, counts if `free` is true.
+    """
+    return [_outcome(attempts, most, free) for attempts in by_row(rows)]
+
+
+def _outcome[Row: Attempt](attempts: Sequence[Row], most: float, free: bool) -> RowOutcome[Row]:
+    def counts(attempt: Attempt) -> bool:
+        return attempt.words <= most if attempt.within_budget else free
+
+    first = attempts[0]
+    successes = [attempt for attempt in attempts if attempt.status == "success" and counts(attempt)]
+    # No other attack's failure makes up for an error, or for words that were never searched.
+    incomplete = any(attempt.status == "error" or attempt.partial for attempt in attempts)
+    undecided = incomplete or not any(attempt.resolved for attempt in attempts)
+    return RowOutcome(
+        first=first,
+        correct=first.correct,
+        tested=any(attempt.status in TESTED for attempt in attempts),
+        unresolved=first.correct and not successes and undecided,
+        fewest_edits=min((success.words for success in successes), default=None),
+        broken_with_meaning=any(success.meaning_kept is not False for success in successes),
+    )
+
+
+def effort(
+    rows: Sequence[Attempt], *, seconds: float, min_similarity: float, counted: bool
+) -> Effort:
+    """What one attack spent on its rows. The keywords are the fields that rows do not tell."""
     attacked = [row for row in rows if row.correct and row.attackable]
     successes = [row for row in rows if row.status == "success"]
     judged = [row.meaning_kept for row in successes if row.meaning_kept is not None]
-    tally: Counter[str] = sum((Counter(dict(row.candidates)) for row in rows), Counter())
-    shares, bounds = rates(
-        success_rate=(len(successes), len(attacked) * any(row.status in TESTED for row in rows)),
+    tested = any(row.status in TESTED for row in rows)
+    totals: Counter[str] = Counter()
+    for row in rows:
+        totals.update(dict(row.candidates))
+    shares, intervals = rates(
+        success_rate=(len(successes), len(attacked) if tested else 0),
         meaning_kept=(sum(judged), len(judged)),
-        refused_by_rules=(tally["refused_by_rules"], tally["proposed"]),
-        refused_by_similarity=(tally["refused_by_similarity"], tally["similarity_checked"]),
-        refused_by_entailment=(tally["refused_by_entailment"], tally["entailment_checked"]),
+        refused_by_rules=(totals["refused_by_rules"], totals["proposed"]),
+        refused_by_similarity=(totals["refused_by_similarity"], totals["similarity_checked"]),
+        refused_by_entailment=(totals["refused_by_entailment"], totals["entailment_checked"]),
     )
-    facts |= shares
     return Effort(
-        **facts,
-        intervals=bounds,
+        **shares,
+        intervals=intervals,
         statuses=Counter(row.status for row in rows),
         queries=fmean(row.queries for row in attacked) if attacked else None,
         mean_edits=fmean(len(row.edits) for row in successes) if successes else None,
+        seconds=seconds,
+        min_similarity=min_similarity,
+        counted=counted,
     )
-
-
-def unresolved_reasons(rows: Sequence[Attempt]) -> list[str]:
-    """Why attacks reached no conclusion on rows that were right, the commonest reason first."""
-    causes = {"error": "it met an error", "out_of_queries": "it ran out of queries"}
-    reasons = Counter(
-        f"{row.attack}: {row.reason or causes.get(row.status, 'nothing could be tried')}"
-        for row in rows
-        if row.correct and not row.resolved
-    )
-    return [reason for reason, _ in reasons.most_common()]
 
 
 def why_no_evidence(rows: Sequence[Attempt], constant: bool) -> str | None:
@@ -104,3 +121,14 @@ def why_no_evidence(rows: Sequence[Attempt], constant: bool) -> str | None:
     if not any(row.resolved for row in rows):
         return f"no row was attacked to the end ({'; '.join(unresolved_reasons(rows)[:3])})"
     return None
+
+
+def unresolved_reasons(rows: Sequence[Attempt]) -> list[str]:
+    """Why attacks reached no conclusion on rows that were right, the commonest reason first."""
+    causes = {"error": "it met an error", "out_of_queries": "it ran out of queries"}
+    reasons = Counter(
+        f"{row.attack}: {row.reason or causes.get(row.status, 'nothing could be tried')}"
+        for row in rows
+        if row.correct and not row.resolved
+    )
+    return [reason for reason, _ in reasons.most_common()]

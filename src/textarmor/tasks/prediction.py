@@ -1,11 +1,16 @@
 """What the result of `predict` holds for every task."""
 
 from abc import abstractmethod
+from collections import Counter
+from collections.abc import Mapping
 
 from pydantic import Field
 
 from textarmor.pages.result import DataInfo, Result, SavedSettings
 from textarmor.tasks.model import ModelInfo
+
+SHOWN_ROWS = 10
+"""How many rows, and how many labels, the terminal shows."""
 
 
 class Prediction(Result):
@@ -13,11 +18,28 @@ class Prediction(Result):
 
     command: str = "predict"
     task: str
+    """The task's name."""
     model: ModelInfo
+    """The model that answered."""
     data: DataInfo
+    """The rows that it answered."""
     settings: SavedSettings = Field(repr=False)
+    """The resolved settings."""
 
     @property
     @abstractmethod
     def score(self) -> float | None:
         """The task's main figure on the labelled rows, such as accuracy."""
+
+
+def excerpt(text: str) -> str:
+    """The start of a text on one line, for a table in the terminal."""
+    return " ".join(text[:200].split())[:48]
+
+
+def tally(title: str, counts: Mapping[str, int]) -> str:
+    """A sentence with the largest counts, such as "Predictions: 7 spam, 3 ham."."""
+    parts = [f"{amount:,} {name}" for name, amount in Counter(counts).most_common(SHOWN_ROWS)]
+    if len(counts) > SHOWN_ROWS:
+        parts.append("…")
+    return f"{title}: {', '.join(parts)}."

@@ -21,7 +21,8 @@ def read_dataset(
     if data := _in_memory(source):
         return data
     table, columns = open_source(source, options)
-    return within_limits(_task_for(table, columns).read(table, columns, need_label, names))
+    task = _task_for(table, columns)
+    return within_limits(task.read(table, columns, need_label, names))
 
 
 def open_table(source: DataSource, options: ReadOptions) -> tuple[Table, int, int]:
@@ -36,23 +37,24 @@ def open_table(source: DataSource, options: ReadOptions) -> tuple[Table, int, in
     return table, text, label
 
 
-def require_classes(data: Dataset, user: str) -> Dataset:
-    """Refuse data that does not give each text one class, which the `user` needs."""
-    _refuse_other_tasks(task_of(data), data.name, user)
+def require_classes(data: Dataset, needed_by: str) -> Dataset:
+    """Refuse data that does not give each text one class, which `needed_by` requires."""
+    _refuse_other_tasks(task_of(data), data.name, needed_by)
     return data
 
 
-def require_classifier(model: Model, user: str) -> Classifier:
-    """Refuse a model that does not give each text one class, which the `user` needs."""
+def require_classifier(model: Model, needed_by: str) -> Classifier:
+    """Refuse a model that does not give each text one class, which `needed_by` requires."""
     if not isinstance(model, Classifier):
         kind = task_of(model).model_noun
-        raise InputError(f"{model.name} is a {kind}, and {user} is made for classifiers.")
+        raise InputError(f"{model.name} is a {kind}, and {needed_by} is made for classifiers.")
     return model
 
 
 def require_same_task(model: Model, data: Dataset, need_label: bool) -> None:
     """Refuse data with another task's labels. Where none are needed, plain texts will do."""
-    if model.task == data.task or (data.task == Classifier.task and not need_label):
+    plain_texts = data.task == Classifier.task and not need_label
+    if model.task == data.task or plain_texts:
         return
     task = task_of(model)
     raise InputError(
@@ -61,9 +63,9 @@ def require_same_task(model: Model, data: Dataset, need_label: bool) -> None:
     )
 
 
-def _refuse_other_tasks(task: Task, name: str, user: str) -> None:
+def _refuse_other_tasks(task: Task, name: str, needed_by: str) -> None:
     if task.name != Classifier.task:
-        raise InputError(f"{name} holds {task.data_noun}, and {user} needs labelled texts.")
+        raise InputError(f"{name} holds {task.data_noun}, and {needed_by} needs labelled texts.")
 
 
 def _task_for(table: Table, columns: Columns) -> Task:
@@ -71,6 +73,6 @@ def _task_for(table: Table, columns: Columns) -> Task:
 
 
 def _in_memory(source: DataSource) -> Dataset | None:
-    """The results of `poison` and `scan` serve as data."""
+    """The source as examples, if it is some already, as the result of `poison` or `scan` is."""
     data = getattr(source, "dataset", source)
     return data if isinstance(data, Dataset) else None

@@ -32,6 +32,6 @@ def saved_task(fields: Mapping[str, object]) -> Task:
     """The task of a saved audit or prediction. Before version 0.4, only its figures told."""
     if "task" in fields:
         return TASKS[str(fields["task"])]
-    return TASKS[
-        TaggingTask.name if {"f1", "robust_f1"} & fields.keys() else ClassificationTask.name
-    ]
+    if {"f1", "robust_f1"} & fields.keys():
+        return TASKS[TaggingTask.name]
+    return TASKS[ClassificationTask.name]

@@ -31,8 +31,8 @@ class TrainingData(NamedTuple):
     labels: tuple[str, ...]
 
 
-class Task[M: Model = Any, A: Answer = Any](ABC):
-    """A kind of label, with its kinds of model `M` and of answer `A`."""
+class Task[M: Model = Any, A: Answer = Any, R: Audit = Any](ABC):
+    """A kind of label, with its types of model `M`, of answer `A` and of audit result `R`."""
 
     name: ClassVar[str]
     model_noun: ClassVar[str]
@@ -80,7 +80,7 @@ class Task[M: Model = Any, A: Answer = Any](ABC):
 
     @abstractmethod
     def classes(self, example: Example) -> list[str]:
-        """The classes, in the sense of a gate's weakest class, that the example is evidence on."""
+        """The classes that the example is evidence on. A gate needs evidence on every class."""
 
     @abstractmethod
     def network_model(self, name: str, labels: Sequence[str], encoder: Encoder) -> M:
@@ -101,7 +101,7 @@ class Task[M: Model = Any, A: Answer = Any](ABC):
         """What the server answers."""
 
     @abstractmethod
-    def goal(self, model: M, example: Example, clean: A, target: int | None) -> Goal:
+    def goal(self, model: M, example: Example, clean: A, target: int | None) -> Goal[A]:
         """What an attack on the example wants. `target` is the label to bring about, if any."""
 
     @abstractmethod
@@ -113,9 +113,9 @@ class Task[M: Model = Any, A: Answer = Any](ABC):
         return False
 
     @abstractmethod
-    def audit(self, evidence: AuditEvidence[M, A]) -> Audit:
-        """The figures that an audit's rows add up to, without its gate, comparison and words."""
+    def audit(self, evidence: AuditEvidence[M, A]) -> R:
+        """The figures that an audit's rows add up to, without its gate, comparison and verdict."""
 
     @abstractmethod
-    def audit_page(self, result: Any) -> Page:
+    def audit_page(self, result: R) -> Page:
         """The template for its `audit_type`, and what that shows besides headline and examples."""

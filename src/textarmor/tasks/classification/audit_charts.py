@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,31 +15,43 @@ from textarmor.tasks.classification.figures import Calibration
 _FEWEST_JOINED = 5  # texts in a bin; a line through thinner ones is noise
 
 
-def audit_charts(result: AuditResult) -> dict[str, Any]:
+class _Piece(NamedTuple):
+    """A stretch of a shaded text."""
+
+    text: str
+    weight: float = 0.0
+    share: float = 0.0
+    """Its weight over the largest in the text."""
+
+
+def audit_charts(result: AuditResult) -> dict[str, object]:
+    """The page's charts by name, and each focus record with its two shaded texts."""
+    drawings = (by_edits, reliability, confidence, similarity)
+    charts = {draw.__name__: chart(partial(draw, result)) for draw in drawings}
     rows = {(row.attack, row.row): row for row in result.rows}
-    return {
-        "charts": {
-            draw.__name__: chart(partial(draw, result))
-            for draw in (by_edits, reliability, confidence, similarity)
-        },
-        "focus": [
-            (focus, _heat(row.text, focus.before), _heat(row.strongest.text, focus.after))
-            for focus in result.focus
-            if (row := rows[focus.attack, focus.row])
-        ],
-    }
+    maps = []
+    for focus in result.focus:
+        row = rows[focus.attack, focus.row]
+        maps.append(
+            (focus, _shaded(row.text, focus.before), _shaded(row.strongest.text, focus.after))
+        )
+    return {"charts": charts, "focus": maps}
 
 
-def _heat(text: str, words: list[tuple[int, int, float]]) -> list[tuple[str, float, float]]:
-    """The text in pieces, each with its weight and that weight's share of the largest."""
-    pieces, position, largest = [], 0, max((weight for *_, weight in words), default=0) or 1
+def _shaded(text: str, words: list[tuple[int, int, float]]) -> list[_Piece]:
+    """The text in pieces, up to a little after its last weighted word."""
+    largest = max((weight for _, _, weight in words), default=0) or 1
+    pieces = []
+    position = 0
     for start, end, weight in words:
-        pieces += [(text[position:start], 0.0, 0.0), (text[start:end], weight, weight / largest)]
+        pieces.append(_Piece(text[position:start]))
+        pieces.append(_Piece(text[start:end], weight, weight / largest))
         position = end
-    return [*pieces, (text[position : position + 40], 0.0, 0.0)]
+    return [*pieces, _Piece(text[position : position + 40])]
 
 
 def by_edits(result: AuditResult, axes: Axes) -> None:
+    """Draw accuracy against the number of edits, for each attack that has a word budget."""
     for name, figures in result.attacks.items():
         budgeted = any(row.within_budget for row in result.rows if row.attack == name)
         if budgeted and figures.robust_accuracy is not None:
@@ -54,9 +66,11 @@ def by_edits(result: AuditResult, axes: Axes) -> None:
 
 
 def reliability(result: AuditResult, axes: Axes) -> None:
+    """Draw accuracy against confidence, on clean texts and under the strongest attacks."""
     axes.plot([0, 1], [0, 1], ":", color=GREY)
     for name, shade, bins in _calibrations(result):
-        x, y = (np.array(values, dtype=float) for values in (bins.confidence, bins.accuracy))
+        x = np.array(bins.confidence, dtype=float)
+        y = np.array(bins.accuracy, dtype=float)
         area = 14 + 220 * np.array(bins.counts) / sum(bins.counts)
         axes.scatter(x, y, area, color=shade, alpha=0.75, linewidths=0, clip_on=False)
         ample = np.array(bins.counts) >= _FEWEST_JOINED
@@ -66,6 +80,7 @@ def reliability(result: AuditResult, axes: Axes) -> None:
 
 
 def confidence(result: AuditResult, axes: Axes) -> None:
+    """Draw how confidence is spread, on clean texts and under the strongest attacks."""
     series = list(_calibrations(result))
     for i, (name, shade, bins) in enumerate(series):
         width = 0.9 / len(bins.counts) / len(series)
@@ -78,10 +93,10 @@ def confidence(result: AuditResult, axes: Axes) -> None:
 
 
 def similarity(result: AuditResult, axes: Axes) -> None:
+    """Draw a box of the similarities of each attack's successes."""
     for i, name in enumerate(result.attacks):
-        values = [
-            r.similarity or 0 for r in result.rows if r.attack == name and r.status == "success"
-        ]
+        successes = [row for row in result.rows if row.attack == name and row.status == "success"]
+        values = [row.similarity or 0 for row in successes]
         if not values:
             axes.text(i, 0.5, "none", ha="center", transform=axes.get_xaxis_transform())
             continue
@@ -94,8 +109,10 @@ def similarity(result: AuditResult, axes: Axes) -> None:
             medianprops={"color": INK},
             flierprops={"markersize": 3},
         )
-    slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if len(result.attacks) > 4 else {}
-    axes.set_xticks(range(len(result.attacks)), list(result.attacks), **slant)
+    axes.set_xticks(range(len(result.attacks)), list(result.attacks))
+    if len(result.attacks) > 4:
+        for label in axes.get_xticklabels():
+            label.set(rotation=35, horizontalalignment="right")
     axes.set(xlim=(-0.6, len(result.attacks) - 0.4), ylabel="Similarity to the original")
 
 
@@ -104,6 +121,7 @@ def _colour(result: AuditResult, attack: str) -> str:
 
 
 def _calibrations(result: AuditResult) -> Iterator[tuple[str, str, Calibration]]:
+    """The name, colour and bins of the clean texts and of the strongest attacks."""
     yield "clean", INK, result.clean_calibration
     strongest = sorted(result.attacks, key=lambda name: -result.attacks[name].broken)[:3]
     for name in strongest:  # more would make the charts unreadable

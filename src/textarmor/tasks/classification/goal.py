@@ -1,24 +1,24 @@
 """What an attack wants from a classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from textarmor.core.edits import Candidate, apply
 from textarmor.core.verdicts import REVIEW, VERDICTS
 from textarmor.tasks.attempts import edit_records
-from textarmor.tasks.classification.evidence import AttackRow, Strongest
+from textarmor.tasks.classification.evidence import AttackRow
 from textarmor.tasks.classification.model import ClassAnswer
-from textarmor.tasks.goal import Finding, Goal
+from textarmor.tasks.goal import Finding, Goal, guarded_margin
 
 CONFIDENT = 0.9
+"""A search stops at a wrong answer with this much confidence."""
 
 
 @dataclass(frozen=True)
-class ClassGoal(Goal):
-    """Any other decision than `label`, or the one named as `target`, that no guard stops."""
+class ClassGoal(Goal[ClassAnswer]):
+    """A wrong class, or the `target` class if there is one, in an answer that no guard stops."""
 
     classes: Sequence[str]
     label: int
@@ -29,41 +29,53 @@ class ClassGoal(Goal):
     def is_right(self, clean: ClassAnswer) -> bool:
         return clean.decision == self.label and clean.verdict != REVIEW
 
-    def judge(self, edits: Candidate, answer: ClassAnswer) -> Finding:
-        decision = answer.decision
-        wrong = decision != self.label if self.target is None else decision == self.target
+    def judge(self, edits: Candidate, answer: ClassAnswer) -> Finding[ClassAnswer]:
+        if self.target is None:
+            wrong = answer.decision != self.label
+        else:
+            wrong = answer.decision == self.target
         reached = wrong and answer.verdict != REVIEW
         leader, rival = self.contest(answer)
         margin = float(answer.scores[leader] - answer.scores[rival])
-        if np.isfinite(answer.suspicion):
-            # The way to success leads through the guard's zone of doubt, and out on the far side.
-            margin = min(answer.suspicion, 0) if reached else np.exp(np.clip(margin, -30, 30) / 4)
-            margin += 0.05 * np.tanh(answer.suspicion) if wrong and not reached else 0
-        return Finding(edits, answer, reached, margin, reached and answer.confidence >= CONFIDENT)
+        margin = guarded_margin(margin, answer.suspicion, wrong=wrong, reached=reached)
+        settled = reached and answer.confidence >= CONFIDENT
+        return Finding(edits, answer, reached, margin, settled)
 
     def contest(self, answer: ClassAnswer) -> tuple[int, int]:
-        """The class to bring down, and the class that is to overtake it."""
-        fixed = self.label if self.target is None else self.target
-        first, second = np.argsort(-answer.scores)[:2].tolist()
-        rival = second if first == fixed else first
-        return (fixed, rival) if self.target is None else (rival, fixed)
+        if self.target is None:
+            return self.label, _best_other(answer, self.label)
+        return _best_other(answer, self.target), self.target
 
-    def row(self, common: dict[str, Any], shown: Finding, strongest: Finding) -> AttackRow:
-        def described(answer: ClassAnswer) -> dict[str, Any]:
-            return {
-                "prediction": self.classes[answer.decision],
-                "confidence": answer.confidence,
-                "verdict": VERDICTS[answer.verdict] if self.guarded else None,
+    def row(
+        self,
+        common: Mapping[str, object],
+        shown: Finding[ClassAnswer],
+        strongest: Finding[ClassAnswer],
+    ) -> AttackRow:
+        text = str(common["text"])
+        strongest_fields = {
+            "text": apply(text, strongest.edits),
+            "edits": edit_records(text, strongest.edits),
+            **self._fields(strongest.answer),
+        }
+        return AttackRow.model_validate(
+            {
+                **common,
+                **self._fields(shown.answer),
+                "label": self.classes[self.label],
+                "strongest": strongest_fields,
             }
-
-        text = common["text"]
-        return AttackRow(
-            **common,
-            **described(shown.answer),
-            label=self.classes[self.label],
-            strongest=Strongest(
-                text=apply(text, strongest.edits),
-                edits=edit_records(text, strongest.edits),
-                **described(strongest.answer),
-            ),
         )
+
+    def _fields(self, answer: ClassAnswer) -> dict[str, object]:
+        return {
+            "prediction": self.classes[answer.decision],
+            "confidence": answer.confidence,
+            "verdict": VERDICTS[answer.verdict] if self.guarded else None,
+        }
+
+
+def _best_other(answer: ClassAnswer, excluded: int) -> int:
+    """The class with the highest score, apart from the excluded one."""
+    first, second = np.argsort(-answer.scores)[:2].tolist()
+    return int(second if first == excluded else first)

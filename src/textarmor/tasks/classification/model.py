@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from textarmor.core.arrays import Floats, Ints, Masks
 from textarmor.core.errors import InputError
@@ -16,7 +15,7 @@ from textarmor.core.verdicts import ACCEPT
 from textarmor.data.labels import class_index
 from textarmor.tasks.model import Model, Threshold, listed
 
-_TINY = 1e-300
+_TINY = 1e-300  # keeps the logarithm of a probability of 0 finite
 
 
 @dataclass(frozen=True)
@@ -24,29 +23,40 @@ class Predictions:
     """A model's answers, one row for each text."""
 
     decisions: Ints
+    """The index of each text's class."""
     probabilities: Floats
+    """A column for each of the model's labels."""
     scores: Floats
     """Log-probabilities, moved so that the model's threshold lies where two of them are equal."""
     verdicts: Ints
     """Indices into `VERDICTS`. A model without a guard accepts every text."""
     suspicion: Floats
-    """How far a guard is from letting the answer through, which it does at 0 or less."""
+    """The guard's score. A text above 0 goes to review. Without a guard it is minus infinity."""
 
     @classmethod
     def of(cls, probabilities: Floats, decisions: Ints | None = None) -> Predictions:
-        decided = probabilities.argmax(axis=1) if decisions is None else decisions
-        verdicts, suspicion = np.full(len(decided), ACCEPT), np.full(len(decided), -np.inf)
-        return cls(decided, probabilities, np.log(probabilities + _TINY), verdicts, suspicion)
+        """The answers of a model without a guard. By default the likeliest class is decided."""
+        return cls(
+            decisions=probabilities.argmax(axis=1) if decisions is None else decisions,
+            probabilities=probabilities,
+            scores=np.log(probabilities + _TINY),
+            verdicts=np.full(len(probabilities), ACCEPT),
+            suspicion=np.full(len(probabilities), -np.inf),
+        )
 
     @classmethod
     def joined(cls, parts: Sequence[Predictions]) -> Predictions:
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        """The rows of all the parts, in order."""
+        fields = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*map(np.concatenate, fields))
 
     @classmethod
     def stacked(cls, rows: Sequence[ClassAnswer]) -> Predictions:
-        return cls(*map(np.array, zip(*rows, strict=True)))
+        """Single answers as one batch."""
+        fields = zip(*rows, strict=True)
+        return cls(*map(np.array, fields))
 
-    def __getitem__(self, rows: NDArray[np.bool_] | Ints) -> Predictions:
+    def __getitem__(self, rows: Masks | Ints) -> Predictions:
         return Predictions(*(values[rows] for values in vars(self).values()))
 
     @property
@@ -56,13 +66,13 @@ class Predictions:
 
     def with_threshold(self, index: int, threshold: float) -> Predictions:
         """Decide for one class from a probability up, and otherwise for the best other class."""
-        chance = self.probabilities[:, index]
+        probability = self.probabilities[:, index]
         rest = np.delete(self.probabilities, index, axis=1).sum(axis=1)
-        odds = np.log(chance * (1 - threshold) + _TINY) - np.log(rest * threshold + _TINY)
+        margin = np.log(probability * (1 - threshold) + _TINY) - np.log(rest * threshold + _TINY)
         scores = self.scores.copy()
         scores[:, index] = -np.inf
-        decisions = np.where(chance >= threshold, index, scores.argmax(axis=1))
-        scores[:, index] = scores.max(axis=1) + odds
+        decisions = np.where(probability >= threshold, index, scores.argmax(axis=1))
+        scores[:, index] = scores.max(axis=1) + margin
         return replace(self, decisions=decisions, scores=scores)
 
 
@@ -84,7 +94,8 @@ class Classifier(Model, ABC):
         return predictions.with_threshold(*self.threshold) if self.threshold else predictions
 
     @abstractmethod
-    def _predict(self, texts: Sequence[str], draft: bool) -> Predictions: ...
+    def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
+        """Classify one or more single texts, without the threshold."""
 
     def _predict_pairs(self, texts: Sequence[Text], draft: bool) -> Predictions:
         """A model that reads pairs overrides this."""
@@ -108,7 +119,7 @@ class Classifier(Model, ABC):
     def bag_of(
         self, words: Sequence[str], counts: Sequence[int]
     ) -> Callable[[Masks], Floats] | None:
-        """For a model that only counts words: from which of these are kept to probabilities."""
+        """For a model that only counts words: a function from masks of these to probabilities."""
         return None
 
 
@@ -123,6 +134,7 @@ class ClassAnswer(NamedTuple):
 
     @property
     def confidence(self) -> float:
+        """The probability of the decided class."""
         return float(self.probabilities[self.decision])
 
     @property
@@ -130,30 +142,35 @@ class ClassAnswer(NamedTuple):
         return Reply(f"{self.decision} {self.verdict}", round(self.confidence, 5))
 
     def reordered(self, order: list[int]) -> ClassAnswer:
-        moved = order.index(self.decision), self.probabilities[order], self.scores[order]
-        return ClassAnswer(*moved, self.verdict, self.suspicion)
+        return self._replace(
+            decision=order.index(self.decision),
+            probabilities=self.probabilities[order],
+            scores=self.scores[order],
+        )
 
 
-def answers(found: Predictions) -> Iterator[ClassAnswer]:
-    decisions, verdicts = found.decisions.tolist(), found.verdicts.tolist()
+def answers(predictions: Predictions) -> Iterator[ClassAnswer]:
+    """Each row of a batch of answers."""
     return map(
         ClassAnswer,
-        decisions,
-        found.probabilities,
-        found.scores,
-        verdicts,
-        found.suspicion.tolist(),
+        predictions.decisions.tolist(),
+        predictions.probabilities,
+        predictions.scores,
+        predictions.verdicts.tolist(),
+        predictions.suspicion.tolist(),
         strict=True,
     )
 
 
 def _parse_threshold(given: Threshold, labels: Sequence[str]) -> tuple[int, float]:
+    refusal = InputError(
+        f"--threshold takes one CLASS=P with 0 < P < 1, such as spam=0.8, not {given!r}."
+    )
     try:
         ((name, value),) = [given.rsplit("=", 1)] if isinstance(given, str) else given.items()
-        if not 0 < (threshold := float(value)) < 1:
-            raise ValueError
+        threshold = float(value)
     except ValueError, AttributeError:
-        raise InputError(
-            f"--threshold takes one CLASS=P with 0 < P < 1, such as spam=0.8, not {given!r}."
-        ) from None
+        raise refusal from None
+    if not 0 < threshold < 1:
+        raise refusal
     return class_index(str(name), labels, "--threshold"), threshold

@@ -14,18 +14,24 @@ from textarmor.pages.result import DataInfo, SavedSettings
 from textarmor.pages.terminal import Summary, TerminalTable, summary_of
 from textarmor.tasks.classification.figures import Classification
 from textarmor.tasks.classification.metrics import class_indices, classification
-from textarmor.tasks.classification.model import Classifier, Predictions
+from textarmor.tasks.classification.model import Classifier, Predictions, answers
 from textarmor.tasks.model import ModelInfo
-from textarmor.tasks.prediction import Prediction
+from textarmor.tasks.prediction import SHOWN_ROWS, Prediction, excerpt, tally
 
 
 class PredictionRow(Record):
+    """A classifier's answer to one row."""
+
     row: int
+    """The row's number in the data, from 0."""
     text: str
+    """Its text."""
     label: str | None
+    """Its true class, if the data has one."""
     prediction: str
+    """The model's class."""
     probabilities: list[float]
-    """In the order of the result's `labels`."""
+    """The probability of each class, in the order of the result's `labels`."""
     verdict: str | None = None
     """From a guarded model: accept, repaired or review."""
 
@@ -35,12 +41,17 @@ class PredictResult(Prediction):
 
     task: str = Classifier.task
     labels: tuple[str, ...]
+    """The model's classes, in order."""
     counts: dict[str, int]
     """How many rows each class was predicted for."""
     verdicts: dict[str, int] = {}
+    """For a guarded model: how many rows got each verdict."""
     accuracy: float | None
+    """The share of the labelled rows that are right, if there are any."""
     clean: Classification | None = Field(repr=False)
+    """All the figures on the labelled rows."""
     rows: list[PredictionRow] = Field(exclude=True, repr=False)
+    """The answer to each row."""
 
     @property
     def score(self) -> float | None:
@@ -48,50 +59,55 @@ class PredictResult(Prediction):
 
 
 def prediction_result(
-    model: Classifier, data: Dataset, found: Predictions, settings: SavedSettings
+    model: Classifier, data: Dataset, predictions: Predictions, settings: SavedSettings
 ) -> PredictResult:
-    labelled, clean = np.array([example.label is not None for example in data.examples]), None
-    if labelled.any():
-        truth = class_indices(data.labels, model.labels)
-        clean = classification(truth, found[labelled], model.labels)
-    decided = [model.labels[index] for index in found.decisions]
-    verdicts = [VERDICTS[index] if model.guarded else None for index in found.verdicts]
-    counts = np.bincount(found.decisions, minlength=len(model.labels)).tolist()
-    answers = zip(data.examples, decided, found.probabilities.tolist(), verdicts, strict=True)
+    """The answer to each row, and the figures on those that have a label."""
+    rows = [
+        PredictionRow(
+            row=example.row,
+            text=example.text,
+            label=example.label,
+            prediction=model.labels[answer.decision],
+            probabilities=answer.probabilities.tolist(),
+            verdict=VERDICTS[answer.verdict] if model.guarded else None,
+        )
+        for example, answer in zip(data.examples, answers(predictions), strict=True)
+    ]
+    counts = Counter(row.prediction for row in rows)
+    verdicts = Counter(row.verdict for row in rows)
+    clean = _figures(model, data, predictions)
     return PredictResult(
         model=ModelInfo.of(model),
         data=DataInfo.of(data),
         settings=settings,
         labels=model.labels,
-        counts=dict(zip(model.labels, counts, strict=True)),
-        verdicts={name: verdicts.count(name) for name in VERDICTS if model.guarded},
+        counts={name: counts[name] for name in model.labels},
+        verdicts={name: verdicts[name] for name in VERDICTS} if model.guarded else {},
         accuracy=clean.accuracy if clean else None,
         clean=clean,
-        rows=[
-            PredictionRow(**e._asdict(), prediction=name, probabilities=chances, verdict=verdict)
-            for e, name, chances, verdict in answers
-        ],
+        rows=rows,
     )
+
+
+def _figures(model: Classifier, data: Dataset, predictions: Predictions) -> Classification | None:
+    labelled = np.array([example.label is not None for example in data.examples])
+    if not labelled.any():
+        return None
+    truth = class_indices(data.labels, model.labels)
+    return classification(truth, predictions[labelled], model.labels)
 
 
 @summary_of.register
 def _summary(result: PredictResult) -> Summary:
-    shown = result.rows[:10]
-    yield TerminalTable(
-        ["text", "prediction", "confidence"],
-        (
-            [
-                " ".join(row.text[:200].split())[:48],
-                row.prediction,
-                percent(row.probabilities[result.labels.index(row.prediction)]),
-            ]
-            for row in shown
-        ),
-    )
+    lines = []
+    for row in result.rows[:SHOWN_ROWS]:
+        confidence = row.probabilities[result.labels.index(row.prediction)]
+        lines.append([excerpt(row.text), row.prediction, percent(confidence)])
+    yield TerminalTable(["text", "prediction", "confidence"], lines)
     yield f"Classified {count(len(result.rows), 'row')}. All of them are in rows.jsonl."
-    for title, counts in (("Predictions", result.counts), ("Verdicts", result.verdicts)):
-        if shares := [f"{n:,} {name}" for name, n in Counter(counts).most_common()]:
-            yield f"{title}: {', '.join(shares[:10])}{', …' * bool(shares[10:])}."
+    yield tally("Predictions", result.counts)
+    if result.verdicts:
+        yield tally("Verdicts", result.verdicts)
     if result.clean:
         yield result.clean.sentence
 

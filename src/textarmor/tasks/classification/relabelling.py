@@ -12,12 +12,14 @@ _LEVEL = 0.005
 
 def best_order(given: Ints, wanted: Ints, classes: int) -> Ints:
     """The renaming of the given classes that agrees most often with the wanted ones."""
-    counts = confusion(given, wanted, classes) + 0.5 * np.eye(classes)
+    tie_break = 0.5 * np.eye(classes)  # a class keeps its name unless another is better
+    counts = confusion(given, wanted, classes) + tie_break
     order: Ints = linear_sum_assignment(counts, maximize=True)[1]
     return order
 
 
 def clear_gain(before: Masks, after: Masks) -> bool:
-    """A sign test on which rows are right."""
-    won, lost = int((after & ~before).sum()), int((before & ~after).sum())
-    return bool(won and bdtrc(won - 1, won + lost, 0.5) <= _LEVEL)
+    """Whether more rows are right `after` than `before`, beyond chance, by a sign test."""
+    won = int((after & ~before).sum())
+    lost = int((before & ~after).sum())
+    return won > 0 and bool(bdtrc(won - 1, won + lost, 0.5) <= _LEVEL)

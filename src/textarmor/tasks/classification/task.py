@@ -18,7 +18,6 @@ from textarmor.tasks.audit import AuditEvidence
 from textarmor.tasks.classification.audit_result import AuditResult
 from textarmor.tasks.classification.evidence import AttackRow
 from textarmor.tasks.classification.goal import ClassGoal
-from textarmor.tasks.classification.metrics import class_indices
 from textarmor.tasks.classification.model import ClassAnswer, Classifier, Predictions
 from textarmor.tasks.classification.prediction import PredictResult, prediction_result
 from textarmor.tasks.task import ReplyColumns, Task, TrainingData
@@ -29,7 +28,7 @@ lazy from textarmor.tasks.classification.loss import ClassificationLoss
 lazy from textarmor.tasks.classification.network import NetworkModel
 
 
-class ClassificationTask(Task[Classifier, ClassAnswer]):
+class ClassificationTask(Task[Classifier, ClassAnswer, AuditResult]):
     """Each text has one class. A label is that class's name."""
 
     name = Classifier.task
@@ -37,12 +36,13 @@ class ClassificationTask(Task[Classifier, ClassAnswer]):
     data_noun = "labelled texts"
     unit = "text"
     head = "ForSequenceClassification"
+    problem_type = "single_label_classification"
     attempt_type = AttackRow
     audit_type = AuditResult
     prediction_type = PredictResult
 
     def owns_head(self, architecture: str, problem_type: str | None, outputs: int) -> bool:
-        softmax = problem_type in (None, "single_label_classification") and outputs > 1
+        softmax = problem_type in (None, self.problem_type) and outputs > 1
         return softmax and architecture.endswith(self.head)
 
     def recognises(self, table: Table, columns: Columns) -> bool:
@@ -51,13 +51,16 @@ class ClassificationTask(Task[Classifier, ClassAnswer]):
     def read(
         self, table: Table, columns: Columns, need_label: bool, names: Sequence[str]
     ) -> Dataset:
-        return to_dataset(table, *columns.find(table, need_label=need_label))
+        text, label = columns.find(table, need_label=need_label)
+        return to_dataset(table, text, label)
 
     def training_data(
         self, data: Dataset, test: Dataset | None, names: Sequence[str]
     ) -> TrainingData:
         data, classes = training_classes(data, names)
-        return TrainingData(data, test and match_labels(test, classes, named=bool(names)), classes)
+        if test is not None:
+            test = match_labels(test, classes, named=bool(names))
+        return TrainingData(data, test, classes)
 
     def match(
         self, model: Classifier, data: Dataset, names: Sequence[str], need_label: bool
@@ -83,11 +86,11 @@ class ClassificationTask(Task[Classifier, ClassAnswer]):
         return prediction_result(model, data, Predictions.stacked(answers), settings)
 
     def reply(self, model: Classifier, texts: Sequence[Text]) -> ReplyColumns:
-        found = model.predict(texts)
+        predictions = model.predict(texts)
         return {
-            "probabilities": found.probabilities.tolist(),
-            "predictions": [model.labels[index] for index in found.decisions.tolist()],
-            "verdicts": [VERDICTS[index] for index in found.verdicts.tolist()],
+            "probabilities": predictions.probabilities.tolist(),
+            "predictions": [model.labels[index] for index in predictions.decisions.tolist()],
+            "verdicts": [VERDICTS[index] for index in predictions.verdicts.tolist()],
         }
 
     def goal(
@@ -99,8 +102,7 @@ class ClassificationTask(Task[Classifier, ClassAnswer]):
         self, model: Classifier, data: Dataset, clean: Sequence[ClassAnswer]
     ) -> None:
         if data.guessed:
-            truth = class_indices(data.labels, model.labels)
-            check_numbering(data, Predictions.stacked(clean), truth, model.labels)
+            check_numbering(data, Predictions.stacked(clean), model.labels)
 
     def labels_only(self, answers: Sequence[ClassAnswer]) -> bool:
         return bool(np.isin(Predictions.stacked(answers).probabilities, (0, 1)).all())

@@ -1,7 +1,6 @@
 """A tagger's audit: what its rows add up to, and how that reads."""
 
 from collections.abc import Sequence
-from typing import cast
 
 from pydantic import Field, computed_field
 
@@ -26,13 +25,18 @@ class EntityAuditResult(Audit):
 
     task: str = Tagger.task
     clean: Recognition
+    """The scores without any attack."""
     attacks: dict[str, EntityAttackFigures]
+    """The figures of each attack."""
     worst_case: EntityRobustness
+    """The figures with each text under its worst attack."""
     rows: list[TaggedRow] = Field(exclude=True, repr=False)
+    """The evidence: one record for each attack on each row."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def robust_f1(self) -> float | None:
+        """The F1 in the worst case."""
         return self.worst_case.robust_f1
 
     @property
@@ -44,53 +48,58 @@ class EntityAuditResult(Audit):
     def damage(self) -> Damage:
         worst = self.worst_case
         inconclusive = worst.rdr is None or worst.unresolved > worst.broken
-        return Damage(worst.rdr or 0, worst.broken, worst.unresolved, inconclusive)
+        return Damage(
+            largest_loss=worst.rdr or 0,
+            broken=worst.broken,
+            unresolved=worst.unresolved,
+            inconclusive=inconclusive,
+        )
 
     def finding(self) -> str:
-        worst, name = self.worst_case, self.weakest_class
+        worst = self.worst_case
         if worst.robust_f1 is None:
             return (
-                "No attack could be tried, so this audit says nothing about "
-                "how easily it is fooled."
+                "No attack could be tried, "
+                "so this audit says nothing about how easily it is fooled."
             )
-        verdict = (
-            f"The attacks broke an entity in {worst.broken:,} of the "
-            f"{count(worst.correct, 'text')} "
+        texts = count(worst.correct, "text")
+        weakest = worst.attacked.per_class[self.weakest_class]
+        finding = (
+            f"The attacks broke an entity in {worst.broken:,} of the {texts} "
             f"where the model finds one: F1 goes from {percent(self.clean.f1)} to "
-            f"{percent(worst.robust_f1)} (95% interval "
-            f"{bounds(worst, 'robust_f1')}). The weakest type "
-            f"is “{name}”, at {percent(worst.attacked.per_class[name].f1)}."
+            f"{percent(worst.robust_f1)} (95% interval {bounds(worst, 'robust_f1')}). "
+            f"The weakest type is “{self.weakest_class}”, at {percent(weakest.f1)}."
         )
         if worst.unresolved:
-            verdict += f" For {count(worst.unresolved, 'text')} the attacks reached no conclusion."
-        return verdict
+            finding += f" For {count(worst.unresolved, 'text')} the attacks reached no conclusion."
+        return finding
 
     def tables(self) -> Summary:
-        rows = [
+        lines = [
             [
                 name,
-                percent(f.success_rate),
-                percent(f.robust_f1),
-                number(f.queries, 0),
-                number(f.seconds, 1),
+                percent(figures.success_rate),
+                percent(figures.robust_f1),
+                number(figures.queries, 0),
+                number(figures.seconds, 1),
             ]
-            for name, f in self.attacks.items()
+            for name, figures in self.attacks.items()
         ]
-        rows.append(["worst case", "", percent(self.robust_f1)])
-        yield TerminalTable(["attack", "success", "robust F1", "queries", "seconds"], rows)
+        lines.append(["worst case", "", percent(self.robust_f1)])
+        yield TerminalTable(["attack", "success", "robust F1", "queries", "seconds"], lines)
 
 
-def entity_audit_result(evidence: AuditEvidence[Tagger, Tagging]) -> EntityAuditResult:
+def entity_audit_result(evidence: AuditEvidence[Tagger, Tagging, TaggedRow]) -> EntityAuditResult:
     """The F1 under each attack, and in the worst case."""
     pairs = zip(evidence.data.examples, evidence.clean, strict=True)
     clean = recognition([(example.label, answer.entities) for example, answer in pairs])
     figures = {}
     for name, attack in evidence.attacks.items():
-        lost = entity_robustness(cast(list[TaggedRow], attack.rows), clean)
-        intervals = attack.effort.intervals | lost.intervals
-        fields = {**dict(attack.effort), **dict(lost), "intervals": intervals}
+        damage = entity_robustness(attack.rows, clean)
+        intervals = attack.effort.intervals | damage.intervals
+        fields = {**dict(attack.effort), **dict(damage), "intervals": intervals}
         figures[name] = EntityAttackFigures.model_validate(fields)
-    counted = cast(list[TaggedRow], evidence.counted)
+    counted = evidence.counted
     lower_bounds = _lower_bounds(counted, clean)
     return EntityAuditResult(
         model=ModelInfo.of(evidence.model),
@@ -100,7 +109,7 @@ def entity_audit_result(evidence: AuditEvidence[Tagger, Tagging]) -> EntityAudit
         clean=clean,
         attacks=figures,
         worst_case=entity_robustness(counted, clean),
-        rows=cast(list[TaggedRow], evidence.rows),
+        rows=evidence.rows,
     )
 
 
@@ -114,6 +123,6 @@ def _lower_bounds(counted: Sequence[TaggedRow], clean: Recognition) -> dict[str,
 
 def _without_right_entities(row: TaggedRow) -> TaggedRow:
     """Its wrong entities stay, since dropping them would raise the precision."""
-    wrong = [found for found in row.strongest.prediction if found not in row.strongest.label]
+    wrong = [entity for entity in row.strongest.prediction if entity not in row.strongest.label]
     strongest = row.strongest.model_copy(update={"prediction": wrong})
     return row.model_copy(update={"strongest": strongest})

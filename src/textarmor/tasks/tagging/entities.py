@@ -7,6 +7,8 @@ from textarmor.data.tags import OUTSIDE, parse_tag
 
 
 class Entity(NamedTuple):
+    """A span of a text, with its type."""
+
     start: int
     end: int
     type: str
@@ -16,24 +18,29 @@ Spans = Sequence[tuple[int, int]]
 
 
 def entities_of(words: Spans, tags: Iterable[str]) -> tuple[Entity, ...]:
-    """As CoNLL's scorer reads tags, in any scheme: an I that continues nothing starts an entity."""
-    found: list[Entity] = []
+    """The entities that the words' tags spell, in any scheme.
+
+    As in CoNLL's scorer, an I that continues no entity starts one.
+    """
+    entities: list[Entity] = []
     open_type = ""
     for (start, end), tag in zip(words, tags, strict=True):
-        place, kind = parse_tag(tag)
-        if kind and kind == open_type and place in "IE":
-            found[-1] = found[-1]._replace(end=end)
-        elif kind:
-            found.append(Entity(start, end, kind))
-        open_type = kind if place in "BI" else ""
-    return tuple(found)
+        prefix, entity_type = parse_tag(tag)
+        if entity_type and entity_type == open_type and prefix in "IE":
+            entities[-1] = entities[-1]._replace(end=end)
+        elif entity_type:
+            entities.append(Entity(start, end, entity_type))
+        open_type = entity_type if prefix in "BI" else ""
+    return tuple(entities)
 
 
 def tags_of(words: Spans, entities: Iterable[Entity]) -> list[str]:
-    """In IOB2."""
+    """The IOB2 tag of each word."""
     tags = [OUTSIDE] * len(words)
     for entity in entities:
-        inside = [i for i, (a, b) in enumerate(words) if a < entity.end and b > entity.start]
-        for i in inside:
-            tags[i] = f"{'B' if i == inside[0] else 'I'}-{entity.type}"
+        prefix = "B"
+        for index, (start, end) in enumerate(words):
+            if start < entity.end and end > entity.start:
+                tags[index] = f"{prefix}-{entity.type}"
+                prefix = "I"
     return tags

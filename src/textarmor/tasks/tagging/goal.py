@@ -1,7 +1,6 @@
 """What an attack wants from a tagger."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -15,71 +14,82 @@ from textarmor.tasks.tagging.model import Tagging
 from textarmor.tasks.tagging.results import StrongestTagging, TaggedRow, mentions
 from textarmor.text.words import Word
 
-_ENTITY = 20.0  # a broken entity outweighs any margin of those that still hold
+_BROKEN_WEIGHT = 20.0  # a broken entity outweighs any margin of those that still hold
 
 
-class EntityGoal(Goal):
+class EntityGoal(Goal[Tagging]):
     """An entity that was right is missed or mistyped. The more of them, the better."""
 
     tokenised = True
 
     def __init__(self, tags: Sequence[str], gold: Sequence[Entity], clean: Tagging) -> None:
         self.gold = gold
-        self.held = [entity for entity in gold if entity in clean.entities]
-        self.targets = self.held
+        self.targets: list[Entity] = [entity for entity in gold if entity in clean.entities]
         self._types = np.array([parse_tag(tag)[1] for tag in tags])
 
     def is_right(self, clean: Tagging) -> bool:
-        return (bool(self.held) or not self.gold) and clean.verdict != REVIEW
+        missed_all = bool(self.gold) and not self.targets
+        return not missed_all and clean.verdict != REVIEW
 
     def why_unattackable(self) -> str | None:
-        return None if self.held else "the text has no entity"
+        return None if self.targets else "the text has no entity"
 
     def editable(self, words: list[Word], keeps_words: bool) -> list[Word]:
         """Typos go inside entities, and swaps outside them."""
         if keeps_words:
-            return [word for word in words if _inside(word, self.held)]
+            return [word for word in words if _inside(word, self.targets)]
         return [word for word in words if not _inside(word, self.gold)]
 
     def target_margins(self, edits: Candidate, answer: Tagging) -> list[float | None]:
-        """For each entity that was right, the least lead of its type at a word. None if broken."""
-        found: list[float | None] = []
-        for entity in _moved(self.held, edits):
-            words = [i for i, (a, b) in enumerate(answer.words) if entity.start <= a < entity.end]
-            scores, own = answer.scores[words], self._types == entity.type
-            if entity in answer.entities:
-                leads = scores[:, own].max(axis=1) - scores[:, ~own].max(axis=1)
-                found.append(float(np.clip(leads.min(), 0, _ENTITY - 1)))
-            else:
-                found.append(None)
-        return found
+        return [self._margin(entity, answer) for entity in _moved(self.targets, edits)]
 
-    def judge(self, edits: Candidate, answer: Tagging) -> Finding:
+    def _margin(self, entity: Entity, answer: Tagging) -> float | None:
+        """The least margin of the entity's type at any of its words. None if it is not found."""
+        if entity not in answer.entities:
+            return None
+        inside = [entity.start <= start < entity.end for start, _ in answer.words]
+        scores = answer.scores[inside]
+        of_type = self._types == entity.type
+        margins = scores[:, of_type].max(axis=1) - scores[:, ~of_type].max(axis=1)
+        return float(np.clip(margins.min(), 0, _BROKEN_WEIGHT - 1))
+
+    def judge(self, edits: Candidate, answer: Tagging) -> Finding[Tagging]:
         standing = [margin for margin in self.target_margins(edits, answer) if margin is not None]
-        broken = (len(self.held) - len(standing)) * (answer.verdict != REVIEW)
-        margin = min(standing, default=0) - _ENTITY * broken
-        return Finding(edits, answer, broken > 0, margin, broken > 0 and not standing)
+        broken = 0 if answer.verdict == REVIEW else len(self.targets) - len(standing)
+        margin = min(standing, default=0) - _BROKEN_WEIGHT * broken
+        reached = broken > 0
+        return Finding(edits, answer, reached, margin, settled=reached and not standing)
 
-    def row(self, common: dict[str, Any], shown: Finding, strongest: Finding) -> TaggedRow:
-        text = common["text"]
-        attacked, worst = apply(text, shown.edits), apply(text, strongest.edits)
-        lost = [e for e in _moved(self.held, shown.edits) if e not in shown.answer.entities]
-        return TaggedRow(
-            **common,
-            label=mentions(attacked, _moved(self.gold, shown.edits)),
-            prediction=mentions(attacked, shown.answer.entities),
-            broken=mentions(attacked, lost),
-            strongest=StrongestTagging(
-                text=worst,
-                edits=edit_records(text, strongest.edits),
-                label=mentions(worst, _moved(self.gold, strongest.edits)),
-                prediction=mentions(worst, strongest.answer.entities),
-            ),
+    def row(
+        self, common: Mapping[str, object], shown: Finding[Tagging], strongest: Finding[Tagging]
+    ) -> TaggedRow:
+        text = str(common["text"])
+        attacked = apply(text, shown.edits)
+        targets = _moved(self.targets, shown.edits)
+        broken = [entity for entity in targets if entity not in shown.answer.entities]
+        return TaggedRow.model_validate(
+            {
+                **common,
+                "label": mentions(attacked, _moved(self.gold, shown.edits)),
+                "prediction": mentions(attacked, shown.answer.entities),
+                "broken": mentions(attacked, broken),
+                "strongest": self._strongest(text, strongest),
+            }
+        )
+
+    def _strongest(self, text: str, finding: Finding[Tagging]) -> StrongestTagging:
+        attacked = apply(text, finding.edits)
+        return StrongestTagging(
+            text=attacked,
+            edits=edit_records(text, finding.edits),
+            label=mentions(attacked, _moved(self.gold, finding.edits)),
+            prediction=mentions(attacked, finding.answer.entities),
         )
 
 
 def _moved(entities: Sequence[Entity], edits: Candidate) -> list[Entity]:
-    return [Entity(*followed(e.start, e.end, edits), e.type) for e in entities]
+    """The entities, where they lie after the edits."""
+    return [Entity(*followed(start, end, edits), name) for start, end, name in entities]
 
 
 def _inside(word: Word, entities: Sequence[Entity]) -> bool:

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from textarmor.core.dataset import Example
-from textarmor.runtime.batching import pad
+from textarmor.runtime.batching import Window, pad
 from textarmor.runtime.pretrained import Subwords
 from textarmor.tasks.loss import UNTAUGHT, EncodedExample, Loss
 from textarmor.tasks.tagging.entities import tags_of
@@ -16,32 +16,36 @@ from textarmor.tasks.tagging.network import first_tokens, words_of
 
 
 class TaggingLoss(Loss):
+    """Cross-entropy at the first token of each word."""
+
     share = 1 / 15  # each word counts alike, however long its sentence is
 
     def lessons(self, examples: Sequence[Example]) -> list[EncodedExample]:
         assert isinstance(self.encoder.tokenizer, Subwords)
-        found = []
         windows = self.encoder.tokenizer.windows([example.text for example in examples])
-        for example, (window, *_) in zip(examples, windows, strict=True):
-            words = words_of(example.text, tokenised=True)
-            tags = [self._index.get(t, UNTAUGHT) for t in tags_of(words, example.label)]
-            owners, tokens = first_tokens(window, words)
-            targets = np.full(len(window.spans), UNTAUGHT)
-            targets[tokens] = np.array(tags)[owners]
-            found.append(EncodedExample(window.tokens, targets))
-        return found
+        first_windows = [text_windows[0] for text_windows in windows]
+        return list(map(self._encode, examples, first_windows, strict=True))
 
-    def losses(self, outputs: Tensor, lessons: Sequence[EncodedExample]) -> Tensor:
-        logits, targets = outputs.float().transpose(1, 2), self._targets(lessons)
-        return functional.cross_entropy(logits, targets, reduction="none").sum(dim=1) * self.share
+    def _encode(self, example: Example, window: Window) -> EncodedExample:
+        words = words_of(example.text, tokenised=True)
+        tags = [self._index.get(tag, UNTAUGHT) for tag in tags_of(words, example.label)]
+        word_indices, token_indices = first_tokens(window, words)
+        targets = np.full(len(window.spans), UNTAUGHT)
+        targets[token_indices] = np.array(tags)[word_indices]
+        return EncodedExample(window.tokens, targets)
 
-    def taught(self, outputs: Tensor, lessons: Sequence[EncodedExample]) -> tuple[Tensor, Tensor]:
-        kept = self._targets(lessons) != UNTAUGHT
-        return outputs[kept].float(), kept.nonzero()[:, 0]
+    def losses(self, outputs: Tensor, batch: Sequence[EncodedExample]) -> Tensor:
+        logits = outputs.float().transpose(1, 2)
+        by_token = functional.cross_entropy(logits, self._targets(batch), reduction="none")
+        return by_token.sum(dim=1) * self.share
+
+    def taught(self, outputs: Tensor, batch: Sequence[EncodedExample]) -> tuple[Tensor, Tensor]:
+        has_target = self._targets(batch) != UNTAUGHT
+        return outputs[has_target].float(), has_target.nonzero()[:, 0]
 
     def cut(self, edited: EncodedExample, original: EncodedExample, most: float) -> EncodedExample:
         return edited if len(edited.tokens.ids) <= most else original  # no word may lose its tag
 
-    def _targets(self, lessons: Sequence[EncodedExample]) -> Tensor:
-        rows = [lesson.targets for lesson in lessons]
+    def _targets(self, batch: Sequence[EncodedExample]) -> Tensor:
+        rows = [example.targets for example in batch]
         return torch.from_numpy(pad(rows, UNTAUGHT)).to(self.encoder.device)

@@ -20,6 +20,7 @@ class Tagging(NamedTuple):
 
     entities: tuple[Entity, ...]
     words: Spans
+    """The start and end of each word that got a tag."""
     scores: Floats
     """Each word's log-probability of each tag."""
     verdict: int = ACCEPT
@@ -35,14 +36,15 @@ class Tagging(NamedTuple):
 
 
 class Tagger(Model, ABC):
-    """Its `labels` are tags, such as O, B-PER and I-PER."""
+    """A model that finds entities. Its `labels` are tags, such as O, B-PER and I-PER."""
 
     task = "tagging"
     tokenised: bool = False
     """Whether texts come as tokens with spaces between, as tagged data does."""
 
     @abstractmethod
-    def tag(self, texts: Sequence[str], *, draft: bool = False) -> list[Tagging]: ...
+    def tag(self, texts: Sequence[str], *, draft: bool = False) -> list[Tagging]:
+        """Find the entities in each text. A `draft` may be in lower precision."""
 
     def answer(self, texts: Sequence[Text], *, draft: bool = False) -> list[Tagging]:
         return self.tag(self.single(texts), draft=draft)
@@ -52,4 +54,5 @@ class Tagger(Model, ABC):
 
     @property
     def types(self) -> list[str]:
+        """The entity types that its tags name, sorted."""
         return sorted({parse_tag(tag)[1] for tag in self.labels} - {""})

@@ -21,13 +21,22 @@ from textarmor.tasks.tagging.results import Mention, Recognition, mentions
 
 
 class TaggingRow(Record):
+    """A tagger's answer to one row."""
+
     row: int
+    """The row's number in the data, from 0."""
     text: str
+    """Its text."""
     label: list[Mention] | None
+    """Its gold entities, if the data is tagged."""
     prediction: list[Mention]
+    """The entities that the model found."""
     tokens: list[str]
+    """The words that got a tag."""
     tags: list[str]
+    """The predicted IOB2 tag of each."""
     verdict: str | None
+    """The guard's verdict, if the model has a guard."""
 
 
 class TaggingResult(Prediction):
@@ -37,8 +46,11 @@ class TaggingResult(Prediction):
     counts: dict[str, int]
     """How many entities of each type were found."""
     f1: float | None
+    """The entity F1, if the data is tagged."""
     clean: Recognition | None = Field(repr=False)
+    """All the scores, if the data is tagged."""
     rows: list[TaggingRow] = Field(exclude=True, repr=False)
+    """The answer to each row."""
 
     @property
     def score(self) -> float | None:
@@ -46,8 +58,9 @@ class TaggingResult(Prediction):
 
 
 def tagging_result(
-    model: Tagger, data: Dataset, found: Sequence[Tagging], settings: SavedSettings
+    model: Tagger, data: Dataset, answers: Sequence[Tagging], settings: SavedSettings
 ) -> TaggingResult:
+    """The entities in each row, and the scores if the data is tagged."""
     tagged = data.task == Tagger.task
     rows = [
         TaggingRow(
@@ -59,9 +72,9 @@ def tagging_result(
             tags=tags_of(answer.words, answer.entities),
             verdict=VERDICTS[answer.verdict] if model.guarded else None,
         )
-        for example, answer in zip(data.examples, found, strict=True)
+        for example, answer in zip(data.examples, answers, strict=True)
     ]
-    clean = recognition([(r.label or (), r.prediction) for r in rows]) if tagged else None
+    clean = recognition([(row.label or (), row.prediction) for row in rows]) if tagged else None
     counts = Counter(mention.type for row in rows for mention in row.prediction)
     return TaggingResult(
         model=ModelInfo.of(model),

@@ -16,7 +16,6 @@ from textarmor.tasks.tagging.audit import EntityAuditResult, entity_audit_result
 from textarmor.tasks.tagging.data import (
     entity_types,
     match_types,
-    tagged_table,
     to_tagged,
     training_tags,
 )
@@ -25,13 +24,14 @@ from textarmor.tasks.tagging.goal import EntityGoal
 from textarmor.tasks.tagging.model import Tagger, Tagging
 from textarmor.tasks.tagging.prediction import TaggingResult, tagging_result
 from textarmor.tasks.tagging.results import TaggedRow, mentions
+from textarmor.tasks.tagging.tables import tagged_table
 from textarmor.tasks.task import ReplyColumns, Task, TrainingData
 lazy from textarmor.runtime.encoder import Encoder
 lazy from textarmor.tasks.tagging.loss import TaggingLoss
 lazy from textarmor.tasks.tagging.network import NetworkTagger
 
 
-class TaggingTask(Task[Tagger, Tagging]):
+class TaggingTask(Task[Tagger, Tagging, EntityAuditResult]):
     """A label is a tuple of entities, and a text is its tokens with one space between."""
 
     name = Tagger.task
@@ -58,7 +58,8 @@ class TaggingTask(Task[Tagger, Tagging]):
     def training_data(
         self, data: Dataset, test: Dataset | None, names: Sequence[str]
     ) -> TrainingData:
-        test = test and match_types(test, entity_types(data))
+        if test is not None:
+            test = match_types(test, entity_types(data))
         return TrainingData(data, test, training_tags(data))
 
     def match(
@@ -87,10 +88,12 @@ class TaggingTask(Task[Tagger, Tagging]):
 
     def reply(self, model: Tagger, texts: Sequence[Text]) -> ReplyColumns:
         answers = model.answer(texts)
-        pairs = zip(model.single(texts), answers, strict=True)
-        found = [mentions(text, answer.entities) for text, answer in pairs]
+        predictions: list[object] = [
+            [mention.model_dump() for mention in mentions(text, answer.entities)]
+            for text, answer in zip(model.single(texts), answers, strict=True)
+        ]
         return {
-            "predictions": [[mention.model_dump() for mention in own] for own in found],
+            "predictions": predictions,
             "verdicts": [VERDICTS[answer.verdict] for answer in answers],
         }
 

@@ -1,0 +1,198 @@
+"""The result of an audit whose main figure is accuracy under attack, and how it reads."""
+
+from collections.abc import Iterator, Mapping
+
+from pydantic import Field
+
+from textarmor.pages.formats import bounds, count, number, percent
+from textarmor.pages.terminal import Summary, TerminalTable
+from textarmor.tasks.audit import Audit, Damage, Headline
+from textarmor.tasks.model import Model
+from textarmor.tasks.robustness import AttackBreakdown, Breakdown, Budget, Robustness
+
+_FEW_ROWS = 30
+_FULL_QUEUE = 0.8  # of the clean accuracy; if fewer rows end right, review is no real defence
+
+
+class AccuracyAudit(Audit):
+    """An audit in which each text is either right or wrong."""
+
+    constant_model: bool
+    """Whether the model gave the same probabilities for every text."""
+    labels_only: bool
+    """Whether the search saw only decisions, and no probabilities."""
+    attacks: Mapping[str, AttackBreakdown]
+    """The figures of each attack."""
+    worst_case: Breakdown
+    """The figures when a text must survive every attack."""
+    worst_case_within_budget: Breakdown | None = Field(repr=False)
+    """The same without the attacks that have no word budget."""
+    budgets: dict[int, Budget] = Field(repr=False)
+    """The figures at each value of `max_edits`."""
+    outcomes: dict[str, float] | None
+    """For a guarded model: the shares of rows that end right, in review and wrongly accepted."""
+
+    @property
+    def constant(self) -> bool:
+        return self.constant_model
+
+    @property
+    def weakest(self) -> Robustness:
+        """The worst case of the weakest class."""
+        return self.worst_case.per_class[self.weakest_class]
+
+    @property
+    def milder_within_budget(self) -> Breakdown | None:
+        """The worst case within the word budget, if it differs from the worst case."""
+        within = self.worst_case_within_budget
+        if within and within.broken != self.worst_case.broken:
+            return within
+        return None
+
+    @property
+    def weakest_figure(self) -> float:
+        return 0.0 if self.constant_model else self.weakest.robust_accuracy_lower_bound
+
+    @property
+    def damage(self) -> Damage:
+        worst = self.worst_case
+        return Damage(
+            largest_loss=max(figures.rdr or 0 for figures in worst.per_class.values()),
+            broken=worst.broken,
+            unresolved=worst.unresolved,
+            inconclusive=worst.rdr is None or self.weakest.unresolved > self.weakest.broken,
+        )
+
+    def flaw(self) -> Headline | None:
+        if self.constant_model:
+            return Headline("bad", "The model is constant")
+        if not self.weakest.correct:
+            return Headline("bad", "The model misses a whole class before any attack")
+        return None
+
+    def caveat(self) -> Headline | None:
+        if self.outcomes and self.outcomes["right"] < _FULL_QUEUE * self.worst_case.clean_accuracy:
+            return Headline("unsure", "The guard holds, but attacks fill its review queue")
+        return None
+
+    def finding(self) -> str:
+        if reason := self._why_unmeasured():
+            return reason
+        return " ".join([*self._on_accuracy(), *self._on_guard(), *self._on_attacks()])
+
+    def _why_unmeasured(self) -> str | None:
+        worst = self.worst_case
+        if self.constant_model:
+            return (
+                "The model is constant: it gave the same probabilities for every text. "
+                "Attacks cannot move it because it ignores its input. "
+                f"Its weakest class is “{self.weakest_class}”. "
+                "If that is a surprise, check --text-column."
+            )
+        if not worst.correct:
+            return (
+                f"The model gets none of the {count(worst.rows, 'text')} right, "
+                "so there was nothing to attack. Check the labels and the columns."
+            )
+        if worst.rdr is None:
+            texts = count(worst.correct, "text")
+            return (
+                f"No attack could be tried on any of the {texts} that the model gets right, "
+                "so this audit says nothing about how easily it is fooled."
+            )
+        return None
+
+    def _on_accuracy(self) -> Iterator[str]:
+        worst = self.worst_case
+        milder = self.milder_within_budget
+        limit = f"With at most {count(self.settings.max_edits, 'word')} changed"
+        subject = "The attacks"
+        if self.worst_case_within_budget and not milder:
+            subject = f"{limit}, the attacks"
+        yield (
+            f"{subject} broke {worst.broken:,} of the {count(worst.correct, 'text')} "
+            f"that the model gets right: accuracy goes from {percent(worst.clean_accuracy)} to "
+            f"{percent(worst.robust_accuracy)} (95% interval {bounds(worst, 'robust_accuracy')})."
+        )
+        if milder:
+            accuracy = percent(milder.robust_accuracy)
+            yield f"{limit}, and no padding, added phrase or paraphrase, it is {accuracy}."
+        held = self.weakest.correct - self.weakest.broken - self.weakest.unresolved
+        texts = count(self.weakest.rows, "text")
+        yield f"The weakest class is “{self.weakest_class}”: {held:,} of its {texts} held."
+
+    def _on_guard(self) -> Iterator[str]:
+        if not self.outcomes:
+            return
+        shares = {name: percent(share) for name, share in self.outcomes.items()}
+        yield (
+            f"Behind its guard, {shares['right']} of the rows end right, "
+            f"{shares['in_review']} in review and {shares['wrongly_accepted']} wrongly accepted."
+        )
+        yield "A text that an attack sends to review counts as held."
+        if in_review := {row.row for row in self.rows if row.status == "in_review"}:
+            yield (
+                f"The guard sends {count(len(in_review), 'text')} to review before any attack, "
+                "and such texts do not count as right."
+            )
+
+    def _on_attacks(self) -> Iterator[str]:
+        worst = self.worst_case
+        if worst.broken and len(self.attacks) > 1:
+            counted = [name for name, figures in self.attacks.items() if figures.counted]
+            best = max(counted, key=lambda name: self.attacks[name].broken)
+            yield f"The {best} attack broke most: {self.attacks[best].broken:,} on its own."
+        if worst.unresolved:
+            yield f"For {count(worst.unresolved, 'text')} the attacks reached no conclusion."
+            yield f"Counted as broken, they leave {percent(worst.robust_accuracy_lower_bound)}."
+        if not worst.broken:
+            yield "That is no proof: a stronger attack may succeed."
+
+    def task_notes(self, model: Model) -> list[str]:
+        notes = []
+        if self.outcomes and "://" in self.model.name:
+            notes.append(
+                "Over HTTP the search sees neither gradients nor how near the guard is to giving "
+                "way. An audit of the model's folder is stronger."
+            )
+        if model.architecture == "votes" and {"evasion", "homoglyph"} & self.attacks.keys():
+            notes.append(
+                "A word that is broken into pieces is one changed word here, and several in a "
+                "certificate. certify counts attacks in its own units."
+            )
+        if self.labels_only:
+            notes.append(
+                "The search saw only labels, so the attacks were weaker than with probabilities. "
+                "That makes the model no safer, and its confidence figures say nothing."
+            )
+        if self.weakest.rows < _FEW_ROWS:
+            rows = count(self.weakest.rows, "row")
+            notes.append(
+                f"The weakest class has only {rows}, so its figures are loose. "
+                "Audit more of them, for example with --rows-per-class."
+            )
+        return notes
+
+    def tables(self) -> Summary:
+        if self.constant_model:
+            return
+        lines = [
+            [name, *_cells(figures), number(figures.queries, 0), number(figures.seconds, 1)]
+            for name, figures in self.attacks.items()
+        ]
+        lines.append(["worst case", *_cells(self.worst_case)])
+        if milder := self.milder_within_budget:
+            lines.append(["within budget", *_cells(milder)])
+        titles = ["attack", "success", "robust accuracy", "unresolved", "queries", "seconds"]
+        yield TerminalTable(titles, lines)
+        if len(self.budgets) > 1:
+            sweep = [
+                f"{words}: {percent(budget.worst_case.robust_accuracy)}"
+                for words, budget in self.budgets.items()
+            ]
+            yield f"Worst case by words changed: {', '.join(sweep)}."
+
+
+def _cells(figures: Robustness) -> list[object]:
+    accuracy = f"{percent(figures.robust_accuracy)} {bounds(figures, 'robust_accuracy'):>8}"
+    return [percent(figures.rdr), accuracy, figures.unresolved]
