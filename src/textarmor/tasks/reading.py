@@ -59,7 +59,7 @@ def require_same_task(model: Model, data: Dataset, need_label: bool) -> None:
     task = task_of(model)
     raise InputError(
         f"{model.name} is a {task.model_noun}, which needs {task.data_noun}, but {data.name} "
-        f"holds {task_of(data).data_noun}."
+        f"holds {task_of(data).data_noun}. Give it {task.data_hint}."
     )
 
 

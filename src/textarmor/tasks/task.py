@@ -39,6 +39,8 @@ class Task[M: Model = Any, A: Answer = Any, R: Audit = Any](ABC):
     """What messages call its models, such as "tagger"."""
     data_noun: ClassVar[str]
     """What messages call its data, such as "tagged tokens"."""
+    data_hint: ClassVar[str]
+    """How to give such data, such as "a CoNLL file"."""
     unit: ClassVar[Literal["text", "span"]]
     """What gets a label. Each attack says which units it suits."""
     head: ClassVar[str]

@@ -34,6 +34,7 @@ class ClassificationTask(Task[Classifier, ClassAnswer, AuditResult]):
     name = Classifier.task
     model_noun = "classifier"
     data_noun = "labelled texts"
+    data_hint = "a column of texts and a column with one class for each"
     unit = "text"
     head = "ForSequenceClassification"
     problem_type = "single_label_classification"

@@ -37,6 +37,7 @@ class TaggingTask(Task[Tagger, Tagging, EntityAuditResult]):
     name = Tagger.task
     model_noun = "tagger"
     data_noun = "tagged tokens"
+    data_hint = "a CoNLL file, or columns of tokens and tags"
     unit = "span"
     head = "ForTokenClassification"
     labels_name_model = False
