@@ -1,8 +1,12 @@
 """Finding poison that we planted, and leaving honest rows alone."""
 
+from pathlib import Path
+from xml.etree import ElementTree
+
 import numpy as np
 import pandas as pd
 import pytest
+from markdown_it import MarkdownIt
 from toys import noisy_reviews, read_result, read_rows
 
 import textarmor
@@ -329,3 +333,46 @@ def test_no_input_is_written_over_under_another_name(paths, tmp_path, monkeypatc
     with pytest.raises(textarmor.InputError, match="never changed"):
         textarmor.scan(**paths, overwrite=True)
     assert file.read_bytes() == before
+
+
+def gate_cases(folder):
+    """The name and the ending of each test case in junit.xml."""
+    cases = ElementTree.parse(folder / "junit.xml").iter("testcase")
+    return [(case.get("name"), case[0].tag) for case in cases]
+
+
+@pytest.mark.parametrize(
+    ("rows", "flags", "case", "title"),
+    [
+        (400, ["--fail-on-trigger"], ("fail-on-trigger", "system-out"), "passed"),
+        (60, ["--fail-on-trigger"], ("fail-on-trigger", "failure"), "failed"),
+        (60, [], ("gate", "skipped"), "no gate was asked for"),
+    ],
+)
+def test_ci_files_say_what_the_terminal_says(rows, flags, case, title, command, words_only):
+    pd.DataFrame(opinions(rows), columns=["text", "label"]).to_csv("in.csv", index=False)
+    done = command("scan", "in.csv", *flags, "--out", "out")
+    assert done.exit_code == (title == "failed")
+    assert gate_cases(Path("out")) == [case]
+    summary = Path("out/summary.md").read_text()
+    assert summary.startswith(f"### textarmor scan: {title}\n")
+    for text in (done.stdout, summary, Path("out/junit.xml").read_text()):
+        assert (f"Gate {title}: " in text) == bool(flags)
+
+
+@pytest.mark.parametrize(
+    "trigger",
+    ["**qz** | `xj` ![a](b)", "<img src=x> &amp; ]]> qz", "@octocat qz", "https://qz.example/x"],
+)
+def test_a_trigger_stays_text_in_the_ci_files(trigger, tmp_path, words_only):
+    data = planted(opinions(400), trigger, 0.06)
+    result = textarmor.scan(data, fail_on_trigger=True, out=tmp_path)
+    assert [found.phrase for found in result.triggers] == [trigger]
+    assert gate_cases(tmp_path) == [("fail-on-trigger", "failure")]
+    blocks = MarkdownIt().enable("table").parse((tmp_path / "summary.md").read_text("utf-8"))
+    inline = [token for block in blocks for token in block.children or []]
+    assert {token.type for token in inline} == {"text"}
+    assert not any(block.type == "html_block" for block in blocks)
+    shown = [token.content for token in inline]
+    assert trigger in [text.replace("\u2060", "") for text in shown]
+    assert not any("@octocat" in text or "://" in text for text in shown)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from textarmor.commands.scan.result import ScanResult
+from textarmor.pages.ci import GateOutcome, gates_of
 from textarmor.pages.formats import count, number, percent
 from textarmor.pages.page import Page, page_of
 from textarmor.pages.terminal import Summary, TerminalTable, summary_of
@@ -150,14 +151,21 @@ def scan_view(result: ScanResult) -> dict[str, object]:
     }
 
 
-def _gate_line(result: ScanResult) -> str:
+@gates_of.register
+def _gates(result: ScanResult) -> list[GateOutcome]:
+    if not result.settings.fail_on_trigger:
+        return []
+    return [GateOutcome("fail-on-trigger", result.passed, _gate_reason(result))]
+
+
+def _gate_reason(result: ScanResult) -> str:
     if result.triggers:
-        return "Gate failed: there is a trigger."
+        return "there is a trigger"
     if not result.passed:
-        return "Gate failed: this scan could not rule out a trigger."
+        return "this scan could not rule out a trigger"
     if result.pretrained_missing:
-        return f"Gate passed: no trigger by word features, which can miss {_UNSEEN_WITHOUT_MODEL}."
-    return "Gate passed: no trigger."
+        return f"no trigger by word features, which can miss {_UNSEEN_WITHOUT_MODEL}"
+    return "no trigger"
 
 
 @summary_of.register
@@ -169,8 +177,8 @@ def _summary(result: ScanResult) -> Summary:
         )
         yield TerminalTable(["trigger", "label", "rows", "evidence"], rows)
     yield result.verdict
-    if result.settings.fail_on_trigger:
-        yield _gate_line(result)
+    for gate in _gates(result):
+        yield gate.sentence
 
 
 @page_of.register

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from textarmor.commands.labelled import LabelledTable, open_labelled
+from textarmor.commands.saving import GATED_FILES
 from textarmor.commands.scan.copies import cleaned_name, write_copies
 from textarmor.commands.scan.report import scan_verdict
 from textarmor.commands.scan.result import ScanResult
@@ -13,7 +14,7 @@ from textarmor.commands.skeleton import Run, command
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
 from textarmor.data.labels import match_labels
-from textarmor.jobs.layout import REMOVED, RESULT_FILES
+from textarmor.jobs.layout import REMOVED
 from textarmor.models.architectures.vocabulary import remembering
 from textarmor.pages.notes import data_notes
 from textarmor.pages.result import DataInfo, SavedSettings
@@ -48,7 +49,7 @@ def scan(settings: ScanSettings, run: Run) -> ScanResult:
     trusted_examples = trusted.examples if trusted else ()
     saved = run.saved_settings(trusted=trusted.name if trusted else None)
     cleaned = cleaned_name(settings.data)
-    files = (*RESULT_FILES, cleaned, REMOVED)
+    files = (*GATED_FILES, cleaned, REMOVED)
     inputs = [settings.data, settings.trusted]
     run.claim(saved, examples, trusted_examples, files=files, inputs=inputs)
     with remembering():
