@@ -177,6 +177,12 @@ def test_a_first_row_with_a_rare_label_is_not_lost(read, first):
     assert pairs(read("f.csv", content, text_column="1", label_column="2"))[0] == (first, "mixed")
 
 
+@pytest.mark.parametrize("first", ["meh,neutral", "Superb,joy", "right,joy", "meh,class3"])
+def test_a_first_row_of_single_words_is_not_lost(read, first):
+    with pytest.raises(InputError, match=r"whether line 1 .* is a header"):
+        read("f.csv", f"{first}\n{BODY}so so,class1\n")
+
+
 def test_first_rows_that_are_plainly_rows(read):
     numbers = BODY.replace("pos", "1").replace("neg", "0")
     assert pairs(read("f.csv", f"fine,2\n{numbers}"))[0] == ("fine", "2")

@@ -1,6 +1,7 @@
 """Telling the header of a CSV file or a worksheet from its titles and its rows."""
 
 import re
+import string
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,6 +16,19 @@ _TITLE_LINES = 30
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
 _ONE_WORD = re.compile(r"[\w.-]{0,29}\w")
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]")  # scripts with no spaces between words
+_WORD = re.compile(r"\w+")
+# These name a column, though they do not tell which one holds the texts or the labels.
+_TITLE_WORDS = {
+    *("id", "title", "headline", "description", "feedback", "phrase", "reviews", "comments"),
+    *("tweets", "type", "tag", "rating", "score", "stars", "emotion", "genre", "section"),
+    *("texte", "avis", "commentaire", "note", "classe", "catégorie", "étiquette"),
+    *("texto", "testo", "frase", "comentario", "clase", "categoria", "categoría", "etiqueta"),
+    *("tekst", "satz", "kommentar", "bewertung", "klasse", "kategorie", "текст", "класс"),
+}
+_CLASS_WORDS = {
+    *("positive", "negative", "neutral", "pos", "neg", "neu", "mixed", "other", "unknown"),
+    *("none", "irrelevant", "good", "bad", "yes", "no", "true", "false", "ham"),
+}
 
 
 class Line(NamedTuple):
@@ -92,13 +106,33 @@ def _starts_with_header(name: str, lines: Sequence[Line], columns: Columns) -> b
     if any(all(map(_NUMBER.fullmatch, [title, *cells])) for title, cells in filled):
         return False
     has_sentences = any(sum(map(_is_one_word, cells)) < len(cells) * 0.6 for _, cells in filled)
-    if not rows or (has_sentences and all(_is_one_word(title) for title in titles if title)):
+    are_words = all(_is_one_word(title) for title in titles if title)
+    if not rows or (has_sentences and are_words and not _reads_like_a_row(filled)):
         return True
     raise InputError(
         f"Cannot tell whether line {lines[0].number} of {name} ({listing(titles)}) is a header. If "
         "it is, name its columns with --text-column and --label-column. If it is a row, give their "
         "numbers, such as --text-column 1 --label-column 2."
     )
+
+
+def _reads_like_a_row(columns: Sequence[tuple[str, Sequence[str]]]) -> bool:
+    """Whether single words, each given with the cells below it, may be a short text and a label."""
+    words = [word for word, _ in columns]
+    if any(fold(word) in _TITLE_WORDS for word in words):
+        return False
+    mixes_cases = any(map(str.istitle, words)) and any(map(str.islower, words))
+    return mixes_cases or any(_fits_column(word, cells) for word, cells in columns)
+
+
+def _fits_column(word: str, cells: Sequence[str]) -> bool:
+    """Whether it is a usual class, is numbered like the labels, or is a word of the texts."""
+    if fold(word) in _CLASS_WORDS:
+        return True
+    stem = word.rstrip(string.digits)
+    if stem != word and any(cell.rstrip(string.digits) == stem for cell in cells):
+        return True
+    return any(word.casefold() in _WORD.findall(cell.casefold()) for cell in cells)
 
 
 def _column(rows: Sequence[Sequence[str]], index: int) -> list[str]:
