@@ -82,6 +82,16 @@ class Columns:
         return text, label
 
 
+def is_text_title(title: str) -> bool:
+    """Whether it is a usual name for a column of texts."""
+    return any(fold(title) in names for names in _TEXT_NAMES)
+
+
+def is_label_title(title: str) -> bool:
+    """Whether it is a usual name for a column of labels."""
+    return any(fold(title) in names for names in _LABEL_NAMES)
+
+
 def _other_columns(table: Table, taken: Collection[int | None]) -> list[int]:
     """The columns that are not taken, and could hold texts or labels."""
     return [

@@ -1,11 +1,16 @@
 """A data file, as the reader of each format is given it."""
 
+import gzip
 from dataclasses import dataclass, field
 from io import BufferedIOBase
 from pathlib import Path
 
+from textarmor.core.errors import InputError
 from textarmor.data.columns import Columns
-from textarmor.data.limits import check_bytes, check_lines
+from textarmor.data.limits import check_bytes, check_text
+
+GZIP = ".gz"
+_COMPRESSED_FORMATS = (".parquet", ".xlsx")
 
 
 @dataclass(frozen=True)
@@ -23,17 +28,30 @@ class DataFile:
 
     def read_bytes(self) -> bytes:
         """The bytes of a text file. It is refused unread if they, or its lines, are too many."""
-        size = self.path.stat().st_size
-        check_bytes(self.name, size)
+        check_bytes(self.name, self.path.stat().st_size)
         with self._open() as stream:
-            check_lines(self.name, stream, size)
+            check_text(self.name, stream)
         with self._open() as stream:
             return stream.read()
 
     def _open(self) -> BufferedIOBase:
-        return self.path.open("rb")
+        return gzip.open(self.path) if is_gzipped(self.path) else self.path.open("rb")
+
+
+def is_gzipped(path: Path) -> bool:
+    """Whether the file's name says that it is packed with gzip."""
+    return path.suffix.lower() == GZIP
 
 
 def format_ending(path: Path) -> str:
-    """The ending that names a file's format, such as ".csv"."""
-    return path.suffix.lower()
+    """The ending that names a file's format, such as ".csv" for train.csv and train.csv.gz."""
+    unpacked = Path(path.stem) if is_gzipped(path) else path
+    return unpacked.suffix.lower()
+
+
+def refuse_packed_binary(path: Path) -> None:
+    """Refuse gzip around a format that has its own compression."""
+    if is_gzipped(path) and format_ending(path) in _COMPRESSED_FORMATS:
+        raise InputError(
+            f"{path.name} cannot end in .gz, which is for text formats. Use {path.stem}, unpacked."
+        )

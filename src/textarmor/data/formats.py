@@ -11,7 +11,7 @@ from textarmor.data.conll import looks_like_conll, read_conll
 from textarmor.data.decoding import decode
 from textarmor.data.delimited import read_delimited
 from textarmor.data.fasttext import looks_like_fasttext, read_fasttext
-from textarmor.data.file import DataFile, format_ending
+from textarmor.data.file import DataFile, format_ending, refuse_packed_binary
 from textarmor.data.records import read_json
 from textarmor.data.table import Table
 from textarmor.data.workbook import read_workbook
@@ -49,18 +49,14 @@ def _parse_plain(name: str, content: str, columns: Columns) -> Table:
     return read_delimited(name, content, columns, "\t")
 
 
-def _parse_json(name: str, content: str, _: Columns) -> Table:
-    return read_json(name, content)
-
-
 _PLAIN = (".tsv", ".txt", ".train", ".valid", ".dev", ".test", ".testa", ".testb")
 _CONLL = (".conll", ".conllu", ".conll2003", ".iob", ".iob2", ".bio")
 
 READERS: dict[tuple[str, ...], Reader] = {
     (".csv",): partial(_read_text_file, _parse_csv),
     _PLAIN: partial(_read_text_file, _parse_plain),
-    (".jsonl", ".ndjson"): partial(_read_text_file, _parse_json),
-    (".json",): partial(_read_text_file, _parse_json),
+    (".jsonl", ".ndjson"): partial(_read_text_file, read_json),
+    (".json",): partial(_read_text_file, read_json),
     (".parquet",): read_parquet,
     (".xlsx",): read_workbook,
     _CONLL: partial(_read_text_file, read_conll),
@@ -70,8 +66,9 @@ READERS: dict[tuple[str, ...], Reader] = {
 
 def read_file(file: DataFile) -> Table:
     """The file's table, in the format that its ending names."""
+    refuse_packed_binary(file.path)
     for endings, read in READERS.items():
         if format_ending(file.path) in endings:
             return read(file)
     usual = ", ".join(endings[0] for endings in READERS)
-    raise InputError(f"{file.name} must end in .txt or in one of {usual}.")
+    raise InputError(f"{file.name} must end in .txt or in one of {usual}. Text may add .gz.")

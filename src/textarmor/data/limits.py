@@ -83,14 +83,16 @@ def check_sheet(name: str, sheet: IO[bytes]) -> None:
         check_cells(name, cells)
 
 
-def check_lines(name: str, stream: BufferedIOBase, size: int) -> None:
-    """Count the lines in a text file of `size` bytes, and the records of JSON on one line."""
-    if size <= MAX_ROWS:
-        return
+def check_text(name: str, stream: BufferedIOBase) -> None:
+    """Count the bytes and lines that a text file unpacks to, and records of JSON on one line."""
+    size = 0
     counts = dict.fromkeys((b"\n", b"\r", b'{"'), 0)
     while chunk := stream.read(_CHUNK):
+        size += len(chunk)
+        check_bytes(name, size)
         for mark in counts:
-            counts[mark] += chunk.count(mark)
+            if mark[:1] in chunk:  # far quicker than counting none
+                counts[mark] += chunk.count(mark)
         if max(counts.values()) > MAX_ROWS + 1:
             raise InputError(
                 f"{name} has over {MAX_ROWS:,} lines or records, which is the limit. Split it."

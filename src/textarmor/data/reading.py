@@ -1,5 +1,6 @@
 """From DATA to examples."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +15,9 @@ from textarmor.data.limits import MAX_TEXT_CHARACTERS, check_shape
 from textarmor.data.options import DataSource, ReadOptions
 from textarmor.data.skipping import no_examples, refused_rows
 from textarmor.data.sources import read_table
-from textarmor.data.table import Table, cell_text
+from textarmor.data.table import Cell, Table, cell_text
+
+_PRINTED_LIST = re.compile(r"""\[(?:(['"])(?P<item>(?:(?!\1).)*)\1)?\]""")
 
 
 def open_source(source: DataSource, options: ReadOptions) -> tuple[Table, Columns]:
@@ -33,7 +36,7 @@ def to_dataset(table: Table, text_column: int, label_column: int | None) -> Data
     labels = [""] * len(table.rows)
     if label_column is not None:
         order = tuple(table.class_names.get(table.columns[label_column], ()))
-        labels = _unify(_column(table, label_column), order)
+        labels = _unify(_labels(table, label_column), order)
     refused = refused_rows(table, (text_column, label_column))
     examples = []
     skipped = []
@@ -81,13 +84,32 @@ def within_limits(data: Dataset) -> Dataset:
 
 def _column(table: Table, index: int) -> list[str]:
     """A column as text. Each of its cells must be a single value."""
-    for row, cells in enumerate(table.rows):
-        if isinstance(cells[index], list | tuple | dict | bytes | np.ndarray):
+    return _as_texts(table, index, [cells[index] for cells in table.rows])
+
+
+def _labels(table: Table, index: int) -> list[str]:
+    """A column of labels as text. A label may be alone in a list, as Doccano writes it."""
+    return _as_texts(table, index, [_unlisted(cells[index]) for cells in table.rows])
+
+
+def _unlisted(cell: Cell) -> Cell:
+    """The item of a list of one, even if it is printed, as in a CSV file. An empty list is None."""
+    if isinstance(cell, str):
+        printed = _PRINTED_LIST.fullmatch(cell)
+        return printed["item"] if printed else cell
+    if isinstance(cell, list | tuple | np.ndarray) and len(cell) <= 1:
+        return next(iter(cell), None)
+    return cell
+
+
+def _as_texts(table: Table, index: int, cells: Sequence[Cell]) -> list[str]:
+    for row, cell in enumerate(cells):
+        if isinstance(cell, list | tuple | dict | bytes | np.ndarray):
             raise InputError(
-                f"Row {row} of {table.name} holds a {type(cells[index]).__name__} in "
+                f"Row {row} of {table.name} holds a {type(cell).__name__} in "
                 f"{table.columns[index]!r}. Each row needs one text and one label."
             )
-    return [cell_text(cells[index]) for cells in table.rows]
+    return [cell_text(cell) for cell in cells]
 
 
 def _unify(labels: Sequence[str], order: Sequence[str]) -> list[str]:

@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 from typing import cast
 
 from textarmor.core.errors import InputError
+from textarmor.data.chats import chat_key, flatten_chat
+from textarmor.data.columns import Columns
+from textarmor.data.label_studio import looks_like_label_studio, read_label_studio
 from textarmor.data.limits import check_nesting, check_separators, check_shape, too_deep
-from textarmor.data.table import Cell, Table
+from textarmor.data.table import Cell, JsonObject, Table
 
-type JsonObject = Mapping[str, Cell]
-
+_UNNAMED = Columns()
 _GAP = re.compile(r"[\s,\ufeff]*")
 
 
@@ -46,19 +48,40 @@ def _skip_gap(content: str, position: int) -> int:
     return gap.end() if gap else position
 
 
-def read_json(name: str, content: str) -> Table:
+def read_json(name: str, content: str, columns: Columns = _UNNAMED) -> Table:
     """The table in a file of JSON or JSON Lines."""
     check_separators(name, content, ",", escapes=True)
     match parse_json(name, content):
-        case [dict() as document]:
-            return _table_of_document(name, document)
+        case [dict() as document] if not _is_nested_row(document):
+            return _table_of_document(name, document, columns)
         case [list() as items]:
-            return table_of_items(name, items)
+            return _table_of_rows(name, items, columns)
         case values:
-            return table_of_items(name, values)
+            return _table_of_rows(name, values, columns)
 
 
-def _table_of_document(name: str, document: JsonObject) -> Table:
+def _is_nested_row(document: JsonObject) -> bool:
+    """Whether it is one chat or one task, whose inner list would pass for the rows."""
+    return chat_key(document) is not None or looks_like_label_studio([document])
+
+
+def _table_of_rows(name: str, items: Sequence[Cell], columns: Columns) -> Table:
+    """Rows as tools export them. If the user names a column of theirs, they are plain records."""
+    if any(isinstance(item, dict) and columns.text in item for item in items):
+        return table_of_items(name, items)
+    if looks_like_label_studio(items):
+        return read_label_studio(name, items, columns)
+    return table_of_items(name, [_without_chat(name, row, item) for row, item in enumerate(items)])
+
+
+def _without_chat(name: str, row: int, item: Cell) -> Cell:
+    if not isinstance(item, dict):
+        return item
+    key = chat_key(item)
+    return flatten_chat(f"Row {row} of {name}", item, key) if key else item
+
+
+def _table_of_document(name: str, document: JsonObject, columns: Columns) -> Table:
     """A file that is one object: it wraps a list of rows, holds columns, or is a single row."""
     titles = document.get("columns")
     if isinstance(titles, list) and "data" in document:
@@ -68,7 +91,7 @@ def _table_of_document(name: str, document: JsonObject) -> Table:
     if len(row_lists) > 1:
         raise InputError(f"{name} holds several lists of rows. Save the one to use on its own.")
     if row_lists:
-        return table_of_items(name, row_lists[0])
+        return _table_of_rows(name, row_lists[0], columns)
     if len(lists) == len(document) and not _is_tagged_sentence(lists):
         return Table.of_columns(name, lists)
     objects = {key: value for key, value in document.items() if isinstance(value, dict)}

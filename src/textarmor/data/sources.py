@@ -7,6 +7,7 @@ from textarmor.core.errors import InputError, cause
 from textarmor.data.columns import Columns
 from textarmor.data.decoding import decode
 from textarmor.data.file import DataFile
+from textarmor.data.folders import read_folder
 from textarmor.data.formats import read_file
 from textarmor.data.named import is_named, read_named
 from textarmor.data.objects import read_object
@@ -17,21 +18,23 @@ from textarmor.data.table import Table
 def read_table(
     source: DataSource, columns: Columns, encoding: str | None = None, sheet: str | None = None
 ) -> Table:
-    """The table of a file, a public data set or a Python object."""
+    """The table of a file, a folder, a public data set or a Python object."""
     if not isinstance(source, str | os.PathLike):
         return read_object(source)
     path = Path(source).expanduser()
     if not path.exists() and is_named(str(source)):
         return read_named(str(source))
-    if not path.is_file():
+    if not (path.is_file() or path.is_dir()):
         raise InputError(f"There is no data file {str(source)!r}.")
     try:
+        if path.is_dir():
+            return read_folder(path, encoding)
         return read_file(DataFile(path, columns, encoding, sheet))
     except InputError:
         raise
     except MemoryError:
         raise InputError(f"{path.name} does not fit in memory. Split it.") from None
-    except Exception as error:  # zip, XML and Arrow each have their own for a damaged file
+    except Exception as error:  # gzip, zip, XML and Arrow each have their own for a damaged file
         raise InputError(f"Cannot read {path.name} ({cause(error)}).") from error
 
 

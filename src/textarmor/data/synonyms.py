@@ -6,6 +6,7 @@ from pathlib import Path
 
 from textarmor.core.errors import InputError
 from textarmor.core.options import Location
+from textarmor.data.file import format_ending
 from textarmor.data.records import parse_json
 from textarmor.data.sources import read_text
 
@@ -39,7 +40,7 @@ def _read_entries(file: Location) -> Iterator[Entry]:
     if not path.is_file():
         raise InputError(f"There is no synonym file {str(file)!r}.")
     content = read_text(path)
-    if path.suffix.lower() == ".json":
+    if format_ending(path) == ".json":
         for value in parse_json(path.name, content):
             if isinstance(value, dict):
                 yield from value.items()

@@ -13,6 +13,8 @@ from textarmor.data.limits import check_shape
 type Cell = str | float | bytes | date | time | Sequence[Cell] | Mapping[str, Cell] | None
 """A value as its source typed it. JSON and Arrow can also hold lists and records in a cell."""
 
+type JsonObject = Mapping[str, Cell]
+
 type Row = Sequence[Cell]
 
 type ClassNames = Mapping[str, Sequence[str]]

@@ -1,6 +1,7 @@
 """Writing a table so that it reads back unchanged."""
 
 import csv
+import gzip
 import io
 import json
 import re
@@ -9,7 +10,7 @@ from dataclasses import replace
 from datetime import date, time
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 lazy import pyarrow
 lazy from openpyxl import Workbook
@@ -17,7 +18,7 @@ lazy from openpyxl.cell import WriteOnlyCell
 lazy from pyarrow import parquet
 
 from textarmor.core.errors import InputError
-from textarmor.data.file import format_ending
+from textarmor.data.file import format_ending, is_gzipped, refuse_packed_binary
 from textarmor.data.table import Cell, Table, cell_text, is_nan
 from textarmor.jobs.files import replacing
 
@@ -100,10 +101,16 @@ def write_table(table: Table, path: Path) -> None:
     write = WRITERS.get(format_ending(path))
     if write is None:
         raise InputError(f"{path.name} must end in one of {', '.join(WRITERS)}.")
+    refuse_packed_binary(path)
     table = replace(table, columns=_distinct_titles(table.columns))
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as temporary, temporary.open("wb") as stream:
-        write(table, stream)
+        if is_gzipped(path):
+            # With no name and no time in its header, the same table gives the same bytes.
+            with gzip.GzipFile("", "wb", fileobj=stream, mtime=0) as packed:
+                write(table, cast(BinaryIO, packed))
+        else:
+            write(table, stream)
 
 
 def _distinct_titles(titles: Sequence[str]) -> list[str]:

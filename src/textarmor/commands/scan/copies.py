@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from textarmor.commands.labelled import LabelledTable
-from textarmor.data.file import format_ending
+from textarmor.data.file import GZIP, format_ending, is_gzipped
 from textarmor.data.options import DataSource
 from textarmor.data.table import Table
 from textarmor.data.writing import WRITERS, for_spreadsheet, write_table
@@ -18,10 +18,13 @@ def cleaned_name(source: DataSource) -> str:
     """The name of the cleaned copy, which keeps the input's format if that can be written."""
     if not isinstance(source, str | os.PathLike):
         return "cleaned.csv"
-    ending = format_ending(Path(source))
+    path = Path(source)
+    ending = format_ending(path)
     if ending == ".txt":
-        return "cleaned.tsv"
-    return f"cleaned{ending}" if ending in WRITERS else "cleaned.csv"
+        ending = ".tsv"
+    elif ending not in WRITERS:
+        ending = ".csv"
+    return f"cleaned{ending}{GZIP}" if is_gzipped(path) else f"cleaned{ending}"
 
 
 def write_copies(
