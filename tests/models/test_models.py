@@ -202,7 +202,7 @@ def test_a_function_may_give_only_the_second_class():
 
 def test_a_function_without_class_names_is_not_guessed_at():
     assert textarmor.predict(keyword, [("wonderful", 1), ("no", 0)]).accuracy == 1
-    with pytest.raises(InputError, match="--labels"):
+    with pytest.raises(InputError, match="`labels`"):
         textarmor.predict(keyword, reviews())
 
 

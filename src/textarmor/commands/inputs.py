@@ -30,8 +30,9 @@ def open_inputs(
     dataset = read_dataset(data, ReadOptions.of(settings), need_label=need_label, names=names)
     if not task_of(dataset).labels_name_model:
         options = replace(options, labels=None)
-    model = adapt(source, options, dataset.class_order or sorted(stated_labels(dataset)))
-    if _names_numbers(options.label_names, model, dataset):
+    known = dataset.class_order or sorted(stated_labels(dataset))
+    model = adapt(source, options, known)
+    if _names_data_numbers(options.label_names, model, dataset):
         dataset = match_labels(dataset, names, required=False, named=True)
         options = replace(options, labels=None)
     configure(model, options)
@@ -39,8 +40,8 @@ def open_inputs(
     return model, task_of(model).match(model, dataset, names, need_label)
 
 
-def _names_numbers(names: Sequence[str], model: Model, data: Dataset) -> bool:
-    """Whether the names are the model's own in another order, and so say what the data's mean."""
+def _names_data_numbers(names: Sequence[str], model: Model, data: Dataset) -> bool:
+    """Whether `--labels` is about the data's numbers: it has the model's names, reordered."""
     reordered = len(names) == len(model.labels) and model.contradicts(names)
     return reordered and (numbered(data) or bool(data.class_order))
 
@@ -55,8 +56,8 @@ def open_training_data(data: DataSource, test: DataSource, options: DataOptions)
             f"The training data holds {task_of(whole).data_noun}, but the test data holds "
             f"{task_of(held_out).data_noun}."
         )
-    found = task_of(whole).training_data(whole, held_out, names)
-    return found._replace(train=sampled(found.train, options, options.seed))
+    prepared = task_of(whole).training_data(whole, held_out, names)
+    return prepared._replace(train=sampled(prepared.train, options, options.seed))
 
 
 def sampled(data: Dataset, options: SampleOptions, seed: int) -> Dataset:

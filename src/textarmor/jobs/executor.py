@@ -4,59 +4,65 @@ import math
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import as_completed
-from typing import Any
+from functools import partial
 
-_work: Callable[[Any], Any]
+lazy from joblib.externals.loky import ProcessPoolExecutor, process_executor
+
+from textarmor.core.caching import run_scope
+
+_do_unit: Callable[[object], object]
+"""In a worker process, which serves one run and ends with it: what does that run's units."""
 
 
 def run_units[Unit, Outcome](
     work: Callable[[Unit], Outcome], units: Sequence[Unit], jobs: int
 ) -> Iterator[tuple[Unit, Outcome | Exception]]:
     """Each unit with its outcome or its error, as they finish. A worker receives `work` once."""
-    if min(jobs, len(units)) <= 1:
+    processes = min(jobs, len(units))
+    if processes <= 1:
         for unit in units:
-            yield unit, _outcome(work, unit)
+            yield unit, _outcome_or_error(partial(work, unit))
         return
     # Unlike the standard library's pool, loky does not run the caller's script again.
-    from joblib.externals.loky import ProcessPoolExecutor
-
-    pool = ProcessPoolExecutor(
-        min(jobs, len(units)), initializer=_start, initargs=(work, os.getpid())
-    )
+    pool = ProcessPoolExecutor(processes, initializer=_start_worker, initargs=(work, os.getpid()))
     try:
-        futures = {pool.submit(_run, unit): unit for unit in units}
+        futures = {pool.submit(_run_in_worker, unit): unit for unit in units}
         for future in as_completed(futures):
-            yield futures[future], _outcome(future.result)
+            yield futures[future], _outcome_or_error(future.result)
     finally:
         pool.shutdown(kill_workers=True)
 
 
-def _outcome[Outcome](call: Callable[..., Outcome], *arguments: Any) -> Outcome | Exception:
+def _outcome_or_error[Outcome](call: Callable[[], Outcome]) -> Outcome | Exception:
     try:
-        return call(*arguments)
+        return call()
     except Exception as error:
         return error
 
 
-def _start(work: Callable[[Any], Any], parent: int) -> None:
-    from joblib.externals.loky import process_executor
+def _start_worker(work: Callable[[object], object], parent: int) -> None:
+    global _do_unit
+    cache: dict[Hashable, object] = {}
 
-    global _work
-    _work = work
+    def do_unit(unit: object) -> object:
+        with run_scope(cache):
+            return work(unit)
+
+    _do_unit = do_unit
     # Loky takes a worker that grows by 300 MB for a leak, and restarts it with a warning. Loading
     # PyTorch or a model is enough for that, and loky has no public setting for it.
     process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
-
-    def leave_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
-
     if os.name == "posix":
-        threading.Thread(target=leave_with_parent, daemon=True).start()
+        threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
 
 
-def _run(unit: Any) -> Any:
-    return _work(unit)
+def _exit_with_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
+def _run_in_worker(unit: object) -> object:
+    return _do_unit(unit)

@@ -8,7 +8,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 
 
@@ -25,41 +24,44 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write a whole UTF-8 file, with the same line endings on every system."""
     with replacing(path) as partial:
         partial.write_bytes(text.encode())
 
 
-def digest(value: Any) -> str:
+def digest(value: object) -> str:
     """A short hash of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
 
 
-def json_line(record: Any) -> bytes:
-    """ASCII, so that invisible characters show and none of them can pass for a line break."""
+def json_line(record: object) -> bytes:
+    """One line of JSON, in ASCII: invisible characters show, and none passes for a line break."""
     return json.dumps(record, allow_nan=False).encode() + b"\n"
 
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    """Ctrl-C waits until the block is over."""
-    if threading.current_thread() is not threading.main_thread():  # no other is interrupted
+    """Delay Ctrl-C until the block is over."""
+    if threading.current_thread() is not threading.main_thread():  # only it gets signals
         yield
         return
     caught: list[int] = []
-    usual = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
+    handler = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, usual)
+        signal.signal(signal.SIGINT, handler)
         if caught:
             signal.raise_signal(signal.SIGINT)
 
 
 def flush(path: Path) -> None:
+    """Wait until the file's content is on the disk."""
     with path.open("rb+") as file:
         os.fsync(file.fileno())
 
 
 def file_digest(path: Path) -> str:
+    """The SHA-256 of the file's content."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -12,8 +12,15 @@ from textarmor.core.errors import InputError
 from textarmor.core.options import Location
 from textarmor.jobs.files import digest, write_text
 from textarmor.jobs.journal import Journal
-from textarmor.jobs.layout import AUDITED_VERSIONS, AUDITS, DEMO_DATA, REMOVED, STATE, WEIGHTS
-from textarmor.jobs.layout import RESULT_FILES as RESULT_FILES
+from textarmor.jobs.layout import (
+    AUDITED_VERSIONS,
+    AUDITS,
+    DEMO_DATA,
+    REMOVED,
+    RESULT_FILES,
+    STATE,
+    WEIGHTS,
+)
 from textarmor.jobs.ownership import obstacles, our_files
 from textarmor.jobs.publishing import clash, publishing, remove
 
@@ -24,7 +31,7 @@ _PRODUCTS = {WEIGHTS: "a model", REMOVED: "a scan's cleaned data", DEMO_DATA[0]:
 
 @dataclass(frozen=True)
 class Output:
-    """A claimed folder, or nowhere."""
+    """The folder that a run has claimed. Without a path, the run writes nothing."""
 
     path: Path | None
     _written: dict[str, str] = field(default_factory=dict)
@@ -35,7 +42,10 @@ class Output:
         return publishing(self.path, self._written, seal)
 
     def journal(self, name: str) -> Journal:
-        return Journal(self.path and self.path / _WORK / f"{name}.jsonl")
+        """The journal of this name, which keeps finished work for a rerun."""
+        if self.path is None:
+            return Journal(None)
+        return Journal(self.path / _WORK / f"{name}.jsonl")
 
     def discard_audits(self, subfolder: str) -> None:
         """Delete our files from the audits that `harden` left in the subfolder."""
@@ -47,6 +57,7 @@ class Output:
 
 
 def occupied(path: Location | None, what: str = "other results") -> InputError:
+    """The error for a folder that holds another job's work."""
     return InputError(f"{path} holds {what}. Choose another --out, or replace it with --overwrite.")
 
 
@@ -73,14 +84,21 @@ def claim(
         key_file = path / _WORK / "key"
         key = digest(job)
         if overwrite or not key_file.exists() or key_file.read_bytes() != key.encode():
-            journals = list((path / _WORK).glob("*.jsonl"))
-            nested = any((path / name / STATE).exists() for name in files)
-            if not overwrite and (journals or ours or nested):
+            if not overwrite and (ours or _holds_work(path, files)):
                 raise occupied(path)
-            for journal in journals:
+            for journal in _journals(path):
                 journal.unlink()
             write_text(key_file, key)
         yield Output(path)
+
+
+def _journals(folder: Path) -> list[Path]:
+    return list((folder / _WORK).glob("*.jsonl"))
+
+
+def _holds_work(folder: Path, files: Sequence[str]) -> bool:
+    """Whether a run has left a journal, or has claimed one of the subfolders among `files`."""
+    return bool(_journals(folder)) or any((folder / name / STATE).exists() for name in files)
 
 
 def check_folder(path: Path, files: Sequence[str], inputs: Sequence[object] = ()) -> list[str]:
@@ -94,14 +112,18 @@ def check_folder(path: Path, files: Sequence[str], inputs: Sequence[object] = ()
     audits = _audit_folders(AUDITS) if AUDITS in files else []
     if foreign := obstacles(path, [*files, *audits], ours):
         raise clash(path, foreign)
+    _refuse_other_products(path, ours, files)
+    for name in audits:
+        check_folder(path / name, RESULT_FILES)
+    return list(ours)
+
+
+def _refuse_other_products(path: Path, ours: Collection[str], files: Sequence[str]) -> None:
     for name, product in _PRODUCTS.items():
         if name in ours and name not in files:
             raise InputError(
                 f"{path} holds {product}, which this command never replaces. Choose another --out."
             )
-    for name in audits:
-        check_folder(path / name, RESULT_FILES)
-    return list(ours)
 
 
 def refuse_inputs(outputs: Iterable[Path], inputs: Collection[object]) -> None:
@@ -119,12 +141,12 @@ def _audit_folders(subfolder: str) -> list[str]:
 
 def _state_files(folder: Path) -> list[str]:
     patterns = ("lock", "files.json", "work/key", "work/*.jsonl")
-    found = (file for pattern in patterns for file in (folder / STATE).glob(pattern))
-    return [file.relative_to(folder).as_posix() for file in found]
+    files = (file for pattern in patterns for file in (folder / STATE).glob(pattern))
+    return [file.relative_to(folder).as_posix() for file in files]
 
 
 def _refuse_links(folder: Path) -> None:
-    """We make no links, and writing through one would change a file elsewhere."""
+    """Refuse a link among our state files, since writing through it would change another file."""
     for path in (folder / STATE, *(folder / STATE).glob("*"), *(folder / _WORK).glob("*")):
         if path.is_symlink():
             raise clash(folder, [path.relative_to(folder).as_posix()])

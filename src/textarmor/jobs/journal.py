@@ -18,15 +18,18 @@ class Journal:
         if self._path is None or not self._path.exists():
             return []
         with self._path.open("rb+") as file:
-            whole = file.read().rpartition(b"\n")[0]
-            file.truncate(len(whole) + bool(whole))
-        return [json.loads(line) for line in whole.splitlines()]
+            content = file.read()
+            end = content.rfind(b"\n") + 1
+            file.truncate(end)
+        return [json.loads(line) for line in content[:end].splitlines()]
 
     def clear(self) -> None:
+        """Forget every record."""
         if self._path is not None:
             self._path.unlink(missing_ok=True)
 
-    def append(self, record: Any) -> None:
+    def append(self, record: object) -> None:
+        """Keep a record, which may be anything that JSON can hold."""
         if self._path is not None:
             with self._path.open("ab") as file:
                 file.write(json_line(record))

@@ -1,9 +1,11 @@
 """The names of the files that commands write."""
 
 FIGURES = "result.json"
+"""Holds a result's figures. It is written last, so a folder that has it is complete."""
 RESULT_FILES = (FIGURES, "rows.jsonl", "report.html")
 
 MANIFEST = "textarmor.json"
+"""Says what kind of model a folder holds."""
 WEIGHTS = "model.safetensors"
 GUARD_FIELDS = "guard.json"
 GUARD_ARRAYS = "guard.safetensors"
@@ -16,7 +18,9 @@ AUDITS = "audits"
 AUDITED_VERSIONS = ("standard", "hardened", "guarded", "threshold")
 
 REMOVED = "removed.csv"
+"""Holds the rows that a scan left out of the cleaned data."""
 CELLS = "cells.csv"
+"""Holds one row for each cell of a study."""
 DEMO_DATA = ("train.csv", "test.csv", "poisoned.csv", "triggered.csv")
 
 STATE = ".textarmor"

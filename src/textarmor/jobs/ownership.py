@@ -9,21 +9,21 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from textarmor.jobs import layout
 from textarmor.jobs.files import file_digest, write_text
+from textarmor.jobs.inventory import implied_files, read_json
 
 _LIST = Path(layout.STATE, "files.json")
 _ENTRIES = TypeAdapter(list[tuple[str, str]])
-_CLEANED_ENDINGS = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx")
 
 
 def our_files(folder: Path) -> dict[str, str]:
     """The digest of each file that is as we wrote it, by its name relative to the folder."""
-    entries = _parsed(folder / _LIST, _ENTRIES)
+    entries = read_json(folder / _LIST, _ENTRIES)
     if entries is None:
-        names = [*_result_files(folder), *_model_files(folder)]
+        names = implied_files(folder)
         return {name: file_digest(folder / name) for name in names if _is_inside(folder, name)}
     return {
         name: digest
@@ -40,17 +40,18 @@ def record(folder: Path, *versions: Mapping[str, str]) -> None:
 
 def obstacles(folder: Path, names: Iterable[str], ours: Mapping[str, str]) -> list[str]:
     """What is not ours, and stands where these files go. A name without an ending is a folder."""
-    found = set()
+    blocking = set()
     for name in names:
         path = Path(name)
         if path.suffix and name not in ours and os.path.lexists(folder / path):
-            found.add(name)
+            blocking.add(name)
         folders = path.parents[:-1] if path.suffix else (path, *path.parents[:-1])
-        found |= {part.as_posix() for part in folders if _is_no_folder(folder / part)}
-    return sorted(found)
+        blocking |= {part.as_posix() for part in folders if _blocks_folder(folder / part)}
+    return sorted(blocking)
 
 
-def _is_no_folder(path: Path) -> bool:
+def _blocks_folder(path: Path) -> bool:
+    """Whether a link or a file stands where a folder should."""
     return path.is_symlink() or (path.exists() and not path.is_dir())
 
 
@@ -59,59 +60,3 @@ def _is_inside(folder: Path, name: str) -> bool:
     root = folder.resolve()
     path = root / name
     return path.is_file() and path.is_relative_to(root) and path.resolve() == path
-
-
-def _parsed[Content](path: Path, kind: TypeAdapter[Content]) -> Content | None:
-    try:
-        return kind.validate_json(path.read_bytes()) if path.is_file() else None
-    except OSError, ValidationError:
-        return None
-
-
-# A folder has no list if version 0.3 wrote it, or if it was copied without its hidden files.
-# Its result and its model then say which files came with them.
-
-
-class _Data(BaseModel):
-    name: str = ""
-
-
-class _Result(BaseModel):
-    format: int
-    command: str
-    data: _Data = _Data()
-
-
-class _Model(BaseModel):
-    format: int
-    architecture: str
-    vocabulary: list[str] | None = None
-    guarded: bool = False
-    partitions: int | None = None
-
-
-def _result_files(folder: Path) -> list[str]:
-    result = _parsed(folder / layout.FIGURES, TypeAdapter(_Result))
-    if result is None:
-        return []
-    ending = Path(result.data.name).suffix.lower().replace(".txt", ".tsv")
-    cleaned = f"cleaned{ending if ending in _CLEANED_ENDINGS else '.csv'}"
-    more = {"scan": (cleaned, layout.REMOVED), "study": (layout.CELLS,), "demo": layout.DEMO_DATA}
-    return [*layout.RESULT_FILES, *more.get(result.command, ())]
-
-
-def _model_files(folder: Path) -> list[str]:
-    model = _parsed(folder / layout.MANIFEST, TypeAdapter(_Model))
-    if model is None:
-        return []
-    names = [layout.MANIFEST, layout.WEIGHTS]
-    if model.guarded:
-        names += [layout.GUARD_FIELDS, layout.GUARD_ARRAYS]
-    if model.vocabulary is not None:
-        return names
-    if not model.partitions:
-        return [*names, *layout.TRANSFORMER_FILES]
-    for part in (folder / layout.PARTS).glob("*"):
-        if part.name.isdecimal() and part.resolve() == folder.resolve() / layout.PARTS / part.name:
-            names += [f"{layout.PARTS}/{part.name}/{name}" for name in _model_files(part)]
-    return names

@@ -15,15 +15,17 @@ from textarmor.jobs.ownership import obstacles, our_files, record
 def publishing(folder: Path, kept: dict[str, str], seal: str) -> Iterator[Path]:
     """An empty folder to write in. Its files then replace all of ours that are not `kept`.
 
-    They are added to `kept`, with their digests. The `seal` arrives last, so where it exists, the
-    other files match it.
+    Args:
+        folder: The output folder.
+        kept: The digests of the files that this run has published. The new ones are added.
+        seal: The file to move last. Where it exists, the other files match it.
     """
     staging = folder / STATE / "staging"
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir()
     try:
         yield staging
-        new = _finished(staging)
+        new = _flushed(staging)
     except BaseException:
         shutil.rmtree(staging, ignore_errors=True)
         raise
@@ -33,15 +35,20 @@ def publishing(folder: Path, kept: dict[str, str], seal: str) -> Iterator[Path]:
     with uninterrupted():
         record(folder, old, new)
         remove(folder, old.keys() - kept.keys())
-        for name in sorted(new, key=lambda name: name == seal):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (staging / name).replace(folder / name)
+        _move(staging, folder, sorted(new, key=lambda name: name == seal))
         kept |= new
         record(folder, kept)
     shutil.rmtree(staging, ignore_errors=True)
 
 
+def _move(source: Path, destination: Path, names: Iterable[str]) -> None:
+    for name in names:
+        (destination / name).parent.mkdir(parents=True, exist_ok=True)
+        (source / name).replace(destination / name)
+
+
 def clash(folder: Path, names: Collection[str]) -> InputError:
+    """The error for files that are in the way, and are not ours to replace."""
     return InputError(
         f"{folder} holds {listing(names)}, which textarmor did not write, or which changed since. "
         "Such a file is never replaced. Move it away, or choose another --out."
@@ -60,7 +67,7 @@ def remove(folder: Path, names: Iterable[str]) -> None:
                 (folder / parent).rmdir()
 
 
-def _finished(staging: Path) -> dict[str, str]:
+def _flushed(staging: Path) -> dict[str, str]:
     """Put the files on the disk, and return their digests."""
     mode = staging.stat().st_mode & 0o666  # what the umask allows; safetensors ignores it
     files = [path for path in staging.rglob("*") if path.is_file()]

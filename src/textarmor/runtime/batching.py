@@ -9,8 +9,11 @@ from textarmor.core.arrays import Ints, Masks
 
 
 class Tokens(NamedTuple):
+    """One input of a network."""
+
     ids: Sequence[int] | Ints
     segments: Sequence[int] | None = None
+    """Which text of a pair each token belongs to, for a network that takes `token_type_ids`."""
 
 
 class Window(NamedTuple):
@@ -21,30 +24,39 @@ class Window(NamedTuple):
 
 
 def batches(lengths: Sequence[int], budget: int, padding: int) -> Iterator[list[int]]:
-    """Indices in batches whose padded size is within the budget, with at most so much `padding`."""
+    """Group the indices of rows, shortest first.
+
+    Args:
+        lengths: The number of tokens in each row.
+        budget: The most tokens in a padded batch. A longer row gets a batch of its own.
+        padding: The most tokens of padding in a batch.
+    """
     batch: list[int] = []
     tokens = 0
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        padded = (len(batch) + 1) * lengths[index]
-        if batch and (padded > budget or padded - tokens - lengths[index] > padding):
+        length = lengths[index]
+        padded_size = (len(batch) + 1) * length
+        wasted = padded_size - tokens - length
+        if batch and (padded_size > budget or wasted > padding):
             yield batch
-            batch, tokens = [], 0
+            batch = []
+            tokens = 0
         batch.append(index)
-        tokens += lengths[index]
+        tokens += length
     if batch:
         yield batch
 
 
 def filled(rows: Sequence[Sized]) -> Masks:
-    """Where padded rows hold their own values."""
-    lengths = np.array(list(map(len, rows)))[:, None]
-    held: Masks = np.arange(lengths.max(initial=1)) < lengths
-    return held
+    """The attention mask of the rows once they are padded: true at tokens, false at padding."""
+    lengths = np.array([len(row) for row in rows])[:, None]
+    mask: Masks = np.arange(lengths.max(initial=1)) < lengths
+    return mask
 
 
 def pad(rows: Sequence[Sequence[int] | Ints], value: int = 0) -> Ints:
-    """Padding is always on the right, where it moves no token's position."""
-    held = filled(rows)
-    padded = np.full(held.shape, value, dtype=np.int64)
-    padded[held] = np.concatenate(rows)
+    """The rows as one matrix, padded on the right so that no token's position moves."""
+    mask = filled(rows)
+    padded = np.full(mask.shape, value, dtype=np.int64)
+    padded[mask] = np.concatenate(rows)
     return padded

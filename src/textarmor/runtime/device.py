@@ -15,12 +15,15 @@ from textarmor.core.errors import InputError
 
 
 def pick_device(name: str = "auto") -> torch.device:
-    available = {"cuda": torch.cuda.device_count(), "mps": torch.mps.device_count(), "cpu": 1}
-    kinds = [kind for kind, count in available.items() if count]
-    kind, _, index = (kinds[0] if name == "auto" else name.lower()).partition(":")
-    if not (index or "0").isdigit() or int(index or 0) >= available.get(kind, 0):
+    """The device that `--device` names. `auto` is the first of CUDA, MPS and the CPU."""
+    counts = {"cuda": torch.cuda.device_count(), "mps": torch.mps.device_count(), "cpu": 1}
+    kinds = [kind for kind, count in counts.items() if count]
+    if name == "auto":
+        return torch.device(kinds[0])
+    numbered = [f"{kind}:{index}" for kind in kinds for index in range(counts[kind])]
+    if name.lower() not in (*kinds, *numbered):
         raise InputError(f"There is no device {name!r} here. Use auto or {' or '.join(kinds)}.")
-    return torch.device(kind, int(index)) if index else torch.device(kind)
+    return torch.device(name.lower())
 
 
 @contextmanager
@@ -45,12 +48,13 @@ def has_bf16(device: torch.device) -> bool:
         return False
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and bool(
-        torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-    )
+    if device.type == "cpu":
+        return bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
+    return False
 
 
 def fastest_dtype(device: torch.device) -> torch.dtype:
+    """The precision for a helper model, whose outputs only guide a search."""
     return torch.bfloat16 if has_bf16(device) else torch.float32
 
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -17,16 +17,19 @@ from textarmor.core.input import Text
 from textarmor.core.shipping import Rebuilder, Shippable
 from textarmor.runtime.batching import Tokens, batches, filled, pad
 from textarmor.runtime.device import has_bf16, pick_device, token_budget
-from textarmor.runtime.families import texts_first
+from textarmor.runtime.families import Network, is_transformer, texts_first
 from textarmor.runtime.packing import Packed, packed
 
-Inputs = dict[str, Tensor]
+type Inputs = dict[str, Tensor]
 """A network's arguments. `inputs_embeds` comes beside `input_ids`, and replaces their lookup."""
 
 _PROBES = ("one two three four", "five")
+_TEXTS_AT_ONCE = 4096  # bounds the memory that tokens take
 
 
 class Tokenizer(Protocol):
+    """What an encoder asks of its tokenizer."""
+
     pad_id: int | None
     """None if the network must be given one text at a time."""
 
@@ -47,19 +50,23 @@ class Tokenizer(Protocol):
         """The ids of each word as it would stand inside a sentence."""
 
 
-def logits(network: Any, inputs: Inputs) -> Tensor:
-    """A transformer always gets the ids: it may find its positions or its last token by them."""
-    if "inputs_embeds" not in inputs or not hasattr(network, "config"):
+def logits(network: Network, inputs: Inputs) -> Tensor:
+    """The network's logits for a batch.
+
+    A transformer may find its positions or its last token by the ids. So it always gets them, and
+    `inputs_embeds` take the place of their lookup through a hook.
+    """
+    if "inputs_embeds" not in inputs or not is_transformer(network):
         output: Tensor = network(**inputs).logits
         return output
     rest = dict(inputs)
     embedded = rest.pop("inputs_embeds")
 
-    def replace(_module: nn.Module, _args: object, looked_up: Tensor) -> Tensor:
-        own_padding = texts_first(network, looked_up)[:, embedded.shape[1] :]  # as Longformer adds
-        return texts_first(network, torch.cat([embedded, own_padding], dim=1))
+    def replace_lookup(_module: nn.Module, _args: object, looked_up: Tensor) -> Tensor:
+        padding = texts_first(network, looked_up)[:, embedded.shape[1] :]  # as Longformer adds
+        return texts_first(network, torch.cat([embedded, padding], dim=1))
 
-    with network.get_input_embeddings().register_forward_hook(replace):
+    with network.get_input_embeddings().register_forward_hook(replace_lookup):
         return logits(network, rest)
 
 
@@ -74,7 +81,7 @@ def logits_one_by_one(network: nn.Module, inputs: Inputs) -> Tensor:
 
 @contextmanager
 def differentiating() -> Iterator[None]:
-    """Gradients in eval mode, in which cuDNN's recurrent layers have no backward pass."""
+    """Enable gradients without cuDNN, whose recurrent layers have no backward pass in eval mode."""
     # `cudnn.flags` would also read the TF32 switch, which raises once `fp32_precision` is set.
     enabled = torch.backends.cudnn.enabled
     torch.backends.cudnn.enabled = False
@@ -85,11 +92,11 @@ def differentiating() -> Iterator[None]:
         torch.backends.cudnn.enabled = enabled
 
 
-def last_token_layer(network: Any) -> Any:
-    """The module that takes a network's last states which still belong to single tokens."""
+def last_token_layer(network: Network) -> Network:
+    """The last module whose input has a state for each token, such as the last block."""
     if hasattr(network, "tap"):
         return network.tap
-    stacks = [m for m in network.modules() if isinstance(m, nn.ModuleList)]
+    stacks = [module for module in network.modules() if isinstance(module, nn.ModuleList)]
     depth = getattr(network.config, "num_hidden_layers", None)
     blocks = next((stack for stack in stacks if len(stack) == depth), None)
     if blocks is None:
@@ -101,38 +108,39 @@ class Encoder(Shippable):
     """A network and its tokenizer on one device. The network takes Hugging Face's arguments."""
 
     def __init__(self, network: nn.Module, tokenizer: Tokenizer, device: torch.device) -> None:
-        self.network: Any = network.to(device).eval()
+        self.network: Network = network.to(device).eval()
         self.tokenizer = tokenizer
         self.device = device
         self.running = threading.RLock()
         """Held while the network runs, since a caller may have hooked into it."""
 
     def for_worker(self, device: object) -> Rebuilder:
+        """The network travels on the CPU, and moves to the worker's own device there."""
         return _on_device, (copy.deepcopy(self.network).cpu(), self.tokenizer, device)
 
     @cached_property
-    def exact(self) -> Any:
+    def exact(self) -> Network:
         """The network in its own precision, for answers."""
-        return self.network if self._rounds_coarsely else self.streamlined(self.network)
+        return self.network if self._is_half_precision else self.streamlined(self.network)
 
     @cached_property
-    def draft(self) -> Any:
+    def draft(self) -> Network:
         """The network at its fastest, for searches: in bf16 where the hardware has that."""
-        known = hasattr(self.network, "config") and self.tokenizer.pad_id is not None
-        if not (known and has_bf16(self.device)):
+        is_known_family = is_transformer(self.network) and self.tokenizer.pad_id is not None
+        if not (is_known_family and has_bf16(self.device)):
             return self.exact  # our own networks gain nothing, and others may not survive it
         return self.streamlined(copy.deepcopy(self.network).bfloat16())
 
     @cached_property
-    def _rounds_coarsely(self) -> bool:
+    def _is_half_precision(self) -> bool:
         """Whether this is a classifier or tagger in half precision, whose answers a batch moves."""
-        halved = getattr(self.network, "dtype", None) in (torch.float16, torch.bfloat16)
-        return halved and type(self.network).__name__.endswith("Classification")
+        is_half = getattr(self.network, "dtype", None) in (torch.float16, torch.bfloat16)
+        return is_half and type(self.network).__name__.endswith("Classification")
 
     @cached_property
     def has_gradients(self) -> bool:
         """Whether the logits can be differentiated by the tokens' embeddings. It is tried once."""
-        if not hasattr(self.network, "config"):
+        if not is_transformer(self.network):
             return True
         if self.network.config.is_encoder_decoder:  # each token is embedded twice
             return False
@@ -140,31 +148,34 @@ class Encoder(Shippable):
         with self.running, differentiating():
             try:
                 embedded = self.network.get_input_embeddings()(inputs["input_ids"]).detach()
-                outputs = logits(
-                    self.network, {**inputs, "inputs_embeds": embedded.requires_grad_()}
-                )
-                (slopes,) = torch.autograd.grad(outputs.sum(), embedded)
+                embedded.requires_grad_()
+                outputs = logits(self.network, {**inputs, "inputs_embeds": embedded})
+                (gradients,) = torch.autograd.grad(outputs.sum(), embedded)
             except Exception:  # each family fails in its own way
                 return False
             same = torch.allclose(outputs, logits(self.network, inputs), rtol=1e-3, atol=1e-4)
-        return same and bool(slopes.isfinite().all())
+        return same and bool(gradients.isfinite().all())
 
-    def streamlined(self, network: nn.Module) -> Any:
-        """The same sums without the waste, where that is possible."""
+    def streamlined(self, network: nn.Module) -> Network:
+        """The network with packed batches, if its family allows that. Else the network itself."""
         if self.tokenizer.pad_id is None:
             return network
         return packed(network, self.collate(self.tokenizer.encode(_PROBES)))
 
     def embed(self, words: Sequence[str]) -> Tensor:
         """The mean input embedding of each word's tokens."""
-        table, pieces = self.network.get_input_embeddings(), self.tokenizer.pieces(words)
+        table = self.network.get_input_embeddings()
+        pieces = self.tokenizer.pieces(words)
         ids = torch.tensor([i for word in pieces for i in word], dtype=torch.long)
         starts = torch.tensor(np.cumsum([0, *map(len, pieces[:-1])]))
-        places = ids.to(self.device), table.weight.detach(), starts.to(self.device)
+        means = nn.functional.embedding_bag(
+            ids.to(self.device), table.weight.detach(), starts.to(self.device), mode="mean"
+        )
         scale = getattr(table, "embed_scale", 1.0)  # Gemma's table scales what it looks up
-        return nn.functional.embedding_bag(*places, mode="mean").float() * scale
+        return means.float() * scale
 
     def collate(self, rows: Sequence[Tokens]) -> Inputs:
+        """The rows as one padded batch on the device."""
         ids = [row.ids for row in rows]
         arrays = {
             "input_ids": pad(ids, self.tokenizer.pad_id or 0),
@@ -178,14 +189,14 @@ class Encoder(Shippable):
         self, texts: Sequence[Text], network: nn.Module, *, draft: bool = False
     ) -> Iterator[tuple[list[int], Inputs]]:
         """Each batch's indices into `texts`, and its inputs."""
-        for offset in range(0, len(texts), 4096):  # bounds the memory that tokens take
-            rows = self.tokenizer.encode(texts[offset : offset + 4096])
+        for offset in range(0, len(texts), _TEXTS_AT_ONCE):
+            rows = self.tokenizer.encode(texts[offset : offset + _TEXTS_AT_ONCE])
             for batch, inputs in self._batches(rows, network, draft):
                 yield [offset + i for i in batch], inputs
 
     def batch_tokens(self, draft: bool = False) -> int:
         """The most tokens in a batch. It is 0 where a batch could change an answer."""
-        if self.tokenizer.pad_id is None or (self._rounds_coarsely and not draft):
+        if self.tokenizer.pad_id is None or (self._is_half_precision and not draft):
             return 0
         return token_budget(self.device)
 
@@ -193,20 +204,21 @@ class Encoder(Shippable):
         self, rows: Sequence[Tokens], network: nn.Module, draft: bool
     ) -> Iterator[tuple[list[int], Inputs]]:
         budget = self.batch_tokens(draft)
-        padding = budget if isinstance(network, Packed) else budget // 16
+        padding = budget if isinstance(network, Packed) else budget // 16  # packing removes it
         for batch in batches([len(row.ids) for row in rows], budget, padding):
             yield batch, self.collate([rows[i] for i in batch])
 
     def per_token(self, rows: Sequence[Tokens], *, draft: bool = False) -> list[Tensor]:
-        """For a network with an output at each token: those of each row."""
-        found: dict[int, Tensor] = {}
+        """Each row's logits, for a network that has some at every token."""
+        by_row: dict[int, Tensor] = {}
         network = self.draft if draft else self.exact
         with torch.inference_mode():
             for batch, inputs in self._batches(rows, network, draft):
-                kept = inputs["attention_mask"].bool()
-                outputs = logits(network, inputs)[kept].split(kept.sum(dim=1).tolist())
-                found.update(zip(batch, outputs, strict=True))
-        return [found[i] for i in range(len(rows))]
+                is_token = inputs["attention_mask"].bool()
+                lengths = is_token.sum(dim=1).tolist()
+                outputs = logits(network, inputs)[is_token].split(lengths)
+                by_row.update(zip(batch, outputs, strict=True))
+        return [by_row[i] for i in range(len(rows))]
 
     def run(
         self,
@@ -216,7 +228,8 @@ class Encoder(Shippable):
         draft: bool = False,
     ) -> Floats:
         """One row of `head`'s output for each text."""
-        order, outputs = [], []
+        order = []
+        outputs = []
         with self.running:
             network = self.draft if draft else self.exact
             with torch.inference_mode():

@@ -4,7 +4,11 @@ from typing import Any
 
 from torch import Tensor, nn
 
+type Network = Any
+"""A PyTorch module that takes Hugging Face's arguments. Its attributes differ by family."""
+
 NO_LIMIT = 10**9
+"""Stands for the length limit of a network or tokenizer that has none."""
 
 PADDABLE = (
     "albert",
@@ -31,14 +35,19 @@ PADDABLE = (
 _SCALED_BY_LENGTH = ("dynamic", "longrope")  # rotary positions that follow a batch's longest text
 
 
-def family(network: Any) -> str | None:
+def is_transformer(network: Network) -> bool:
+    """Whether the network is a Hugging Face one, and not one of our own architectures."""
+    return hasattr(network, "config")
+
+
+def family(network: Network) -> str | None:
     """The model type of a network that transformers itself defines. A subclass may do anything."""
     if type(network).__module__.startswith("transformers.models."):
         return str(network.config.model_type)
     return None
 
 
-def padding_id(network: Any) -> int | None:
+def padding_id(network: Network) -> int | None:
     """The id that the network takes for padding. None if it must be given one text at a time."""
     if family(network) not in PADDABLE:
         return None
@@ -49,20 +58,22 @@ def padding_id(network: Any) -> int | None:
     return pad_id if pad_id in range(network.config.vocab_size) else None
 
 
-def reserved_positions(network: Any) -> int:
-    """RoBERTa's family starts counting positions after its padding index."""
+def reserved_positions(network: Network) -> int:
+    """How many positions no token gets. RoBERTa's family counts from after its padding index."""
     embeddings = getattr(network.base_model, "embeddings", None)
     index = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)
     return 0 if index is None else int(index) + 1
 
 
-def trained_length(network: Any) -> int:
+def trained_length(network: Network) -> int:
     """The longest input, in tokens, that the network was made for."""
-    limit = getattr(network.config, "max_position_embeddings", None) or -1
-    return int(limit) - reserved_positions(network) if limit > 0 else NO_LIMIT
+    positions = getattr(network.config, "max_position_embeddings", None)
+    if positions is None or positions <= 0:
+        return NO_LIMIT
+    return int(positions) - reserved_positions(network)
 
 
-def possible_length(network: Any) -> int:
+def possible_length(network: Network) -> int:
     """The longest input that the network can run on. Only a table of positions sets a limit."""
     tables = (name for name, part in network.named_modules() if isinstance(part, nn.Embedding))
     if any("position" in name or name.endswith("wpe") for name in tables):
@@ -70,7 +81,13 @@ def possible_length(network: Any) -> int:
     return NO_LIMIT
 
 
-def texts_first(network: Any, states: Tensor) -> Tensor:
-    """Converts a network's inner states to the shape (texts, tokens, width), or back."""
-    model_type = getattr(getattr(network, "config", None), "model_type", None)
-    return states.transpose(0, 1) if model_type == "xlnet" else states
+def texts_first(network: Network, states: Tensor) -> Tensor:
+    """Convert a network's inner states to the shape (texts, tokens, width), or back."""
+    if is_transformer(network) and network.config.model_type == "xlnet":
+        return states.transpose(0, 1)
+    return states
+
+
+def class_names(network: Network) -> list[str]:
+    """The names of the network's outputs, in order."""
+    return [str(label) for _, label in sorted(network.config.id2label.items())]

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
+lazy from transformers import PreTrainedTokenizerBase, TokenizersBackend
 
 from textarmor.core.arrays import Ints
 from textarmor.core.errors import InputError
@@ -14,17 +14,15 @@ from textarmor.core.input import Text
 from textarmor.runtime import hub
 from textarmor.runtime.batching import Tokens, Window
 from textarmor.runtime.encoder import Encoder
-from textarmor.runtime.families import NO_LIMIT, padding_id, trained_length
+from textarmor.runtime.families import NO_LIMIT, Network, padding_id, trained_length
 
 
-def is_plain(tokenizer: Any) -> bool:
+def is_plain(tokenizer: PreTrainedTokenizerBase) -> bool:
     """Whether the tokenizer hands texts straight to the tokenizers library."""
-    from transformers import TokenizersBackend
-
+    if not isinstance(tokenizer, TokenizersBackend):
+        return False
     steps = ("__call__", "_encode_plus", "_convert_encoding")
-    return isinstance(tokenizer, TokenizersBackend) and all(
-        getattr(type(tokenizer), step) is getattr(TokenizersBackend, step) for step in steps
-    )
+    return all(getattr(type(tokenizer), step) is getattr(TokenizersBackend, step) for step in steps)
 
 
 class Subwords:
@@ -39,8 +37,8 @@ class Subwords:
 
     def __init__(
         self,
-        tokenizer: Any,
-        network: Any,
+        tokenizer: PreTrainedTokenizerBase,
+        network: Network,
         max_tokens: int | None = None,
         *,
         extrapolates: bool = False,
@@ -51,57 +49,66 @@ class Subwords:
                 "Use the model's fast tokenizer, or pass the model as a transformers pipeline."
             )
         self.original = tokenizer
+        """The tokenizer as it was given."""
         longest = NO_LIMIT if extrapolates else trained_length(network)
         self.max_tokens: int = min(max_tokens or NO_LIMIT, tokenizer.model_max_length, longest)
         self.pad_id = padding_id(network)
-        self._segmented = "token_type_ids" in tokenizer.model_input_names
-        self._blank = tokenizer.eos_token_id or tokenizer.unk_token_id or 0
-        self.whole: Any = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+        self._has_segments = "token_type_ids" in tokenizer.model_input_names
+        self._blank_id = tokenizer.eos_token_id or tokenizer.unk_token_id or 0
+        self.whole = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+        """Its backend, which neither pads nor truncates."""
         self.whole.no_padding()
         self.whole.no_truncation()
-        self._cut: Any = Tokenizer.from_str(self.whole.to_str())
-        self._cut.enable_truncation(self.max_tokens, direction=tokenizer.truncation_side)
+        self._truncating = Tokenizer.from_str(self.whole.to_str())
+        self._truncating.enable_truncation(self.max_tokens, direction=tokenizer.truncation_side)
         self._copy_splitting()
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state)
         self._copy_splitting()
 
     def _copy_splitting(self) -> None:
         """A copy of a backend forgets whether special tokens in a text are read as plain text."""
-        for backend in (self.whole, self._cut):
+        for backend in (self.whole, self._truncating):
             backend.encode_special_tokens = self.original.split_special_tokens
 
     @cached_property
     def words(self) -> list[str]:
+        """The whole words that are one token each."""
         tokens = self.whole.decode_batch([[i] for i in range(self.whole.get_vocab_size())])
-        found = [word for word in dict.fromkeys(map(str.strip, tokens)) if word.isalpha()]
-        return [word for word, ids in zip(found, self.pieces(found), strict=True) if len(ids) == 1]
+        distinct = dict.fromkeys(token.strip() for token in tokens)
+        words = [token for token in distinct if token.isalpha()]
+        return [word for word, ids in zip(words, self.pieces(words), strict=True) if len(ids) == 1]
 
     def encode(self, texts: Sequence[Text]) -> list[Tokens]:
-        return [self._tokens(row) for row in self._cut.encode_batch_fast(list(texts))]
+        """The network's input for each text or pair, cut to the length limit."""
+        encodings = self._truncating.encode_batch_fast(list(texts))
+        return [self._tokens(encoding) for encoding in encodings]
 
-    def _tokens(self, row: Any) -> Tokens:
+    def _tokens(self, encoding: Encoding) -> Tokens:
         """No network runs on nothing, so a text without tokens is read as one end mark."""
-        segments = (row.type_ids or [0]) if self._segmented else None
-        return Tokens(row.ids or [self._blank], segments)
+        ids = encoding.ids or [self._blank_id]
+        if not self._has_segments:
+            return Tokens(ids)
+        return Tokens(ids, encoding.type_ids or [0])
 
     def windows(self, texts: Sequence[str]) -> list[list[Window]]:
         """All of each text, in windows that overlap by a quarter."""
-        found = []
+        encodings = self.whole.encode_batch(list(texts), add_special_tokens=False)
+        return [self._windows(encoding) for encoding in encodings]
+
+    def _windows(self, encoding: Encoding) -> list[Window]:
         room = self.max_tokens - self.whole.num_special_tokens_to_add(False)
-        for row in self.whole.encode_batch(list(texts), add_special_tokens=False):
-            row.truncate(room, stride=room // 4)
-            marked = self.whole.post_process(row)
-            found.append(
-                [Window(self._tokens(part), _spans(part)) for part in (marked, *marked.overflowing)]
-            )
-        return found
+        encoding.truncate(room, stride=room // 4)
+        first = self.whole.post_process(encoding)
+        return [Window(self._tokens(part), _spans(part)) for part in (first, *first.overflowing)]
 
     def spans(self, text: str) -> Ints:
-        return _spans(self._cut.encode(text))
+        """The start and end in the text of each token of `encode`. Added tokens have none."""
+        return _spans(self._truncating.encode(text))
 
     def visible(self, text: str) -> tuple[int, int]:
+        """The span of the text that is left after the cut."""
         spans = self.spans(text)
         if len(spans) < self.max_tokens:
             return 0, len(text)
@@ -109,14 +116,14 @@ class Subwords:
         return int(spans.min()), int(spans.max())
 
     def pieces(self, words: Sequence[str]) -> list[Sequence[int]]:
-        rows = self.whole.encode_batch_fast(
-            [f" {word}" for word in words], add_special_tokens=False
-        )
-        return [row.ids for row in rows]
+        """The ids of each word as it would stand inside a sentence."""
+        after_space = [f" {word}" for word in words]
+        encodings = self.whole.encode_batch_fast(after_space, add_special_tokens=False)
+        return [encoding.ids for encoding in encodings]
 
 
-def _spans(row: Any) -> Ints:
-    return np.array(row.offsets or [(0, 0)], dtype=np.int64)
+def _spans(encoding: Encoding) -> Ints:
+    return np.array(encoding.offsets or [(0, 0)], dtype=np.int64)
 
 
 def load_encoder(
@@ -124,7 +131,8 @@ def load_encoder(
     name: str,
     device: torch.device,
     max_tokens: int | None = None,
-    **options: Any,
+    **options: object,
 ) -> Encoder:
-    network = hub.load_network(auto_class, name, **options)
+    """A pretrained network with its tokenizer. `options` go to `from_pretrained`."""
+    network = hub.load_network(auto_class, name, new_head=False, **options)
     return Encoder(network, Subwords(hub.load_tokenizer(name), network, max_tokens), device)

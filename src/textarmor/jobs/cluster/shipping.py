@@ -6,89 +6,105 @@ import sys
 import sysconfig
 import tempfile
 from contextvars import ContextVar
-from functools import cache
 from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import Any
 
 import cloudpickle
 
-from textarmor.core.shipping import Shippable
+from textarmor.core.shipping import Rebuilder, Shippable
+
+_UNREAD_WEIGHTS = (".bin", ".pt", ".pth", ".h5", ".msgpack", ".onnx", ".ot")
 
 _device: ContextVar[str] = ContextVar("device")
-_WEIGHTS_WE_NEVER_READ = (".bin", ".pt", ".pth", ".h5", ".msgpack", ".onnx", ".ot")
+"""The worker's device, while it unpacks."""
 
 
-class Carried(str):
-    """The path of a file or a model's folder. It arrives as the path of a copy."""
-
-
-def pack(work: Any) -> bytes:
-    packer = _Packer(file := io.BytesIO())
+def pack(work: object) -> bytes:
+    """The work as bytes. Each `Shippable` in it says what of itself is sent."""
+    file = io.BytesIO()
+    packer = _Packer(file)
     try:
         packer.dump(work)
     finally:
-        for module in packer.own_modules:
+        for module in packer.user_modules:
             cloudpickle.unregister_pickle_by_value(module)
     return file.getvalue()
 
 
-def unpack(packed: bytes, device: str) -> Any:
-    """Networks arrive on the device."""
-    _device.set(device)
-    return pickle.loads(packed)
+def unpack(packed: bytes, device: str) -> object:
+    """The work again, with its networks on the device."""
+    with _device.set(device):
+        return pickle.loads(packed)
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
-        self.own_modules: set[ModuleType] = set()
+        self.user_modules: set[ModuleType] = set()
 
-    def reducer_override(self, thing: Any) -> Any:
-        if isinstance(thing, Carried):
-            path = Path(thing)
-            files = (f for f in (path, *path.glob("*")) if f.suffix not in _WEIGHTS_WE_NEVER_READ)
-            return _copied, (path.is_dir(), {f.name: f.read_bytes() for f in files if f.is_file()})
+    def reducer_override(self, thing: object) -> object:
         if isinstance(thing, Shippable):
             return thing.for_worker(_WorkersDevice())
-        if isinstance(thing, _WorkersDevice):
-            return _workers_device, ()
-        if isinstance(thing, FunctionType | type | ModuleType):
-            module = thing if isinstance(thing, ModuleType) else sys.modules.get(thing.__module__)
-            if module and _is_users_own(module):
-                cloudpickle.register_pickle_by_value(module)
-                self.own_modules.add(module)
+        if isinstance(thing, ModuleType):
+            self._include(thing)
+        elif isinstance(thing, FunctionType | type) and thing.__module__ in sys.modules:
+            self._include(sys.modules[thing.__module__])
         return super().reducer_override(thing)
 
+    def _include(self, module: ModuleType) -> None:
+        """Send the module's code along, if the worker cannot import it."""
+        if module not in self.user_modules and _is_user_code(module):
+            cloudpickle.register_pickle_by_value(module)
+            self.user_modules.add(module)
 
-@cache
-def _is_users_own(module: ModuleType) -> bool:
-    """A worker has our package and those that are installed, but no script of the user's."""
-    file = getattr(module, "__file__", None) or ""
-    if not Path(file).is_absolute() or module.__name__.partition(".")[0] == "textarmor":
+
+def _is_user_code(module: ModuleType) -> bool:
+    """Whether the module is neither ours, nor installed, nor of the standard library."""
+    file = getattr(module, "__file__", None)
+    if not file or module.__name__.partition(".")[0] == "textarmor":
         return False
-    installed = not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
-    return not (installed or Path(file).is_relative_to(sysconfig.get_path("stdlib")))
-
-
-class _Copy(str):
-    """A path whose files are deleted along with it."""
-
-    holder: tempfile.TemporaryDirectory[str]
-
-
-def _copied(is_folder: bool, files: dict[str, bytes]) -> str:
-    holder = tempfile.TemporaryDirectory(prefix="textarmor-")
-    for name, content in files.items():
-        Path(holder.name, name).write_bytes(content)
-    path = _Copy(holder.name if is_folder else Path(holder.name, *files))
-    path.holder = holder
-    return path
+    path = Path(file)
+    if not path.is_absolute() or {"site-packages", "dist-packages"} & set(path.parts):
+        return False
+    return not path.is_relative_to(sysconfig.get_path("stdlib"))
 
 
 class _WorkersDevice:
     """It arrives as the name of the device on which the worker runs networks."""
 
+    def __reduce__(self) -> Rebuilder:
+        return _current_device, ()
 
-def _workers_device() -> str:
+
+def _current_device() -> str:
     return _device.get()
+
+
+class Carried(str, Shippable):
+    """The path of a file or a model's folder. It arrives as the path of a copy."""
+
+    def for_worker(self, device: object) -> Rebuilder:
+        """The files' contents, without weights in formats that are never opened."""
+        path = Path(self)
+        files = path.iterdir() if path.is_dir() else [path]
+        contents = {
+            file.name: file.read_bytes()
+            for file in files
+            if file.is_file() and file.suffix not in _UNREAD_WEIGHTS
+        }
+        return _write_copy, (path.is_dir(), contents)
+
+
+class _TemporaryPath(str):
+    """A path whose files are deleted along with it."""
+
+    folder: tempfile.TemporaryDirectory[str]
+
+
+def _write_copy(is_folder: bool, contents: dict[str, bytes]) -> str:
+    folder = tempfile.TemporaryDirectory(prefix="textarmor-")
+    for name, content in contents.items():
+        Path(folder.name, name).write_bytes(content)
+    path = _TemporaryPath(folder.name if is_folder else Path(folder.name, *contents))
+    path.folder = folder
+    return path

@@ -1,7 +1,8 @@
 """The adapter for a plain function."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from itertools import batched
+from typing import cast
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from textarmor.models.adapters.answers import (
 )
 from textarmor.tasks.classification.model import Classifier, Predictions
 
+type Function = Callable[[list[str]], object]
+
 _BATCH = 512
 _PROBES = ("hello there", "one more", "and a third")
 
@@ -27,43 +30,43 @@ def recognises(request: Request) -> bool:
 
 def open_model(request: Request) -> Classifier:
     """A classifier that calls the function."""
-    function = cast(Callable[[list[str]], object], request.source)
+    function = cast(Function, request.source)
     labels = request.options.label_names or _owner_classes(function)
-    return FunctionModel(request.name, function, labels or None, request.known)
+    if not labels:
+        labels = _probed_classes(request.name, function, request.known)
+    return FunctionModel(request.name, function, labels)
 
 
-def _owner_classes(function: object) -> list[str]:
+def _owner_classes(function: Function) -> list[str]:
     """The classes of the estimator that a method such as `pipeline.predict_proba` belongs to."""
     owner = getattr(function, "__self__", None)
     return split_names(getattr(owner, "classes_", ()))
 
 
+def _probed_classes(name: str, function: Function, known: Sequence[str]) -> list[str]:
+    """The classes that the function's answers to a few texts show."""
+    output = function(list(_PROBES))
+    if answers := as_labels(output, len(_PROBES)):
+        return guess_classes(name, answers, known)
+    width = checked_probabilities(name, output, len(_PROBES)).shape[1]
+    return [str(index) for index in range(width)]
+
+
 class FunctionModel(Classifier):
     """A function from a list of texts to their probabilities, or to their labels alone."""
 
-    def __init__(
-        self,
-        name: str,
-        function: Callable[[list[str]], Any],
-        labels: Sequence[str] | None,
-        known: Sequence[str] = (),
-    ) -> None:
-        self.name, self._function = name, function
-        if labels is None:
-            output = function(list(_PROBES))
-            if answers := as_labels(output, len(_PROBES)):
-                labels = guess_classes(name, answers, known)
-            else:
-                width = checked_probabilities(name, output, len(_PROBES)).shape[1]
-                labels = [str(index) for index in range(width)]
+    def __init__(self, name: str, function: Function, labels: Sequence[str]) -> None:
+        self.name = name
         self.labels = tuple(labels)
-
-    def _call(self, texts: Sequence[str]) -> Floats:
-        output = self._function(list(texts))
-        if answers := as_labels(output, len(texts)):
-            return np.eye(len(self.labels))[decided(self.name, answers, self.labels)]
-        return checked_probabilities(self.name, output, len(texts), len(self.labels))
+        self._function = function
 
     def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
-        parts = [self._call(texts[i : i + _BATCH]) for i in range(0, len(texts), _BATCH)]
+        parts = [self._call(list(batch)) for batch in batched(texts, _BATCH, strict=False)]
         return Predictions.of(np.concatenate(parts))
+
+    def _call(self, texts: list[str]) -> Floats:
+        count = len(texts)
+        output = self._function(texts)
+        if answers := as_labels(output, count):
+            return np.eye(len(self.labels))[decided(self.name, answers, self.labels)]
+        return checked_probabilities(self.name, output, count, len(self.labels))

@@ -7,6 +7,7 @@ from textarmor.core.errors import InputError
 from textarmor.models.adapters.adapter import Request
 from textarmor.tasks.model import Model
 lazy from textarmor.models.adapters import huggingface
+lazy from textarmor.runtime import hub
 lazy from textarmor.runtime.device import pick_device
 
 _PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth", ".bin")
@@ -19,7 +20,13 @@ def recognises(request: Request) -> bool:
 
 def open_model(request: Request) -> Model:
     """The network in the folder, or the one that the hub has under the id."""
-    return huggingface.from_name(_folder_or_id(request.name), pick_device(request.options.device))
+    name = _folder_or_id(request.name)
+    device = pick_device(request.options.device)
+    config = hub.load_config(name)
+    architecture = config.architectures[0] if config.architectures else huggingface.CLASSIFIER
+    task = huggingface.task_of_config(name, architecture, config)
+    network = hub.load_network(f"AutoModel{task.head}", name)
+    return huggingface.network_model(name, task, network, hub.load_tokenizer(name), device)
 
 
 def _folder_or_id(name: str) -> str:

@@ -1,9 +1,15 @@
 """The adapter for a Hugging Face network in memory, alone or as `(network, tokenizer)`."""
 
+import copy
+
+lazy from transformers import PreTrainedTokenizerBase
+
 from textarmor.models.adapters.adapter import Request
 from textarmor.tasks.model import Model
 lazy from textarmor.models.adapters import huggingface
+lazy from textarmor.runtime import hub
 lazy from textarmor.runtime.device import pick_device
+lazy from textarmor.runtime.families import Network
 
 
 def recognises(request: Request) -> bool:
@@ -13,13 +19,16 @@ def recognises(request: Request) -> bool:
 
 
 def open_model(request: Request) -> Model:
-    """A model that runs a copy of the network."""
+    """A model that runs a copy of the network, so that the caller's keeps its device and mode."""
+    device = pick_device(request.options.device)
     network, tokenizer = _network_and_tokenizer(request.source)
-    return huggingface.from_objects(network, tokenizer, pick_device(request.options.device))
+    name = huggingface.name_of(network)
+    task = huggingface.task_of_config(name, huggingface.architecture_of(network), network.config)
+    tokenizer = tokenizer or hub.load_tokenizer(name)
+    return huggingface.network_model(name, task, copy.deepcopy(network), tokenizer, device)
 
 
-def _network_and_tokenizer(source: object) -> tuple[object, object | None]:
-    match source:
-        case tuple((network, tokenizer)):
-            return network, tokenizer
+def _network_and_tokenizer(source: object) -> tuple[Network, PreTrainedTokenizerBase | None]:
+    if isinstance(source, tuple) and len(source) == 2:
+        return source
     return source, None

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from itertools import combinations
-from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.special import softmax
+lazy from scipy.special import softmax
+lazy from sklearn.base import BaseEstimator
+lazy from sklearn.pipeline import Pipeline
 
-from textarmor.core.arrays import Floats, Masks
+from textarmor.core.arrays import Floats, Ints, Masks
 from textarmor.core.errors import InputError, cause
 from textarmor.models.adapters.adapter import Request
-from textarmor.models.adapters.answers import (
-    checked_probabilities,
-)
-from textarmor.models.architectures.tfidf import linear_bag, masked_counts
+from textarmor.models.adapters.answers import checked_probabilities
 from textarmor.tasks.classification.model import Classifier, Predictions
+lazy from textarmor.models.adapters.scikit_bags import bag_probabilities
+
+_PROBE = "hello there"
 
 
 def recognises(request: Request) -> bool:
@@ -24,58 +24,65 @@ def recognises(request: Request) -> bool:
 
 
 def open_model(request: Request) -> Classifier:
-    """A classifier that asks the estimator."""
-    return ScikitModel(request.name, request.source)
+    """A classifier that asks the estimator, which must be fitted and take texts."""
+    name = request.name
+    if not hasattr(request.source, "classes_"):
+        raise InputError(f"{name} is not a fitted classifier: it has no classes_.")
+    model = ScikitModel(name, request.source)
+    try:
+        model.predict([_PROBE])
+    except (ValueError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"{name} cannot classify a list of texts ({cause(error)}). Give a single-label "
+            "pipeline that starts with its vectoriser."
+        ) from error
+    return model
 
 
 class ScikitModel(Classifier):
     """A fitted classifier that takes texts. Its own `predict` decides, tuned threshold and all."""
 
-    def __init__(self, name: str, estimator: Any) -> None:
-        if not hasattr(estimator, "classes_"):
-            raise InputError(f"{name} is not a fitted classifier: it has no classes_.")
+    def __init__(self, name: str, estimator: BaseEstimator) -> None:
         self.name = name
         self.labels = tuple(str(label) for label in estimator.classes_)
-        self._index = {label: i for i, label in enumerate(self.labels)}
-        self._steps, self._last = _split(estimator)
-        if hasattr(self._last, "decision_function") and not hasattr(self._last, "predict_proba"):
+        self._indices = {label: index for index, label in enumerate(self.labels)}
+        self._transformers, self._classifier = _split(estimator)
+        self._has_probabilities = hasattr(self._classifier, "predict_proba")
+        self._has_scores = hasattr(self._classifier, "decision_function")
+        if self._has_scores and not self._has_probabilities:
             self.notes = (
                 "The model gives scores, not probabilities. Their softmax stands in, so the "
                 "confidence and calibration figures say little.",
             )
-        try:
-            self._predict(["hello there"], draft=False)
-        except (ValueError, TypeError, AttributeError) as error:
-            raise InputError(
-                f"{name} cannot classify a list of texts ({cause(error)}). Give a single-label "
-                "pipeline that starts with its vectoriser."
-            ) from error
 
     def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
         features = list(texts)
-        for step in self._steps:
-            features = step.transform(features)
-        answers = np.asarray(self._last.predict(features))
-        if answers.ndim != 1:
-            raise InputError(f"{self.name} is a multi-label model")
-        decisions = np.array([self._index[str(label)] for label in answers])
+        for transformer in self._transformers:
+            features = transformer.transform(features)
+        decisions = self._decisions(features)
         return Predictions.of(self._probabilities(features, len(texts)), decisions)
 
-    def _probabilities(self, features: Any, count: int) -> Floats:
-        if hasattr(self._last, "predict_proba"):
-            return checked_probabilities(self.name, self._last.predict_proba(features), count)
-        if hasattr(self._last, "decision_function"):
-            scores = self._class_scores(np.asarray(self._last.decision_function(features)))
-            if scores.shape[1] == len(self.labels):
-                chances: Floats = softmax(scores, axis=1)
-                return chances
-        indices = [self._index[str(label)] for label in self._last.predict(features)]
-        return np.eye(len(self.labels))[indices]
+    def _decisions(self, features: object) -> Ints:
+        answers = np.asarray(self._classifier.predict(features))
+        if answers.ndim != 1:
+            raise InputError(f"{self.name} is a multi-label model")
+        return np.array([self._indices[str(label)] for label in answers])
 
-    def _class_scores(self, scores: Floats) -> Floats:
+    def _probabilities(self, features: object, count: int) -> Floats:
+        if self._has_probabilities:
+            return checked_probabilities(self.name, self._classifier.predict_proba(features), count)
+        if self._has_scores:
+            scores = self._class_scores(features)
+            if scores.shape[1] == len(self.labels):
+                probabilities: Floats = softmax(scores, axis=1)
+                return probabilities
+        return np.eye(len(self.labels))[self._decisions(features)]
+
+    def _class_scores(self, features: object) -> Floats:
+        scores = np.asarray(self._classifier.decision_function(features))
         if scores.ndim == 1:
             return np.column_stack([np.zeros_like(scores), scores])
-        if getattr(_innermost(self._last), "decision_function_shape", None) == "ovo":
+        if getattr(_innermost(self._classifier), "decision_function_shape", None) == "ovo":
             return _one_against_rest(scores, len(self.labels))
         return scores
 
@@ -83,58 +90,27 @@ class ScikitModel(Classifier):
         self, words: Sequence[str], counts: Sequence[int]
     ) -> Callable[[Masks], Floats] | None:
         """Possible where the pipeline starts with a stock vectoriser of single words."""
-        from sklearn.feature_extraction import text
-        from sklearn.linear_model import LogisticRegression
-
-        steps = self._steps
-        if not steps or type(first := steps[0]) not in (text.CountVectorizer, text.TfidfVectorizer):
-            return None
-        stock = text.CountVectorizer().get_params()
-        splitting = ("analyzer", "ngram_range", "token_pattern", "tokenizer", "preprocessor")
-        if any(getattr(first, name) != stock[name] for name in splitting) or first.strip_accents:
-            return None
-        bags = sparse.diags_array(counts, dtype=float) @ text.CountVectorizer.transform(
-            first, words
+        return bag_probabilities(
+            self._transformers, self._classifier, self._probabilities, words, counts
         )
-        plain = {"norm": "l2", "use_idf": True, "sublinear_tf": False, "binary": False}
-        usual = len(steps) == 1 and all(getattr(first, k, None) == v for k, v in plain.items())
-        if (
-            usual
-            and type(last := self._last) is LogisticRegression
-            and not sparse.issparse(last.coef_)
-        ):
-            first_class = np.zeros((len(self.labels) - len(last.coef_), last.coef_.shape[1] + 1))
-            table = np.r_[first_class, np.c_[last.coef_, last.intercept_]].T
-            return linear_bag(bags.multiply(first.idf_).tocsr(), table[:-1], table[-1])
-        later = [first._tfidf, *steps[1:]] if type(first) is text.TfidfVectorizer else steps[1:]
-
-        def probabilities(masks: Masks) -> Floats:
-            features = sparse.csr_matrix(masked_counts(masks, bags))
-            if first.binary:
-                features.data[:] = 1
-            for step in later:
-                features = step.transform(features)
-            return self._probabilities(features, len(masks))
-
-        return probabilities
 
 
-def _split(estimator: Any) -> tuple[list[Any], Any]:
+def _split(estimator: BaseEstimator) -> tuple[list[BaseEstimator], BaseEstimator]:
     """A stock pipeline's transformers and its classifier, so that features are built only once.
 
     Anything else is used whole. A subclass may skip steps, as imbalanced-learn's does.
     """
-    kind = type(estimator)
-    if (kind.__module__, kind.__name__) != ("sklearn.pipeline", "Pipeline"):
+    if type(estimator) is not Pipeline:
         return [], estimator
-    *steps, last = (step for _, step in estimator.steps)
-    return [step for step in steps if step not in (None, "passthrough")], last
+    *transformers, classifier = (step for _, step in estimator.steps)
+    return [step for step in transformers if step not in (None, "passthrough")], classifier
 
 
-def _innermost(estimator: Any) -> Any:
+def _innermost(estimator: BaseEstimator) -> BaseEstimator:
     """The estimator whose scores a pipeline, a search or another wrapper passes on."""
     if hasattr(estimator, "steps"):
-        return _innermost(estimator.steps[-1][1])
+        _, last = estimator.steps[-1]
+        return _innermost(last)
     for name in ("best_estimator_", "final_estimator_", "estimator_"):
         if hasattr(estimator, name):
             return _innermost(getattr(estimator, name))

@@ -1,0 +1,83 @@
+"""Which files came with a folder's result and model, for a folder that has no list of them.
+
+A folder has no list if version 0.3 wrote it, or if it was copied without its hidden files.
+"""
+
+from pathlib import Path
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from textarmor.jobs import layout
+
+_CLEANED_ENDINGS = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx")
+
+
+class _Data(BaseModel):
+    name: str = ""
+
+
+class _Result(BaseModel):
+    format: int
+    command: str
+    data: _Data = _Data()
+
+
+class _Manifest(BaseModel):
+    format: int
+    architecture: str
+    vocabulary: list[str] | None = None
+    guarded: bool = False
+    partitions: int | None = None
+
+
+def implied_files(folder: Path) -> list[str]:
+    """The names of the files that the folder's result and manifest speak for."""
+    return [*_result_files(folder), *_model_files(folder)]
+
+
+def read_json[Content](path: Path, kind: TypeAdapter[Content]) -> Content | None:
+    """The file's content. None if it is missing, or holds anything else."""
+    try:
+        return kind.validate_json(path.read_bytes()) if path.is_file() else None
+    except OSError, ValidationError:
+        return None
+
+
+def _result_files(folder: Path) -> list[str]:
+    result = read_json(folder / layout.FIGURES, TypeAdapter(_Result))
+    if result is None:
+        return []
+    by_command = {
+        "scan": (_cleaned_name(result.data.name), layout.REMOVED),
+        "study": (layout.CELLS,),
+        "demo": layout.DEMO_DATA,
+    }
+    return [*layout.RESULT_FILES, *by_command.get(result.command, ())]
+
+
+def _cleaned_name(data_name: str) -> str:
+    ending = Path(data_name).suffix.lower().replace(".txt", ".tsv")
+    return f"cleaned{ending}" if ending in _CLEANED_ENDINGS else "cleaned.csv"
+
+
+def _model_files(folder: Path) -> list[str]:
+    manifest = read_json(folder / layout.MANIFEST, TypeAdapter(_Manifest))
+    if manifest is None:
+        return []
+    names = [layout.MANIFEST, layout.WEIGHTS]
+    if manifest.guarded:
+        names += [layout.GUARD_FIELDS, layout.GUARD_ARRAYS]
+    if manifest.vocabulary is not None:
+        return names
+    if manifest.partitions:
+        return [*names, *_partition_files(folder)]
+    return [*names, *layout.TRANSFORMER_FILES]
+
+
+def _partition_files(folder: Path) -> list[str]:
+    names = []
+    for part in (folder / layout.PARTS).glob("*"):
+        is_linked = part.resolve() != folder.resolve() / layout.PARTS / part.name
+        if part.name.isdecimal() and not is_linked:
+            names += [f"{layout.PARTS}/{part.name}/{name}" for name in _model_files(part)]
+    return names
