@@ -67,3 +67,17 @@ def test_an_audits_figures_by_hand():
     assert typo.confidence_shift == pytest.approx((surer - sure) / 5)
     assert typo.lc == pytest.approx(result.rows[0].similarity)
     assert typo.ari == pytest.approx(0.75 * (1 - typo.ece) * typo.lc)
+
+
+def test_a_working_model_that_no_attack_moved_is_not_called_constant():
+    model = linear({"fine": 4}, bias=-2)
+    options = {"labels": CLASSES, "attacks": "typo", "max_queries": 1, "fail_under": 0.1}
+    texts = ["what a very long and truly fine film", "seen twice, and still such a fine story"]
+    seen = textarmor.audit(model, [(text, "positive") for text in texts], **options)
+    assert not seen.constant_model and not seen.unvaried
+
+    # Nothing here tells it from a constant model, so it is not called one, and earns no pass.
+    rows = [("a dull film", "negative"), ("long and slow", "negative")]
+    unseen = textarmor.audit(model, rows, **options | {"max_queries": None})
+    assert not unseen.constant_model and "constant" not in unseen.verdict + unseen.gate.doubt
+    assert not unseen.passed and "Add rows of another class" in " ".join(unseen.notes)

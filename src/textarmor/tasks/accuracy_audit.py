@@ -18,7 +18,9 @@ class AccuracyAudit(Audit):
     """An audit in which each text is either right or wrong."""
 
     constant_model: bool
-    """Whether the model gave the same probabilities for every text."""
+    """Whether the model gave the same probabilities for every text, whatever its label."""
+    unvaried: bool = False
+    """Whether no answer differed from another. On rows of one class, a working model may do so."""
     labels_only: bool
     """Whether the search saw only decisions, and no probabilities."""
     attacks: Mapping[str, AttackBreakdown]
@@ -34,7 +36,7 @@ class AccuracyAudit(Audit):
 
     @property
     def constant(self) -> bool:
-        return self.constant_model
+        return self.constant_model or self.unvaried
 
     @property
     def weakest(self) -> Robustness:
@@ -56,11 +58,12 @@ class AccuracyAudit(Audit):
     @property
     def damage(self) -> Damage:
         worst = self.worst_case
+        mostly_unresolved = self.weakest.unresolved > self.weakest.broken
         return Damage(
             largest_loss=max(figures.rdr or 0 for figures in worst.per_class.values()),
             broken=worst.broken,
             unresolved=worst.unresolved,
-            inconclusive=worst.rdr is None or self.weakest.unresolved > self.weakest.broken,
+            inconclusive=self.unvaried or worst.rdr is None or mostly_unresolved,
         )
 
     def flaw(self) -> Headline | None:
@@ -159,6 +162,11 @@ class AccuracyAudit(Audit):
             notes.append(
                 "A word that is broken into pieces is one changed word here, and several in a "
                 "certificate. certify counts attacks in its own units."
+            )
+        if self.unvaried and not self.constant_model:
+            notes.append(
+                "The model gave the same answer to every text, and all the rows have the same "
+                "label. Add rows of another class, to show that it reads its input."
             )
         if self.labels_only:
             notes.append(

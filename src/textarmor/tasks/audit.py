@@ -211,7 +211,7 @@ class Audit(Result):
 
     @property
     def constant(self) -> bool:
-        """Whether the model ignores its input, so that holding is no evidence."""
+        """Whether the model may ignore its input, so that holding is no evidence."""
         return False
 
     @property

@@ -115,7 +115,7 @@ def effort(
 def why_no_evidence(rows: Sequence[Attempt], constant: bool) -> str | None:
     """Why no gate can pass on these rows, if none can."""
     if constant:
-        return "the model is constant"
+        return "the model gave the same answer to every text"
     if not any(row.correct for row in rows):
         return "no row was attacked, since the model gets none right"
     if not any(row.resolved for row in rows):

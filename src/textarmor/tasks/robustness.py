@@ -12,8 +12,6 @@ from textarmor.tasks.attempts import Attempt
 from textarmor.tasks.audit import Effort
 from textarmor.tasks.outcomes import RowOutcome, by_row, row_outcomes
 
-SAME_PROBABILITY = 1e-6
-"""A model whose probabilities never differ by more than this is constant."""
 _SHORTEST_CURVE = 10  # edits; a larger budget is drawn only as far as it was used
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-import numpy as np
-
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
 from textarmor.pages.result import DataInfo
@@ -16,9 +14,9 @@ from textarmor.tasks.classification.metrics import class_indices, classification
 from textarmor.tasks.classification.model import ClassAnswer, Classifier, Predictions
 from textarmor.tasks.classification.relabelling import best_order, clear_gain
 from textarmor.tasks.classification.robustness import attack_figures, class_breakdown
+from textarmor.tasks.constancy import SAME_PROBABILITY, labels_differ, never_varies
 from textarmor.tasks.model import ModelInfo
 from textarmor.tasks.robustness import (
-    SAME_PROBABILITY,
     Budget,
     by_budget,
     guard_outcomes,
@@ -59,13 +57,14 @@ def audit_result(evidence: AuditEvidence[Classifier, ClassAnswer, AttackRow]) ->
     budgeted = evidence.budgeted
     within_budget = class_breakdown(budgeted, max_edits, free=False) if budgeted else None
     budgets = by_budget(evidence.counted, evidence.settings.budgets, evidence.families)
-    could_vary = not evidence.labels_only or len(set(data.labels)) > 1
+    unvaried = not _was_moved(clean, evidence.counted) and never_varies(evidence)
     return AuditResult(
         model=ModelInfo.of(model),
         data=DataInfo.of(data),
         settings=evidence.settings,
         weakest_class=weakest_class(worst),
-        constant_model=could_vary and _is_constant(clean, evidence.counted),
+        constant_model=unvaried and labels_differ(data),
+        unvaried=unvaried,
         labels_only=evidence.labels_only,
         clean=classification(truth, clean, model.labels),
         clean_calibration=calibration(clean.confidence, clean.decisions == truth),
@@ -82,14 +81,11 @@ def audit_result(evidence: AuditEvidence[Classifier, ClassAnswer, AttackRow]) ->
     )
 
 
-def _is_constant(clean: Predictions, rows: Sequence[AttackRow]) -> bool:
-    """Whether several texts got the same probabilities, which no attack could move either."""
-    several = len(clean.decisions) > 1 or any(row.queries for row in rows)
-    same = np.ptp(clean.probabilities, axis=0).max() < SAME_PROBABILITY
+def _was_moved(clean: Predictions, rows: Sequence[AttackRow]) -> bool:
+    """Whether some attack got another answer than the first clean text did."""
     confidence = clean.confidence[0]
     moved = any(abs(row.strongest.confidence - confidence) > SAME_PROBABILITY for row in rows)
-    fooled = any(row.status == "success" for row in rows)
-    return bool(several and same and not moved and not fooled)
+    return moved or any(row.status == "success" for row in rows)
 
 
 def _mean_rdr(budgets: Mapping[int, Budget]) -> float | None:
