@@ -1,6 +1,7 @@
 """Tagged data, taggers, and attacks on entities."""
 
 import json
+import re
 from itertools import product
 
 import numpy as np
@@ -141,3 +142,16 @@ def test_taggers_and_classifiers_are_not_mixed_up(tagger):
     ):
         with pytest.raises(textarmor.InputError, match=message):
             call()
+
+
+def test_the_advised_labels_rename_a_taggers_types(tagger):
+    def renamed(text):
+        return text.replace("PER", "PERSON")
+
+    rows = json.loads(renamed(json.dumps(tagged_sentences())))
+    with pytest.raises(textarmor.InputError, match="PERSON") as refusal:
+        textarmor.predict(tagger, rows)
+    tags = re.search(r"O,B-[\w,-]+\w", str(refusal.value))[0]
+    result = textarmor.predict(tagger, rows, labels=renamed(tags))
+    assert result.f1 == textarmor.predict(tagger, tagged_sentences()).f1 > 0.9
+    assert "PERSON" in result.clean.per_class

@@ -86,17 +86,31 @@ def training_tags(data: Dataset) -> tuple[str, ...]:
     return OUTSIDE, *(f"{prefix}-{name}" for name in types for prefix in "BI")
 
 
-def match_types(data: Dataset, types: Sequence[str]) -> Dataset:
-    """The data with each entity's type as the model spells it."""
-    spellings = {label_key(name): name for name in types}
-    data_types = entity_types(data)
+def _spellings(data_types: Sequence[str], types: Sequence[str]) -> dict[str, str]:
+    """The model's type for each key. Bare tags suit any one type."""
     if len(data_types) == len(types) == 1 and UNTYPED in (*data_types, *types):
-        spellings = {label_key(data_types[0]): types[0]}
-    if any(label_key(name) not in spellings for name in data_types):
+        return {label_key(data_types[0]): types[0]}
+    return {label_key(name): name for name in types}
+
+
+def types_match(data: Dataset, types: Sequence[str]) -> bool:
+    """Whether each of the data's entity types is one of these."""
+    data_types = entity_types(data)
+    return set(map(label_key, data_types)) <= _spellings(data_types, types).keys()
+
+
+def match_types(data: Dataset, types: Sequence[str], tags: Sequence[str] = ()) -> Dataset:
+    """The data with each entity's type as the model spells it. `tags` are a loaded model's."""
+    data_types = entity_types(data)
+    if not types_match(data, types):
+        advice = "Use the same names in both."
+        if tags:
+            advice = f"Give --labels {','.join(tags)}, but with the data's names for the types."
         raise InputError(
             f"Cannot match the entity types of {data.name} ({listing(data_types)}) with "
-            f"the model's ({listing(types)}). Name the model's tags, in its order, with --labels."
+            f"the model's ({listing(types)}). {advice}"
         )
+    spellings = _spellings(data_types, types)
 
     def matched(entity: Entity) -> Entity:
         return entity._replace(type=spellings[label_key(entity.type)])

@@ -18,6 +18,7 @@ from textarmor.tasks.tagging.data import (
     match_types,
     to_tagged,
     training_tags,
+    types_match,
 )
 from textarmor.tasks.tagging.entities import Entity
 from textarmor.tasks.tagging.goal import EntityGoal
@@ -69,9 +70,10 @@ class TaggingTask(Task[Tagger, Tagging, EntityAuditResult]):
         model.tokenised = data.task == self.name
         if not model.tokenised:
             return data
-        if names and model.labels[0].startswith("LABEL_"):  # otherwise they were the data's alone
-            model.rename(names)
-        return match_types(data, model.types)
+        unnamed = model.labels[0].startswith("LABEL_")
+        if names and (unnamed or not types_match(data, model.types)):
+            model.rename(names)  # otherwise they only named the data's numbers
+        return match_types(data, model.types, model.labels)
 
     def classes(self, example: Example[tuple[Entity, ...]]) -> list[str]:
         return [entity.type for entity in example.label]
@@ -104,6 +106,7 @@ class TaggingTask(Task[Tagger, Tagging, EntityAuditResult]):
         example: Example[tuple[Entity, ...]],
         clean: Tagging,
         target: int | None,
+        source: int | None = None,
     ) -> EntityGoal:
         return EntityGoal(model.labels, example.label, clean)
 
