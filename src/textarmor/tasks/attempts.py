@@ -100,6 +100,11 @@ class Attempt(Edited):
         return None
 
     @property
+    def classes(self) -> list[str]:
+        """The classes under whose figures the row is counted."""
+        return [] if self.stratum is None else [self.stratum]
+
+    @property
     def attackable(self) -> bool:
         """Whether its label gives an attack anything to aim at."""
         return True

@@ -8,13 +8,13 @@ import numpy as np
 from textarmor.data.table import cell_text
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_ITEM = re.compile(rf"{_QUOTED}|-?\d+")
+_ITEM = re.compile(rf"{_QUOTED}|-?\d++(?:\.\d*+)?")
 _PRINTED_LIST = re.compile(rf"\[(?:\s*+(?:{_ITEM.pattern})\s*+,?)*+\s*\]")
 
 
 def list_items(cell: object) -> list[str] | None:
     """The items of a list, or of one that pandas, NumPy or JSON printed. None for other cells."""
-    if isinstance(cell, list | tuple | np.ndarray):
+    if isinstance(cell, list | tuple | set | frozenset | np.ndarray):
         return [cell_text(item) for item in cell]
     text = cell_text(cell).strip()
     if not _PRINTED_LIST.fullmatch(text):

@@ -15,9 +15,11 @@ from textarmor.data.labels import label_key
 lazy from textarmor.runtime.encoder import Encoder
 
 FINGERPRINT_ROWS = 500
+NO_LABEL = -1
+"""In a contest of two outputs, the opponent of a label that is scored alone. Its logit is 0."""
 
 type Threshold = str | Mapping[str, float] | Mapping[int, float]
-"""`"CLASS=P"` or `{CLASS: P}`."""
+"""`"CLASS=P"` or `{CLASS: P}`. A multi-label model takes several."""
 
 
 class Answer(Protocol):

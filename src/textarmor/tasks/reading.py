@@ -54,9 +54,9 @@ def require_classifier(model: Model, needed_by: str) -> Classifier:
 def require_same_task(model: Model, data: Dataset, need_label: bool) -> None:
     """Refuse data with another task's labels. Where none are needed, plain texts will do."""
     plain_texts = data.task == Classifier.task and not need_label
-    if model.task == data.task or plain_texts:
-        return
     task = task_of(model)
+    if task.takes(data) or plain_texts:
+        return
     raise InputError(
         f"{model.name} is a {task.model_noun}, which needs {task.data_noun}, but {data.name} "
         f"holds {task_of(data).data_noun}. Give it {task.data_hint}."

@@ -76,6 +76,10 @@ class Task[M: Model = Any, A: Answer = Any, R: Audit = Any](ABC):
     ) -> TrainingData:
         """The labelled rows, with one spelling for each label."""
 
+    def takes(self, data: Dataset) -> bool:
+        """Whether `match` can turn the data's labels into this task's."""
+        return data.task == self.name
+
     @abstractmethod
     def match(self, model: M, data: Dataset, names: Sequence[str], need_label: bool) -> Dataset:
         """The data with its labels as the model spells them. It readies the model for that data."""
@@ -102,9 +106,19 @@ class Task[M: Model = Any, A: Answer = Any, R: Audit = Any](ABC):
     def reply(self, model: M, texts: Sequence[Text]) -> ReplyColumns:
         """What the server answers."""
 
+    def is_chosen(self, example: Example, from_class: str | None, target_class: str | None) -> bool:
+        """Whether `--from-class` and `--target-class` leave the example to be attacked."""
+        classes = self.classes(example)
+        return from_class in (None, *classes) and target_class not in classes
+
     @abstractmethod
-    def goal(self, model: M, example: Example, clean: A, target: int | None) -> Goal[A]:
-        """What an attack on the example wants. `target` is the label to bring about, if any."""
+    def goal(
+        self, model: M, example: Example, clean: A, target: int | None, source: int | None = None
+    ) -> Goal[A]:
+        """What an attack on the example wants.
+
+        `target` is the label to bring about, and `source` the one to escape, if the user chose any.
+        """
 
     @abstractmethod
     def check_auditable(self, model: M, data: Dataset, clean: Sequence[A]) -> None:
