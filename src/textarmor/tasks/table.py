@@ -9,6 +9,10 @@ from textarmor.tasks.classification.figures import Classification
 from textarmor.tasks.classification.prediction import PredictResult
 from textarmor.tasks.classification.task import ClassificationTask
 from textarmor.tasks.model import Model
+from textarmor.tasks.multilabel.audit_result import MultiLabelAuditResult
+from textarmor.tasks.multilabel.metrics import LabelScores
+from textarmor.tasks.multilabel.prediction import MultiLabelResult
+from textarmor.tasks.multilabel.task import MultiLabelTask
 from textarmor.tasks.prediction import Prediction
 from textarmor.tasks.tagging.audit import EntityAuditResult
 from textarmor.tasks.tagging.prediction import TaggingResult
@@ -16,11 +20,13 @@ from textarmor.tasks.tagging.results import Recognition
 from textarmor.tasks.tagging.task import TaggingTask
 from textarmor.tasks.task import Task
 
-TASKS: dict[str, Task] = {task.name: task for task in (TaggingTask(), ClassificationTask())}
+TASKS: dict[str, Task] = {
+    task.name: task for task in (TaggingTask(), MultiLabelTask(), ClassificationTask())
+}
 
-type AnyAudit = AuditResult | EntityAuditResult
-type AnyPrediction = PredictResult | TaggingResult
-type CleanFigures = Classification | Recognition
+type AnyAudit = AuditResult | MultiLabelAuditResult | EntityAuditResult
+type AnyPrediction = PredictResult | MultiLabelResult | TaggingResult
+type CleanFigures = Classification | Recognition | LabelScores
 
 
 def task_of(thing: Model | Dataset | Audit | Prediction) -> Task:
