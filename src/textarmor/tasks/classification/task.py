@@ -20,6 +20,7 @@ from textarmor.tasks.classification.evidence import AttackRow
 from textarmor.tasks.classification.goal import ClassGoal
 from textarmor.tasks.classification.model import ClassAnswer, Classifier, Predictions
 from textarmor.tasks.classification.prediction import PredictResult, prediction_result
+from textarmor.tasks.multilabel.data import as_single_labels, fits_one_class
 from textarmor.tasks.task import ReplyColumns, Task, TrainingData
 lazy from textarmor.runtime.encoder import Encoder
 lazy from textarmor.tasks.classification.audit import audit_result, check_numbering
@@ -63,9 +64,14 @@ class ClassificationTask(Task[Classifier, ClassAnswer, AuditResult]):
             test = match_labels(test, classes, named=bool(names))
         return TrainingData(data, test, classes)
 
+    def takes(self, data: Dataset) -> bool:
+        return data.task == self.name or fits_one_class(data)
+
     def match(
         self, model: Classifier, data: Dataset, names: Sequence[str], need_label: bool
     ) -> Dataset:
+        if data.task != self.name:
+            data = as_single_labels(data)
         return match_labels(data, model.labels, required=need_label, named=bool(names))
 
     def classes(self, example: Example[str]) -> list[str]:
@@ -95,7 +101,12 @@ class ClassificationTask(Task[Classifier, ClassAnswer, AuditResult]):
         }
 
     def goal(
-        self, model: Classifier, example: Example[str], clean: ClassAnswer, target: int | None
+        self,
+        model: Classifier,
+        example: Example[str],
+        clean: ClassAnswer,
+        target: int | None,
+        source: int | None = None,
     ) -> ClassGoal:
         return ClassGoal(model.labels, model.labels.index(example.label), target, model.guarded)
 
