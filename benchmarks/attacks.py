@@ -29,14 +29,16 @@ CONTEXT = RecipeContext(victim=None, device=torch.device("cpu"), language=ENGLIS
 
 def random_search(trial, queries):
     """Up to three random swaps at a time. Only those within the similarity limit cost a query."""
-    words, drawn = list(trial.options), {}
+    words, drawn = list(trial.space.options), {}
     for _ in range(4 * queries * bool(words)):
         size = min(trial.rng.integers(1, trial.max_edits + 1), len(words))
         chosen = (words[i] for i in sorted(trial.rng.choice(len(words), size, replace=False)))
         drawn[
-            tuple(Edit(w.start, w.end, str(trial.rng.choice(trial.options[w]))) for w in chosen)
+            tuple(
+                Edit(w.start, w.end, str(trial.rng.choice(trial.space.options[w]))) for w in chosen
+            )
         ] = 0
-    yield from trial.attempt((yield from trial.screen.first(list(drawn), queries, len(drawn))))
+    yield from trial.attempt((yield from trial.constraint.first(list(drawn), queries, len(drawn))))
 
 
 def random_swaps(data) -> dict:

@@ -20,6 +20,8 @@ _JITTER = 0.02  # a served model's batches can move its probabilities this far
 
 
 class Chance(NamedTuple):
+    """How far a model's answers are random."""
+
     found: bool = False
     """Whether the model's answers vary from call to call."""
     rows: frozenset[int] = frozenset()
@@ -38,6 +40,7 @@ def answers_repeat(model: Model, texts: Sequence[Text], first: Sequence[Reply]) 
 
 
 def find_chance(model: Model, examples: Sequence[Example], first: Sequence[Reply]) -> Chance:
+    """Ask the model about the examples again, and compare with its `first` replies."""
     texts = [example.input.edited() for example in examples]
     if answers_repeat(model, texts, first):
         return Chance()

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from textarmor.attacks.chance import Chance
+from textarmor.attacks.constraint import SemanticConstraint
 from textarmor.attacks.limits import Limits
 from textarmor.attacks.recipe import Attack
 from textarmor.attacks.scheduler import Steps, batched, run_together
-from textarmor.attacks.screen import SemanticConstraint
 from textarmor.attacks.searches.words import word_search
 from textarmor.attacks.trial import MOST_WORDS, OutOfQueries, Trial
 from textarmor.attacks.victim import Victim
@@ -22,12 +22,15 @@ from textarmor.core.errors import cause
 from textarmor.core.replies import Query
 from textarmor.core.verdicts import REVIEW
 from textarmor.tasks.attempts import Attempt, Candidates, Status, edit_records
+from textarmor.tasks.model import Answer
 from textarmor.tasks.table import task_of
 from textarmor.text.judge import FILTER, Judge, load_judge
 from textarmor.text.similarity import Similarity, load_similarity
 
 
 class Attacked(NamedTuple):
+    """The outcome of one attack on one example."""
+
     row: Attempt
     queries: list[Query]
     """A sample of what the model was asked for it."""
@@ -35,9 +38,12 @@ class Attacked(NamedTuple):
 
 @dataclass(frozen=True)
 class Engine:
+    """Attacks one model. The searches of many texts share its batches."""
+
     victim: Victim
     device: torch.device
     target: int | None = None
+    """The index of the label that attacks must bring about, if any."""
     seed: int = 0
     earlier: Mapping[tuple[str, int], Attempt] = field(default_factory=dict)
     """Successes of another audit by attack and row. They are replayed where the search fails."""
@@ -47,7 +53,11 @@ class Engine:
     """Loads the entailment filter, for an attack that needs one. By default, the English one."""
 
     def run(
-        self, attack: Attack, limits: Limits, cases: Iterable[tuple[Example, Any]], chance: Chance
+        self,
+        attack: Attack,
+        limits: Limits,
+        cases: Iterable[tuple[Example, Answer]],
+        chance: Chance,
     ) -> Iterator[Attacked]:
         """A row for each example and its clean answer, in the order in which they finish."""
         return run_together(
@@ -56,7 +66,7 @@ class Engine:
         )
 
     def entailment(self, attack: Attack, limits: Limits) -> Judge | None:
-        """A paraphrase is always filtered, since its generator drifts."""
+        """The attack's filter, if any. A paraphrase always has one, since its generator drifts."""
         wanted = attack.kind == "sentences" or (attack.entailed and limits.language_rules)
         return self._filter if wanted else None
 
@@ -71,70 +81,86 @@ class Engine:
         return load_judge(self.device, FILTER)
 
     def _attack(
-        self, attack: Attack, limits: Limits, example: Example, clean: Any, chance: Chance
+        self, attack: Attack, limits: Limits, example: Example, clean: Answer, chance: Chance
     ) -> Steps[Attacked]:
         model = self.victim.model
         goal = task_of(model).goal(model, example, clean, self.target)
-        text = example.text
-        screen = SemanticConstraint(
-            text,
-            limits.min_similarity,
-            self._similarity,
-            self.entailment(attack, limits),
+        entailment = self.entailment(attack, limits)
+        constraint = SemanticConstraint(
+            example.text, limits.min_similarity, self._similarity, entailment
         )
         rng = np.random.default_rng([self.seed, example.row])
-        trial = Trial(attack, limits, self.victim, screen, example, goal, clean, rng, chance.found)
-        status: Status = "in_review" if clean.verdict == REVIEW else "misclassified"
-        if goal.is_right(clean) and example.row in chance.rows:
+        trial = Trial(
+            attack, limits, self.victim, constraint, example, goal, clean, rng, chance.found
+        )
+        status: Status
+        if not goal.is_right(clean):
+            status = "in_review" if clean.verdict == REVIEW else "misclassified"
+        elif example.row in chance.rows:
             status = _untested(trial, "the model's answer to the clean text varies by chance")
-        elif goal.is_right(clean):
+        else:
             try:
                 status = yield from self._search(attack, trial)
             except Exception as problem:  # one bad row must not end the run
-                status, trial.remarks["error"] = "error", cause(problem)
-        shown = trial.success or trial.clean
-        common = {
-            "row": example.row,
-            "attack": attack.name,
-            "status": "success" if trial.success else status,
-            "text": text,
-            "adversarial": apply(text, shown.edits) if shown.edits else None,
-            "edits": edit_records(text, shown.edits),
-            "within_budget": attack.budgeted and trial.within_budget(shown.edits),
-            "similarity": screen.similarities.get(shown.edits) if shown.edits else None,
-            "queries": trial.queries,
-            "candidates": Candidates(**trial.counts, **screen.counts),
-        }
-        row = goal.row(common | trial.remarks, shown, trial.strongest)
-        return Attacked(row, trial.sample_queries())
+                status = "error"
+                trial.remarks["error"] = cause(problem)
+        return Attacked(_row(attack, trial, status), trial.sample_queries())
 
     def _search(self, attack: Attack, trial: Trial) -> Steps[Status]:
+        """Run the attack. The status is the row's, unless the trial has a success."""
         if reason := trial.goal.why_unattackable():
             return _untested(trial, reason)
         if self.victim.transfers:
-            (seen,) = yield from batched(self.victim.draft, [trial.input.edited()])
-            trial.findings[()] = trial.goal.judge((), seen)
+            (surrogate_answer,) = yield from batched(self.victim.draft, [trial.input.edited()])
+            trial.findings[()] = trial.goal.judge((), surrogate_answer)
         if attack.propose:
-            yield from trial.offer({word: list(attack.propose(word)) for word in trial.editable})
+            proposals = {word: list(attack.propose(word)) for word in trial.editable}
+            yield from trial.space.offer(proposals)
+        search = attack.search or word_search
         status: Status = "failed"
         try:
-            yield from (attack.search or word_search)(trial)
+            yield from search(trial)
         except OutOfQueries:
             status = "out_of_queries"
         yield from trial.conclude()
-        if not trial.success and (old := self.earlier.get((attack.name, trial.row))):
-            yield from trial.replay(old.candidate, old.within_budget)
+        earlier = self.earlier.get((attack.name, trial.row))
+        if earlier and not trial.success:
+            yield from trial.replay(earlier.candidate, earlier.within_budget)
             trial.remarks["replayed"] = bool(trial.success)
         if trial.success or status != "failed":
             return status
-        if not trial.tested:
-            return _untested(trial, "no edit was found that the rules and limits allow")
-        if trial.too_long:
-            trial.remarks["partial"] = True
-            return _untested(trial, f"only the first {MOST_WORDS:,} words were searched")
-        return status
+        return _failure_status(trial)
+
+
+def _failure_status(trial: Trial) -> Status:
+    """A search that found nothing counts as failed only if it tested the whole text."""
+    if not trial.tested:
+        return _untested(trial, "no edit was found that the rules and limits allow")
+    if trial.too_long:
+        trial.remarks["partial"] = True
+        return _untested(trial, f"only the first {MOST_WORDS:,} words were searched")
+    return "failed"
 
 
 def _untested(trial: Trial, reason: str) -> Status:
     trial.remarks["reason"] = reason
     return "not_applicable"
+
+
+def _row(attack: Attack, trial: Trial, status: Status) -> Attempt:
+    """The trial's success as a row. Without one, the row describes the clean text."""
+    shown = trial.success or trial.clean
+    counts = trial.space.counts + trial.constraint.counts + trial.confirmer.counts
+    fields: dict[str, object] = {
+        "row": trial.row,
+        "attack": attack.name,
+        "status": "success" if trial.success else status,
+        "text": trial.text,
+        "adversarial": apply(trial.text, shown.edits) if shown.edits else None,
+        "edits": edit_records(trial.text, shown.edits),
+        "within_budget": attack.budgeted and trial.space.within_budget(shown.edits),
+        "similarity": trial.constraint.similarities.get(shown.edits) if shown.edits else None,
+        "queries": trial.queries,
+        "candidates": Candidates(**counts),
+    }
+    return trial.goal.row(fields | trial.remarks, shown, trial.strongest)

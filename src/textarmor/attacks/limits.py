@@ -13,6 +13,7 @@ Rule = Callable[[Word, Sequence[str]], Sequence[str]]
 """Those of a word's replacements that are allowed."""
 
 Kind = Literal["characters", "words", "names", "additions", "sentences"]
+"""What an attack changes."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class BatchedRule:
     """A rule that runs a model, and so is best asked about many words at once."""
 
     many: Callable[[list[Offer]], Iterable[Sequence[str]]]
+    """The allowed replacements for each word and its proposed ones."""
 
     def __call__(self, word: Word, options: Sequence[str]) -> Sequence[str]:
         return next(iter(self.many([(word, tuple(options))])))
@@ -27,16 +29,20 @@ class BatchedRule:
 
 @dataclass(frozen=True)
 class Limits:
+    """What the user allows every attack."""
+
     budgets: tuple[int, ...] = (3,)
     """The most edits, rising. Each is searched in turn."""
     min_similarity: float = 0.0
     max_queries: int | None = None
+    """For each text."""
     language_rules: bool = True
+    """Whether each attack's own rules hold."""
     rules: tuple[Rule, ...] = ()
     """The user's own, which always hold."""
 
 
-class Constraints(Protocol):
+class AttackTraits(Protocol):
     """What a trial must know of its attack."""
 
     @property

@@ -13,9 +13,27 @@ Search = Callable[[Trial], Steps[None]]
 
 @dataclass(frozen=True)
 class Attack:
+    """An attack of your own, to give to `audit` beside the names of the built-in ones.
+
+    Most need only a `name`, and a function that proposes replacements for a `Word`. The audit
+    searches among those within the budget, and confirms each success with the model.
+
+    Example:
+        >>> import textarmor
+        >>> def stretch(word):
+        ...     return [word.text + word.text[-1]]
+        >>> def model(texts):
+        ...     return ["spam" if "prize" in text.split() else "ham" for text in texts]
+        >>> attack = textarmor.Attack("stretch", propose=stretch, kind="characters")
+        >>> rows = [("claim your prize", "spam"), ("see you soon", "ham")]
+        >>> textarmor.audit(model, rows, attacks=[attack]).rows[0].adversarial
+        'claim your prizee'
+    """
+
     name: str
+    """What results call it."""
     propose: Proposer | None = None
-    """A search that finds its own replacements needs none."""
+    """Gives the replacements for a word. A search that finds its own needs none."""
     rules: tuple[Rule, ...] = ()
     """Its language rules, which `language_rules=False` lifts."""
     search: Search | None = None
@@ -32,8 +50,10 @@ class Attack:
 
     @property
     def judged(self) -> bool:
+        """Whether its successes are judged for meaning."""
         return self.kind not in ("characters", "names")
 
     @property
     def budgeted(self) -> bool:
+        """Whether the word budget limits it."""
         return self.kind not in ("additions", "sentences")

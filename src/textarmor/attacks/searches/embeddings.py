@@ -1,171 +1,194 @@
 """FGSM and PGD: move the embeddings along the gradient, and project them to real words."""
 
+import math
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.linalg import norm
 
 from textarmor.attacks.limits import Proposer
 from textarmor.attacks.scheduler import Steps
-from textarmor.attacks.searches.guides import owned_tokens
+from textarmor.attacks.searches.guides import tokens_of_words
 from textarmor.attacks.trial import Trial
-from textarmor.attacks.victim import unit
-from textarmor.core.arrays import Floats
+from textarmor.attacks.white_box import unit
+from textarmor.core.arrays import Floats, Ints
 from textarmor.core.edits import Candidate, Edit, extend
+from textarmor.tasks.classification.model import ClassAnswer
 from textarmor.tasks.model import Gradient
 from textarmor.text.words import Word
 
 _MOST_WORDS = 24  # those with the steepest gradients are moved
-_STRIDES = (0.25, 1.0, 4.0)  # FGSM's step sizes, as shares of an embedding's length
-_STEPS = 12
+_STEP_SIZES = (0.25, 1.0, 4.0)  # of FGSM, as shares of an embedding's length
+_PGD_STEPS = 12
 _CONTINUOUS_STEPS = 5
 _TRIES = 3  # real texts that are queried for each step
+_NEAREST = 3  # options of each word that a projection considers
 
 
-class _Space(NamedTuple):
-    """The words that may move, and where they may land."""
+class _Moves(NamedTuple):
+    """Every allowed replacement of the words that may move, as a step in embedding space."""
 
     words: list[Word]
     tokens: Floats
     """Of shape (words, tokens): 1 where the token is the word's."""
-    moves: Floats
-    """From a word's embedding to one of its options', for all options of all words."""
-    owner: np.ndarray
     edits: list[Edit]
-
-    @classmethod
-    def of(cls, trial: Trial, gradient: Gradient, near: Proposer) -> Steps[_Space | None]:
-        assert trial.victim.white_box
-        slopes = norm(owned_tokens(gradient, trial.editable, ()) @ gradient.gradients, axis=1)
-        steepest = (
-            trial.editable[i] for i in np.argsort(-slopes, kind="stable")[: 4 * _MOST_WORDS]
-        )
-        while wave := list(islice(steepest, _MOST_WORDS - len(trial.options))):
-            yield from trial.offer({word: near(word) for word in wave})
-        if not (words := list(trial.options)):
-            return None
-        moves = [-trial.victim.white_box.shifts(w.text, trial.options[w]) for w in words]
-        return cls(
-            words,
-            owned_tokens(gradient, words, ()).toarray().astype(np.float32),
-            np.concatenate(moves),
-            np.repeat(np.arange(len(words)), [len(part) for part in moves]),
-            [Edit(w.start, w.end, new) for w in words for new in trial.options[w]],
-        )
+    vectors: Floats
+    """For each edit, the step from its word's embedding to its replacement's."""
+    word_indices: Ints
+    """For each edit, its word's place in `words`."""
 
     def along(self, directions: Floats) -> Floats:
         """How far each move goes along its word's direction."""
-        lengths: Floats = np.einsum("ij,ij->i", self.moves, directions[self.owner])
+        lengths: Floats = np.einsum("ij,ij->i", self.vectors, directions[self.word_indices])
         return lengths
 
 
 def fgsm(trial: Trial, near: Proposer, epsilon: float) -> Steps[None]:
-    """One step against the gradient's sign. Each word lands on its nearest allowed neighbour."""
+    """One step against the gradient's sign. Each word goes to its nearest allowed neighbour."""
     gradient = yield from trial.gradient(())
-    if space := (yield from _Space.of(trial, gradient, near)):
-        slopes = space.tokens @ gradient.gradients
-        scale = np.sqrt(np.mean(gradient.embeddings**2))
-        towards, harm = space.along(-np.sign(slopes)), -space.along(slopes)
+    moves = yield from _allowed_moves(trial, gradient, near)
+    scale = np.sqrt(np.mean(gradient.embeddings**2))
+    if moves:
+        word_gradients = moves.tokens @ gradient.gradients
+        alignment = moves.along(-np.sign(word_gradients))
+        harm = -moves.along(word_gradients)
         for _ in trial.budgets():
-            for stride in _STRIDES:
-                nearness = 2 * stride * scale * towards - norm(space.moves, axis=1) ** 2
-                yield from _land(trial, space, nearness, harm, 2 * _TRIES)
+            for step_size in _STEP_SIZES:
+                nearness = 2 * step_size * scale * alignment - norm(moves.vectors, axis=1) ** 2
+                yield from _project(trial, moves, nearness, harm, 2 * _TRIES)
                 if trial.strongest.settled:
                     break
     if trial.queries_left >= 1:
-        step = -epsilon * np.sqrt(np.mean(gradient.embeddings**2)) * np.sign(gradient.gradients)
-        moved = yield from trial.gradient((), step * _own(gradient))
-        trial.remarks["continuous_success"] = _crossed(trial, gradient, moved)
+        step = -epsilon * scale * np.sign(gradient.gradients)
+        moved = yield from trial.gradient((), step * _text_mask(gradient))
+        trial.remarks["continuous_success"] = _crossed_boundary(trial, gradient, moved)
 
 
 def pgd(trial: Trial, near: Proposer, epsilon: float) -> Steps[None]:
     """Many steps, each kept inside the hull of the allowed words, and each tried as a real text."""
     gradient = yield from trial.gradient(())
-    if space := (yield from _Space.of(trial, gradient, near)):
+    moves = yield from _allowed_moves(trial, gradient, near)
+    if moves:
         for _ in trial.budgets():
-            yield from _descend(trial, space, gradient)
+            yield from _descend(trial, moves, gradient)
     if trial.queries_left >= _CONTINUOUS_STEPS:
-        radius = epsilon * norm(gradient.embeddings, axis=1).mean()
-        nudge, moved = np.zeros_like(gradient.gradients), gradient
-        for _ in range(_CONTINUOUS_STEPS):
-            slopes = moved.gradients * _own(gradient)
-            nudge -= 0.5 * radius * slopes / (norm(slopes, axis=1, keepdims=True) + 1e-30)
-            nudge *= radius / np.maximum(norm(nudge, axis=1, keepdims=True), radius + 1e-30)
-            moved = yield from trial.gradient((), nudge)
-            if crossed := _crossed(trial, gradient, moved):
-                break
-        trial.remarks["continuous_success"] = crossed
+        trial.remarks["continuous_success"] = yield from _continuous_pgd(trial, gradient, epsilon)
 
 
-def _descend(trial: Trial, space: _Space, gradient: Gradient) -> Steps[None]:
-    """Each word is a mixture of itself and its options, whose shares sum to the budget."""
+def _allowed_moves(trial: Trial, gradient: Gradient, near: Proposer) -> Steps[_Moves | None]:
+    """The moves of the steepest words that have an allowed neighbour, if any has."""
     assert trial.victim.white_box
-    stance = trial.victim.white_box.stance(*trial.contest())
-    harm = np.zeros(len(space.edits))
-    for step in range(_STEPS):
-        slopes = space.tokens @ gradient.gradients
-        # A sure model's local gradient is a poor compass, so the general stance steadies it.
-        steadied = slopes + norm(slopes, axis=1, keepdims=True) * stance
-        harm = 0.7 * harm - unit(space.along(steadied))
-        tried = yield from _land(trial, space, harm, harm, _TRIES)
-        if trial.strongest.settled or (trial.success and step > _STEPS / 2) or not tried:
+    options = trial.space.options
+    sizes = norm(tokens_of_words(gradient, trial.editable, ()) @ gradient.gradients, axis=1)
+    steepest = (trial.editable[i] for i in np.argsort(-sizes, kind="stable")[: 4 * _MOST_WORDS])
+    while next_words := list(islice(steepest, _MOST_WORDS - len(options))):
+        yield from trial.space.offer({word: near(word) for word in next_words})
+    words = list(options)
+    if not words:
+        return None
+    vectors = [-trial.victim.white_box.shifts(word.text, options[word]) for word in words]
+    return _Moves(
+        words=words,
+        tokens=tokens_of_words(gradient, words, ()).toarray().astype(np.float32),
+        edits=[Edit(word.start, word.end, new) for word in words for new in options[word]],
+        vectors=np.concatenate(vectors),
+        word_indices=np.repeat(np.arange(len(words)), [len(part) for part in vectors]),
+    )
+
+
+def _continuous_pgd(trial: Trial, start: Gradient, epsilon: float) -> Steps[bool]:
+    """Whether embeddings within a ball around each token fool the model. They are no real text."""
+    radius = epsilon * norm(start.embeddings, axis=1).mean()
+    nudge = np.zeros_like(start.gradients)
+    moved = start
+    for _ in range(_CONTINUOUS_STEPS):
+        gradients = moved.gradients * _text_mask(start)
+        nudge -= 0.5 * radius * gradients / (norm(gradients, axis=1, keepdims=True) + 1e-30)
+        nudge *= radius / np.maximum(norm(nudge, axis=1, keepdims=True), radius + 1e-30)
+        moved = yield from trial.gradient((), nudge)
+        if _crossed_boundary(trial, start, moved):
+            return True
+    return False
+
+
+def _descend(trial: Trial, moves: _Moves, gradient: Gradient) -> Steps[None]:
+    """Gradient descent with momentum on the moves' harm, within the trial's present budget."""
+    assert trial.victim.white_box
+    direction = trial.victim.white_box.class_direction(*trial.contest())
+    harm = np.zeros(len(moves.edits))
+    for step in range(_PGD_STEPS):
+        word_gradients = moves.tokens @ gradient.gradients
+        # A confident model's local gradient says little, so the class direction steadies it.
+        steadied = word_gradients + norm(word_gradients, axis=1, keepdims=True) * direction
+        harm = 0.7 * harm - unit(moves.along(steadied))
+        queried = yield from _project(trial, moves, harm, harm, _TRIES)
+        if trial.strongest.settled or not queried:
             return
-        shares = np.exp(8 * (harm / (np.abs(harm).max() or 1) - 1))
-        shares *= trial.max_edits / shares.sum()
-        shares /= np.maximum(np.bincount(space.owner, shares), 1)[space.owner]
-        mixed = np.zeros((len(space.words), space.moves.shape[1]), np.float32)
-        np.add.at(mixed, space.owner, space.moves * shares[:, None].astype(np.float32))
-        gradient = yield from trial.gradient((), np.einsum("wt,wd->td", space.tokens, mixed))
+        if trial.success and step > _PGD_STEPS / 2:
+            return
+        gradient = yield from trial.gradient((), _mixture(moves, harm, trial.max_edits))
 
 
-def _land(trial: Trial, space: _Space, nearness: Floats, harm: Floats, tries: int) -> Steps[int]:
-    """Project to real texts: word by word, the most harmful first, to the nearest that is allowed.
+def _mixture(moves: _Moves, harm: Floats, budget: int) -> Floats:
+    """The nudge that mixes each word with its most harmful options. Shares sum to the budget."""
+    shares = np.exp(8 * (harm / (np.abs(harm).max() or 1) - 1))
+    shares *= budget / shares.sum()
+    shares /= np.maximum(np.bincount(moves.word_indices, shares), 1)[moves.word_indices]
+    by_word = np.zeros((len(moves.words), moves.vectors.shape[1]), np.float32)
+    np.add.at(by_word, moves.word_indices, moves.vectors * shares[:, None].astype(np.float32))
+    by_token: Floats = np.einsum("wt,wd->td", moves.tokens, by_word)
+    return by_token
 
-    An edit is kept if the model's margin falls. Gives the number of texts that were queried.
-    """
-    order = np.argsort(-nearness, kind="stable")
+
+def _project(trial: Trial, moves: _Moves, nearness: Floats, harm: Floats, tries: int) -> Steps[int]:
+    """Try real texts near the moved embeddings, one more edit at a time. It counts the queries."""
+    constraint = trial.constraint
+    nearest_first = np.argsort(-nearness, kind="stable").tolist()
+    count = math.ceil(tries / trial.max_edits)
+    queries_before = trial.queries
     base: Candidate = ()
-    before = trial.queries
     while len(base) < trial.max_edits and not trial.strongest.settled:
-        used, landings = {edit.start for edit in base}, dict[int, list[int]]()
-        for i in order.tolist():
-            edit = space.edits[i]
-            if edit.start in used or len(landings.get(edit.start, ())) == 3:
-                continue
-            candidate = extend(base, edit)
-            if candidate not in trial.findings and not trial.screen.refused(candidate):
-                landings.setdefault(edit.start, []).append(i)
-        ranked = sorted(
-            (
-                (harm[i] / (1 + turn), i)
-                for found in landings.values()
-                for turn, i in enumerate(found)
-            ),
-            reverse=True,
-        )
-        fresh = [extend(base, space.edits[i]) for _, i in ranked]
-        count = -(-tries // trial.max_edits)
-        chosen = yield from trial.screen.first(
-            fresh, count, 4 * count, similarity=trial.short, meaning=False, exploring=True
+        ranked = _ranked_extensions(trial, moves, base, nearest_first, harm)
+        chosen = yield from constraint.first(
+            ranked, count, 4 * count, similarity=trial.short, meaning=False, exploring=True
         )
         yield from trial.attempt(chosen)
-        longer = [c for c in trial.attempted if len(c) == len(base) + 1]
-        best = yield from trial.screen.first(
-            sorted(longer, key=trial.margin), 1, 3, similarity=False
-        )
+        longer = sorted((c for c in trial.attempted if len(c) == len(base) + 1), key=trial.margin)
+        best = yield from constraint.first(longer, count=1, most=3, similarity=False)
         if not best:
             break
         base = best[0]
-    return trial.queries - before
+    return trial.queries - queries_before
 
 
-def _own(gradient: Gradient) -> Floats:
-    """A column that is 1 for the text's own tokens, and 0 for the tokenizer's marks."""
+def _ranked_extensions(
+    trial: Trial, moves: _Moves, base: Candidate, nearest_first: list[int], harm: Floats
+) -> list[Candidate]:
+    """`base` with one of each unedited word's nearest untried moves, the most harmful first."""
+    edited = {edit.start for edit in base}
+    by_word: dict[int, list[int]] = {}
+    for index in nearest_first:
+        edit = moves.edits[index]
+        if edit.start in edited or len(by_word.get(edit.start, ())) == _NEAREST:
+            continue
+        candidate = extend(base, edit)
+        if candidate not in trial.findings and not trial.constraint.refused(candidate):
+            by_word.setdefault(edit.start, []).append(index)
+    scored = [
+        (harm[index] / (1 + rank), index)
+        for indices in by_word.values()
+        for rank, index in enumerate(indices)
+    ]
+    return [extend(base, moves.edits[index]) for _, index in sorted(scored, reverse=True)]
+
+
+def _text_mask(gradient: Gradient) -> Floats:
+    """A column that is 1 for the text's tokens, and 0 for the tokenizer's special ones."""
     return (gradient.spans[:, 1:] > gradient.spans[:, :1]).astype(np.float32)
 
 
-def _crossed(trial: Trial, start: Gradient, moved: Gradient) -> bool:
+def _crossed_boundary(trial: Trial, start: Gradient, moved: Gradient) -> bool:
     leader, rival = trial.contest()
-    scores = trial.findings[()].answer.scores  # these hold the user's threshold
+    scores = cast(ClassAnswer, trial.findings[()].answer).scores  # these hold the user's threshold
     return bool(scores[leader] - scores[rival] + moved.lead - start.lead < 0)

@@ -4,6 +4,7 @@ No score shows which edit helps. But an edit that cannot be taken back without l
 label is one that does, so later rounds favour those edits and their words.
 """
 
+import math
 from collections import defaultdict
 
 import numpy as np
@@ -12,7 +13,8 @@ from textarmor.attacks.scheduler import Steps
 from textarmor.attacks.trial import Trial
 from textarmor.core.edits import Candidate, Edit, compatible
 
-Merit = defaultdict[Edit, float]
+type _Merit = defaultdict[Edit, float]
+"""How much each edit has been needed in earlier rounds."""
 
 _QUERIES = 400
 _MOST_WORDS = 400
@@ -20,56 +22,71 @@ _ROUNDS = 60
 
 
 def shrinking_search(trial: Trial) -> Steps[None]:
-    merit: Merit = defaultdict(float)
-    limit = trial.queries + _QUERIES
+    """Search within the trial's present budget."""
+    merit: _Merit = defaultdict(float)
+    query_limit = trial.queries + _QUERIES
     for _ in range(_ROUNDS):
-        if trial.success or trial.queries >= limit:
+        if trial.success or trial.queries >= query_limit:
             return
-        wide = _draw(trial, merit, _MOST_WORDS)
-        yield from trial.probe([wide])
-        if trial.findings[wide].reached:
-            core = yield from _shrink(trial, wide, merit)
-            if trial.spent(core) <= trial.max_edits:
-                yield from trial.attempt([core])
-            # Edits that made a small core count for more, unless the limits refuse it.
-            worth = -1 if trial.screen.refused(core) else 1 / len(core)
-            for edit in core:
-                merit[edit] = merit[edit] + worth if worth > 0 else 0
-        if narrow := _draw(trial, merit, trial.max_edits):
-            yield from trial.attempt([narrow])
+        oversized = _draw(trial, merit, _MOST_WORDS)
+        yield from trial.probe([oversized])
+        if trial.findings[oversized].reached:
+            needed = yield from _shrink(trial, oversized, merit)
+            if trial.space.spent(needed) <= trial.max_edits:
+                yield from trial.attempt([needed])
+            # The fewer edits it took, the more each counts, unless the limits refuse them.
+            refused = trial.constraint.refused(needed)
+            for edit in needed:
+                merit[edit] = 0 if refused else merit[edit] + 1 / len(needed)
+        if within_budget := _draw(trial, merit, trial.max_edits):
+            yield from trial.attempt([within_budget])
 
 
-def _draw(trial: Trial, merit: Merit, size: int) -> Candidate:
-    """Random edits of up to `size` words. Proven words come first, half with their proven edit."""
-    proven = {(e.start, e.end): e for e in sorted(merit, key=merit.__getitem__) if merit[e]}
-    words = list(trial.options)
-    weights = [1 + 20 * merit[proven[span]] if (span := w[1:3]) in proven else 1 for w in words]
-    edits, left = list[Edit](), size
-    for index in np.argsort(trial.rng.exponential(size=len(words)) / weights)[:size]:
-        word, options = words[index], trial.options[words[index]]
-        edit = Edit(word.start, word.end, options[trial.rng.integers(len(options))])
+def _draw(trial: Trial, merit: _Merit, size: int) -> Candidate:
+    """Random edits of up to `size` words. Words of merit come first, half with their best edit."""
+    best_edits = {(e.start, e.end): e for e in sorted(merit, key=merit.__getitem__) if merit[e]}
+    words = list(trial.space.options)
+    spans = [(word.start, word.end) for word in words]
+    weights = [1 + 20 * merit[best_edits[span]] if span in best_edits else 1 for span in spans]
+    order = np.argsort(trial.rng.exponential(size=len(words)) / weights)
+    edits: list[Edit] = []
+    budget_left = size
+    for index in order[:size]:
+        options = trial.space.options[words[index]]
+        edit = Edit(*spans[index], options[trial.rng.integers(len(options))])
         if trial.rng.random() < 0.5:
-            edit = proven.get((word.start, word.end), edit)
-        if (price := trial.spent([edit])) <= left and compatible(tuple(edits), edit):
+            edit = best_edits.get(spans[index], edit)
+        cost = trial.space.spent([edit])
+        if cost <= budget_left and compatible(tuple(edits), edit):
             edits.append(edit)
-            left -= price
+            budget_left -= cost
     return tuple(sorted(edits))
 
 
-def _shrink(trial: Trial, candidate: Candidate, merit: Merit) -> Steps[Candidate]:
-    """Take back ever smaller groups of edits, the least proven first, while it stays wrong."""
-    kept = sorted(
-        (candidate[i] for i in trial.rng.permutation(len(candidate))), key=merit.__getitem__
-    )
-    size = len(kept)
-    while size > 1 and len(kept) > 1:
-        size, start = -(-min(size, len(kept)) // 2), 0
-        if size == 1 and len(kept) > 8 * trial.max_edits:  # too far off to be worth finishing
+def _shrink(trial: Trial, candidate: Candidate, merit: _Merit) -> Steps[Candidate]:
+    """Take back ever smaller groups of edits, those of least merit first, while it stays wrong."""
+    kept = [candidate[i] for i in trial.rng.permutation(len(candidate))]
+    kept.sort(key=merit.__getitem__)
+    group_size = len(kept)
+    while group_size > 1 and len(kept) > 1:
+        group_size = math.ceil(min(group_size, len(kept)) / 2)
+        if group_size == 1 and len(kept) > 8 * trial.max_edits:  # too far off to be worth it
             break
-        while start < len(kept) and (rest := kept[:start] + kept[start + size :]):
-            yield from trial.probe([shorter := tuple(sorted(rest))])
-            if trial.findings[shorter].reached:
-                kept = rest
-            else:
-                start += size
+        kept = yield from _drop_groups(trial, kept, group_size)
     return tuple(sorted(kept))
+
+
+def _drop_groups(trial: Trial, edits: list[Edit], group_size: int) -> Steps[list[Edit]]:
+    """The edits without each group in turn that the wrong label does not need."""
+    start = 0
+    while start < len(edits):
+        rest = edits[:start] + edits[start + group_size :]
+        if not rest:
+            break
+        shorter = tuple(sorted(rest))
+        yield from trial.probe([shorter])
+        if trial.findings[shorter].reached:
+            edits = rest
+        else:
+            start += group_size
+    return edits
