@@ -21,24 +21,24 @@ _COUNTED = re.compile(r"\w")  # scikit-learn's word characters. Unlike ours, the
 
 
 class Bag:
+    """A text's distinct words. A mask says which are kept; the others are deleted everywhere."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self._pieces: list[str] = _WORD.split(text)  # gaps and words in turn
-        counts = Counter(self._pieces[1::2])
-        self.words, self._counts = list(counts), list(counts.values())
-        index = {word: i for i, word in enumerate(self.words)}
-        self.owners = np.array([index[word] for word in self._pieces[1::2]], dtype=np.intp)
-        """For each word of the text, its place in `words`."""
+        occurrences = self._pieces[1::2]
+        counts = Counter(occurrences)
+        self.words = list(counts)
+        self._counts = list(counts.values())
+        index_of = {word: index for index, word in enumerate(self.words)}
+        self.word_indices = np.array([index_of[word] for word in occurrences], dtype=np.intp)
+        """For each occurrence of a word in the text, its place in `words`."""
 
     @property
     def spans(self) -> Ints:
+        """The start and end of each occurrence of a word."""
         bounds = np.cumsum([len(piece) for piece in self._pieces])[:-1]
         return bounds.reshape(-1, 2)
-
-    def _texts(self, masks: Masks) -> list[str]:
-        kept = np.ones((len(masks), len(self._pieces)), dtype=bool)
-        kept[:, 1::2] = masks[:, self.owners]
-        return ["".join(compress(self._pieces, row.tobytes())) for row in kept]
 
     def probabilities(self, model: Classifier, masks: Masks, classes: Sequence[int]) -> Floats:
         """For each mask of kept words, the probabilities of these classes alone."""
@@ -47,13 +47,20 @@ class Bag:
         parts = (masks[start : start + step] for start in range(0, len(masks), step))
         return np.concatenate([ask(part)[:, classes] for part in parts])
 
+    def _texts(self, masks: Masks) -> list[str]:
+        kept = np.ones((len(masks), len(self._pieces)), dtype=bool)
+        kept[:, 1::2] = masks[:, self.word_indices]
+        return ["".join(compress(self._pieces, row.tobytes())) for row in kept]
+
     def _ask(self, model: Classifier, masks: Masks) -> Floats:
         return model.predict(self._texts(masks)).probabilities
 
     def _shortcut(self, model: Classifier, sample: Masks) -> Callable[[Masks], Floats] | None:
         """The model's way to answer from word counts, where that gives its own answers."""
-        gaps = "".join(self._pieces[::2])
-        if _COUNTED.search(gaps) or "Σ" in self.text:  # a sigma's lower case depends on its context
+        gaps = self._pieces[::2]
+        if _COUNTED.search("".join(gaps)):
+            return None
+        if "Σ" in self.text:  # a sigma's lower case depends on its context
             return None
         shortcut = model.bag_of(self.words, self._counts)
         if shortcut and np.allclose(shortcut(sample), self._ask(model, sample), atol=1e-5):
@@ -62,11 +69,12 @@ class Bag:
 
 
 def random_masks(words: int, kept: Ints, rng: np.random.Generator) -> Masks:
-    """For each count, a uniformly chosen set of that many words."""
-    wanted, masks = kept.astype(np.float32), np.empty((words, len(kept)), dtype=bool)
-    for word, chances in enumerate(rng.random(masks.shape, dtype=np.float32)):
-        masks[word] = chances * (words - word) < wanted
-        wanted -= masks[word]
+    """For each count in `kept`, a uniformly chosen set of that many words."""
+    still_wanted = kept.astype(np.float32)
+    masks = np.empty((words, len(kept)), dtype=bool)
+    for word, draws in enumerate(rng.random(masks.shape, dtype=np.float32)):
+        masks[word] = draws * (words - word) < still_wanted
+        still_wanted -= masks[word]
     return np.ascontiguousarray(masks.T)
 
 
@@ -79,11 +87,10 @@ def distinct(masks: Masks) -> tuple[Masks, Floats]:
 
 
 def why_unexplainable(text: str) -> str | None:
+    """Why the text's words cannot be weighed, if they cannot."""
     words = len(set(_WORD.findall(text)))
-    return (
-        "no words"
-        if not words
-        else f"over {MAX_WORDS:,} distinct words"
-        if words > MAX_WORDS
-        else None
-    )
+    if words == 0:
+        return "no words"
+    if words > MAX_WORDS:
+        return f"over {MAX_WORDS:,} distinct words"
+    return None

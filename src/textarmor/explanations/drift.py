@@ -12,21 +12,34 @@ from textarmor.stats.intervals import bootstrap, weighted_mean
 Explained = Sequence[Floats]
 """One model's word weights for each text."""
 
-_MARGIN = (
-    1.25  # clean models differ from each other by varying amounts, so just above is not enough
-)
+# Clean models differ from each other by varying amounts, so just above the floor is not enough.
+_FLOOR_FACTOR = 1.25
 _NO_DRIFT = 1e-6
 _FEWEST_TEXTS = 5
 
 
+class Drift(Figures):
+    """How far a model's explanations are from those of clean models."""
+
+    drift: float | None = None
+    """The mean of 1 − cosine between their word weights. It is unknown without a baseline."""
+    floor: float | None = None
+    """The drift among clean models. It is unknown without two that differ."""
+    exceeds_floor: bool | None = None
+    """Whether the drift is clearly above the floor. It needs a floor, and five texts."""
+
+
 def shares(weights: Floats) -> Floats:
+    """Each word's share of the absolute weight."""
     sizes: Floats = np.abs(weights) / (np.abs(weights).sum() or 1)
     return sizes
 
 
 def entropy(weights: Floats) -> float:
+    """The entropy of the words' shares, in nats."""
     parts = shares(weights)
-    return abs(float(parts[parts > 0] @ np.log(parts[parts > 0])))
+    positive = parts[parts > 0]
+    return abs(float(positive @ np.log(positive)))
 
 
 def spread(weights: Floats) -> int:
@@ -43,31 +56,28 @@ def drift(first: Floats, second: Floats) -> float:
 
 
 def drifts(pairs: Sequence[tuple[Explained, Explained]]) -> Floats:
-    """Of shape (pairs of models, texts)."""
+    """The drift between each pair of models on each text, of shape (pairs, texts)."""
     return np.array([[drift(a, b) for a, b in zip(*pair, strict=True)] for pair in pairs])
 
 
 def against_floor(observed: Floats, clean: Sequence[Explained]) -> Drift:
     """Weigh each text's drift against that among clean models which differ only by chance."""
+    among_clean = drifts(list(combinations(clean, 2)))
+    has_floor = among_clean.size > 0 and among_clean.mean() > _NO_DRIFT
     series = {"drift": observed}
-    among = drifts(list(combinations(clean, 2)))
-    if has_floor := among.size > 0 and among.mean() > _NO_DRIFT:
-        series |= {"floor": among.mean(axis=0), "excess": observed - _MARGIN * among.mean(axis=0)}
-    values, intervals = bootstrap(
-        lambda weights: {name: weighted_mean(weights, v) for name, v in series.items()},
+    if has_floor:
+        series["floor"] = among_clean.mean(axis=0)
+        series["excess"] = observed - _FLOOR_FACTOR * series["floor"]
+    means, intervals = bootstrap(
+        lambda weights: {name: weighted_mean(weights, values) for name, values in series.items()},
         len(observed),
     )
     exceeds = None
     if has_floor and len(observed) >= _FEWEST_TEXTS:
-        exceeds = bool(intervals["excess"][0] > 0 and observed.mean() > among.mean(axis=1).max())
+        lowest_excess, _ = intervals["excess"]
+        above_every_pair = observed.mean() > among_clean.mean(axis=1).max()
+        exceeds = bool(lowest_excess > 0 and above_every_pair)
     intervals.pop("excess", None)
     return Drift(
-        drift=values["drift"], floor=values.get("floor"), exceeds_floor=exceeds, intervals=intervals
+        drift=means["drift"], floor=means.get("floor"), exceeds_floor=exceeds, intervals=intervals
     )
-
-
-class Drift(Figures):
-    drift: float | None = None
-    floor: float | None = None
-    """The drift among clean models. It is unknown without two that differ."""
-    exceeds_floor: bool | None = None

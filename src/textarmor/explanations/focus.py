@@ -4,42 +4,60 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from textarmor.core.arrays import Floats
 from textarmor.core.edits import Candidate, Edit, apply, compatible, shifted
 from textarmor.explanations.drift import drift
-from textarmor.explanations.gradients import token_maps
-from textarmor.tasks.classification.network import NetworkModel
+from textarmor.explanations.gradients import differentiable_encoder, token_maps
+from textarmor.tasks.model import Model
 from textarmor.text.words import word_spans
 
-WordMap = dict[tuple[int, int], float]
+type WordMap = dict[tuple[int, int], float]
 """The Grad-CAM weight of each word that the model reads, by its span."""
 
 
-class Focuser:
-    def __init__(self, model: NetworkModel) -> None:
+class FocusMaps:
+    """A network's word maps. Each is computed once, since all attacks share the clean texts."""
+
+    def __init__(self, model: Model) -> None:
         self._model = model
+        self._tokenizer = differentiable_encoder(model).tokenizer
         self._maps: dict[tuple[str, int], WordMap] = {}
 
-    def maps(self, changes: Sequence[tuple[str, Candidate, int]]) -> list[tuple[WordMap, WordMap]]:
-        """For each text, its edits and its true class: the maps before and after."""
-        pairs = [((text, c), (apply(text, edits), c)) for text, edits, c in changes]
-        if new := list(dict.fromkeys(k for pair in pairs for k in pair if k not in self._maps)):
-            found = token_maps(self._model, [text for text, _ in new], [c for _, c in new])
-            for (text, c), weights in zip(new, found, strict=True):
-                starts, ends = self._model.encoder.tokenizer.spans(text).T
-                self._maps[text, c] = {
-                    (a, b): float(weights[own].sum())
-                    for a, b in word_spans(text)
-                    if a < ends.max() and (own := (starts < b) & (ends > a)).any()
-                }
+    def around(
+        self, changes: Sequence[tuple[str, Candidate, int]]
+    ) -> list[tuple[WordMap, WordMap]]:
+        """For each text, its edits and its true class: the maps before and after the edits."""
+        pairs = [((text, label), (apply(text, edits), label)) for text, edits, label in changes]
+        missing = dict.fromkeys(key for pair in pairs for key in pair if key not in self._maps)
+        texts = [text for text, _ in missing]
+        labels = [label for _, label in missing]
+        by_token = token_maps(self._model, texts, labels)
+        for text, label, weights in zip(texts, labels, by_token, strict=True):
+            self._maps[text, label] = self._by_word(text, weights)
         return [(self._maps[before], self._maps[after]) for before, after in pairs]
+
+    def _by_word(self, text: str, token_weights: Floats) -> WordMap:
+        token_starts, token_ends = self._tokenizer.spans(text).T
+        last_read = token_ends.max(initial=0)
+        weights = {}
+        for start, end in word_spans(text):
+            if start >= last_read:
+                break
+            tokens = (token_starts < end) & (token_ends > start)
+            if tokens.any():
+                weights[start, end] = float(token_weights[tokens].sum())
+        return weights
 
 
 def stability(before: WordMap, after: WordMap, edits: Candidate) -> float | None:
     """The cosine of the two maps over the words that both texts hold, if there are any."""
-    shared = [
-        (weight, after[moved])
-        for (a, b), weight in before.items()
-        if compatible(edits, Edit(a, b, ""))
-        if (moved := (shifted(a, edits), shifted(a, edits) + b - a)) in after
-    ]
-    return 1 - drift(*np.array(shared).T) if shared else None
+    shared = []
+    for (start, end), weight in before.items():
+        new_start = shifted(start, edits)
+        new_span = (new_start, new_start + end - start)
+        unedited = compatible(edits, Edit(start, end, ""))
+        if unedited and new_span in after:
+            shared.append((weight, after[new_span]))
+    if not shared:
+        return None
+    return 1 - drift(*np.array(shared).T)

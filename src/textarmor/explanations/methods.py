@@ -1,4 +1,4 @@
-"""The methods by name."""
+"""The methods of explanation, by name."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,7 @@ from textarmor.explanations.lime import lime
 from textarmor.explanations.options import Method
 from textarmor.explanations.shap import kernel_shap
 from textarmor.tasks.classification.model import Classifier
+lazy from textarmor.explanations.gradients import grad_cam, integrated_gradients
 
 
 def word_weights(
@@ -18,8 +19,12 @@ def word_weights(
     """The weight of each of the bag's words towards each class, of shape (words, classes)."""
     if not bag.words:
         return np.zeros((0, len(classes)))
-    if method in ("lime", "shap"):
-        return (lime if method == "lime" else kernel_shap)(model, bag, classes, samples, seed)
-    from textarmor.explanations.gradients import grad_cam, integrated_gradients  # these need torch
-
-    return (grad_cam if method == "grad-cam" else integrated_gradients)(model, bag, classes)
+    match method:
+        case "lime":
+            return lime(model, bag, classes, samples, seed)
+        case "shap":
+            return kernel_shap(model, bag, classes, samples, seed)
+        case "integrated-gradients":
+            return integrated_gradients(model, bag, classes)
+        case "grad-cam":
+            return grad_cam(model, bag, classes)

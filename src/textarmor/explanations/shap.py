@@ -16,26 +16,29 @@ def _coalitions(words: int, samples: int, seed: int) -> tuple[Masks, Floats]:
         masks = (np.arange(1, 2**words - 1)[:, None] >> np.arange(words) & 1).astype(bool)
         sizes = masks.sum(axis=1)
         return masks, 1 / (comb(words, sizes) * sizes * (words - sizes))
-    rng, sizes = np.random.default_rng([seed, words]), np.arange(1, words)
-    chances = 1 / (sizes * (words - sizes))
-    half = random_masks(words, rng.choice(sizes, samples // 2 - 1, p=chances / chances.sum()), rng)
+    rng = np.random.default_rng([seed, words])
+    sizes = np.arange(1, words)
+    kernel = 1 / (sizes * (words - sizes))
+    drawn_sizes = rng.choice(sizes, samples // 2 - 1, p=kernel / kernel.sum())
+    half = random_masks(words, drawn_sizes, rng)
     return distinct(np.concatenate([half, ~half]))
 
 
 def kernel_shap(
     model: Classifier, bag: Bag, classes: Sequence[int], samples: int, seed: int
 ) -> Floats:
-    """The weights add up to the whole text's probability less the empty text's."""
+    """Of shape (words, classes). They add up to the text's probability less the empty text's."""
     words = len(bag.words)
     masks, weights = _coalitions(words, samples, seed)
-    ends = np.array([[False] * words, [True] * words])
-    outputs = bag.probabilities(model, np.concatenate([ends, masks]), classes)
-    total, gains = outputs[1] - outputs[0], outputs[2:] - outputs[0]
+    empty_and_whole = np.array([[False] * words, [True] * words])
+    outputs = bag.probabilities(model, np.concatenate([empty_and_whole, masks]), classes)
+    total = outputs[1] - outputs[0]
+    gains = outputs[2:] - outputs[0]
     # Start from equal shares, and fit only the differences between them, which sum to zero.
     shares = masks.mean(axis=1, keepdims=True)
     roots = np.sqrt(weights)[:, None]
-    differences = np.linalg.lstsq((masks - shares) * roots, (gains - shares * total) * roots, 1e-8)[
-        0
-    ]
+    features = (masks - shares) * roots
+    residuals = (gains - shares * total) * roots
+    differences, *_ = np.linalg.lstsq(features, residuals, rcond=1e-8)
     values: Floats = total / words + differences
     return values

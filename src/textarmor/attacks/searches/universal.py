@@ -125,7 +125,7 @@ class _PhraseSearch:
         for example in examples:
             self.queries[example.row] += len(phrases)
         means = self._harms(phrases, examples).mean(axis=1).tolist()
-        return sorted(map(_Scored, phrases, means), key=lambda scored: -scored.harm)
+        return sorted(map(_Scored, phrases, means, strict=True), key=lambda scored: -scored.harm)
 
     def _harms(self, phrases: Sequence[str], examples: Sequence[Example]) -> Floats:
         """Of shape (phrases, examples). In a full round, a text too far from its own does none."""

@@ -12,6 +12,7 @@ from textarmor.tasks.audit import Change, Comparison
 from textarmor.tasks.outcomes import row_outcomes, why_no_evidence
 
 LEVEL = 0.05
+"""The significance level of a regression."""
 
 
 def compare(
@@ -25,36 +26,22 @@ def compare(
     shared = {row.attack for row in earlier} & {row.attack for row in rows}
     earlier = [row for row in earlier if row.attack in shared]
     rows = [row for row in rows if row.attack in shared]
-    label = {row.row: row.stratum for row in rows if row.stratum is not None}
-
-    def held(attack: str | None = None, of_class: str | None = None) -> Change:
-        def chosen(row: Attempt) -> bool:
-            return attack in (None, row.attack) and of_class in (None, label.get(row.row))
-
-        return _change_in_held(list(filter(chosen, earlier)), list(filter(chosen, rows)))
-
-    attacks = {name: held(attack=name) for name in dict.fromkeys(row.attack for row in rows)}
-    classes = {name: held(of_class=name) for name in sorted(set(label.values()))}
-    corrected = iter(holm([part.p_value for part in (*attacks.values(), *classes.values())]))
-    for parts in (attacks, classes):
-        parts |= {
-            n: part.model_copy(update={"p_value": next(corrected)}) for n, part in parts.items()
-        }
-    worst = held()
-    regressed = any(part.p_value < LEVEL for part in (worst, *attacks.values(), *classes.values()))
+    worst = _change_in_held(earlier, rows)
+    attacks, classes = _corrected_changes(earlier, rows)
+    regressed = any(each.p_value < LEVEL for each in (worst, *attacks.values(), *classes.values()))
 
     size = len({row.row for row in rows})
     if worst.before:
         needed = _rows_needed(worst, size, LEVEL)
     else:  # only a single attack's share can fall
-        best = max(attacks.values(), key=lambda part: part.before)
-        needed = _rows_needed(best, size, LEVEL / (len(attacks) + len(classes)))
+        most_held = max(attacks.values(), key=lambda each: each.before)
+        needed = _rows_needed(most_held, size, LEVEL / (len(attacks) + len(classes)))
     doubt = why_no_evidence(rows, constant) or _new_errors(earlier, rows)
     if needed and not doubt:
         doubt = f"there are too few rows to tell, and both audits need about {needed:,}"
     return Comparison(
         model=model,
-        clean=change(*({row.row: row.correct for row in side} for side in (earlier, rows))),
+        clean=change(_correct(earlier), _correct(rows)),
         worst_case=worst,
         attacks=attacks,
         per_class=classes,
@@ -68,8 +55,12 @@ def compare(
 def change(
     before: Mapping[int, bool], after: Mapping[int, bool], unknown: Container[int] = ()
 ) -> Change:
-    """A row whose earlier outcome is `unknown` cannot be won, and so makes up for no loss."""
-    old, new = (np.array([side[row] for row in after], float) for side in (before, after))
+    """How the share of rows that hold has changed, given whether each held before and after.
+
+    A row whose earlier outcome is `unknown` cannot be won, and so makes up for no loss.
+    """
+    old = np.array([before[row] for row in after], float)
+    new = np.array(list(after.values()), float)
     lost = [row for row in after if before[row] and not after[row]]
     won = [row for row in after if after[row] and not before[row] and row not in unknown]
     return Change(
@@ -83,29 +74,56 @@ def change(
     )
 
 
+def _corrected_changes(
+    earlier: Sequence[Attempt], rows: Sequence[Attempt]
+) -> tuple[dict[str, Change], dict[str, Change]]:
+    """The changes by attack and by class, with Holm's correction over all of their p-values."""
+    attacks = {}
+    for name in dict.fromkeys(row.attack for row in rows):
+        attacks[name] = _change_in_held(
+            [row for row in earlier if row.attack == name],
+            [row for row in rows if row.attack == name],
+        )
+    class_of = {row.row: row.stratum for row in rows if row.stratum is not None}
+    classes = {}
+    for name in sorted(set(class_of.values())):
+        classes[name] = _change_in_held(
+            [row for row in earlier if class_of.get(row.row) == name],
+            [row for row in rows if class_of.get(row.row) == name],
+        )
+    corrected = iter(holm([each.p_value for each in (*attacks.values(), *classes.values())]))
+    for changes in (attacks, classes):
+        for name, each in changes.items():
+            changes[name] = each.model_copy(update={"p_value": next(corrected)})
+    return attacks, classes
+
+
+def _correct(rows: Sequence[Attempt]) -> dict[int, bool]:
+    return {row.row: row.correct for row in rows}
+
+
 def _sign_test(more: int, fewer: int) -> float:
     """The one-sided p-value of so uneven a split of fair coin tosses."""
     return float(bdtr(fewer, more + fewer, 0.5))
 
 
 def _change_in_held(earlier: Sequence[Attempt], rows: Sequence[Attempt]) -> Change:
-    old = row_outcomes(earlier)
-    before = {outcome.first.row: outcome.withstood for outcome in old}
+    earlier_outcomes = row_outcomes(earlier)
+    before = {outcome.first.row: outcome.withstood for outcome in earlier_outcomes}
     after = {outcome.first.row: outcome.withstood for outcome in row_outcomes(rows)}
-    return change(
-        before, after, unknown={outcome.first.row for outcome in old if outcome.unresolved}
-    )
+    unknown = {outcome.first.row for outcome in earlier_outcomes if outcome.unresolved}
+    return change(before, after, unknown)
 
 
-def _rows_needed(found: Change, rows: int, level: float) -> int | None:
+def _rows_needed(observed: Change, rows: int, level: float) -> int | None:
     """If rows were lost, but losing all that held would not be significant: how many it takes."""
-    lost = len(found.newly_broken)
-    held = round(found.before * rows)
-    fewest = floor(log2(1 / level)) + 1
-    improved = _sign_test(len(found.newly_held), lost) < LEVEL
-    if not lost or improved or held >= fewest:
+    lost = len(observed.newly_broken)
+    held = round(observed.before * rows)
+    fewest_significant = floor(log2(1 / level)) + 1
+    improved = _sign_test(len(observed.newly_held), lost) < LEVEL
+    if not lost or improved or held >= fewest_significant:
         return None
-    return ceil(fewest * rows / held)
+    return ceil(fewest_significant * rows / held)
 
 
 def _new_errors(earlier: Sequence[Attempt], rows: Sequence[Attempt]) -> str | None:

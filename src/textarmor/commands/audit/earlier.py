@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from textarmor.commands.saving import read_result
-from textarmor.core.dataset import Dataset
+from textarmor.core.dataset import Dataset, Example
 from textarmor.core.errors import InputError, listing
 from textarmor.core.options import Location
 from textarmor.data.labels import label_key
@@ -14,7 +13,7 @@ from textarmor.tasks.attempts import Attempt
 from textarmor.tasks.audit import Audit
 from textarmor.tasks.table import saved_task
 
-_LIMITS = {
+_LIMIT_FLAGS = {
     "budgets": "--max-edits",
     "min_similarity": "--min-similarity",
     "max_queries": "--max-queries",
@@ -30,8 +29,12 @@ _LIMITS = {
 
 @dataclass(frozen=True)
 class Earlier:
+    """What a new audit needs of the one that it is compared with."""
+
     name: str
+    """What messages call it."""
     model: str
+    """The name of the model that it attacked."""
     settings: SavedSettings
     rows: Sequence[Attempt]
     counted: frozenset[str]
@@ -39,58 +42,62 @@ class Earlier:
 
     @classmethod
     def of(cls, source: Audit | Location) -> Earlier:
+        """From an audit's result or its folder. Anything but a whole audit is refused."""
         try:
-            found = source if isinstance(source, Result) else read_result(source, _audit_type)
+            result = source if isinstance(source, Result) else read_result(source, _audit_type)
         except InputError as error:
             raise InputError(f"--against needs a finished audit, and {error.message}") from error
-        name = str(found.folder or "the earlier audit")
-        if not isinstance(found, Audit):
-            raise InputError(f"--against needs a finished audit, and {name} is a {found.command}.")
-        if len(found.rows) != sum(sum(own.statuses.values()) for own in found.attacks.values()):
+        name = str(result.folder or "the earlier audit")
+        if not isinstance(result, Audit):
+            raise InputError(f"--against needs a finished audit, and {name} is a {result.command}.")
+        expected_rows = sum(sum(figures.statuses.values()) for figures in result.attacks.values())
+        if len(result.rows) != expected_rows:
             raise InputError(f"--against needs a finished audit, and {name} has lost rows.")
-        counted = frozenset(attack for attack, own in found.attacks.items() if own.counted)
-        return cls(name, found.model.name, found.settings, found.rows, counted)
+        counted = frozenset(attack for attack, figures in result.attacks.items() if figures.counted)
+        return cls(name, result.model.name, result.settings, result.rows, counted)
 
-    def limits(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The given settings, with the earlier ones where a limit was left open."""
-        own = self.settings.model_dump(include=set(_LIMITS))
-        for name, value in own.items():
-            if given[name] is not None and label_key(str(given[name])) != label_key(str(value)):
-                had = (
-                    f"without {_LIMITS[name]}" if value is None else f"with {_LIMITS[name]} {value}"
-                )
-                raise InputError(
-                    f"{self.name} ran {had}, not with {given[name]}. A comparison needs the same "
-                    "limits and rows, so leave it out."
-                )
-        return {**given, **own}
+    def limits(self, given: Mapping[str, object]) -> dict[str, object]:
+        """The given settings with this audit's limits. A limit that differs is refused."""
+        limits = self.settings.model_dump(include=set(_LIMIT_FLAGS))
+        for name, value in limits.items():
+            if given[name] is None or label_key(str(given[name])) == label_key(str(value)):
+                continue
+            flag = _LIMIT_FLAGS[name]
+            how = f"without {flag}" if value is None else f"with {flag} {value}"
+            raise InputError(
+                f"{self.name} ran {how}, not with {given[name]}. A comparison needs the same "
+                "limits and rows, so leave it out."
+            )
+        return {**given, **limits}
 
     def check_attacks(self, names: Sequence[str]) -> None:
+        """Refuse attacks of which this audit counted none."""
         if self.counted.isdisjoint(names):
             raise InputError(
                 f"{self.name} ran only other attacks: {listing(self.settings.attacks)}."
             )
 
     def same_rows(self, data: Dataset) -> Dataset:
+        """The rows of the data that this audit attacked. They must be unchanged."""
         examples = {example.row: example for example in data.examples}
         for row in self.rows:
-            now = examples.get(row.row)
-            if (
-                now is None
-                or now.text != row.text
-                or (row.stratum is None) != (now.stratum is None)
-            ):
+            if row.row not in examples or not _is_same_row(row, examples[row.row]):
                 raise InputError(
                     f"Row {row.row} of {data.name} is not the one that {self.name} attacked. A "
                     "comparison needs the same data."
                 )
-        return replace(
-            data, examples=tuple(examples[r] for r in sorted({r.row for r in self.rows}))
-        )
+        attacked = sorted({row.row for row in self.rows})
+        return replace(data, examples=tuple(examples[row] for row in attacked))
 
     @property
     def successes(self) -> dict[tuple[str, int], Attempt]:
+        """Its successes, by attack and row."""
         return {(row.attack, row.row): row for row in self.rows if row.status == "success"}
+
+
+def _is_same_row(row: Attempt, example: Example) -> bool:
+    same_kind_of_label = (row.stratum is None) == (example.stratum is None)
+    return row.text == example.text and same_kind_of_label
 
 
 def _audit_type(fields: Mapping[str, object]) -> type[Audit]:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import chain, islice, zip_longest
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from textarmor.commands.audit.verdict import audit_headline
 from textarmor.tasks.attempts import Attempt
@@ -11,6 +11,7 @@ from textarmor.tasks.audit import Audit
 
 _EXAMPLES = 30
 _WORDS = 12
+_REPLACEMENTS = 4  # shown for each word
 _CONTEXT = 160  # characters shown on each side of an edit
 
 
@@ -21,15 +22,10 @@ class Piece(NamedTuple):
     new: str | None = None
 
 
-def evidence_view(result: Audit) -> dict[str, Any]:
+def evidence_view(result: Audit) -> dict[str, object]:
+    """What every audit's page shows: the headline, the most edited words, and examples."""
     successes = [row for row in result.rows if row.status == "success"]
     grade, headline = audit_headline(result)
-    lost = set(result.comparison.worst_case.newly_broken if result.comparison else ())
-    newly = {
-        row.row: row
-        for row in sorted(successes, key=lambda r: not r.within_budget)[::-1]
-        if row.row in lost
-    }
     return {
         "grade": grade,
         "headline": headline,
@@ -38,20 +34,35 @@ def evidence_view(result: Audit) -> dict[str, Any]:
             name: _examples([row for row in successes if row.attack == name], result.weakest_class)
             for name in result.attacks
         },
-        "newly_broken": _examples([newly[row] for row in sorted(newly)], result.weakest_class),
+        "newly_broken": _examples(_newly_broken(result, successes), result.weakest_class),
     }
 
 
+def _newly_broken(result: Audit, successes: Sequence[Attempt]) -> list[Attempt]:
+    """One success for each row that held in the earlier audit, within the budget if possible."""
+    if not result.comparison:
+        return []
+    by_row: dict[int, Attempt] = {}
+    for success in sorted(successes, key=lambda row: not row.within_budget):
+        by_row.setdefault(success.row, success)
+    lost = by_row.keys() & set(result.comparison.worst_case.newly_broken)
+    return [by_row[row] for row in sorted(lost)]
+
+
 def _most_edited(successes: Sequence[Attempt]) -> list[tuple[str, int, list[str]]]:
-    """Each word, the texts that were broken through it, and what it most often became."""
+    """Each word, how many texts were broken through it, and what it most often became."""
     rows: dict[str, set[int]] = defaultdict(set)
-    became: dict[str, Counter[str]] = defaultdict(Counter)
-    for row in successes:
-        for edit in (edit for edit in row.edits if edit.old):
-            rows[edit.old.lower()].add(row.row)
-            became[edit.old.lower()][edit.new] += 1
-    top = sorted(rows, key=lambda word: (-len(rows[word]), -became[word].total(), word))[:_WORDS]
-    return [(w, len(rows[w]), [new for new, _ in became[w].most_common(4)]) for w in top]
+    replacements: dict[str, Counter[str]] = defaultdict(Counter)
+    for success in successes:
+        for edit in success.edits:
+            if word := edit.old.lower():
+                rows[word].add(success.row)
+                replacements[word][edit.new] += 1
+    ranked = sorted(rows, key=lambda word: (-len(rows[word]), -replacements[word].total(), word))
+    return [
+        (word, len(rows[word]), [new for new, _ in replacements[word].most_common(_REPLACEMENTS)])
+        for word in ranked[:_WORDS]
+    ]
 
 
 def _examples(rows: Sequence[Attempt], first_class: str) -> list[tuple[Attempt, list[Piece]]]:
@@ -64,20 +75,27 @@ def _examples(rows: Sequence[Attempt], first_class: str) -> list[tuple[Attempt, 
 
 
 def _pieces(row: Attempt) -> list[Piece]:
-    def between(start: int, end: int) -> Piece:
-        text = row.text[start:end]
-        if len(text) <= 2 * _CONTEXT:
-            return Piece(text)
-        head = text[:_CONTEXT] if start else ""
-        return Piece(f"{head} […] {text[-_CONTEXT:] if end < len(row.text) else ''}")
-
-    pieces, position = [], 0
+    pieces = []
+    position = 0
     for edit in row.edits:
-        new = (
-            edit.new
-            if len(edit.new) <= 3 * _CONTEXT
-            else f"{edit.new[:40]}[… {len(edit.new):,} characters] "
-        )
-        pieces += [between(position, edit.start), Piece(edit.old, new)]
+        pieces.append(_unchanged(row.text, position, edit.start))
+        pieces.append(Piece(edit.old, _shortened(edit.new)))
         position = edit.end
-    return [*pieces, between(position, len(row.text))]
+    pieces.append(_unchanged(row.text, position, len(row.text)))
+    return pieces
+
+
+def _unchanged(text: str, start: int, end: int) -> Piece:
+    """A long stretch keeps only those of its ends that touch an edit."""
+    stretch = text[start:end]
+    if len(stretch) <= 2 * _CONTEXT:
+        return Piece(stretch)
+    head = stretch[:_CONTEXT] if start > 0 else ""
+    tail = stretch[-_CONTEXT:] if end < len(text) else ""
+    return Piece(f"{head} […] {tail}")
+
+
+def _shortened(replacement: str) -> str:
+    if len(replacement) <= 3 * _CONTEXT:
+        return replacement
+    return f"{replacement[:40]}[… {len(replacement):,} characters] "

@@ -6,45 +6,53 @@ from typing import cast
 
 from textarmor.core.errors import InputError
 from textarmor.core.progress import Progress
-from textarmor.explanations.focus import Focuser, stability
+from textarmor.core.replies import spread_sample
+from textarmor.explanations.focus import FocusMaps, WordMap, stability
 from textarmor.tasks.attempts import Attempt
 from textarmor.tasks.classification.evidence import AttackRow
 from textarmor.tasks.classification.figures import Focus
-from textarmor.tasks.classification.network import NetworkModel
 from textarmor.tasks.model import Model
 
 _FOCUS_ROWS = 40  # for each attack
 
 
 def add_focus(model: Model, attempts: Sequence[list[Attempt]], progress: Progress) -> list[Focus]:
-    """Gives some rows of each attack their stability, and returns the maps of its first success."""
+    """Give some rows of each attack their `focus_stability`, in place.
+
+    Returns:
+        The maps of each attack's first success. There are none for a model without gradients.
+    """
+    if not (model.white_box() and model.unwrap().encoder):
+        return []
+    maps = FocusMaps(model)
     shown: list[Focus] = []
-    if not isinstance(network := model.white_box(), NetworkModel):
-        return shown
-    attacks = cast(Sequence[list[AttackRow]], attempts)
-    focuser = Focuser(network)
-    for step, rows in enumerate(attacks):
-        progress("focus", step, len(attacks))
-        edited = [i for i, row in enumerate(rows) if row.strongest.edits]
-        chosen = edited[:: -(-len(edited) // _FOCUS_ROWS) or 1]
-        changes = [
-            (r.text, r.strongest.candidate, model.labels.index(r.label))
-            for r in map(rows.__getitem__, chosen)
-        ]
+    for step, rows in enumerate(attempts):
+        progress("focus", step, len(attempts))
         with suppress(InputError):  # a network without a last block has no maps
-            for i, (before, after) in zip(chosen, focuser.maps(changes), strict=True):
-                value = stability(before, after, rows[i].strongest.candidate)
-                row = rows[i] = rows[i].model_copy(update={"focus_stability": value})
-                first = not shown or shown[-1].attack != row.attack
-                if first and row.status == "success" and value is not None:
-                    maps = ([(*span, w) for span, w in side.items()] for side in (before, after))
-                    shown.append(
-                        Focus(
-                            row=row.row,
-                            attack=row.attack,
-                            stability=value,
-                            before=next(maps),
-                            after=next(maps),
-                        )
-                    )
+            shown += _measure(maps, cast(list[AttackRow], rows), model.labels)[:1]
     return shown
+
+
+def _measure(maps: FocusMaps, rows: list[AttackRow], labels: Sequence[str]) -> list[Focus]:
+    """Replace a sample of the rows by measured ones, and give the maps of its successes."""
+    edited = [index for index, row in enumerate(rows) if row.strongest.edits]
+    sample = {index: rows[index] for index in spread_sample(edited, _FOCUS_ROWS)}
+    changes = [(r.text, r.strongest.candidate, labels.index(r.label)) for r in sample.values()]
+    successes = []
+    for (index, row), (before, after) in zip(sample.items(), maps.around(changes), strict=True):
+        value = stability(before, after, row.strongest.candidate)
+        rows[index] = row.model_copy(update={"focus_stability": value})
+        if row.status == "success" and value is not None:
+            focus = Focus(
+                row=row.row,
+                attack=row.attack,
+                stability=value,
+                before=_listed(before),
+                after=_listed(after),
+            )
+            successes.append(focus)
+    return successes
+
+
+def _listed(weights: WordMap) -> list[tuple[int, int, float]]:
+    return [(start, end, weight) for (start, end), weight in weights.items()]

@@ -10,8 +10,8 @@ from textarmor.tasks.table import task_of
 
 @page_of.register
 def _page(result: Audit) -> Page:
-    own = task_of(result).audit_page(result)
-    return Page(own.template, {**evidence_view(result), **own.context})
+    page = task_of(result).audit_page(result)
+    return Page(page.template, {**evidence_view(result), **page.context})
 
 
 @summary_of.register

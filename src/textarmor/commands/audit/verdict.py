@@ -34,7 +34,7 @@ def audit_headline(result: Audit) -> Headline:
 def audit_verdict(result: Audit) -> str:
     """The comparison with an earlier audit, if there is one, and what the attacks did."""
     if result.comparison:
-        return f"{_of_comparison(result.comparison)} {result.finding()}"
+        return f"{_comparison_verdict(result.comparison)} {result.finding()}"
     return result.finding()
 
 
@@ -42,55 +42,48 @@ def gate_lines(result: Audit) -> list[str]:
     """For each gate that was asked for, whether it passed, and why."""
     lines = []
     if gate := result.gate:
-        why = gate.doubt or (
+        outcome = "passed" if gate.passed else "failed"
+        reason = gate.doubt or (
             f"the weakest class keeps {percent(gate.robust_accuracy)}, "
             f"and needs {percent(gate.fail_under)}"
         )
-        lines.append(f"Gate {'passed' if gate.passed else 'failed'}: {why}.")
-    if result.settings.fail_on_regression and (found := result.comparison):
-        if found.passed:
+        lines.append(f"Gate {outcome}: {reason}.")
+    if result.settings.fail_on_regression and result.comparison:
+        if result.comparison.passed:
             lines.append("Gate passed: no regression.")
         else:
-            lines.append(f"Gate failed: {found.doubt or 'it is a regression'}.")
+            lines.append(f"Gate failed: {result.comparison.doubt or 'it is a regression'}.")
     return lines
 
 
-def _of_comparison(found: Comparison) -> str:
-    worst = found.worst_case
+def _comparison_verdict(comparison: Comparison) -> str:
+    worst = comparison.worst_case
     low, high = worst.intervals["change"]
-    fell = [
-        name for name, part in (found.attacks | found.per_class).items() if part.p_value < LEVEL
-    ]
-    if found.doubt:
-        ending = f"A regression cannot be ruled out: {found.doubt}."
-    elif not any(part.before for part in found.attacks.values()):
-        ending = "No row held against any attack before, so no regression could show."
-    elif found.regressed:
-        ending = f"That is a regression{', clearest in ' + ', '.join(fell[:5]) if fell else ''}."
-    else:
-        ending = "No regression beyond chance was found."
     return (
         f"{percent(worst.after)} of the rows hold, where {percent(worst.before)} did for "
-        f"{found.model} ({points(low)} to {points(high)} points), with "
-        f"{count(len(worst.newly_broken), 'row')} newly broken. {ending}"
+        f"{comparison.model} ({points(low)} to {points(high)} points), with "
+        f"{count(len(worst.newly_broken), 'row')} newly broken. {_regression_verdict(comparison)}"
     )
+
+
+def _regression_verdict(comparison: Comparison) -> str:
+    if comparison.doubt:
+        return f"A regression cannot be ruled out: {comparison.doubt}."
+    if not any(change.before for change in comparison.attacks.values()):
+        return "No row held against any attack before, so no regression could show."
+    if not comparison.regressed:
+        return "No regression beyond chance was found."
+    changes = comparison.attacks | comparison.per_class
+    if fallen := [name for name, change in changes.items() if change.p_value < LEVEL]:
+        return f"That is a regression, clearest in {', '.join(fallen[:5])}."
+    return "That is a regression."
 
 
 def audit_notes(result: Audit, model: Model) -> list[str]:
     """What a reader must know to trust the figures."""
     notes = data_notes(result.data)
-    for name, figures in result.attacks.items():
-        errors = [row.error for row in result.rows if row.attack == name and row.error]
-        if errors:
-            notes.append(
-                f"{name} met an error on {count(len(errors), 'row')}. The first: {errors[0]}"
-            )
-        if cut := figures.statuses.get("out_of_queries"):
-            notes.append(
-                f"{name} ran out of queries on {count(cut, 'row')}, so it understates the risk."
-            )
-        if not figures.counted:
-            notes.append(f"{name} changes the meaning, so it is no part of the worst case.")
+    for name in result.attacks:
+        notes += _attack_notes(result, name)
     notes += _untested_notes(result)
     notes += _chance_notes(result)
     for reason in dict.fromkeys(result.left_out.values()):
@@ -104,6 +97,20 @@ def audit_notes(result: Audit, model: Model) -> list[str]:
     notes += result.task_notes(model)
     if not result.settings.language_rules:
         notes.append("The language rules were off, so some successes change what the text means.")
+    return notes
+
+
+def _attack_notes(result: Audit, name: str) -> list[str]:
+    figures = result.attacks[name]
+    notes = []
+    if errors := [row.error for row in result.rows if row.attack == name and row.error]:
+        notes.append(f"{name} met an error on {count(len(errors), 'row')}. The first: {errors[0]}")
+    if unfinished := figures.statuses.get("out_of_queries"):
+        notes.append(
+            f"{name} ran out of queries on {count(unfinished, 'row')}, so it understates the risk."
+        )
+    if not figures.counted:
+        notes.append(f"{name} changes the meaning, so it is no part of the worst case.")
     return notes
 
 

@@ -1,7 +1,5 @@
 """What the page of explanations shows."""
 
-from typing import Any
-
 from textarmor.commands.explain.result import ExplainResult
 from textarmor.explanations.drift import Drift
 from textarmor.pages.formats import bounds, count, number
@@ -11,7 +9,7 @@ from textarmor.pages.terminal import Summary, summary_of
 _TEXTS = 20
 
 
-def explain_view(result: ExplainResult) -> dict[str, Any]:
+def _view(result: ExplainResult) -> dict[str, object]:
     """The texts that drifted most come first."""
     shares = (share for words in result.top_words.values() for share in words.values())
     return {
@@ -21,22 +19,23 @@ def explain_view(result: ExplainResult) -> dict[str, Any]:
     }
 
 
-def drift_verdict(found: Drift, baselines: int, texts: int) -> str:
-    if found.drift is None:
+def drift_verdict(figures: Drift, baselines: int, texts: int) -> str:
+    """What the drift on so many texts, from so many baselines, says in plain words."""
+    if figures.drift is None:
         return (
             f"Explained {count(texts, 'text')}. To measure drift, name clean models with --against."
         )
-    drift = f"The mean drift is {number(found.drift)} ({bounds(found, 'drift', False)})"
-    if found.floor is None:
+    drift = f"The mean drift is {number(figures.drift)} ({bounds(figures, 'drift', False)})"
+    if figures.floor is None:
         why = "there is one baseline" if baselines == 1 else "the baselines explain all texts alike"
         return (
             f"{drift}. Its noise floor is unknown, since {why}, so there is no verdict. Give two "
             "or more clean models that were trained with different seeds, or with --bootstrap."
         )
-    floor = f"the {number(found.floor)} among the {baselines} clean baselines"
-    if found.exceeds_floor is None:
+    floor = f"the {number(figures.floor)} among the {baselines} clean baselines"
+    if figures.exceeds_floor is None:
         return f"{drift}, beside {floor}. Too few texts were explained for a verdict."
-    if found.exceeds_floor:
+    if figures.exceeds_floor:
         return f"{drift}, which exceeds the noise floor: {floor}. The model relies on other words."
     return f"{drift}, which does not clearly exceed the noise floor: {floor}."
 
@@ -44,7 +43,9 @@ def drift_verdict(found: Drift, baselines: int, texts: int) -> str:
 @summary_of.register
 def _summary(result: ExplainResult) -> Summary:
     lists = {f"Towards {label}": words for label, words in list(result.top_words.items())[:10]}
-    for title, words in (lists | {"Gained": result.gained, "Lost": result.lost}).items():
+    lists["Gained"] = result.gained
+    lists["Lost"] = result.lost
+    for title, words in lists.items():
         if words:
             yield f"{title}: {', '.join(list(words)[:8])}"
     yield f"Entropy {number(result.entropy, 2)}, spread {number(result.spread, 1)} words."
@@ -53,4 +54,4 @@ def _summary(result: ExplainResult) -> Summary:
 
 @page_of.register
 def _page(result: ExplainResult) -> Page:
-    return Page("commands/explain/report.html", explain_view(result))
+    return Page("commands/explain/report.html", _view(result))

@@ -9,33 +9,56 @@ from textarmor.tasks.model import ModelInfo
 
 
 class ExplanationRow(Record):
+    """The explanation of one text."""
+
     row: int
+    """Its place in the data."""
     text: str
+    """The text that was explained."""
     label: str | None
+    """Its true class, if the data gives one."""
     prediction: str
+    """The model's class."""
     towards: str
     """The class that the weights point to: the prediction, or the first baseline's."""
     weights: dict[str, float]
+    """Each distinct word's weight, the largest in size first."""
     entropy: float
+    """The entropy of the words' shares of the weight, in nats."""
     spread: int
+    """How many words have at least 5% of the largest weight."""
     drift: float | None
+    """1 − cosine between these weights and a baseline's, averaged over the baselines."""
     baseline_weights: dict[str, float] | None
     """The mean over the baselines."""
 
 
 class ExplainResult(Result, Drift):
+    """Which words decide for a model, and how far that is from its baselines."""
+
     command: str = "explain"
+    """The command that made this result."""
     verdict: str
+    """The drift in plain words."""
     model: ModelInfo
+    """The model that was explained."""
     data: DataInfo
+    """The rows that were read, and those that were skipped."""
     settings: SavedSettings = Field(repr=False)
+    """The options of the run."""
     entropy: float
+    """The mean over the texts."""
     spread: float
+    """The mean over the texts."""
     baseline_entropy: float | None
+    """The mean over the texts and the baselines, if there are any."""
     baseline_spread: float | None
+    """The mean over the texts and the baselines, if there are any."""
     top_words: dict[str, dict[str, float]] = Field(repr=False)
     """For each class, the words with the largest mean share of weight towards it."""
     gained: dict[str, float] = Field(repr=False)
     """The words whose mean share of a text's weight rose most from the baselines'."""
     lost: dict[str, float] = Field(repr=False)
+    """The words whose share fell most."""
     rows: list[ExplanationRow] = Field(exclude=True, repr=False)
+    """The explanation of each text."""

@@ -18,6 +18,14 @@ def predict(settings: PredictSettings, run: Run) -> AnyPrediction:
 
     Returns:
         Each row's prediction, and the `accuracy` or, for a tagger, the `f1`.
+
+    Example:
+        >>> import textarmor
+        >>> def model(texts):
+        ...     return ["spam" if "prize" in text else "ham" for text in texts]
+        >>> rows = [("claim your prize", "spam"), ("see you soon", "ham")]
+        >>> textarmor.predict(model, rows).accuracy
+        1.0
     """
     model, whole = open_inputs(settings.model, settings.data, settings, need_label=False)
     data = sampled(whole, settings, settings.seed)

@@ -26,24 +26,27 @@ _log = logging.getLogger("uvicorn.error")
 
 
 def create_app(model: Model, token: str | None = None) -> FastAPI:
+    """The application with `/predict` and `/health`. Without a token it answers only loopback."""
     app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
     batcher = Batcher(partial(_answer, model), QUEUE_DEPTH)
-    fixed = {"labels": model.labels, "guarded": model.guarded}
-    empty = {name: list[str]() for name in _answer(model, ["ready"])}
+    about_model = {"labels": model.labels, "guarded": model.guarded}
+    no_answers = {name: list[str]() for name in _answer(model, ["ready"])}
 
     async def health(_: Request) -> JSONResponse:
         return JSONResponse({"status": "ok"})
 
     async def predict(request: Request) -> JSONResponse:
-        _admit(request, token)
+        _check_access(request, token)
         try:
-            return await reply(_texts(await _body(request)))
+            body = await _read_body(request)
+            return await reply(_parse_texts(body))
         except asyncio.CancelledError:  # the grace time is over
             raise HTTPException(503, "The server is stopping.") from None
 
     async def reply(texts: list[str]) -> JSONResponse:
         try:
-            return JSONResponse({**fixed, **(await batcher.ask(texts) if texts else empty)})
+            answers = await batcher.ask(texts) if texts else no_answers
+            return JSONResponse({**about_model, **answers})
         except Overloaded:
             raise HTTPException(503, "The queue is full.", {"Retry-After": "1"}) from None
         except Exception as error:  # its message may quote the text
@@ -55,7 +58,7 @@ def create_app(model: Model, token: str | None = None) -> FastAPI:
     return app
 
 
-def _admit(request: Request, token: str | None) -> None:
+def _check_access(request: Request, token: str | None) -> None:
     if token:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         matches = hmac.compare_digest(given.strip().encode(), token.encode())
@@ -64,13 +67,12 @@ def _admit(request: Request, token: str | None) -> None:
         return
     # A web page can point a name of its own at loopback, so no other name is answered.
     host = request.url.hostname or ""
-    if host not in _LOCAL_NAMES and not (
-        host.startswith("127.") and host.replace(".", "").isdigit()
-    ):
+    is_loopback_address = host.startswith("127.") and host.replace(".", "").isdigit()
+    if not (is_loopback_address or host in _LOCAL_NAMES):
         raise HTTPException(403, "Without a token, only requests to localhost are answered.")
 
 
-async def _body(request: Request) -> bytearray:
+async def _read_body(request: Request) -> bytearray:
     body = bytearray()
     try:
         async for chunk in request.stream():
@@ -83,7 +85,7 @@ async def _body(request: Request) -> bytearray:
     return body
 
 
-def _texts(body: bytearray) -> list[str]:
+def _parse_texts(body: bytearray) -> list[str]:
     try:
         texts = json.loads(body)["texts"]
     except ValueError, LookupError, TypeError, RecursionError:
@@ -94,7 +96,7 @@ def _texts(body: bytearray) -> list[str]:
         raise HTTPException(
             413, f"The limit is {MAX_TEXTS:,} texts of {MAX_TEXT_CHARACTERS:,} characters."
         )
-    return [text.encode(errors="replace").decode() for text in texts]
+    return [text.encode(errors="replace").decode() for text in texts]  # without lone surrogates
 
 
 @exit_as_error()

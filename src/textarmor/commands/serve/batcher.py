@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 from textarmor.tasks.task import ReplyColumns
 
@@ -13,11 +14,17 @@ _SMALL_REQUEST = 10_000
 _SLICE = 60_000
 _BATCH = 2 * _SLICE
 _SLICES_AT_ONCE = 2
-_PATIENCE, _LONGEST_WAIT = 0.2, 0.05  # a share of the last call's time, and seconds
+_WAIT_SHARE = 0.2  # of the last call's time, for a batch to fill
+_LONGEST_WAIT = 0.05  # seconds
 
 
 class Overloaded(Exception):
-    pass
+    """A request's queue is full."""
+
+
+class _Request(NamedTuple):
+    texts: Sequence[str]
+    answers: asyncio.Future[ReplyColumns]
 
 
 def _work_of(texts: Sequence[str]) -> int:
@@ -45,10 +52,12 @@ class Batcher:
     """
 
     def __init__(self, answer: Callable[[Sequence[str]], ReplyColumns], depth: int) -> None:
-        self._answer, self._depth = answer, depth
-        self._waiting: deque[tuple[Sequence[str], asyncio.Future[ReplyColumns]]] = deque()
+        self._answer = answer
+        self._depth = depth
+        self._waiting: deque[_Request] = deque()
         self._thread = ThreadPoolExecutor(1)
-        self._expected, self._patient_until = 0, 0.0
+        self._expected_requests = 0
+        self._wait_until = 0.0
         self._worker: asyncio.Task[None] | None = None
         self._turn = asyncio.Semaphore(_SLICES_AT_ONCE)
         self._big_requests = 0
@@ -59,7 +68,9 @@ class Batcher:
         queued = len(self._waiting) if small else self._big_requests
         if queued >= self._depth:
             raise Overloaded
-        return await (self._enqueue(texts) if small else self._ask_in_slices(texts))
+        if small:
+            return await self._enqueue(texts)
+        return await self._ask_in_slices(texts)
 
     async def _ask_in_slices(self, texts: Sequence[str]) -> ReplyColumns:
         answers: ReplyColumns = {}
@@ -67,8 +78,8 @@ class Batcher:
         try:
             for part in _slices(texts):
                 async with self._turn:
-                    found = await self._enqueue(part)
-                for name, values in found.items():
+                    columns = await self._enqueue(part)
+                for name, values in columns.items():
                     answers.setdefault(name, []).extend(values)
         finally:
             self._big_requests -= 1
@@ -76,7 +87,7 @@ class Batcher:
 
     async def _enqueue(self, texts: Sequence[str]) -> ReplyColumns:
         future: asyncio.Future[ReplyColumns] = asyncio.get_running_loop().create_future()
-        self._waiting.append((texts, future))
+        self._waiting.append(_Request(texts, future))
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
         return await future
@@ -85,32 +96,48 @@ class Batcher:
         clock = asyncio.get_running_loop().time
         while self._waiting:
             # Callers that were just answered tend to ask again, and a fuller batch runs faster.
-            while len(self._waiting) < self._expected and clock() < self._patient_until:
+            while len(self._waiting) < self._expected_requests and clock() < self._wait_until:
                 await asyncio.sleep(0.001)
-            batch, size, start = [], 0, clock()
-            while self._waiting and size < _BATCH:
-                batch.append(self._waiting.popleft())
-                size += _work_of(batch[-1][0])
+            start = clock()
+            batch, is_full = self._take_batch()
             await self._serve(batch)
-            self._expected = len(self._waiting) + len(batch) * (size < _BATCH)
-            self._patient_until = clock() + min(_PATIENCE * (clock() - start), _LONGEST_WAIT)
+            self._expected_requests = len(self._waiting)
+            if not is_full:
+                self._expected_requests += len(batch)
+            self._wait_until = clock() + min(_WAIT_SHARE * (clock() - start), _LONGEST_WAIT)
 
-    async def _serve(
-        self, batch: Sequence[tuple[Sequence[str], asyncio.Future[ReplyColumns]]]
-    ) -> None:
+    def _take_batch(self) -> tuple[list[_Request], bool]:
+        """The next requests, and whether they fill a batch."""
+        batch = []
+        work = 0
+        while self._waiting and work < _BATCH:
+            request = self._waiting.popleft()
+            batch.append(request)
+            work += _work_of(request.texts)
+        return batch, work >= _BATCH
+
+    async def _serve(self, batch: Sequence[_Request]) -> None:
         """A call that fails is halved, so that one bad request costs no other its answer."""
-        texts = [text for own, _ in batch for text in own]
+        texts = [text for request in batch for text in request.texts]
         try:
-            found = await asyncio.wrap_future(self._thread.submit(self._answer, texts))
+            columns = await asyncio.wrap_future(self._thread.submit(self._answer, texts))
         except Exception as error:
-            if half := len(batch) // 2:
+            if len(batch) > 1:
+                half = len(batch) // 2
                 await self._serve(batch[:half])
                 await self._serve(batch[half:])
-            elif not batch[0][1].done():
-                batch[0][1].set_exception(error)
-            return
-        start = 0
-        for own, future in batch:
-            if not future.done():
-                future.set_result({k: v[start : start + len(own)] for k, v in found.items()})
-            start += len(own)
+            elif not batch[0].answers.done():
+                batch[0].answers.set_exception(error)
+        else:
+            _hand_out(columns, batch)
+
+
+def _hand_out(columns: ReplyColumns, batch: Sequence[_Request]) -> None:
+    """Give each request its part of the batch's answers, unless it was cancelled."""
+    start = 0
+    for request in batch:
+        end = start + len(request.texts)
+        if not request.answers.done():
+            part = {name: values[start:end] for name, values in columns.items()}
+            request.answers.set_result(part)
+        start = end

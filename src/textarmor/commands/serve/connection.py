@@ -45,7 +45,7 @@ class TimedConnection(H11Protocol):
         self._received = 0
 
     def _waits_for_client(self) -> bool:
-        """It does, unless a whole request has arrived and the answer is ours to give."""
+        """False only while a whole request has arrived, and the server owes the answer."""
         if self.cycle is None or self.flow.write_paused:
             return True
         return self.cycle.more_body or self.cycle.response_complete
@@ -63,7 +63,8 @@ class TimedConnection(H11Protocol):
     def _make_room(self) -> None:
         """Drop the client that is closest to its time limit, which may be this one."""
         timed = (other for other in self.connections if isinstance(other, TimedConnection))
-        min(filter(TimedConnection._waits_for_client, timed), key=TimedConnection._due)._drop()
+        waiting = [connection for connection in timed if connection._waits_for_client()]
+        min(waiting, key=TimedConnection._due)._drop()
 
     def _drop(self) -> None:
         self.connections.discard(self)

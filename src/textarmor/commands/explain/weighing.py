@@ -1,0 +1,71 @@
+"""Weighing the words of many texts for several models, so that a stopped run can go on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from textarmor.commands.explain.settings import ExplainSettings
+from textarmor.commands.resuming import another_model, discard_if_finished
+from textarmor.core.arrays import Floats
+from textarmor.core.progress import Progress
+from textarmor.core.replies import spread_sample
+from textarmor.data.labels import class_index
+from textarmor.explanations.bag import Bag
+from textarmor.explanations.methods import word_weights
+from textarmor.jobs.folder import Output
+from textarmor.tasks.classification.model import Classifier
+
+_RECHECKED = 4  # saved texts that a resumed run explains again
+_TOLERANCE = 0.05  # of the largest weight; a change of device moves less
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """One text's word weights, by the model and by each of its baselines."""
+
+    bag: Bag
+    towards: str
+    """The class that the weights point to."""
+    weights: Floats
+    baseline_weights: Sequence[Floats]
+
+
+def explain_texts(
+    models: Sequence[Classifier],
+    texts: Sequence[str],
+    towards: Sequence[str],
+    settings: ExplainSettings,
+    output: Output,
+    progress: Progress,
+) -> list[Explanation]:
+    """Explain each text towards its class, and save it. The model comes before its baselines."""
+    bags = [Bag(text) for text in texts]
+
+    def weigh(index: int) -> list[Floats]:
+        return [_weights(model, bags[index], towards[index], settings) for model in models]
+
+    journal = output.journal("weights")
+    done = {index: [np.array(each) for each in weights] for index, weights in journal.recover()}
+    for index in spread_sample(list(done), _RECHECKED):
+        tolerance = _TOLERANCE * np.abs(done[index]).max() + 1e-6
+        if not np.allclose(weigh(index), done[index], rtol=0, atol=tolerance):
+            raise another_model(output)
+    if discard_if_finished(output, [journal]):
+        done.clear()
+    # Texts with equally many words share their masks, so they go one after the other.
+    for index in sorted(range(len(bags)), key=lambda index: len(bags[index].words)):
+        progress("explain", len(done), len(bags))
+        if index not in done:
+            done[index] = weigh(index)
+            journal.append([index, [weights.tolist() for weights in done[index]]])
+    return [
+        Explanation(bag, towards[index], done[index][0], done[index][1:])
+        for index, bag in enumerate(bags)
+    ]
+
+
+def _weights(model: Classifier, bag: Bag, towards: str, settings: ExplainSettings) -> Floats:
+    classes = [class_index(towards, model.labels, "A baseline")]
+    weights = word_weights(settings.method, model, bag, classes, settings.samples, settings.seed)
+    return weights[:, 0].astype(np.float64)
