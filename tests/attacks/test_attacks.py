@@ -10,14 +10,20 @@ from toys import CLASSES, TESTS, Counting, keyword, linear, reviews
 
 import textarmor
 from textarmor.attacks.catalogue import ATTACKS
-from textarmor.attacks.limits import BatchedRule
+from textarmor.attacks.chance import Chance
+from textarmor.attacks.engine import Engine
+from textarmor.attacks.limits import BatchedRule, Limits
+from textarmor.attacks.searches.universal import Triggers
+from textarmor.attacks.victim import Victim
+from textarmor.core.dataset import Example
 from textarmor.core.edits import Edit, apply
+from textarmor.core.input import Context
 from textarmor.models.architectures.networks import Mlp
 from textarmor.models.architectures.vocabulary import Vocabulary
 from textarmor.runtime.encoder import Encoder
 from textarmor.tasks.classification.model import Classifier, Predictions
 from textarmor.tasks.classification.network import NetworkModel
-from textarmor.text.paraphraser import Paraphraser, load_paraphraser
+from textarmor.text.paraphraser import Paraphraser
 from textarmor.text.similarity import Similarity, load_similarity
 from textarmor.text.words import find_words
 
@@ -60,8 +66,6 @@ def scripted_paraphraser(monkeypatch):
         return [text.replace("wonderful", form) for text in texts for form in forms]
 
     monkeypatch.setattr(Paraphraser, "_generate", write)
-    yield
-    load_paraphraser.cache_clear()
 
 
 ADDS = {"insertion": "saying", "contradiction": "true", "universal": "television"}
@@ -386,3 +390,38 @@ def test_joining_two_words_spends_two_of_the_budget(budget, broken, labels_only)
     assert result.rows[0].error is None and result.worst_case.broken == broken
     assert result.budgets[1].worst_case.broken == 0
     assert result.worst_case.accuracy_by_edits == [1, 1, 0][: budget + 1]
+
+
+class PairReader(Classifier):
+    """It is positive while the second text ends in "wonderful" and does not start with "so"."""
+
+    name, labels = "pairs", CLASSES
+
+    def __init__(self):
+        self.premises = set()
+
+    def _predict(self, texts, draft):
+        raise AssertionError("a text came without its context")
+
+    def _predict_pairs(self, texts, draft):
+        self.premises.update(premise for premise, _ in texts)
+        positive = np.array([t.endswith("wonderful") and t[:3] != "so " for _, t in texts])
+        return Predictions.of(np.where(positive[:, None], [0.1, 0.9], [0.9, 0.1]))
+
+
+def test_every_query_carries_the_context_unchanged():
+    model = PairReader()
+    victim = Victim(model)
+    example = Example(0, "a wonderful", "positive", Context(before=("a premise",)))
+    similarity = load_similarity(CPU)
+    triggers = Triggers(victim, similarity, [example], [example._replace(row=1)], lambda *_: ["so"])
+    attacks = {
+        "a wonderful!": textarmor.Attack("shout", lambda word: [word.text + "!"]),
+        "so a wonderful": textarmor.Attack("universal", search=triggers, kind="additions"),
+    }
+    cases = [(example, *model.answer([example.input.edited()]))]
+    engine = Engine(victim, CPU, similarity=similarity)
+    for expected, attack in attacks.items():
+        ((row, _),) = engine.run(attack, Limits(), cases, Chance())
+        assert (row.error, row.adversarial) == (None, expected)
+    assert model.premises == {"a premise"}

@@ -15,11 +15,12 @@ def audit(model, data=None, **settings):
 
 
 def test_a_regression_names_its_rows_and_fails_the_command(command, tmp_path, open_report):
+    model = f"{__name__}:sturdy"
     flags = ("reviews.csv", "--labels", "negative,positive")
     first = ("--attacks", "typo", "--from-class", "positive", "--rows", 16, "--max-edits", 1)
-    assert command("audit", f"{__name__}:sturdy", *flags, *first, "--out", "a").exit_code == 0
+    assert command("audit", model, *flags, *first, "--out", "a").exit_code == 0
     again = ("--against", "a", "--fail-on-regression", "--out")
-    assert command("audit", f"{__name__}:sturdy", *flags, *again, "same").exit_code == 0
+    assert command("audit", model, *flags, *again, "same").exit_code == 0
     assert command("audit", "toys:keyword", *flags, *again, "b").exit_code == 1
     result = read_result(tmp_path / "b")
     worst = result["comparison"]["worst_case"]
