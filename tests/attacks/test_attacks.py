@@ -87,6 +87,7 @@ def test_contract(attack, kind):
     awkward = zip(AWKWARD, (CLASSES[i] for i in fresh.predict(AWKWARD).decisions), strict=True)
     data = [*reviews(good=[word])[20:], *awkward]
     settings = {"attacks": attack, "max_edits": 2, "min_similarity": 0.6, "max_queries": 80}
+    settings["judge"] = kind == "function"  # it reads only the texts, so one kind of model will do
     if attack in ("fgsm", "pgd") and kind != "network":
         settings["surrogate"] = keyword_network(word)
     if attack == "contradiction":
@@ -114,7 +115,8 @@ def test_contract(attack, kind):
         before, after = load_similarity(CPU).embed([row.text, rebuilt])
         assert 0.6 <= row.similarity == pytest.approx(before @ after, abs=1e-4)
         assert CLASSES[fresh.predict([rebuilt]).decisions[0]] == row.prediction != row.label
-        assert (row.meaning_kept is None) == (attack in ("typo", "homoglyph", "evasion"))
+        judged = settings["judge"] and attack not in ("typo", "homoglyph", "evasion")
+        assert (row.meaning_kept is not None) == judged
         assert "dreadful" not in rebuilt and " not " not in rebuilt.replace(row.text, "")
 
 
