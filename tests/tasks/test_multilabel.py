@@ -113,6 +113,11 @@ def test_an_unknown_label_is_named():
         textarmor.predict(Keywords(), [*ROWS, ("so rude", ["insult", "rude"])])
 
 
+def test_spans_are_no_labels():
+    with pytest.raises(textarmor.InputError, match="holds a list"):
+        read_data([{"text": "Ann met Bo", "label": [[0, 3, "PER"], [8, 10, "PER"]]}])
+
+
 def test_each_label_has_its_own_threshold():
     texts = ["idiot hurt", "hello"]
     assert Keywords().predict(texts).decisions.tolist() == [[1, 1, 0], [0, 0, 0]]

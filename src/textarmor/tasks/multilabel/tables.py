@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError, listing
 from textarmor.data.columns import Columns
@@ -26,8 +28,15 @@ def holds_label_sets(table: Table, columns: Columns) -> bool:
     except InputError:
         return False
     assert column is not None
-    lists = (list_items(row[column]) for row in table.rows)
-    return any(items is not None and len(items) != 1 for items in lists)
+    cells = [row[column] for row in table.rows]
+    several = any(items is not None and len(items) != 1 for items in map(list_items, cells))
+    return several and not any(map(_is_nested, cells))
+
+
+def _is_nested(cell: Cell) -> bool:
+    """Whether it holds records or lists, such as the spans of entities, which are no labels."""
+    items = cell if isinstance(cell, list | tuple | np.ndarray) else [cell]
+    return any(isinstance(item, list | tuple | dict | np.ndarray) for item in items)
 
 
 def read_label_sets(
