@@ -145,7 +145,7 @@ def audited(url: str, data: pd.DataFrame, **options) -> dict:
 
 
 def local_probabilities(prompt: Prompt, texts: list[str]) -> np.ndarray:
-    """The labels' shares of the first token, from the same weights in transformers."""
+    """The labels' shares of the token that names one, from the same weights in transformers."""
     tokenizer = AutoTokenizer.from_pretrained(CHAT_MODEL)
     network = AutoModelForCausalLM.from_pretrained(CHAT_MODEL, dtype="float32")
     words = [tokenizer.decode(index).strip().lower() for index in range(len(tokenizer))]
@@ -155,7 +155,11 @@ def local_probabilities(prompt: Prompt, texts: list[str]) -> np.ndarray:
         inputs = tokenizer.apply_chat_template(
             prompt.messages(text), add_generation_prompt=True, return_tensors="pt"
         )
-        mass = starts @ softmax(network(**inputs).logits[0, -1].detach().numpy())
+        steps = network.generate(
+            **inputs, max_new_tokens=8, output_logits=True, return_dict_in_generate=True
+        ).logits
+        naming = next((step for step in steps if words[step.argmax()] in LABELS), steps[0])
+        mass = starts @ softmax(naming[0].numpy())
         rows.append(mass / mass.sum())
     return np.array(rows)
 

@@ -21,6 +21,12 @@ def as_json(rows):
     return [{"name": "output", "datatype": "BYTES", "shape": [len(rows), 1], "data": data}]
 
 
+def as_python(rows):
+    """As KServe writes the dicts of its Hugging Face runtime."""
+    data = [str(dict(enumerate(row))) for row in rows.tolist()]
+    return [{"name": "output-0", "datatype": "BYTES", "shape": [len(rows)], "data": data}]
+
+
 def serving(outputs, inputs=()):
     def answer(request):
         if request.body is None:
@@ -38,6 +44,7 @@ def serving(outputs, inputs=()):
         lambda rows: [tensor(str(i), "FP64", rows[:, i]) for i in range(2)],
         lambda rows: [tensor("p", "FP64", rows[:, 1])],
         as_json,
+        as_python,
     ],
 )
 def test_each_form_of_output_gives_the_same_probabilities(server, outputs):
@@ -60,7 +67,7 @@ def test_class_indices(server, path):
 
 
 def test_rounded_probabilities_are_noted(server):
-    server.answer = serving(lambda rows: [tensor("p", "FP64", rows.round(4))])
+    server.answer = serving(lambda rows: as_python(rows.round(4)))
     assert "four decimals" in textarmor.load_model(server.url, **OPTIONS).notes[0]
 
 

@@ -13,7 +13,14 @@ def info(labels):
         "id2label": dict(enumerate(labels)),
         "label2id": {label: index for index, label in enumerate(labels)},
     }
-    return {"model_type": {"classifier": head}, "max_client_batch_size": 2}
+    return {
+        "model_type": {"classifier": head},
+        "max_client_batch_size": 2,
+        "max_concurrent_requests": 3,
+        "auto_truncate": False,
+        **dict.fromkeys(["model_id", "model_dtype", "served_model_name", "version"], ""),
+        **dict.fromkeys(["max_input_length", "max_batch_tokens", "tokenization_workers"], 512),
+    }
 
 
 def honest(request):
@@ -35,6 +42,12 @@ def test_classes_and_batches_are_as_the_server_states(server):
         {"inputs": inputs, "truncate": True}
         for inputs in ([["wonderful"], ["a"]], [["b"]], [["a", "wonderful"]])
     ]
+
+
+def test_the_texts_in_flight_do_not_overload_the_server(server):
+    server.answer = honest
+    textarmor.load_model(server.url, api="tei", concurrency=2).predict(["a", "b", "c", "d"])
+    assert [len(each.body["inputs"]) for each in server.requests[2:]] == [1, 1, 1, 1]
 
 
 def test_a_single_sigmoid_is_two_classes(server):

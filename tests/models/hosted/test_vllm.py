@@ -11,7 +11,8 @@ def classified(request, labels):
         {"index": index, "label": labels[row.argmax()], "probs": row.tolist(), "num_classes": 2}
         for index, row in enumerate(keyword(request.body["input"]))
     ]
-    return {"id": "1", "object": "list", "created": 0, "model": "m", "data": data[::-1]}
+    usage = {"prompt_tokens": 1, "total_tokens": 1}
+    return {"id": "1", "created": 0, "model": "m", "data": data[::-1], "usage": usage}
 
 
 def test_results_are_put_in_order_and_need_no_names(server):

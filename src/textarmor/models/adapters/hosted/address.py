@@ -54,15 +54,15 @@ class Address:
         return self.url._replace(path=self.root + route)
 
     def connections(self, count: int) -> urllib3.PoolManager:
-        """A pool of connections, through the environment's proxy unless this is loopback."""
+        """At most `count` connections, through the environment's proxy unless this is loopback."""
         proxies = getproxies()
         proxy = proxies.get(self.url.scheme or "") or proxies.get("all")
         if not proxy or self.is_loopback or proxy_bypass(self.url.netloc or ""):
-            return urllib3.PoolManager(maxsize=count)
+            return urllib3.PoolManager(maxsize=count, block=True)
         try:
             url = parse_url(proxy if "://" in proxy else f"http://{proxy}")
             login = urllib3.make_headers(proxy_basic_auth=unquote(url.auth) if url.auth else None)
-            return urllib3.ProxyManager(url.url, proxy_headers=login, maxsize=count)
+            return urllib3.ProxyManager(url.url, proxy_headers=login, maxsize=count, block=True)
         except LocationValueError:
             raise InputError(
                 "The environment's proxy is not an http:// or https:// URL. Mend it, or add "

@@ -16,6 +16,7 @@ from textarmor.models.adapters.hosted.client import Client
 from textarmor.models.options import ModelOptions
 from textarmor.tasks.model import Model
 
+_BARE_KEY = re.compile(r"(?<=[{ ])\d+(?=: )")
 _ROUNDED_NOTE = (
     "The server rounds probabilities to four decimals. That hides small effects from a search, "
     "so an attacker with exact scores may do better."
@@ -97,11 +98,11 @@ def _values(tensors: Sequence[_Tensor], count: int) -> list[JsonValue]:
 
 
 def _decoded(value: JsonValue) -> JsonValue:
-    """MLServer's Hugging Face runtime gives each answer as JSON in a string."""
-    if isinstance(value, str) and value.startswith(("{", "[{")):
-        try:
-            decoded: JsonValue = json.loads(value)
-        except ValueError:
-            return value
-        return decoded
-    return value
+    """Scores in a string: JSON from MLServer, or `{0: 0.2, 1: 0.8}` from KServe."""
+    if not isinstance(value, str) or not value.startswith(("{", "[{")):
+        return value
+    try:
+        decoded: JsonValue = json.loads(_BARE_KEY.sub(r'"\g<0>"', value))
+    except ValueError:
+        return value
+    return decoded

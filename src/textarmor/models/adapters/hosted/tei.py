@@ -29,6 +29,8 @@ class _ModelType(BaseModel):
 class _Info(BaseModel):
     model_type: _ModelType
     max_client_batch_size: int = Field(ge=1)
+    max_concurrent_requests: int
+    """It counts each text of a batch as a request."""
 
 
 class _Reply(RootModel[list[list[LabelScore]]]):
@@ -42,7 +44,8 @@ def open_model(url: str, options: ModelOptions, known: Sequence[str]) -> Model:
     head = info.model_type.classifier
     if head is None:
         raise InputError(f"{client.name} serves embeddings or a reranker. Serve a classifier.")
-    client.batch_limit = info.max_client_batch_size
+    share = max(1, info.max_concurrent_requests // options.concurrency)
+    client.batch_limit = min(info.max_client_batch_size, share)
     classes = [label for _, label in sorted(head.id2label.items())]
     if len(classes) == 1:  # a single sigmoid
         classes.insert(0, f"not {classes[0]}")
