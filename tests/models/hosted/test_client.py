@@ -111,6 +111,7 @@ def test_batches_shrink_to_the_servers_limit_but_not_for_one_long_text(server):
         ((307, {}, {"Location": "/elsewhere"}), "status 307"),
         ((400, {"error": f"no model for {SECRET}"}, {}), "no model for"),
         ((404, {}, {}), "other formats"),
+        ((501, {}, {}), "other formats"),
         ([1], "another format"),
         ({"labels": CLASSES, "probabilities": [[3, -2]]}, "logits"),
         ({"labels": CLASSES, "predictions": [SECRET]}, "credentials"),

@@ -165,7 +165,7 @@ class Client(Shippable):
             return Rejected(f"{facts}." if self._answered_body else f"{facts}. {self._advice}")
         if status in (424, 500) and self._still_answers():
             return RuntimeError(f"{facts}, though it answers other texts")
-        if status >= 500 or status in (408, 424, 429):
+        if status in (408, 424, 429, 500) or status > 501:  # 501 is a route that it lacks
             return Unreachable(facts)
         return Refused(f"{facts}. {self._advice.removesuffix('.')}")
 
