@@ -2,13 +2,23 @@
 
 from collections.abc import Callable, Sequence
 
-from textarmor.models.adapters.hosted import hf, kserve, mlflow, native, openai_chat, tei, vllm
+from textarmor.models.adapters.hosted import (
+    hf,
+    kserve,
+    mlflow,
+    native,
+    openai_chat,
+    openai_moderation,
+    tei,
+    vllm,
+)
 from textarmor.models.options import ModelOptions
 from textarmor.tasks.model import Model
 
 APIS: dict[str, Callable[[str, ModelOptions, Sequence[str]], Model]] = {
     "textarmor": native.open_model,
     "openai-chat": openai_chat.open_model,
+    "openai-moderation": openai_moderation.open_model,
     "tei": tei.open_model,
     "hf": hf.open_model,
     "vllm": vllm.open_model,
