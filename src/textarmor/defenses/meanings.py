@@ -3,7 +3,7 @@
 import torch
 
 from textarmor.runtime.encoder import Encoder
-from textarmor.text import english
+from textarmor.text.languages.english import ENGLISH
 from textarmor.text.similarity import load_similarity
 
 _SCALE = 0.3  # the standard deviation of what is added
@@ -26,7 +26,7 @@ def start_from_meanings(encoder: Encoder) -> None:
 
 def _known_words(words: list[str], source: Encoder) -> dict[int, str]:
     """The words that are English or one token of the source, by their ids, which start at 1."""
-    dictionary = english.frequency_ranks()
+    dictionary = ENGLISH.frequency_ranks()
     with_pieces = zip(words, source.tokenizer.pieces(words), strict=True)
     return {
         word_id: word

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import torch
 
-from textarmor.attacks.rules import keep_statement
+from textarmor.attacks.rules import LanguageRules
 from textarmor.core.edits import Candidate, Edit, apply
 from textarmor.text.judge import FILTER, load_judge
+from textarmor.text.languages.english import ENGLISH
 from textarmor.text.paraphraser import MODEL, clauses, fitted, load_paraphraser
 from textarmor.text.words import Word, sentences
 
@@ -29,10 +30,11 @@ def _proposals(texts: Sequence[str], device: torch.device) -> list[tuple[str, Ca
     first_clauses = _first_clauses(texts)
     paraphraser = load_paraphraser(MODEL, device)
     rewordings = paraphraser.paraphrase([clause.text for _, clause in first_clauses.values()])
+    rules = LanguageRules(ENGLISH)
     return [
         (text, (Edit(start, start + len(clause.text), rewording),))
         for (text, (start, clause)), options in zip(first_clauses.items(), rewordings, strict=True)
-        for rewording in keep_statement(clause, fitted(clause.text, options))
+        for rewording in rules.keep_statement(clause, fitted(clause.text, options))
     ]
 
 

@@ -14,9 +14,8 @@ from textarmor.runtime.batching import Tokens, filled
 from textarmor.runtime.encoder import Encoder, Tokenizer
 from textarmor.tasks.hardening import Hardening
 from textarmor.tasks.loss import EncodedExample
-from textarmor.text import english
+from textarmor.text.languages.english import ENGLISH
 from textarmor.text.lexicon import load_lexicon
-from textarmor.text.thesaurus import are_antonyms
 from textarmor.text.tokens import Sequences, bounds_of
 
 _WORDS_WITH_TYPOS = 8000  # the most frequent ones
@@ -158,7 +157,7 @@ def _variants_by_word(
 def _neighbours(words: Sequence[str], device: torch.device) -> dict[str, list[str]]:
     """For each word, those of the others that are closest to it in meaning and tone."""
     words = [
-        word for word in filter(is_editable, words) if word.lower() not in english.FUNCTION_WORDS
+        word for word in filter(is_editable, words) if word.lower() not in ENGLISH.function_words
     ]
     if not words:
         return {}
@@ -167,7 +166,7 @@ def _neighbours(words: Sequence[str], device: torch.device) -> dict[str, list[st
     neighbours = {}
     for word, cosines in zip(words, closeness, strict=True):
         closest = sorted(np.flatnonzero(cosines), key=lambda i: -cosines[i])[:MOST_VARIANTS]
-        neighbours[word] = [words[i] for i in closest if not are_antonyms(word, words[i])]
+        neighbours[word] = [words[i] for i in closest if not ENGLISH.are_antonyms(word, words[i])]
     return neighbours
 
 

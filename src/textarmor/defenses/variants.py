@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from textarmor.attacks import rules
 from textarmor.attacks.characters import typos
-from textarmor.text import english
+from textarmor.text.languages.english import ENGLISH
 from textarmor.text.thesaurus import WordNetThesaurus
 from textarmor.text.words import stretch
 
@@ -17,20 +16,20 @@ MOST_VARIANTS = 8
 
 
 def variants(word: str, kind: int, rng: np.random.Generator) -> list[str]:
-    """A few synonyms or typos that the language rules allow."""
+    """A few synonyms, or a few typos that spell no other word."""
     if not is_editable(word):
         return []
-    span = stretch(word, 0, len(word))
     if kind == SEMANTIC:
+        span = stretch(word, 0, len(word))
         return sorted(WordNetThesaurus().faithful(span))[: MOST_VARIANTS // 2]
-    misspellings = typos(word)
+    misspellings = typos(word, ENGLISH)
     if not misspellings:
         return []
     drawn = [misspellings[i] for i in rng.integers(len(misspellings), size=MOST_VARIANTS)]
-    return list(rules.spell_no_other_word(span, drawn))
+    return [typo for typo in drawn if not ENGLISH.is_word(typo)]
 
 
 def is_editable(word: str) -> bool:
     """Short words, numbers and negations are never edited."""
-    is_number = word in english.NUMBERS or not word.isalpha()
-    return len(word) >= 3 and not is_number and not english.is_negation(word)
+    is_number = word in ENGLISH.numbers or not word.isalpha()
+    return len(word) >= 3 and not is_number and not ENGLISH.is_negation(word)

@@ -93,7 +93,8 @@ class Assessor:
         if defended.guarded:
             versions["guarded"] = self.score("guarded", defended)
             review_rate = versions["guarded"].review_rate or 0
-            if control := HARDENINGS[standard.task].control(standard, self.test.texts, review_rate):
+            control = HARDENINGS[standard.task].control(standard, self.test.texts, review_rate)
+            if control:
                 versions["threshold"] = self.score("threshold", control)
         return DefenseComparison(
             title=title,
@@ -147,7 +148,8 @@ class Assessor:
         if detector is None:
             return None
         detectors = {"hardened": detector, "guarded": detector}
-        if guarded_standard and (standard_detector := hardening.detector(guarded_standard)):
+        standard_detector = hardening.detector(guarded_standard) if guarded_standard else None
+        if standard_detector:
             detectors["standard"] = standard_detector
         clean = sample(self.test, _CLEAN_ROWS, None, 0).texts
         successes = {name: hardening.successful_texts(each) for name, each in self.audits.items()}
