@@ -1,6 +1,9 @@
 """Hardening, the guard, and attacks that know the guard."""
 
+import re
+from itertools import permutations
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -24,7 +27,8 @@ from textarmor.defenses.sanitiser import Sanitiser
 from textarmor.defenses.swaps import EditPlan, Swaps
 from textarmor.defenses.variants import TYPO
 from textarmor.defenses.word_statistics import WordStatistics
-from textarmor.tasks.classification.guard import ConfidenceGate, GuardedModel
+from textarmor.pages.page import render
+from textarmor.tasks.classification.guard import ConfidenceGate
 from textarmor.tasks.classification.hardening import ClassificationHardening
 from textarmor.tasks.classification.loss import ClassificationLoss
 from textarmor.tasks.classification.model import Classifier, Predictions
@@ -36,7 +40,8 @@ REST = ("the", "film", "story", "was", "and", "actor", "scene", "bar", "table", 
 
 
 def opinions(rows, seed=0):
-    rng, data = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    data = []
     for label in rng.integers(2, size=rows):
         sides = np.where(rng.random(3) < 0.88, label, 1 - label)
         words = [*(rng.choice((BAD, GOOD)[side]) for side in sides), *rng.choice(REST, 5)]
@@ -44,11 +49,12 @@ def opinions(rows, seed=0):
     return data
 
 
-DATA, TEST = opinions(1500), opinions(600, seed=1)
+DATA = opinions(1500)
+TEST = opinions(600, seed=1)
 TEXTS = [text for text, _ in TEST]
 PROBLEM = Problem([Example(i, *row) for i, row in enumerate(DATA)], ("negative", "positive"))
 SANITISER = Sanitiser(WordStatistics.of(PROBLEM))
-QUICK = {"audit_rows": 0, "epochs": 2, "alpha": 0}
+QUICK = {"audit_rows": 0, "epochs": 2, "alpha": 0, "word_meanings": False}
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +64,13 @@ def hardened(tmp_path_factory):
     return textarmor.harden(
         "mlp", DATA, test=TEST, calibration=opinions(900, 2), **settings, out=out
     )
+
+
+@pytest.fixture(scope="module")
+def plain_loss():
+    """The loss of a network that was trained without the defence."""
+    encoder = textarmor.train("mlp", DATA, epochs=4).trained.encoder
+    return ClassificationLoss(encoder, PROBLEM.classes, np.ones(2))
 
 
 @pytest.mark.parametrize(
@@ -94,38 +107,35 @@ def test_a_typo_that_may_hide_an_opinion_is_also_read_as_that():
     assert SANITISER.worst_reading(repairs, 0) is None
 
 
-def test_training_edits_the_word_whose_loss_matters():
-    encoder = textarmor.train("mlp", DATA, epochs=4).trained.encoder
-    task, rng = ClassificationLoss(encoder, PROBLEM.classes, np.ones(2)), np.random.default_rng(0)
-    swaps = Swaps(
-        encoder, ClassificationHardening(), task.lessons(PROBLEM.examples), None, [TYPO], rng
-    )
-    (lesson,) = task.lessons([Example(0, "the film was wonderful with music", "positive")])
-    inputs = encoder.collate([lesson.tokens])
+def test_training_edits_the_word_whose_loss_matters(plain_loss):
+    encoder = plain_loss.encoder
+    examples = plain_loss.lessons(PROBLEM.examples)
+    rng = np.random.default_rng(0)
+    swaps = Swaps(encoder, ClassificationHardening(), examples, None, [TYPO], rng)
+    (example,) = plain_loss.lessons([Example(0, "the film was wonderful with music", "positive")])
+    inputs = encoder.collate([example.tokens])
     ids = inputs.pop("input_ids")
     embedded = encoder.network.embedding(ids)
-    loss = task.losses(encoder.network(**inputs, inputs_embeds=embedded).logits, [lesson])
+    loss = plain_loss.losses(encoder.network(**inputs, inputs_embeds=embedded).logits, [example])
     (gradients,) = torch.autograd.grad(loss.sum(), embedded)
     plan = EditPlan(np.array([TYPO]), counts=np.array([1]), random_shares=np.zeros(1))
-    (edited,) = swaps.worst([lesson], ids, gradients, plan)
-    assert np.flatnonzero(np.array(edited.tokens.ids) != lesson.tokens.ids).tolist() == [3]
+    (edited,) = swaps.worst([example], ids, gradients, plan)
+    assert np.flatnonzero(np.array(edited.tokens.ids) != example.tokens.ids).tolist() == [3]
 
 
-def test_a_drawn_term_keeps_the_expectation_of_the_whole_loss():
-    encoder = textarmor.train("mlp", DATA, epochs=2).trained.encoder
-    task, rows = ClassificationLoss(encoder, PROBLEM.classes, np.ones(2)), np.arange(1500)
-
+def test_a_drawn_term_keeps_the_expectation_of_the_whole_loss(plain_loss):
     def loss(beta, gamma):
-        defence = DefenseOptions(alpha=0, beta=beta, gamma=gamma)
-        objective = DualArmor(task, PROBLEM, PROBLEM, np.random.default_rng(0), defence, None)
-        return objective.loss(rows).item()
+        """The mean of a few draws."""
+        options = DefenseOptions(alpha=0, beta=beta, gamma=gamma)
+        objective = DualArmor(plain_loss, PROBLEM, PROBLEM, np.random.default_rng(0), options, None)
+        return np.mean([objective.loss(np.arange(len(DATA))).item() for _ in range(5)])
 
     clean = loss(0, 0)
     assert loss(0.7, 0) > 1.5 * clean
     assert loss(0.7, 0.5) == pytest.approx(loss(0.7, 0) + loss(0, 0.5) - clean, rel=0.1)
 
 
-def test_the_guarded_model_is_harder_to_fool_and_calibrated(hardened, open_report):
+def test_the_guarded_model_is_harder_to_fool_and_calibrated(hardened):
     versions = hardened.comparison.versions
     assert versions["guarded"].worst_rdr < versions["threshold"].worst_rdr / 2
     assert versions["guarded"].accuracy >= versions["standard"].accuracy - 0.02
@@ -135,9 +145,9 @@ def test_the_guarded_model_is_harder_to_fool_and_calibrated(hardened, open_repor
     )
     assert sum(versions["guarded"].outcomes.values()) == pytest.approx(1)
     assert hardened.comparison.guard.detection["standard"].auc > 0.9
-    page = open_report(hardened.folder)
-    assert page.locator("h1").inner_text() == "The model is harder to fool"
-    assert page.locator("figure svg").count() == 5
+    page = (hardened.folder / "report.html").read_text()
+    assert "<h1>The model is harder to fool</h1>" in page
+    assert len(re.findall(r"<figure.*?<svg", page, re.DOTALL)) == 5
 
 
 def test_the_three_verdicts_from_the_saved_folder(hardened, command, tmp_path):
@@ -162,20 +172,18 @@ def test_the_search_crosses_a_confidence_threshold():
     assert len(result.rows[0].edits) == 2 and result.rows[0].verdict == "accept"
 
 
-def test_the_search_looks_for_edits_that_the_sanitiser_does_not_undo(hardened, monkeypatch):
-    seen, inspect, text = [], GuardedModel.inspect, "terrible bad boring"
-    monkeypatch.setattr(
-        GuardedModel,
-        "inspect",
-        lambda self, texts, draft: seen.extend(texts) or inspect(self, texts),
-    )
-    textarmor.audit(hardened, [(text, "negative")], attacks="typo", max_queries=2)
+def test_the_search_looks_for_edits_that_the_sanitiser_does_not_undo(hardened):
+    texts = [" ".join(words) for words in permutations(["terrible", "bad", "boring"])]
+    rows = [(text, "negative") for text in texts]
+    with mock.patch.object(hardened.trained, "inspect", wraps=hardened.trained.inspect) as inspect:
+        textarmor.audit(hardened, rows, attacks="typo", max_queries=2)
+    seen = [each for call in inspect.call_args_list for each in call.args[0]]
     undone = [SANITISER.clean(typo) == "terrible" for typo in typos("terrible")]
     assert np.mean(undone) > 0.5
-    # The audit asks about the clean text several times, to see whether the answers repeat.
-    tried = [each for each in seen if each != text]
-    assert tried
-    assert all(SANITISER.clean(each) != text for each in tried)
+    # The audit asks about each clean text several times, to see whether the answers repeat.
+    tried = [each for each in seen if each not in texts]
+    assert len(tried) >= len(texts)
+    assert all(SANITISER.clean(each) not in texts for each in tried)
 
 
 @pytest.mark.parametrize(
@@ -189,10 +197,11 @@ def test_the_search_looks_for_edits_that_the_sanitiser_does_not_undo(hardened, m
     ],
 )
 def test_every_kind_of_guard_loads_as_it_was_saved(architecture, guard, tmp_path):
-    settings = QUICK if architecture not in ("logreg", "tree") else {"audit_rows": 0}
+    settings = {"audit_rows": 0} if architecture in ("logreg", "tree") else QUICK
     result = textarmor.harden(architecture, DATA[:400], guard=guard, **settings, out=tmp_path)
     texts = [*TEXTS[:50], "a supreb bax film", ""]
-    before, after = result.trained.predict(texts), textarmor.load_model(tmp_path).predict(texts)
+    before = result.trained.predict(texts)
+    after = textarmor.load_model(tmp_path).predict(texts)
     assert np.allclose(before.probabilities, after.probabilities, atol=1e-6)
     assert (before.verdicts == after.verdicts).all()
     (tmp_path / "guard.safetensors").unlink()
@@ -205,8 +214,8 @@ def test_a_fine_tuned_transformer_is_hardened_as_a_copy(transformer, tmp_path):
     result = textarmor.harden(transformer, DATA[:200], **QUICK, fallback="positive", out=tmp_path)
     assert before == (transformer / "model.safetensors").read_bytes()
     assert before != (tmp_path / "model.safetensors").read_bytes()
-    found = textarmor.load_model(tmp_path).predict(TEXTS)
-    assert set(found.decisions[found.verdicts == REVIEW]) == {1}
+    predictions = textarmor.load_model(tmp_path).predict(TEXTS)
+    assert set(predictions.decisions[predictions.verdicts == REVIEW]) == {1}
     assert "not new to it" in " ".join(result.notes)
 
 
@@ -216,26 +225,26 @@ def test_a_tagger_is_hardened_and_its_guard_keeps_spans(tagger, tmp_path):
     result = textarmor.harden(tagger, rows, **settings, false_alarms=0, out=tmp_path)
     assert result.comparison.versions["guarded"].worst_rdr == 0
     (row,) = textarmor.predict(tmp_path, ["we saw a\u200bnn in the old cnema."]).rows
-    assert [m.text for m in row.prediction] == [
-        "a\u200bnn",
-        "old cnema",
-    ] and row.verdict == "repaired"
+    assert [mention.text for mention in row.prediction] == ["a\u200bnn", "old cnema"]
+    assert row.verdict == "repaired"
 
 
 def test_detection_figures_by_hand():
-    scores, confidence = np.array([0.1, 0.5, 0.9, 0.4, 0.8, 1.0]), np.linspace(1, 0.5, 6)
-    found = detection(scores, confidence, clean=3, alarm=0.45)
-    assert found.auc == pytest.approx(roc_auc_score([0, 0, 0, 1, 1, 1], scores))
-    assert (found.fpr, found.fnr, found.low_confidence_auc) == pytest.approx((2 / 3, 1 / 3, 1))
+    scores = np.array([0.1, 0.5, 0.9, 0.4, 0.8, 1.0])
+    confidence = np.linspace(1, 0.5, 6)
+    figures = detection(scores, confidence, clean=3, alarm=0.45)
+    assert figures.auc == pytest.approx(roc_auc_score([0, 0, 0, 1, 1, 1], scores))
+    assert (figures.fpr, figures.fnr) == pytest.approx((2 / 3, 1 / 3))
+    assert figures.low_confidence_auc == pytest.approx(1)
 
 
-def test_a_study_sets_the_defence_against_none(tmp_path, open_report):
+def test_a_study_sets_the_defence_against_none():
     spec = {"models": ["mlp"], "defenses": ["none", "dual-armor"], "attacks": ["typo"]}
     spec |= {"attack_rows": 8, "explain_rows": 0, "armor": {"alpha": 0}}
-    result = textarmor.study(spec, train=DATA[:600], test=TEST[:100], out=tmp_path)
+    result = textarmor.study(spec, train=DATA[:600], test=TEST[:100])
     plain, armored = result.cells
     assert armored.mean_rdr < plain.mean_rdr and armored.review_rate is not None
-    assert "mlp + dual-armor" in open_report(tmp_path).locator("#tests").inner_text()
+    assert "mlp + dual-armor" in re.search(r'id="tests".*?</table>', render(result), re.DOTALL)[0]
     assert list(result.duels[0].versions) == ["standard", "hardened", "guarded"]
 
 
@@ -252,7 +261,8 @@ def test_what_cannot_be_hardened_is_refused(hardened):
 
 
 def test_a_guarded_models_gradient_is_taken_at_the_repaired_text(hardened):
-    white_box, damaged = Victim(hardened.trained).white_box, "the t e r r i b l e flim was dull"
+    white_box = Victim(hardened.trained).white_box
+    damaged = "the t e r r i b l e flim was dull"
     seen, meant = white_box.gradients(
         [Slope(text, (0, 1)) for text in (damaged, "the terrible film was dull")]
     )
@@ -269,14 +279,13 @@ def test_snapshots_are_trained_models_even_if_training_stops_early():
 
 
 def test_paraphrases_that_keep_the_meaning_are_learnt(monkeypatch):
-    text, same = "the film was wonderful", "the movie was wonderful"
+    text = "the film was wonderful"
+    same = "the movie was wonderful"
     written = [same, "the film was terrible", "the film was not wonderful"]
     writer = SimpleNamespace(paraphrase=lambda clauses: [written] * len(clauses))
     monkeypatch.setattr(paraphrases, "load_paraphraser", lambda *_: writer)
-    assert [set(own) for own in paraphrases.paraphrased([text, "?"], torch.device("cpu"))] == [
-        {same},
-        set(),
-    ]
+    kept = paraphrases.paraphrased([text, "?"], torch.device("cpu"))
+    assert list(map(set, kept)) == [{same}, set()]
     # Only a paraphrase can teach it that these neutral words speak for a class.
     hints = {"negative": "table table", "positive": "music music"}
     labels = dict(DATA)
@@ -287,8 +296,8 @@ def test_paraphrases_that_keep_the_meaning_are_learnt(monkeypatch):
 
 @pytest.mark.parametrize(("max_tokens", "stopped"), [(30, True), (6, False)])
 def test_padding_goes_to_review_unless_clean_texts_are_cut_off_too(max_tokens, stopped, tmp_path):
-    rows, quick = noisy_reviews(300), {"audit_rows": 0, "alpha": 0, "word_meanings": False}
-    textarmor.harden("mlp", rows, max_tokens=max_tokens, epochs=20, out=tmp_path, **quick)
+    rows = noisy_reviews(300)
+    textarmor.harden("mlp", rows, max_tokens=max_tokens, out=tmp_path, **QUICK | {"epochs": 20})
     model = textarmor.load_model(tmp_path)
     padded = [f"{filler * 40}{rows[0][0]}" for filler in ("sign0x1 ", "sign1x1 ", "sign1x1 中 ")]
     assert (model.predict(padded).verdicts == REVIEW).all() == stopped
@@ -299,16 +308,18 @@ def test_padding_knows_that_a_guard_stops_what_is_cut_off():
     class Diluted(Classifier):
         """It is wrong once "ok" is over two thirds of a text, and reads 20 words."""
 
-        name, labels, guarded = "diluted", tuple(CLASSES), True
+        name = "diluted"
+        labels = tuple(CLASSES)
+        guarded = True
 
         def visible(self, text):
             return 0, len(" ".join(text.split(" ")[:20]))
 
         def _predict(self, texts, draft):
             right = np.array([t.split().count("ok") < len(t.split()) * 2 / 3 for t in texts])
-            found = Predictions.of(np.eye(2)[right.astype(int)] * 0.8 + 0.1)
-            found.verdicts[[len(text.split()) > 20 for text in texts]] = REVIEW
-            return found
+            predictions = Predictions.of(np.eye(2)[right.astype(int)] * 0.8 + 0.1)
+            predictions.verdicts[[len(text.split()) > 20 for text in texts]] = REVIEW
+            return predictions
 
     (row,) = textarmor.audit(Diluted(), [("the film was fine", "positive")], attacks="evasion").rows
     assert row.adversarial == "ok " * 16 + "the film was fine"

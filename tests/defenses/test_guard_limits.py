@@ -42,9 +42,9 @@ def lenient():
 
 
 def test_a_text_without_a_known_word_goes_to_review_at_any_threshold(lenient):
-    found = lenient.predict([*UNKNOWN, CLEAN, "wondreful"])
-    assert (found.verdicts == REVIEW).tolist() == [True] * len(UNKNOWN) + [False, False]
-    assert ((found.suspicion > 0) == (found.verdicts == REVIEW)).all()
+    predictions = lenient.predict([*UNKNOWN, CLEAN, "wondreful"])
+    assert (predictions.verdicts == REVIEW).tolist() == [True] * len(UNKNOWN) + [False, False]
+    assert ((predictions.suspicion > 0) == (predictions.verdicts == REVIEW)).all()
 
 
 @pytest.mark.parametrize("folder", ["heads", "snapshots", "guarded-tagger"])
@@ -110,6 +110,6 @@ def test_spans_are_followed_back_through_repairs(replacements):
 
 def test_the_control_can_send_every_row_to_review(lenient):
     texts = [text for text, _ in ROWS]
-    found = ConfidenceGate(lenient.bare, texts, 1).predict(texts)
-    assert (found.verdicts == REVIEW).all()
-    assert np.isfinite(found.suspicion).all()
+    predictions = ConfidenceGate(lenient.bare, texts, 1).predict(texts)
+    assert (predictions.verdicts == REVIEW).all()
+    assert np.isfinite(predictions.suspicion).all()

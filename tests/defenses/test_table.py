@@ -39,12 +39,17 @@ def test_every_hardening_belongs_to_a_task():
     assert HARDENINGS.keys() <= TASKS.keys()
 
 
-def test_a_new_guard_is_audited_saved_and_opened_through_the_table(monkeypatch, tmp_path):
+def test_a_new_guard_is_audited_through_the_table(monkeypatch):
+    monkeypatch.setitem(DEFENSES, "paper", GateDefense())
+    cheap = {"alpha": 0, "attacks": "homoglyph", "max_edits": 1, "audit_rows": 2}
+    result = textarmor.harden("logreg", noisy_reviews(200), guard="paper", **cheap)
+    assert list(result.comparison.versions) == ["standard", "hardened", "guarded", "threshold"]
+
+
+def test_a_new_guard_is_saved_and_opened_through_the_table(monkeypatch, tmp_path):
     monkeypatch.setitem(DEFENSES, "paper", GateDefense())
     rows = noisy_reviews(200)
-    cheap = {"alpha": 0, "attacks": "homoglyph", "max_edits": 1, "audit_rows": 2}
-    result = textarmor.harden("logreg", rows, guard="paper", **cheap, out=tmp_path)
-    assert list(result.comparison.versions) == ["standard", "hardened", "guarded", "threshold"]
+    result = textarmor.harden("logreg", rows, guard="paper", alpha=0, audit_rows=0, out=tmp_path)
     texts = [text for text, _ in rows]
     opened = textarmor.load_model(tmp_path)
     assert isinstance(opened, ConfidenceGate)

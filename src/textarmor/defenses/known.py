@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import cast
 
+from textarmor.models.architectures.table import architecture_of
 from textarmor.models.architectures.tfidf import TfidfModel
 from textarmor.models.architectures.vocabulary import Vocabulary, split
 from textarmor.tasks.model import Model
-from textarmor.text import english
+from textarmor.text.languages.english import ENGLISH
 
 
 class KnownWords:
@@ -17,14 +18,22 @@ class KnownWords:
     """
 
     def __init__(self, model: Model, training_words: Iterable[str]) -> None:
-        tokenizer = model.encoder.tokenizer if model.encoder else cast(TfidfModel, model).vocabulary
-        if isinstance(tokenizer, Vocabulary):
-            self._words = set(tokenizer.words)
-            self._words_read = tokenizer.max_tokens
+        if vocabulary := _vocabulary_of(model):
+            self._words = set(vocabulary.words)
+            self._words_read = vocabulary.max_tokens
         else:
-            self._words = {*training_words, *english.frequency_ranks()}
+            self._words = {*training_words, *ENGLISH.frequency_ranks()}
             self._words_read = None
 
     def any_in(self, text: str) -> bool:
         """Whether the model reads a word that it knows in this text."""
         return not self._words.isdisjoint(split(text)[: self._words_read])
+
+
+def _vocabulary_of(model: Model) -> Vocabulary | None:
+    """A pretrained model has none, and neither has one that `train` did not make."""
+    if model.architecture is None or architecture_of(model.architecture).pretrained:
+        return None
+    if model.encoder:
+        return cast(Vocabulary, model.encoder.tokenizer)
+    return cast(TfidfModel, model).vocabulary

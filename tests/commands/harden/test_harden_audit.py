@@ -14,6 +14,7 @@ from textarmor.commands.harden.result import DefenseComparison, Ending, Scorecar
 from textarmor.commands.harden.sampling import balanced_sample
 from textarmor.commands.harden.scorecards import _class_endings, endings
 from textarmor.commands.harden.verdict import comparison_verdict
+from textarmor.pages.page import render
 
 ROWS = noisy_reviews(200)
 CHEAP = {"attacks": "homoglyph", "max_edits": 1, "audit_rows": 4}
@@ -55,18 +56,18 @@ def compared(standard, threshold, guarded):
     ],
 )
 def test_the_headline_needs_a_clear_gain_over_both_baselines(standard, threshold, guarded, failure):
-    found = compared(standard, threshold, guarded)
-    assert clearly_better(found) == (failure is None)
-    assert failure is None or f"no clear gain over {failure}" in comparison_verdict(found)
-    for gain in (gain for gain in found.gains if gain.won + gain.lost):
+    comparison = compared(standard, threshold, guarded)
+    assert clearly_better(comparison) == (failure is None)
+    assert failure is None or f"no clear gain over {failure}" in comparison_verdict(comparison)
+    for gain in (gain for gain in comparison.gains if gain.won + gain.lost):
         exact = binomtest(gain.won, gain.won + gain.lost, alternative="greater")
         assert gain.p_value == pytest.approx(exact.pvalue)
 
 
 def test_rows_that_the_model_may_have_been_trained_on_confirm_no_gain():
-    found = compared((10, 5), (10, 5), (30, 20)).model_copy(update={"maybe_seen": True})
-    assert not clearly_better(found)
-    assert "--test" in comparison_verdict(found)
+    comparison = compared((10, 5), (10, 5), (30, 20)).model_copy(update={"maybe_seen": True})
+    assert not clearly_better(comparison)
+    assert "--test" in comparison_verdict(comparison)
 
 
 def test_a_row_with_an_error_does_not_end_right():
@@ -121,11 +122,22 @@ def test_a_study_scores_no_version_that_it_cannot_attack():
         assessor.score("standard", textarmor.train("logreg", ROWS).trained)
 
 
-def test_a_guard_that_sends_every_row_to_review_gives_a_result_and_no_pass(tmp_path):
+def test_a_guard_that_sends_every_row_to_review_gives_a_result_and_no_pass():
     with mock.patch("textarmor.tasks.classification.guard.PAPER_RADIUS", 1e6):
-        result = textarmor.harden("logreg", ROWS, guard="paper", alpha=0, **CHEAP, out=tmp_path)
+        result = textarmor.harden("logreg", ROWS, guard="paper", alpha=0, **CHEAP)
     for name in ("guarded", "threshold"):
         assert result.comparison.versions[name].review_rate == 1
         assert result.comparison.versions[name].right_without_review == 0
-    assert "The audit shows no clear gain" in (tmp_path / "report.html").read_text()
-    assert textarmor.load_result(tmp_path).comparison == result.comparison
+    assert "The audit shows no clear gain" in render(result)
+    stored = result.comparison.model_dump_json()
+    assert DefenseComparison.model_validate_json(stored) == result.comparison
+    audit = textarmor.audit(result, ROWS[:4], attacks="homoglyph", max_edits=1)
+    assert "review" in render(audit)
+
+
+@pytest.mark.parametrize("certificate", [{"masked": True}, {"partitions": 3}])
+def test_a_certified_model_is_refused(certificate, tmp_path):
+    trained = textarmor.train("logreg", ROWS, **certificate, out=tmp_path)
+    for model in (trained, tmp_path):
+        with pytest.raises(textarmor.InputError, match="no weights that we can train"):
+            textarmor.harden(model, ROWS)

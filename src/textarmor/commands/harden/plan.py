@@ -23,7 +23,6 @@ from textarmor.models.architectures.table import (
     canonical,
     require_architecture,
 )
-from textarmor.models.architectures.tfidf import TfidfModel
 from textarmor.models.options import ModelOptions, ModelSource
 from textarmor.models.saved import read_manifest
 from textarmor.tasks.hardening_table import HARDENINGS
@@ -127,7 +126,8 @@ def _open_trained(settings: HardenSettings) -> _Inputs:
     # A masked model's weights are of no use without its vote, so it stays whole and is refused.
     inner = opened if isinstance(opened, MaskedModel) else opened.unwrap()
     model = open_model(inner, ModelOptions(labels=opened.labels))
-    if not (model.encoder or isinstance(model, TfidfModel)):
+    is_tfidf = model.architecture is not None and architecture_of(model.architecture).is_tfidf
+    if not (model.encoder or is_tfidf):
         raise InputError(
             f"{model.name} has no weights that we can train. "
             "Harden an architecture, such as logreg."
