@@ -77,8 +77,8 @@ def figures_of(versions, guard, training_time_ratio) -> dict:
     figures["training_time_ratio"] = training_time_ratio
     if guard:
         figures["prediction_time_ratio"] = guard.prediction_time_ratio
-        for name, found in guard.detection.items():
-            figures[f"detection, {name}"] = found.model_dump(exclude={"roc", "intervals"})
+        for name, detection in guard.detection.items():
+            figures[f"detection, {name}"] = detection.model_dump(exclude={"roc", "intervals"})
     return figures
 
 
@@ -153,8 +153,8 @@ def checks(case: str, data: Path, out: Path) -> None:
     usual = beam._WITH_GRADIENTS
     for name, more in {"typo": (), "typo, searched wider": (beam._Pass(128, 6),)}.items():
         with mock.patch.object(beam, "_WITH_GRADIENTS", (*usual, *more)):
-            found = textarmor.audit(guarded, rows, attacks="typo", rows=60).attacks["typo"]
-        figures[name] = found.model_dump(include={"correct", "broken", "queries"})
+            attack = textarmor.audit(guarded, rows, attacks="typo", rows=60).attacks["typo"]
+        figures[name] = attack.model_dump(include={"correct", "broken", "queries"})
     record("armor", f"{case}, checks", figures)
 
 
@@ -164,12 +164,12 @@ def others(case: str, data: Path, out: Path) -> None:
     rows = sample(test, 150, None, 0)
     figures = {}
     for name, model in (("standard", standard), ("guarded", guarded)):
-        found = textarmor.audit(model, rows, attacks=OTHERS, judge=False)
-        figures[name] = {attack: each.rdr for attack, each in found.attacks.items()}
-        first, *_, last = found.attacks["evasion"].accuracy_by_edits
+        audit = textarmor.audit(model, rows, attacks=OTHERS, judge=False)
+        figures[name] = {attack: each.rdr for attack, each in audit.attacks.items()}
+        first, *_, last = audit.attacks["evasion"].accuracy_by_edits
         figures[name]["evasion, without padding"] = 1 - last / first
-        figures[name]["worst case"] = found.worst_case.rdr
-        figures[name]["within budget"] = found.worst_case_within_budget.rdr
+        figures[name]["worst case"] = audit.worst_case.rdr
+        figures[name]["within budget"] = audit.worst_case_within_budget.rdr
     record("armor", f"{case}, other attacks", figures)
 
 
@@ -184,8 +184,8 @@ def paired(first, second) -> list[float]:
         {row.row: row.status == "success" for row in result.rows if row.correct}
         for result in (first, second)
     )
-    found = change(before, {row: after[row] for row in after if row in before})
-    return [found.before, found.after, *found.intervals["change"]]
+    difference = change(before, {row: after[row] for row in after if row in before})
+    return [difference.before, difference.after, *difference.intervals["change"]]
 
 
 if __name__ == "__main__":

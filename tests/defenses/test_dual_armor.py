@@ -15,7 +15,8 @@ from toys import CLASSES, keyword, noisy_reviews, read_result, read_rows, tagged
 
 import textarmor
 from textarmor.attacks.characters import typos
-from textarmor.attacks.victim import Slope, Victim
+from textarmor.attacks.victim import Victim
+from textarmor.attacks.white_box import Slope
 from textarmor.commands.harden.detection import detection
 from textarmor.core.dataset import Example
 from textarmor.core.edits import apply
@@ -266,7 +267,8 @@ def test_a_guarded_models_gradient_is_taken_at_the_repaired_text(hardened):
     seen, meant = white_box.gradients(
         [Slope(text, (0, 1)) for text in (damaged, "the terrible film was dull")]
     )
-    assert np.allclose(seen.gradients, meant.gradients) and seen.lead == pytest.approx(meant.lead)
+    assert np.allclose(seen.gradients, meant.gradients)
+    assert seen.lead == pytest.approx(meant.lead)
     words = [damaged[start:end] for start, end in seen.spans]
     assert words == ["the", "t e r r i b l e", "flim", "was", "dull"]
 

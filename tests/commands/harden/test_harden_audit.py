@@ -135,6 +135,12 @@ def test_a_guard_that_sends_every_row_to_review_gives_a_result_and_no_pass():
     assert "review" in render(audit)
 
 
+def test_a_task_without_a_defence_is_refused():
+    rows = [(text, [label, "film"]) for text, label in ROWS]
+    with pytest.raises(textarmor.InputError, match="harden needs labelled texts or tagged tokens"):
+        textarmor.harden("mlp", rows)
+
+
 @pytest.mark.parametrize("certificate", [{"masked": True}, {"partitions": 3}])
 def test_a_certified_model_is_refused(certificate, tmp_path):
     trained = textarmor.train("logreg", ROWS, **certificate, out=tmp_path)

@@ -70,6 +70,9 @@ def make_plan(settings: HardenSettings) -> Plan:
     inputs = _open_inputs(settings)
     train, test, labels = inputs.data
     task = task_of(train)
+    if task.name not in HARDENINGS:
+        supported = " or ".join(TASKS[name].data_noun for name in HARDENINGS)
+        raise InputError(f"{train.name} holds {task.data_noun}, and harden needs {supported}.")
     defense = settings.resolved(task.typo_weight, labels)
     audit_rows = default_rows(train) if settings.audit_rows is None else settings.audit_rows
     attacks = None if settings.attacks is None else attack_names(split_names(settings.attacks))
