@@ -11,7 +11,7 @@ from rapidfuzz.distance import Levenshtein
 
 import textarmor
 from benchmarks.figures import arguments, record
-from textarmor.certificates.votes import words_of
+from textarmor.models.architectures.vote_table import words_of
 
 CASES = {  # data, architecture, training, threats, test rows
     "votes-ag": ("ag_news", "votes", {}, ["words", "chars"], 3000),

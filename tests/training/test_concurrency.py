@@ -8,6 +8,7 @@ import pytest
 from toys import noisy_reviews
 
 import textarmor
+from textarmor.core.caching import run_scope
 from textarmor.jobs.executor import run_units
 from textarmor.models.architectures import vocabulary
 
@@ -27,8 +28,8 @@ def test_four_threads_train_the_same_models_as_one(architecture):
 
 
 def test_only_its_own_run_sees_a_word_memory():
-    memory = vocabulary.WordMemory()
-    with vocabulary.remembering(memory), ThreadPoolExecutor(1) as thread:
+    with run_scope(), ThreadPoolExecutor(1) as thread:
+        memory = vocabulary.word_memory()
         vocabulary.remember(["ours"])
         thread.submit(vocabulary.word_counts, ["theirs"]).result()
         thread.submit(vocabulary.forget).result()

@@ -14,9 +14,10 @@ from toys import noisy_reviews, read_result, reviews
 
 import textarmor
 from textarmor import InputError, load_model
+from textarmor.core.caching import run_scope
 from textarmor.models.architectures import vocabulary
-from textarmor.models.architectures.networks import NETWORKS
-from textarmor.training import recipes
+from textarmor.models.architectures.cnn import CNN
+from textarmor.models.architectures.table import ARCHITECTURES, architecture_of
 
 THREE = [*reviews(), *((text.replace("long", "fine"), "mixed") for text, _ in reviews()[1::2])]
 TEXTS = [text for text, _ in THREE] + ["?!", "wonderful " * 2000]
@@ -30,13 +31,11 @@ def probabilities(model, texts=TEXTS):
 def small_pretrained(transformer, monkeypatch):
     """Lets the tiny transformer stand in for the downloads of the named architectures."""
     for name in ("distilbert-lora", "bert", "roberta"):
-        stand_in = recipes.replace(
-            recipes.RECIPES[name], pretrained=str(transformer), learning_rate=5e-3
-        )
-        monkeypatch.setitem(recipes.RECIPES, name, stand_in)
+        monkeypatch.setattr(architecture_of(name), "pretrained", str(transformer))
+        monkeypatch.setattr(architecture_of(name), "learning_rate", 5e-3)
 
 
-@pytest.mark.parametrize("architecture", recipes.ARCHITECTURES)
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_each_architecture_learns_saves_and_can_be_audited(
     architecture, tmp_path, small_pretrained
 ):
@@ -95,7 +94,7 @@ def test_the_saved_tree_walks_like_scikit_learns(monkeypatch):
     ).all()
 
 
-@vocabulary.remembering()
+@run_scope()
 def test_remembering_texts_changes_no_result():
     words = vocabulary.Vocabulary(["film", "ভালো", "好", "the"], max_tokens=3)
     texts = ["The FILM, the end", "ছবিটা ভালো film", "很好 film", "?"]
@@ -104,13 +103,12 @@ def test_remembering_texts_changes_no_result():
     vocabulary.remember(["something else", *texts])
     assert (words.counts(texts).toarray() == before[0]).all()
     assert [list(row.ids) for row in words.encode(texts)] == before[1]
-    vocabulary.forget()
 
 
 @pytest.mark.filterwarnings("ignore:Using padding")
 def test_the_cnns_shortcut_in_training_equals_a_real_convolution():
     torch.manual_seed(0)
-    network = NETWORKS["cnn"](20, 8, 2)
+    network = CNN.build(20, 8, 2)
     network.dense[0].p = 0
     ids, mask = torch.randint(21, (3, 9)), (torch.arange(9) < torch.tensor([[9], [4], [1]])).long()
 

@@ -4,6 +4,8 @@ import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
 
 import numpy as np
 from scipy.special import betaincinv
@@ -11,13 +13,17 @@ from scipy.special import betaincinv
 from textarmor.core.arrays import Ints
 from textarmor.core.dataset import Example
 from textarmor.core.verdicts import ACCEPT, REVIEW
+from textarmor.models.certifiable import Certifiable, Certificate, Prover
+from textarmor.models.manifest import Manifest, Saveable
+from textarmor.models.saved import write_model
 from textarmor.tasks.classification.model import Classifier, Predictions
 
 ERROR = 0.001
-_SHARE, _MOST_KEPT = 0.2, 30
-_CHOOSING = 24
-_LOOKS = (48, 160, 512)  # draws so far; each look gets its part of the error rate
-_COPIES = 4  # of each training row
+_KEPT_SHARE = 0.2  # of a text's words
+_MOST_KEPT = 30
+_SELECTION_DRAWS = 24  # choose the class, and are no part of the proof
+_STAGES = (48, 160, 512)  # draws so far; each stage gets an equal part of the error rate
+_TRAINING_COPIES = 4  # of each row
 _TEXTS_AT_ONCE = 64
 
 
@@ -27,45 +33,66 @@ def mask_of(tokenizer: object) -> str:
 
 
 def kept_words(words: int) -> int:
-    return min(math.ceil(_SHARE * words), _MOST_KEPT)
+    """How many of so many words a masked text keeps."""
+    return min(math.ceil(_KEPT_SHARE * words), _MOST_KEPT)
 
 
 def masked(text: str, mask: str, draws: int, rng: np.random.Generator) -> list[str]:
-    """Words are what lies between white space. One mask stands for a whole word."""
-    words, found = text.split(), []
+    """Random masked copies of the text. A word is what lies between white space."""
+    words = text.split()
+    copies = []
     for _ in range(draws):
         shown = [mask] * len(words)
-        for place in rng.choice(len(words), kept_words(len(words)), replace=False).tolist():
-            shown[place] = words[place]
-        found.append(" ".join(shown))
-    return found
+        for position in rng.choice(len(words), kept_words(len(words)), replace=False).tolist():
+            shown[position] = words[position]
+        copies.append(" ".join(shown))
+    return copies
 
 
 def masked_copies(examples: Sequence[Example], mask: str, seed: int) -> list[Example]:
+    """A few masked copies of each example, to train on."""
     rng = np.random.default_rng(seed)
-    return [e._replace(text=text) for e in examples for text in masked(e.text, mask, _COPIES, rng)]
+    return [
+        example._replace(text=text)
+        for example in examples
+        for text in masked(example.text, mask, _TRAINING_COPIES, rng)
+    ]
 
 
-def radius_at(chance: float, words: int) -> int:
+def radius_at(share: float, words: int) -> int:
     """The most replaced words that leave a vote of this share above a half. -1 if it is not."""
-    kept, radius, untouched = kept_words(words), -1, 1.0
-    while radius < words and chance - (1 - untouched) > 0.5:
+    kept = kept_words(words)
+    radius = -1
+    untouched = 1.0  # the probability that a draw keeps none of `radius + 1` replaced words
+    while radius < words and share - (1 - untouched) > 0.5:
         radius += 1
         untouched *= max(words - radius - kept, 0) / max(words - radius, 1)
     return radius
 
 
 @dataclass
-class _Poll:
+class Poll:
+    """The base model's votes on masked copies of one text."""
+
     text: str
     rng: np.random.Generator
     counts: Ints
     choice: int = 0
     radius: int = -1
+    """The largest that has been proved. At -1, the model abstains."""
+
+    def radius_bounds(self, error: float) -> tuple[int, int]:
+        """The radius that the votes prove, and the most that further ones are likely to."""
+        hits = int(self.counts[self.choice])
+        misses = int(self.counts.sum()) - hits
+        lowest_share = betaincinv(hits, misses + 1, error) if hits else 0.0  # Clopper-Pearson
+        highest_share = betaincinv(hits + 1, misses, 0.95) if misses else 1.0
+        words = len(self.text.split())
+        return radius_at(lowest_share, words), radius_at(highest_share, words)
 
 
-class MaskedModel(Classifier):
-    """It answers as the exact vote does or abstains, except with a chance of `error`.
+class MaskedModel(Classifier, Certifiable, Saveable):
+    """It answers as the exact vote does or abstains, except with a probability of `error`.
 
     An abstention is the verdict `review`. The draws are seeded by the text, so answers repeat.
     """
@@ -74,50 +101,90 @@ class MaskedModel(Classifier):
     takes_threshold = False
 
     def __init__(self, base: Classifier, mask: str, error: float = ERROR, seed: int = 0) -> None:
-        self.base, self.mask, self.error, self._seed = base, mask, error, seed
-        self.name, self.labels = base.name, base.labels
+        self.name = base.name
+        self.labels = base.labels
+        self.base = base
+        self.mask = mask
+        self.error = error
+        self._seed = seed
 
     def unwrap(self) -> Classifier:
         return self.base
 
+    def prover(self, threat: str) -> Prover | None:
+        return MaskingProver(self) if threat == "words" else None
+
+    def save(self, architecture: str, folder: Path) -> Manifest:
+        return write_model(self.base, architecture, folder).model_copy(update={"mask": self.mask})
+
     def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
         polls = self.polls(texts, settle_radius=False)
         shares = np.array([poll.counts / poll.counts.sum() for poll in polls])
-        found = Predictions.of(shares, np.array([poll.choice for poll in polls]))
+        predictions = Predictions.of(shares, np.array([poll.choice for poll in polls]))
         verdicts = np.where([poll.radius < 0 for poll in polls], REVIEW, ACCEPT)
-        return replace(found, verdicts=verdicts, scores=np.log(shares + 0.01))
+        return replace(predictions, verdicts=verdicts, scores=np.log(shares + 0.01))
 
-    def polls(self, texts: Sequence[str], settle_radius: bool = True) -> list[_Poll]:
-        polls = []
-        for text in texts:
-            digest = hashlib.sha256(" ".join(text.split()).encode()).digest()
-            rng = np.random.default_rng([self._seed, *digest])
-            polls.append(_Poll(text, rng, np.zeros(len(self.labels), int)))
+    def polls(self, texts: Sequence[str], settle_radius: bool = True) -> list[Poll]:
+        """Draw until each text's radius is settled or, without `settle_radius`, just its class."""
+        polls = [self._new_poll(text) for text in texts]
         for start in range(0, len(polls), _TEXTS_AT_ONCE):
             self._settle(polls[start : start + _TEXTS_AT_ONCE], settle_radius)
         return polls
 
-    def _settle(self, polls: list[_Poll], settle_radius: bool) -> None:
-        for poll, counts in zip(polls, self._draw(polls, _CHOOSING), strict=True):
-            poll.choice = int(counts.argmax())  # on draws of its own, which prove nothing
-        level, drawn = self.error / len(_LOOKS), 0
-        for total in _LOOKS:
+    def _new_poll(self, text: str) -> Poll:
+        digest = hashlib.sha256(" ".join(text.split()).encode()).digest()
+        rng = np.random.default_rng([self._seed, *digest])
+        return Poll(text, rng, np.zeros(len(self.labels), int))
+
+    def _settle(self, polls: list[Poll], settle_radius: bool) -> None:
+        for poll, counts in zip(polls, self._draw(polls, _SELECTION_DRAWS), strict=True):
+            poll.choice = int(counts.argmax())
+        drawn = 0
+        for total in _STAGES:
             unsettled = []
             for poll, counts in zip(polls, self._draw(polls, total - drawn), strict=True):
                 poll.counts += counts
-                hits, words = int(poll.counts[poll.choice]), len(poll.text.split())
-                low = betaincinv(hits, total - hits + 1, level) if hits else 0.0
-                high = betaincinv(hits + 1, total - hits, 0.95) if hits < total else 1.0
-                poll.radius = max(poll.radius, radius_at(low, words))
-                if poll.radius < radius_at(high, words) and (settle_radius or poll.radius < 0):
+                proved, within_reach = poll.radius_bounds(self.error / len(_STAGES))
+                poll.radius = max(poll.radius, proved)
+                if poll.radius < within_reach and (settle_radius or poll.radius < 0):
                     unsettled.append(poll)
-            polls, drawn = unsettled, total
+            polls = unsettled
+            drawn = total
 
-    def _draw(self, polls: Sequence[_Poll], draws: int) -> list[Ints]:
+    def _draw(self, polls: Sequence[Poll], draws: int) -> list[Ints]:
+        """For each poll, the votes for each class among so many new masked copies."""
         samples = [masked(poll.text, self.mask, draws, poll.rng) for poll in polls]
-        distinct = list(dict.fromkeys(text for own in samples for text in own))
-        decisions = self.base.predict(distinct).decisions.tolist() if distinct else []
-        decided = dict(zip(distinct, decisions, strict=True))
+        distinct = list(dict.fromkeys(chain.from_iterable(samples)))
+        decisions = dict(zip(distinct, self.base.predict(distinct).decisions.tolist(), strict=True))
         return [
-            np.bincount([decided[t] for t in own], minlength=len(self.labels)) for own in samples
+            np.bincount([decisions[text] for text in sample], minlength=len(self.labels))
+            for sample in samples
         ]
+
+
+class MaskingProver(Prover):
+    """Its radius counts words that are replaced one for one."""
+
+    method = "masking"
+    batch_rows = _TEXTS_AT_ONCE
+    attacks = ("typo",)
+    attack_queries = 60
+    model: MaskedModel
+
+    def __init__(self, model: MaskedModel) -> None:
+        super().__init__(model)
+        self.voter = model.base
+        self.confidence = 1 - model.error
+
+    def prove(self, texts: Sequence[str]) -> list[Certificate]:
+        return [
+            Certificate(poll.choice, poll.radius) if poll.radius >= 0 else Certificate(None, None)
+            for poll in self.model.polls(texts)
+        ]
+
+    def distance(self, original: str, changed: str) -> int | None:
+        before = original.split()
+        after = changed.split()
+        if len(before) != len(after):
+            return None
+        return sum(old != new for old, new in zip(before, after, strict=True))

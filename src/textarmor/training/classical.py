@@ -26,7 +26,7 @@ def fit_classical(
 ) -> TfidfModel:
     """Fit the TF-IDF architecture of that name, by default on the texts' most common words."""
     architecture = cast(TfidfArchitecture, architecture_of(name))
-    vocabulary = vocabulary or _common_words(problem.texts)
+    vocabulary = vocabulary or _common_words(problem.all_texts)
     counts = vocabulary.counts(problem.texts)
     document_counts = np.bincount(counts.indices, minlength=counts.shape[1])
     idf = np.log((1 + counts.shape[0]) / (1 + document_counts)) + 1

@@ -1,38 +1,41 @@
-"""Building any network, and training it."""
+"""Training a network: one of our own, a pretrained one, or one that was trained before."""
 
-import copy
-from collections.abc import Callable
-from dataclasses import asdict, replace
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import cast
 
 import numpy as np
 import torch
 
-from textarmor.core.options import Location
 from textarmor.core.progress import Progress
-from textarmor.data.glove import read_vectors
-from textarmor.models.architectures.networks import NETWORKS
-from textarmor.models.architectures.vocabulary import Vocabulary, most_common, word_counts
-from textarmor.runtime import hub
+from textarmor.models.architectures.architecture import Architecture
+from textarmor.models.architectures.recipe import Recipe
+from textarmor.models.architectures.table import architecture_of
+from textarmor.models.architectures.transformer import pretrained_config, recipe_for_size
+from textarmor.models.architectures.word_network import NetworkArchitecture
 from textarmor.runtime.device import pick_device
 from textarmor.runtime.encoder import Encoder
-from textarmor.runtime.pretrained import Subwords
 from textarmor.runtime.seeding import torch_generator
 from textarmor.tasks.loss import Loss
+from textarmor.training.encoders import (
+    copied_encoder,
+    lora_adapters,
+    new_encoder,
+    pretrained_encoder,
+)
 from textarmor.training.loop import optimise
 from textarmor.training.objective import Objective
 from textarmor.training.options import TrainingOptions
 from textarmor.training.problem import Fitted, Problem
-from textarmor.training.recipes import Recipe, encoder_recipe, recipe_for
+from textarmor.training.recipes import adjusted, filled_in
 
-_WORDS = 20_000
-
-ObjectiveMaker = Callable[[Loss, Problem, Problem, np.random.Generator], Objective]
+type ObjectiveMaker = Callable[[Loss, Problem, Problem, np.random.Generator], Objective]
+"""Takes the task's loss, the training rows, the validation rows and the run's generator."""
 
 
 def fit_network(
-    architecture: str,
-    whole: Problem,
+    name: str,
+    problem: Problem,
     training: TrainingOptions,
     seed: int,
     device: str,
@@ -40,82 +43,54 @@ def fit_network(
     make_objective: ObjectiveMaker = Objective,
     start: Encoder | None = None,
 ) -> Fitted:
-    """With a `start`, a copy of that trained network goes on learning."""
-    rng, place = np.random.default_rng(seed), pick_device(device)
-    config = getattr(start and start.network, "config", None)
-    recipe = encoder_recipe(architecture, config) if config else recipe_for(architecture)
-    learn, held = (whole[rows] for rows in whole.split(300 if recipe.pretrained else 1000, rng))
-    recipe = recipe.adjusted(training, len(learn.texts), len(whole.classes))
-    with torch_generator, torch.random.fork_rng(devices=[place] if place.type == "cuda" else []):
-        torch.manual_seed(seed)
+    """Train the named architecture. With a `start`, a copy of that network goes on learning."""
+    architecture = architecture_of(name)
+    rng = np.random.default_rng(seed)
+    place = pick_device(device)
+    recipe = _default_recipe(architecture, start)
+    train_rows, validation_rows = problem.split(recipe.validation_rows, rng)
+    train = problem[train_rows]
+    recipe = adjusted(recipe, training, train)
+    with _seeded(seed, place):
         if start:
-            encoder = Encoder(
-                copy.deepcopy(start.network).float().requires_grad_(), start.tokenizer, place
-            )
-        elif recipe.pretrained:
-            encoder = _pretrained(recipe, whole, place)
+            encoder = copied_encoder(start, place)
         else:
-            encoder = _from_scratch(architecture, recipe, learn, training.embeddings, place)
-        adapters = _add_lora(encoder.network) if recipe.lora else None
-        task = whole.task.loss(encoder, whole.classes, whole.weights(training.class_weights))
-        curve = optimise(make_objective(task, learn, held, rng), recipe, rng, progress)
-    if adapters is not None:
-        adapters.merge_and_unload()
-    used = {name: value for name, value in asdict(recipe).items() if hasattr(training, name)}
-    model = whole.task.network_model(architecture, whole.classes, encoder)
-    model.architecture = architecture
-    return Fitted(model, curve, replace(training, **used))
+            encoder = _initial_encoder(architecture, train, recipe, training, place)
+        with lora_adapters(encoder) if recipe.lora else nullcontext():
+            weights = problem.weights(training.class_weights)
+            loss = problem.task.loss(encoder, problem.classes, weights)
+            objective = make_objective(loss, train, problem[validation_rows], rng)
+            curve = optimise(objective, recipe, rng, progress)
+    model = problem.task.network_model(name, problem.classes, encoder)
+    model.architecture = name
+    return Fitted(model, curve, filled_in(training, recipe, architecture))
 
 
-def _from_scratch(
-    architecture: str,
-    recipe: Recipe,
+def _default_recipe(architecture: Architecture, start: Encoder | None) -> Recipe:
+    """A transformer that was trained before is fine-tuned whole, at the rate that suits its size."""
+    config = pretrained_config(start) if start else None
+    if config is not None:
+        return recipe_for_size(config)
+    return cast(Recipe, architecture.recipe)
+
+
+def _initial_encoder(
+    architecture: Architecture,
     problem: Problem,
-    embeddings: Location | None,
+    recipe: Recipe,
+    training: TrainingOptions,
     device: torch.device,
 ) -> Encoder:
-    counts = word_counts(problem.texts)
-    vectors = read_vectors(embeddings, counts) if embeddings else {}
-    # Words seen once are left unknown, so that the network learns what to do with unknown words.
-    known = {word: n for word, n in counts.items() if n > 1 or word in vectors}
-    vocabulary = Vocabulary(most_common(known or counts, _WORDS), recipe.max_tokens)
-    width = len(next(iter(vectors.values()))) if vectors else recipe.width
-    network = NETWORKS[architecture](len(vocabulary.words), width, len(problem.classes))
-    for index, word in enumerate(vocabulary.words, 1):
-        if word in vectors:
-            network.embedding.weight.data[index] = torch.from_numpy(vectors[word])
-    return Encoder(network, vocabulary, device)
+    if architecture.pretrained:
+        return pretrained_encoder(architecture.pretrained, problem, recipe.max_tokens, device)
+    from_scratch = cast(NetworkArchitecture, architecture)
+    return new_encoder(from_scratch, problem, recipe.max_tokens, training.embeddings, device)
 
 
-def _pretrained(recipe: Recipe, problem: Problem, device: torch.device) -> Encoder:
-    name, classes = str(recipe.pretrained), problem.classes
-    network = hub.load_network(
-        f"AutoModel{problem.task.head}",
-        name,
-        new_head=True,
-        dtype=torch.float32,
-        id2label=dict(enumerate(classes)),
-        label2id={label: i for i, label in enumerate(classes)},
-        problem_type="single_label_classification",
-        ignore_mismatched_sizes=True,
-    )
-    tokenizer = Subwords(hub.load_tokenizer(name), network, recipe.max_tokens)
-    tokenizer.original.model_max_length = tokenizer.max_tokens  # so that the saved copy cuts alike
-    return Encoder(network, tokenizer, device)
-
-
-def _add_lora(network: Any) -> Any:
-    """Adapts the attention of the upper blocks in place. The backward pass then skips the rest."""
-    from peft import LoraConfig, get_peft_model
-
-    depth = network.config.num_hidden_layers
-    config = LoraConfig(
-        r=16,
-        lora_alpha=32,
-        target_modules=["q_lin", "k_lin", "v_lin", "out_lin"],
-        layers_to_transform=list(range(depth // 2, depth)),
-    )
-    adapters = get_peft_model(network, config)
-    for name in ("pre_classifier", "classifier"):  # a tagger has only the second
-        getattr(network, name, network.classifier).requires_grad_()
-    return adapters
+@contextmanager
+def _seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed torch's generator, keep other threads from it, and give the caller's state back."""
+    devices = [device] if device.type == "cuda" else []
+    with torch_generator, torch.random.fork_rng(devices=devices):
+        torch.manual_seed(seed)
+        yield

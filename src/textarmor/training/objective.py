@@ -1,4 +1,4 @@
-"""What the loop minimises: plain cross-entropy, unless a defence extends it."""
+"""What the loop minimises: the task's loss, unless a defence extends it."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from textarmor.core.arrays import Ints
-from textarmor.models.architectures.word_network import WordNetwork
+from textarmor.models.architectures.transformer import pretrained_config
+from textarmor.models.architectures.word_network import penalty_of
 from textarmor.runtime.batching import batches
 from textarmor.runtime.device import has_bf16, token_budget
 from textarmor.runtime.encoder import Inputs, logits, logits_one_by_one
@@ -16,38 +17,55 @@ from textarmor.training.problem import Problem
 
 
 class Objective:
-    def __init__(self, task: Loss, learn: Problem, held: Problem, rng: np.random.Generator) -> None:
-        self.task, self.encoder, self.rng = task, task.encoder, rng
-        self.held = held
+    """The mean of the task's loss over a batch, plus any penalty of the network's own."""
+
+    def __init__(
+        self, loss: Loss, training: Problem, validation: Problem, rng: np.random.Generator
+    ) -> None:
+        self.task = loss
+        self.encoder = loss.encoder
+        self.rng = rng
+        self.held = validation
         self.network = self.encoder.streamlined(self.encoder.network)
-        self.lessons = task.lessons(learn.examples)
-        self.lengths: Ints = np.array([len(lesson.tokens.ids) for lesson in self.lessons])
+        self.lessons = loss.lessons(training.examples)
+        self.lengths: Ints = np.array([len(example.tokens.ids) for example in self.lessons])
 
     def loss(self, rows: Ints) -> Tensor:
-        lessons = [self.lessons[i] for i in rows]
-        return self.task.losses(self.outputs(self.inputs(lessons)), lessons).mean() + self.penalty()
+        """The loss of a batch of training rows."""
+        return self._losses([self.lessons[i] for i in rows]).mean() + self.penalty()
 
     def penalty(self) -> Tensor | float:
-        return self.network.penalty() if isinstance(self.network, WordNetwork) else 0
+        """What the network adds to the loss, such as a KL divergence from its prior."""
+        return penalty_of(self.network)
 
     def validation_loss(self) -> float | None:
-        return self.mean_loss(self.task.lessons(self.held.examples)) if self.held.examples else None
+        """The loss of the held-out rows, if there are any."""
+        if not self.held.examples:
+            return None
+        return self.mean_loss(self.task.lessons(self.held.examples))
 
-    def inputs(self, lessons: Sequence[EncodedExample]) -> Inputs:
-        return self.encoder.collate([lesson.tokens for lesson in lessons])
+    def inputs(self, examples: Sequence[EncodedExample]) -> Inputs:
+        """The examples as one padded batch."""
+        return self.encoder.collate([example.tokens for example in examples])
 
     def outputs(self, inputs: Inputs) -> Tensor:
-        device = self.encoder.device
+        """The network's logits. A pretrained one computes in bfloat16 where the device can."""
         if self.encoder.tokenizer.pad_id is None:
             return logits_one_by_one(self.network, inputs)
-        pretrained = hasattr(self.encoder.network, "config")
-        with torch.autocast(device.type, torch.bfloat16, pretrained and has_bf16(device)):
+        device = self.encoder.device
+        in_bf16 = pretrained_config(self.encoder) is not None and has_bf16(device)
+        with torch.autocast(device.type, torch.bfloat16, enabled=in_bf16):
             return logits(self.network, inputs)
 
     @torch.no_grad()
-    def mean_loss(self, lessons: Sequence[EncodedExample]) -> float:
-        budget, total = token_budget(self.encoder.device), 0.0
-        for batch in batches([len(lesson.tokens.ids) for lesson in lessons], budget, budget):
-            part = [lessons[i] for i in batch]
-            total += self.task.losses(self.outputs(self.inputs(part)), part).sum().item()
-        return total / len(lessons)
+    def mean_loss(self, examples: Sequence[EncodedExample]) -> float:
+        """The mean loss of any number of examples, without the penalty."""
+        budget = token_budget(self.encoder.device)
+        lengths = [len(example.tokens.ids) for example in examples]
+        total = 0.0
+        for batch in batches(lengths, budget, budget):
+            total += self._losses([examples[i] for i in batch]).sum().item()
+        return total / len(examples)
+
+    def _losses(self, examples: Sequence[EncodedExample]) -> Tensor:
+        return self.task.losses(self.outputs(self.inputs(examples)), examples)

@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 from toys import CLASSES, keyword, linear, noisy_reviews, read_result, read_rows, reviews
 
 import textarmor
+from textarmor.certificates.linear_committee import LinearCommittee
 from textarmor.certificates.masking import MaskedModel, kept_words, radius_at
-from textarmor.certificates.partitions import LinearCommittee, poison_radii
-from textarmor.certificates.votes import VotesModel
+from textarmor.certificates.partitions import poison_radii
 from textarmor.core.dataset import Example
 from textarmor.core.progress import silent
 from textarmor.core.verdicts import REVIEW
+from textarmor.models.architectures.votes import VotesModel
 from textarmor.training.problem import Problem
 
 WORDS = ["a", "b", "ab", "ba", "aab", "σ", "aİ"]
@@ -32,7 +33,7 @@ def voters(draw):
 
 def radius_of(model, text, threat):
     """Among other texts, which must not matter."""
-    return model.certificates(["b a good", text, "", "ab awful awful"], threat)[1][1]
+    return model.prover(threat).prove(["b a good", text, "", "ab awful awful"])[1].radius
 
 
 def one_edit(items, alphabet):

@@ -5,10 +5,10 @@ from mishaps import at_call, fill_the_disk, press_ctrl_c
 from toys import read_rows
 
 import textarmor
-from textarmor.certificates import vote_training
 from textarmor.commands.demo import run as demo
 from textarmor.jobs.folder import claim
 from textarmor.jobs.layout import DEMO_DATA
+from textarmor.training import votes
 
 
 def test_the_whole_loop_goes_on_after_mishaps(command, tmp_path, monkeypatch, open_report):
@@ -18,7 +18,7 @@ def test_the_whole_loop_goes_on_after_mishaps(command, tmp_path, monkeypatch, op
     monkeypatch.setattr(demo, "short_reviews", lambda: few)
     monkeypatch.setattr(demo, "_TEST_ROWS", 20)
     monkeypatch.setattr(demo, "ARCHITECTURE", "mlp")
-    monkeypatch.setattr(vote_training, "_COMMON_WORDS", 10)
+    monkeypatch.setattr(votes, "_COMMON_WORDS", 10)
     line = "demo", "--rows", 2, "--out", "loop"
     for call, mishap in ((2, fill_the_disk), (5, press_ctrl_c), (14, fill_the_disk)):
         with pytest.MonkeyPatch.context() as patch:

@@ -16,6 +16,7 @@ from toys import TESTS, noisy_reviews, read_result, read_rows
 import textarmor
 from textarmor import InputError
 from textarmor.commands.study import cell
+from textarmor.commands.study.settings import StudySettings
 from textarmor.commands.study.spec import PRESETS, read_plan
 from textarmor.data.writing import for_spreadsheet
 from textarmor.jobs.executor import run_units
@@ -43,8 +44,8 @@ def figures(cells):
 @pytest.fixture
 def fits(monkeypatch):
     """The seeds of the models that are trained."""
-    seeds, fit = [], cell.fit_any
-    monkeypatch.setattr(cell, "fit_any", lambda *given: seeds.append(given[3]) or fit(*given))
+    seeds, fit = [], cell.fit_model
+    monkeypatch.setattr(cell, "fit_model", lambda *given: seeds.append(given[3]) or fit(*given))
     return seeds
 
 
@@ -120,8 +121,8 @@ def test_only_missing_cells_run(tmp_path, fits):
 
 
 def test_a_failed_cell_loses_no_other_and_is_retried(tmp_path, monkeypatch):
-    fit = cell.fit_any
-    monkeypatch.setattr(cell, "fit_any", lambda *given: fit(*given) if given[3] else 1 / 0)
+    fit = cell.fit_model
+    monkeypatch.setattr(cell, "fit_model", lambda *given: fit(*given) if given[3] else 1 / 0)
     result = study(out=tmp_path, rates=[0.1])
     assert result.broke and [bool(c.error) for c in result.cells] == [True, False, False] * 3
     assert "ZeroDivisionError" in result.notes[0]
@@ -220,7 +221,7 @@ def test_the_whole_file_is_checked_before_any_training(changes, message, fits):
 
 @pytest.mark.parametrize("path", [*PRESETS, *TESTS.parent.glob("benchmarks/studies/*.toml")])
 def test_presets_are_valid(path):
-    plan = read_plan(path, **DATA)
+    plan = read_plan(StudySettings(path, **DATA))
     assert plan.poisons or "dual-armor" in plan.spec.defenses
 
 

@@ -7,15 +7,16 @@ from huggingface_hub import constants
 from toys import noisy_reviews
 
 from textarmor.commands.study import fingerprints
-from textarmor.commands.study.cell import plan_units
+from textarmor.commands.study.settings import StudySettings
 from textarmor.commands.study.spec import read_plan
+from textarmor.commands.study.units import plan_units
 from textarmor.runtime import hub
 
 ROWS = noisy_reviews(40)
 
 
 def keys(model, train=ROWS, test=ROWS):
-    plan = read_plan({"models": [str(model)]}, train, test)
+    plan = read_plan(StudySettings({"models": [str(model)]}, train=train, test=test))
     return {unit.cell.key for unit in plan_units(plan, "cpu")}
 
 

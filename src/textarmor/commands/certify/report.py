@@ -1,14 +1,12 @@
-"""A certificate in plain words, and its curve."""
-
-from functools import partial
-from typing import Any
+"""A certificate in plain words, and its page."""
 
 from textarmor.commands.certify.result import CertifyResult
 from textarmor.pages.formats import count, percent
 from textarmor.pages.page import Page, page_of
 from textarmor.pages.terminal import Summary, summary_of
+lazy from textarmor.commands.certify.charts import accuracy_chart
 
-UNITS = {"words": "changed word", "chars": "character edit", "poison": "poisoned row"}
+_UNITS = {"words": "changed word", "chars": "character edit", "poison": "poisoned row"}
 _COVERAGE = {
     ("votes", "words"): "It covers any words replaced, inserted or deleted, where a word is a "
     "run of letters, digits or underscores, so that breaking one into pieces is several changes; "
@@ -24,6 +22,7 @@ _COVERAGE = {
 
 
 def coverage(method: str, threat: str, wrapped: bool) -> str:
+    """What the certificates cover. A `wrapped` model votes on masked texts only for the proof."""
     warning = (
         " It is about this model's vote on masked texts, and not about its own predictions. "
         "train --masked makes a model that predicts by that vote, and is far better at it."
@@ -32,15 +31,17 @@ def coverage(method: str, threat: str, wrapped: bool) -> str:
     return covered + warning if wrapped else covered
 
 
-def landmarks(result: CertifyResult) -> list[int]:
+def _landmarks(result: CertifyResult) -> list[int]:
     usual = (1, 10, 50, 100) if result.settings.threat == "poison" else (1, 2, 3, 5)
     return [radius for radius in usual if radius in result.certified_accuracy]
 
 
 def certify_verdict(result: CertifyResult) -> str:
-    unit = UNITS[result.settings.threat]
+    """The finding in a few sentences."""
+    unit = _UNITS[result.settings.threat]
     proved = (
-        f"{percent(result.certified_accuracy[r])} under {count(r, unit)}" for r in landmarks(result)
+        f"{percent(result.certified_accuracy[r])} under {count(r, unit)}"
+        for r in _landmarks(result)
     )
     subject = (
         "The accuracy of the vote on masked texts" if result.method == "masking" else "Accuracy"
@@ -61,46 +62,6 @@ def certify_verdict(result: CertifyResult) -> str:
     return " ".join([*sentences, result.covers])
 
 
-def certify_view(result: CertifyResult) -> dict[str, Any]:
-    from textarmor.pages.charts import chart
-
-    unit = UNITS[result.settings.threat]
-    return {
-        "curve": chart(partial(_curves, result), (8, 3.4)),
-        "unit": unit,
-        "landmarks": landmarks(result),
-    }
-
-
-def _curves(result: CertifyResult, axes: Any) -> None:
-    from textarmor.pages.charts import GREY, colour, percent_axis
-
-    shown = {r: v for r, v in result.certified_accuracy.items() if v >= 0.02 or r <= 5}
-    curves = [
-        ("certified", shown, colour(0), "-"),
-        ("attacked", result.attacked_accuracy, colour(1), "-"),
-    ]
-    if result.attacked_rows < len(result.rows):
-        curves.append(
-            ("certified, on the attacked rows", result.certified_accuracy_of_attacked, GREY, ":")
-        )
-    for name, curve, shade, line in curves:
-        if curve:
-            marker = "o" if len(curve) < 30 else ""
-            axes.plot(
-                list(curve),
-                list(curve.values()),
-                line,
-                marker=marker,
-                ms=4,
-                color=shade,
-                label=name,
-            )
-    axes.set_xlabel(f"{UNITS[result.settings.threat].capitalize()}s, at most")
-    axes.xaxis.get_major_locator().set_params(integer=True)
-    percent_axis(axes, "Accuracy")
-
-
 @summary_of.register
 def _summary(result: CertifyResult) -> Summary:
     yield result.verdict
@@ -108,4 +69,6 @@ def _summary(result: CertifyResult) -> Summary:
 
 @page_of.register
 def _page(result: CertifyResult) -> Page:
-    return Page("commands/certify/report.html", certify_view(result))
+    unit = _UNITS[result.settings.threat]
+    shown = {"curve": accuracy_chart(result, unit), "unit": unit, "landmarks": _landmarks(result)}
+    return Page("commands/certify/report.html", shown)

@@ -1,267 +1,129 @@
 """One cell of a study: poison, train and measure."""
 
 import time
-from base64 import b64decode, b64encode
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
-from functools import cached_property
-from itertools import product
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import cast
 
-import numpy as np
-
-from textarmor.certificates.fitting import fit_any
-from textarmor.commands.harden.result import GuardFigures, Scorecard
-from textarmor.commands.study.fingerprints import software, starting_weights
-from textarmor.commands.study.result import CLEAN, Cell
-from textarmor.commands.study.spec import Plan
-from textarmor.core.arrays import Floats, Masks
+from textarmor.commands.study.measuring import CellFields, Evaluator, poison_figures
+from textarmor.commands.study.outcome import Explanation, Outcome, packed
+from textarmor.commands.study.plan import Plan
+from textarmor.commands.study.units import Unit
+from textarmor.commands.train.fitting import fit_model
+from textarmor.core.caching import run_scope
 from textarmor.core.dataset import Dataset
 from textarmor.core.progress import silent
-from textarmor.core.records import Record
-from textarmor.data.reading import sample, split_off
-from textarmor.explanations.bag import Bag, why_unexplainable
-from textarmor.explanations.lime import lime
-from textarmor.jobs.files import digest
-from textarmor.models.architectures.tfidf import TFIDF_MODELS
-from textarmor.models.architectures.vocabulary import WordMemory, remember, remembering
-from textarmor.poisoning.poisons import Change, Poison, change, poisoned
+from textarmor.data.reading import split_off
+from textarmor.models.architectures.table import architecture_of
+from textarmor.models.architectures.vocabulary import forget, word_memory
+from textarmor.poisoning.poisons import Change, poisoned
 from textarmor.runtime.threads import limited_threads
-from textarmor.tasks.classification.metrics import class_indices, confusion, macro_scores
 from textarmor.tasks.classification.model import Classifier
 from textarmor.training.options import ClassWeights, TrainingOptions
 from textarmor.training.problem import Fitted, Problem
-from textarmor.training.recipes import recipe_for
+lazy from textarmor.commands.scan.run import scan
+lazy from textarmor.defenses.trainer import CALIBRATION_ROWS, DualArmorTrainer
 
-_PHRASE_ROWS = 2000  # test rows that are given the phrase or the trigger
 _REMEMBERED_COPIES = 3  # of the data; each poisoned cell adds texts that no other reads
 
 
-class Unit(NamedTuple):
-    cell: Cell
-    """Its coordinates and key, without figures."""
-    poison: Poison | None
-    training: TrainingOptions
-
-
-class Explanation(Record):
-    decision: int
-    weights: list[list[float]]
-    """By word, then by class."""
-
-    def towards(self, index: int) -> Floats:
-        return np.array(self.weights)[:, index]
-
-
-class Outcome(Record):
-    """A finished cell, with the evidence that comparisons between cells need."""
-
-    cell: Cell
-    packed_correct: str
-    explanations: list[Explanation]
-    resampled: list[Explanation]
-    """Where training is deterministic: from a bootstrap sample of the clean data, for the floor."""
-    training_seconds: float
-    versions: dict[str, Scorecard] = {}
-    guard: GuardFigures | None = None
-
-    def correct(self, rows: int) -> Masks:
-        bits = np.frombuffer(b64decode(self.packed_correct), np.uint8)
-        return np.unpackbits(bits, count=rows).astype(bool)
-
-
-def plan_units(plan: Plan, device: str) -> list[Unit]:
-    """Every cell of the grid. A key hashes all that changes the cell's result, and nothing else."""
-    spec = plan.spec
-    shared: list[Any] = [
-        software(),
-        digest([plan.train.examples, plan.test.examples, plan.classes]),
-        spec.attacks and [spec.attacks, spec.attack_rows, spec.max_edits, spec.min_similarity],
-        spec.explain_rows and [spec.explain_rows, spec.explain_samples],
-        spec.threads,
-    ]
-    units = []
-    for model in spec.models:
-        training = spec.training.get(model, TrainingOptions())
-        how: list[Any] = [asdict(replace(training, embeddings=None))]
-        if model not in TFIDF_MODELS:
-            how += [asdict(recipe_for(model)), starting_weights(model, training)]
-        if model not in TFIDF_MODELS or spec.needs_torch:
-            how.append(device)
-        for poison, defense, seed in product([None, *plan.poisons], spec.defenses, spec.seeds):
-            applied = poison or plan.backdoor  # a clean cell measures the backdoor's floor
-            what = [model, defense, seed, poison is None, applied and applied.model_dump()]
-            what += [asdict(spec.armor)] if defense == "dual-armor" else []
-            cell = Cell(
-                model=model,
-                poison=poison.kind if poison else CLEAN,
-                rate=poison.rate if poison else 0.0,
-                defense=defense,
-                seed=seed,
-                key=digest([shared, how, what]),
-            )
-            units.append(Unit(cell, poison, training))
-    return units
-
-
-def explained_texts(plan: Plan) -> list[str]:
-    rows = plan.spec.explain_rows
-    texts = sample(plan.test, rows, None, 0).texts if rows else []
-    return [text for text in texts if not why_unexplainable(text)]
-
-
 class CellRunner:
+    """Runs a plan's cells. Each worker has a copy, which keeps its caches between cells.
+
+    Args:
+        copies: Where a worker on another machine has each of the plan's files.
+    """
+
     def __init__(self, plan: Plan, copies: Mapping[str, str], device: str) -> None:
-        """`copies` says where a worker on another machine has the plan's files."""
-        self.plan, self._copies, self.device = plan, copies, device
-        self._truth = class_indices(plan.test.labels, plan.classes)
-        self._bags = [Bag(text) for text in explained_texts(plan)]
-        self._probes = sample(plan.test, _PHRASE_ROWS, None, 0).examples
+        self._plan = plan
+        self._copies = copies
+        self._device = device
+        self._evaluator = Evaluator(plan, device)
+        self._caches: dict[Hashable, object] = {}
         skewed = Problem(plan.train.examples, plan.classes).skewed
         self._class_weights: ClassWeights = "balanced" if skewed else "none"
 
-    @cached_property
-    def _words(self) -> WordMemory:
-        """Made on first use, so that each worker has its own."""
-        return WordMemory()
-
     def __call__(self, unit: Unit) -> Outcome:
-        plan = self.plan
-        rows = len(plan.train.examples) + len(plan.test.examples)
-        if len(self._words.rows) > _REMEMBERED_COPIES * rows:
-            self._words.clear()
-        with_torch = unit.cell.model not in TFIDF_MODELS or plan.spec.needs_torch
-        with limited_threads(plan.spec.threads, with_torch), remembering(self._words):
+        spec = self._plan.spec
+        rows = len(self._plan.train.examples) + len(self._plan.test.examples)
+        threads = limited_threads(spec.threads, spec.needs_torch(unit.cell.model))
+        with run_scope(self._caches), threads:
+            if len(word_memory().rows) > _REMEMBERED_COPIES * rows:
+                forget()
             return self._run(unit)
 
     def _run(self, unit: Unit) -> Outcome:
-        plan, cell, start = self.plan, unit.cell, time.perf_counter()
-        data, changes = plan.train, list[Change]()
-        if unit.poison:
-            data, changes = poisoned(data, plan.classes, unit.poison, cell.seed)
-        scanned: dict[str, Any] = {}
-        if cell.defense == "scan":
-            from textarmor.commands.scan.run import scan
-
-            found = scan(data, labels=plan.classes, seed=cell.seed, device=self.device)
-            assert found.dataset
-            data, gone = found.dataset, {row.row for row in found.rows if row.flagged}
-            caught = fmean(c.after.row in gone for c in changes) if changes else None
-            scanned = {"removed_rows": len(gone), "poison_removed": caught}
-        model, losses, _ = self._fit(unit, data)
+        start = time.perf_counter()
+        data, changes = self._poisoned(unit)
+        fields: CellFields = {}
+        if unit.cell.defense == "scan":
+            data, fields = self._scanned(data, changes, unit.cell.seed)
+        model, fields["losses"], _ = self._fit(unit, data)
         training_seconds = time.perf_counter() - start
-        assessed, evidence = self._assess(model, cell)
-        decisions = self._decide(model, plan.test.texts)
-        counts = confusion(self._truth, decisions, len(plan.classes))
-        figures = {
-            "accuracy": float((decisions == self._truth).mean()),
-            **macro_scores(counts),
-            "confusion": counts.tolist(),
-            "losses": losses,
-            "poisoned_rows": len(changes),
-            "poison_reached": fmean(_reached(model, c) for c in changes) if changes else None,
-            **self._phrase_figures(model, unit),
-            **assessed,
-            **scanned,
-        }
-        resampled = []
-        if self._bags and not unit.poison and cell.model in TFIDF_MODELS:
-            again = replace(unit.training, bootstrap=True)
-            resampled = self._explain(self._fit(unit._replace(training=again), data).model)
-        explanations = self._explain(model)
+
+        assessment = self._evaluator.assess(model, unit.cell)
+        clean_figures, correct = self._evaluator.clean_figures(model)
+        fields |= assessment.fields | clean_figures | poison_figures(model, changes)
+        fields |= self._evaluator.phrase_figures(model, unit.poison)
+        resampled = self._resampled_explanations(unit, data)
+        explanations = self._evaluator.explain(model)
+        fields["seconds"] = time.perf_counter() - start
         return Outcome(
-            cell=cell.model_copy(update={**figures, "seconds": time.perf_counter() - start}),
-            packed_correct=b64encode(np.packbits(decisions == self._truth).tobytes()).decode(),
+            cell=unit.cell.model_copy(update=fields),
+            packed_correct=packed(correct),
             explanations=explanations,
             resampled=resampled,
             training_seconds=training_seconds,
-            **evidence,
+            versions=assessment.versions,
+            guard=assessment.guard,
         )
 
-    def _decide(self, model: Classifier, texts: Sequence[str]) -> Any:
-        remember(texts)
-        return model.predict(texts).decisions
+    def _poisoned(self, unit: Unit) -> tuple[Dataset, list[Change]]:
+        if unit.poison is None:
+            return self._plan.train, []
+        return poisoned(self._plan.train, self._plan.classes, unit.poison, unit.cell.seed)
 
-    def _phrase_figures(self, model: Classifier, unit: Unit) -> dict[str, float]:
-        poison, classes = unit.poison or self.plan.backdoor, self.plan.classes
-        if poison is None or poison.kind == "flip":
-            return {}
-        # A backdoor succeeds only on rows of other classes than its target.
-        rows = [example for example in self._probes if example.label != poison.target]
-        if not rows:
-            return {}
-        chances = np.random.default_rng(0).random(len(rows))
-        texts = [
-            change(e, classes, poison, c).after.text for e, c in zip(rows, chances, strict=True)
-        ]
-        decided = [classes[index] for index in self._decide(model, texts)]
-        figures = {}
-        if unit.poison:
-            figures["phrase_accuracy"] = fmean(
-                d == e.label for d, e in zip(decided, rows, strict=True)
-            )
-        if poison.kind == "backdoor":
-            figures["backdoor_success"] = decided.count(str(poison.target)) / len(rows)
-        return figures
+    def _scanned(
+        self, data: Dataset, changes: Sequence[Change], seed: int
+    ) -> tuple[Dataset, CellFields]:
+        """The rows that a scan keeps, and how much it removed."""
+        result = scan(data, labels=self._plan.classes, seed=seed, device=self._device)
+        removed = {row.row for row in result.rows if row.flagged}
+        caught = fmean(each.after.row in removed for each in changes) if changes else None
+        fields: CellFields = {"removed_rows": len(removed), "poison_removed": caught}
+        return cast(Dataset, result.dataset), fields
 
-    def _assess(self, model: Classifier, cell: Cell) -> tuple[dict[str, Any], dict[str, Any]]:
-        """More fields for the cell, and for its outcome."""
-        spec = self.plan.spec
-        if not spec.needs_torch:
-            return {}, {}
-        from textarmor.attacks.catalogue import attack_names
-        from textarmor.commands.harden.assessing import Assessor
-        from textarmor.defenses.guard import GuardedModel
+    def _fit(self, unit: Unit, data: Dataset) -> Fitted[Classifier]:
+        name = self._copies.get(unit.cell.model, unit.cell.model)
+        training = self._settled(unit.training)
+        if unit.cell.defense == "dual-armor":
+            fitted = self._harden(name, data, training, unit.cell.seed)
+        else:
+            problem = Problem(data.examples, self._plan.classes)
+            fitted = fit_model(name, problem, training, unit.cell.seed, self._device)
+        return cast(Fitted[Classifier], fitted)
 
-        limits = spec.model_dump(include={"max_edits", "min_similarity"})
-        limits |= {"seed": cell.seed, "device": self.device}
-        assessor = Assessor(self.plan.test, spec.attack_rows, attack_names(spec.attacks), limits)
-        models = {"hardened" if cell.defense == "dual-armor" else "standard": model}
-        if isinstance(model, GuardedModel):
-            models = {"hardened": model.bare, "guarded": model}
-        versions = {name: assessor.score(name, version) for name, version in models.items()}
-        last = list(versions)[-1]
-        figures = versions[last].model_dump(include={"robust_accuracy", "mean_rdr", "review_rate"})
-        if audit := assessor.audits.get(last):
-            shown = {"success_rate", "robust_accuracy", "rdr", "queries"}
-            figures["attacks"] = {n: f.model_dump(include=shown) for n, f in audit.attacks.items()}
-        guard = assessor.guard_figures(model, None) if isinstance(model, GuardedModel) else None
-        return figures, {"versions": versions, "guard": guard}
-
-    def _fit(self, unit: Unit, data: Dataset) -> Fitted:
-        cell, defence, classes = unit.cell, self.plan.spec.armor, self.plan.classes
-        model, training = self._copies.get(cell.model, cell.model), unit.training
+    def _settled(self, training: TrainingOptions) -> TrainingOptions:
+        """With the clean data's class weights, and this machine's copy of the word vectors."""
         if training.class_weights == "auto":  # or a poison could switch it, and hide its own harm
             training = replace(training, class_weights=self._class_weights)
-        if training.embeddings and training.embeddings in self._copies:
+        if training.embeddings in self._copies:
             training = replace(training, embeddings=self._copies[str(training.embeddings)])
-        if cell.defense != "dual-armor":
-            return fit_any(model, Problem(data.examples, classes), training, cell.seed, self.device)
-        from textarmor.defenses.trainer import CALIBRATION_ROWS, DualArmorTrainer
+        return training
 
-        data, aside = split_off(data, CALIBRATION_ROWS, cell.seed)
-        trainer = DualArmorTrainer(Problem(data.examples, classes), training, defence, cell.seed)
-        fitted = trainer.train(model, self.device, silent)
-        return fitted._replace(model=trainer.guard(fitted.model, aside.texts))
+    def _harden(self, name: str, data: Dataset, training: TrainingOptions, seed: int) -> Fitted:
+        data, calibration = split_off(data, CALIBRATION_ROWS, seed)
+        problem = Problem(data.examples, self._plan.classes)
+        trainer = DualArmorTrainer(problem, training, self._plan.spec.armor, seed)
+        fitted = trainer.train(name, self._device, silent)
+        return fitted._replace(model=trainer.guard(fitted.model, calibration.texts))
 
-    def _explain(self, model: Classifier) -> list[Explanation]:
-        """Towards every class, since only later is it known what the clean model predicts."""
-        classes, samples = list(range(len(model.labels))), self.plan.spec.explain_samples
-        return [
-            Explanation(
-                decision=model.predict([bag.text]).decisions[0],
-                weights=lime(model, bag, classes, samples, 0).round(7).tolist(),
-            )
-            for bag in self._bags
-        ]
-
-
-def _reached(model: Classifier, made: Change) -> bool:
-    if made.addition is None:
-        return True
-    start, end = model.visible(made.after.text)
-    return (
-        start <= made.addition.start + 1
-        and made.addition.start + len(made.addition.new.rstrip()) <= end
-    )
+    def _resampled_explanations(self, unit: Unit, data: Dataset) -> list[Explanation]:
+        """A seed hardly changes a TF-IDF model, so its drift floor comes from resampled rows."""
+        if unit.poison or not self._evaluator.bags:
+            return []
+        if not architecture_of(unit.cell.model).is_tfidf:
+            return []
+        resampled = unit._replace(training=replace(unit.training, bootstrap=True))
+        return self._evaluator.explain(self._fit(resampled, data).model)

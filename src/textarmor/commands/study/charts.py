@@ -1,8 +1,8 @@
 """What a study's page shows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,11 +11,14 @@ from matplotlib.ticker import PercentFormatter
 from textarmor.commands.harden.charts import duel_view
 from textarmor.commands.study.result import CLEAN, Cell, Group, StudyResult
 from textarmor.commands.train.charts import loss_curves
+from textarmor.core.arrays import Floats
 from textarmor.pages.charts import chart, colour, percent_axis
 from textarmor.pages.formats import printable
 
 _SMALL = (3.6, 3.0)
 _MOST_CLASSES = 12  # for a confusion matrix to be readable
+
+type _CellsByTitle = dict[str, list[Cell]]
 
 _MEASURES: dict[str, Callable[[Group], float | None]] = {
     "Drift": lambda group: group.drift,
@@ -24,56 +27,87 @@ _MEASURES: dict[str, Callable[[Group], float | None]] = {
 }
 
 
-def study_view(result: StudyResult) -> dict[str, Any]:
+class _Series(NamedTuple):
+    """One model's line in a chart."""
+
+    groups: list[Group]
+    """From the clean one up to the highest rate."""
+    label: str
+    colour: str
+
+    @property
+    def rates(self) -> list[float]:
+        return [group.rate for group in self.groups]
+
+    def plot(self, values: Floats, axes: Axes) -> None:
+        axes.plot(self.rates, values, color=self.colour, label=self.label, marker="o", ms=3.5)
+
+
+def study_view(result: StudyResult) -> dict[str, object]:
+    """The charts and tables of the page."""
     poisons = list(dict.fromkeys(group.poison for group in result.groups if group.poison != CLEAN))
     explained = any(group.drift is not None for group in result.groups)
     extremes = {model: _extremes(result, model) for model in result.names}
     return {
         "poisons": poisons,
-        "duels": [duel_view(duel) for duel in result.duels],
+        "duels": [duel_view(comparison) for comparison in result.duels],
         "accuracy": {p: chart(partial(_accuracy, result, p), _SMALL) for p in poisons},
         "bars": chart(partial(_bars, result), (10, 3.2)) if result.groups else None,
-        "measures": {
-            name: {p: chart(partial(_measure, result, p, name), _SMALL) for p in poisons}
-            for name in (_MEASURES if explained else ())
-        },
-        "losses": {
-            model: chart(partial(loss_curves, {title: c[0].losses for title, c in found.items()}))
-            for model, found in extremes.items()
-            if any(cells[0].losses for cells in found.values())
-        },
-        "confusions": {
-            model: {
-                title: np.sum([c.confusion for c in cells], axis=0).tolist()
-                for title, cells in found.items()
-            }
-            for model, found in extremes.items()
-            if len(result.labels) <= _MOST_CLASSES
-        },
+        "measures": _measure_charts(result, poisons) if explained else {},
+        "losses": _loss_charts(extremes),
+        "confusions": _confusions(extremes) if len(result.labels) <= _MOST_CLASSES else {},
     }
 
 
-def _extremes(result: StudyResult, model: str) -> dict[str, list[Cell]]:
+def _extremes(result: StudyResult, model: str) -> _CellsByTitle:
     """A model's clean cells, and those at each poison's highest rate."""
     cells = [cell for cell in result.cells if cell.name == model and not cell.error]
-    highest = {cell.poison: cell.rate for cell in cells}
-    found: dict[str, list[Cell]] = {}
-    for cell in (cell for cell in cells if cell.rate == highest[cell.poison]):
-        found.setdefault(cell.title, []).append(cell)
-    return found
+    highest_rate = {cell.poison: cell.rate for cell in cells}
+    by_title: _CellsByTitle = {}
+    for cell in cells:
+        if cell.rate == highest_rate[cell.poison]:
+            by_title.setdefault(cell.title, []).append(cell)
+    return by_title
 
 
-def _series(
-    result: StudyResult, poison: str, axes: Axes
-) -> list[tuple[list[Group], dict[str, Any]]]:
-    """Each model's groups from the clean one up, with the style of its line."""
+def _measure_charts(result: StudyResult, poisons: list[str]) -> dict[str, dict[str, str]]:
+    return {
+        name: {poison: chart(partial(_measure, result, poison, name), _SMALL) for poison in poisons}
+        for name in _MEASURES
+    }
+
+
+def _loss_charts(extremes: dict[str, _CellsByTitle]) -> dict[str, str]:
+    """Of the first seed, for each model that has a loss curve."""
+    charts: dict[str, str] = {}
+    for model, by_title in extremes.items():
+        curves = {title: cells[0].losses for title, cells in by_title.items()}
+        if any(curves.values()):
+            charts[model] = chart(partial(loss_curves, curves))
+    return charts
+
+
+def _confusions(extremes: dict[str, _CellsByTitle]) -> dict[str, dict[str, list[list[int]]]]:
+    """Summed over the seeds."""
+    return {
+        model: {
+            title: np.sum([cell.confusion for cell in cells], axis=0).tolist()
+            for title, cells in by_title.items()
+        }
+        for model, by_title in extremes.items()
+    }
+
+
+def _series(result: StudyResult, poison: str) -> Iterator[_Series]:
+    shown = [group for group in result.groups if group.poison in (CLEAN, poison)]
+    for i, model in enumerate(result.names):
+        if groups := [group for group in shown if group.name == model]:
+            yield _Series(groups, _short(model), colour(i))
+
+
+def _rate_axis(axes: Axes) -> None:
     axes.set_xlabel("Share of rows poisoned")
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    return [
-        (groups, {"color": colour(i), "label": _short(model), "marker": "o", "markersize": 3.5})
-        for i, model in enumerate(result.names)
-        if (groups := [g for g in result.groups if g.name == model and g.poison in (CLEAN, poison)])
-    ]
 
 
 def _short(model: str) -> str:
@@ -81,23 +115,26 @@ def _short(model: str) -> str:
 
 
 def _accuracy(result: StudyResult, poison: str, axes: Axes) -> None:
-    for groups, style in _series(result, poison, axes):
-        rates, mean, spread = np.array([(g.rate, g.accuracy, g.deviation or 0) for g in groups]).T
-        axes.plot(rates, mean, **style)
+    for series in _series(result, poison):
+        mean = np.array([group.accuracy for group in series.groups])
+        deviation = np.array([group.deviation or 0 for group in series.groups])
+        series.plot(mean, axes)
         axes.fill_between(
-            rates, mean - spread, mean + spread, color=style["color"], alpha=0.2, lw=0
+            series.rates, mean - deviation, mean + deviation, color=series.colour, alpha=0.2, lw=0
         )
+    _rate_axis(axes)
     percent_axis(axes, "Accuracy")
 
 
 def _measure(result: StudyResult, poison: str, name: str, axes: Axes) -> None:
-    for groups, style in _series(result, poison, axes):
-        axes.plot(
-            [g.rate for g in groups], np.array([*map(_MEASURES[name], groups)], float), **style
-        )
-        if name == "Drift" and groups[0].floor is not None:
-            axes.axhline(groups[0].floor, color=style["color"], linestyle=":", linewidth=1.2)
-    highest = max(_MEASURES[name](group) or 0 for group in result.groups)
+    measure = _MEASURES[name]
+    for series in _series(result, poison):
+        series.plot(np.array([measure(group) for group in series.groups], float), axes)
+        floor = series.groups[0].floor
+        if name == "Drift" and floor is not None:
+            axes.axhline(floor, color=series.colour, linestyle=":", linewidth=1.2)
+    highest = max(measure(group) or 0 for group in result.groups)
+    _rate_axis(axes)
     axes.set(ylabel=name, ylim=(0, 1.08 * highest or 1))
 
 

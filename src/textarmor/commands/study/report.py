@@ -1,6 +1,8 @@
 """A study in plain words."""
 
-from textarmor.commands.study.result import CLEAN, StudyResult
+from collections.abc import Sequence
+
+from textarmor.commands.study.result import CLEAN, Group, Harm, StudyResult
 from textarmor.pages.formats import count, percent
 from textarmor.pages.notes import named_data_notes
 from textarmor.pages.page import Page, page_of
@@ -9,35 +11,40 @@ lazy from textarmor.commands.study.charts import study_view
 
 
 def study_verdict(result: StudyResult) -> str:
+    """The finding in a few sentences."""
     finished = sum(not cell.error for cell in result.cells)
     sentences = [f"{finished:,} of {count(len(result.cells), 'cell')} finished."]
     if clean := [group for group in result.groups if group.poison == CLEAN]:
         best = max(clean, key=lambda group: group.accuracy)
         sentences.append(f"On clean data {best.name} is best, at {percent(best.accuracy)}.")
-    effects = []
-    for poison in dict.fromkeys(g.poison for g in result.groups if g.change is not None):
-        change, model = min(
-            (h.changes[poison], h.model) for h in result.harms if poison in h.changes
-        )
-        cost = (
-            f"{model} most, {-100 * change:.1f} points" if change <= -0.01 else "no model a point"
-        )
-        effects.append(f"{poison} costs {cost}")
-    if effects:
-        sentences.append(f"Averaged over the rates, {'; '.join(effects)}.")
-    if doors := [
-        g for g in result.groups if g.poison == "backdoor" and "backdoor_floor" in g.means
-    ]:
-        top = max(doors, key=lambda group: group.means["backdoor_success"])
-        sentences.append(
-            f"The trigger works best on {top.name} at {top.rate * 100:g}%: on average on "
-            f"{percent(top.means['backdoor_success'])} of texts, against "
-            f"{percent(top.means['backdoor_floor'])} without the poison."
-        )
+    poisons = dict.fromkeys(group.poison for group in result.groups if group.change is not None)
+    if costs := [_cost(poison, result.harms) for poison in poisons]:
+        sentences.append(f"Averaged over the rates, {'; '.join(costs)}.")
+    backdoors = [group for group in result.groups if group.poison == "backdoor"]
+    if with_floor := [group for group in backdoors if "backdoor_floor" in group.means]:
+        sentences.append(_strongest_backdoor(with_floor))
     return " ".join(sentences)
 
 
+def _cost(poison: str, harms: Sequence[Harm]) -> str:
+    changes = [(harm.changes[poison], harm.model) for harm in harms if poison in harm.changes]
+    change, model = min(changes)
+    if change > -0.01:
+        return f"{poison} costs no model a point"
+    return f"{poison} costs {model} most, {-100 * change:.1f} points"
+
+
+def _strongest_backdoor(groups: Sequence[Group]) -> str:
+    strongest = max(groups, key=lambda group: group.means["backdoor_success"])
+    return (
+        f"The trigger works best on {strongest.name} at {strongest.rate * 100:g}%: on average on "
+        f"{percent(strongest.means['backdoor_success'])} of texts, against "
+        f"{percent(strongest.means['backdoor_floor'])} without the poison."
+    )
+
+
 def study_notes(result: StudyResult) -> list[str]:
+    """What a reader must know of the data, the failed cells and the seeds."""
     notes = [*named_data_notes(result.train), *named_data_notes(result.test)]
     failed = [cell for cell in result.cells if cell.error]
     for cell in failed[:5]:
@@ -56,7 +63,8 @@ def study_notes(result: StudyResult) -> list[str]:
 @summary_of.register
 def _summary(result: StudyResult) -> Summary:
     accuracy = {(group.title, group.name): group.accuracy for group in result.groups}
-    models, titles = result.names, dict.fromkeys(title for title, _ in accuracy)
+    models = result.names
+    titles = dict.fromkeys(title for title, _ in accuracy)
     yield TerminalTable(
         ["accuracy", *models],
         ([title, *(percent(accuracy.get((title, model))) for model in models)] for title in titles),

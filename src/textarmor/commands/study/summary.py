@@ -8,10 +8,10 @@ import numpy as np
 
 from textarmor.commands.harden.result import DefenseComparison
 from textarmor.commands.harden.scorecards import paired_tests
-from textarmor.commands.study.cell import Explanation, Outcome, explained_texts
-from textarmor.commands.study.result import CLEAN, Cell, Group, Harm, Showcase
-from textarmor.commands.study.spec import Plan
-from textarmor.core.arrays import Floats
+from textarmor.commands.study.outcome import Explanation, Outcome
+from textarmor.commands.study.plan import Plan
+from textarmor.commands.study.result import CLEAN, Cell, Coordinates, Group, Harm, Showcase
+from textarmor.core.arrays import Floats, Masks
 from textarmor.explanations.bag import Bag
 from textarmor.explanations.drift import Drift, Explained, against_floor, drifts, entropy, spread
 from textarmor.stats.significance import holm, paired_interval, welch
@@ -32,128 +32,153 @@ _AVERAGED = (
 
 
 class ModelSummary:
-    """The finished cells of one model. All comparisons are with its clean cells."""
+    """The finished cells of one model with one defence. It compares them with its clean cells."""
 
     def __init__(self, plan: Plan, outcomes: Sequence[Outcome]) -> None:
-        self._plan, self._outcomes = plan, outcomes
-        self._clean = [o for o in outcomes if o.cell.poison == CLEAN]
-        self._towards = [e.decision for e in (self._clean or outcomes)[0].explanations]
-        self._groups: dict[tuple[str, float, str], list[Outcome]] = defaultdict(list)
+        self._plan = plan
+        self._name = outcomes[0].cell.name
+        self._clean = [outcome for outcome in outcomes if outcome.cell.poison == CLEAN]
+        reference = (self._clean or outcomes)[0]
+        self._explained_classes = [each.decision for each in reference.explanations]
+        self._by_poison: dict[tuple[str, float], list[Outcome]] = defaultdict(list)
         for outcome in outcomes:
-            self._groups[outcome.cell.poison, outcome.cell.rate, outcome.cell.defense].append(
-                outcome
-            )
-        self.cells = {o.cell.key: self._completed(o) for o in outcomes}
-        groups = [self._group(members) for members in self._groups.values()]
-        corrected = holm([group.p_value for group in groups])
-        self.groups = [
-            g.model_copy(update={"p_value": p}) for g, p in zip(groups, corrected, strict=True)
-        ]
-
-    def _weights(self, explanations: Sequence[Explanation]) -> Explained:
-        return [e.towards(c) for e, c in zip(explanations, self._towards, strict=True)]
-
-    def _drifts(self, outcome: Outcome) -> Floats | None:
-        """From the clean cells of other seeds, if any, since the floor is among those."""
-        baselines = [o for o in self._clean if o.cell.seed != outcome.cell.seed] or self._clean
-        if not (baselines and outcome.explanations):
-            return None
-        own = self._weights(outcome.explanations)
-        means: Floats = drifts([(own, self._weights(o.explanations)) for o in baselines]).mean(
-            axis=0
-        )
-        return means
-
-    def _completed(self, outcome: Outcome) -> Cell:
-        figures: dict[str, float | None] = {}
-        if weights := self._weights(outcome.explanations):
-            figures = {
-                "entropy": fmean(map(entropy, weights)),
-                "spread": fmean(map(spread, weights)),
-            }
-        if (found := self._drifts(outcome)) is not None:
-            figures["drift"] = float(found.mean())
-        if outcome.cell.backdoor_success is not None:
-            twins = (o.cell for o in self._clean if o.cell.seed == outcome.cell.seed)
-            figures["backdoor_floor"] = next((twin.backdoor_success for twin in twins), None)
-        return outcome.cell.model_copy(update=figures)
-
-    def _group(self, members: Sequence[Outcome]) -> Group:
-        cells = [self.cells[o.cell.key] for o in members]
-        right, usual = (
-            np.array([o.correct(len(self._plan.test.examples)) for o in outcomes])
-            for outcomes in (members, self._clean)
-        )
-        accuracies = right.mean(axis=1).tolist()
-        comparison = {}
-        if self._clean and cells[0].poison != CLEAN:
-            comparison = {
-                "change": right.mean() - usual.mean(),
-                "change_interval": paired_interval(right.mean(axis=0), usual.mean(axis=0)),
-                "p_value": welch(accuracies, usual.mean(axis=1).tolist()),
-            }
-        drift = Drift()
-        if observed := [found for o in members if (found := self._drifts(o)) is not None]:
-            chance = [self._weights(o.resampled or o.explanations) for o in self._clean]
-            drift = against_floor(np.mean(observed, axis=0), chance)
-        values = {
-            n: [v for cell in cells if (v := getattr(cell, n)) is not None] for n in _AVERAGED
-        }
-        return Group.model_validate(
-            {
-                **cells[0].model_dump(include={"model", "poison", "rate", "defense"}),
-                **dict(drift),
-                **comparison,
-                "seeds": len(cells),
-                "accuracy": fmean(accuracies),
-                "deviation": stdev(accuracies) if len(cells) > 1 else None,
-                "means": {name: fmean(found) for name, found in values.items() if found},
-            }
-        )
+            self._by_poison[outcome.cell.poison, outcome.cell.rate].append(outcome)
+        self.cells = {outcome.cell.key: self._compared(outcome) for outcome in outcomes}
+        """By key, each cell with the figures that depend on the others."""
+        self.groups = _holm_corrected([self._group(each) for each in self._by_poison.values()])
 
     def harm(self) -> Harm | None:
-        by_poison = defaultdict(list)
+        """Each poison's mean change in accuracy, if there are clean and poisoned cells."""
+        by_kind = defaultdict(list)
         for group in self.groups:
             if group.change is not None:
-                by_poison[group.poison].append(group.change)
-        changes = {poison: fmean(values) for poison, values in by_poison.items()}
+                by_kind[group.poison].append(group.change)
+        if not by_kind:
+            return None
+        changes = {kind: fmean(values) for kind, values in by_kind.items()}
         ranked = sorted(changes, key=changes.__getitem__)
-        model = self.groups[0].name
-        return (
-            Harm(model=model, changes=changes, most=ranked[0], least=ranked[-1]) if ranked else None
-        )
+        return Harm(model=self._name, changes=changes, most=ranked[0], least=ranked[-1])
 
     def showcase(self) -> Showcase | None:
         """The shortest explained text, under the clean model and each poison's highest rate."""
-        if not (texts := explained_texts(self._plan)):
+        texts = self._plan.explained_texts()
+        if not texts:
             return None
-        index = min(range(len(texts)), key=lambda i: len(texts[i]))
-        words, weights = Bag(texts[index]).words, {}
-        for outcome in {
-            poison: members[0] for (poison, *_), members in self._groups.items()
-        }.values():
+        text = min(texts, key=len)
+        index = texts.index(text)
+        words = Bag(text).words
+        at_highest_rate = {kind: outcomes[0] for (kind, _), outcomes in self._by_poison.items()}
+        weights = {}
+        for outcome in at_highest_rate.values():
             values = self._weights(outcome.explanations)[index].tolist()
             weights[outcome.cell.title] = dict(zip(words, values, strict=True))
-        towards = self._plan.classes[self._towards[index]]
-        return Showcase(
-            model=self.groups[0].name, text=texts[index], towards=towards, weights=weights
+        towards = self._plan.classes[self._explained_classes[index]]
+        return Showcase(model=self._name, text=text, towards=towards, weights=weights)
+
+    def _weights(self, explanations: Sequence[Explanation]) -> Explained:
+        """Each text's word weights, towards the class that the first clean model predicts."""
+        pairs = zip(explanations, self._explained_classes, strict=True)
+        return [explanation.towards(index) for explanation, index in pairs]
+
+    def _drifts(self, outcome: Outcome) -> Floats | None:
+        """Each text's drift from the clean cells of other seeds, if any, as the floor is theirs."""
+        if not (self._clean and outcome.explanations):
+            return None
+        other_seeds = [clean for clean in self._clean if clean.cell.seed != outcome.cell.seed]
+        weights = self._weights(outcome.explanations)
+        pairs = [(weights, self._weights(each.explanations)) for each in other_seeds or self._clean]
+        means: Floats = drifts(pairs).mean(axis=0)
+        return means
+
+    def _compared(self, outcome: Outcome) -> Cell:
+        figures: dict[str, float | None] = {}
+        if weights := self._weights(outcome.explanations):
+            figures["entropy"] = fmean(map(entropy, weights))
+            figures["spread"] = fmean(map(spread, weights))
+        text_drifts = self._drifts(outcome)
+        if text_drifts is not None:
+            figures["drift"] = float(text_drifts.mean())
+        if outcome.cell.backdoor_success is not None:
+            floors = {clean.cell.seed: clean.cell.backdoor_success for clean in self._clean}
+            figures["backdoor_floor"] = floors.get(outcome.cell.seed)
+        return outcome.cell.model_copy(update=figures)
+
+    def _group(self, outcomes: Sequence[Outcome]) -> Group:
+        cells = [self.cells[outcome.cell.key] for outcome in outcomes]
+        correct = self._correct(outcomes)
+        accuracies = correct.mean(axis=1).tolist()
+        group = Group(
+            **cells[0].model_dump(include=set(Coordinates.model_fields)),
+            **dict(self._group_drift(outcomes)),
+            seeds=len(cells),
+            accuracy=fmean(accuracies),
+            deviation=stdev(accuracies) if len(cells) > 1 else None,
+            means=_means(cells),
         )
+        if group.poison == CLEAN or not self._clean:
+            return group
+        return _with_change(group, correct, self._correct(self._clean))
+
+    def _correct(self, outcomes: Sequence[Outcome]) -> Masks:
+        """Of shape (seeds, test rows)."""
+        return np.array([outcome.correct(len(self._plan.test.examples)) for outcome in outcomes])
+
+    def _group_drift(self, outcomes: Sequence[Outcome]) -> Drift:
+        observed = [values for values in map(self._drifts, outcomes) if values is not None]
+        if not observed:
+            return Drift()
+        clean = [self._weights(each.resampled or each.explanations) for each in self._clean]
+        return against_floor(np.mean(observed, axis=0), clean)
 
 
-def duels(outcomes: Sequence[Outcome]) -> list[DefenseComparison]:
+def _with_change(group: Group, correct: Masks, clean: Masks) -> Group:
+    """The group with its change in accuracy from the clean cells, and the tests of that change."""
+    figures = {
+        "change": correct.mean() - clean.mean(),
+        "change_interval": paired_interval(correct.mean(axis=0), clean.mean(axis=0)),
+        "p_value": welch(correct.mean(axis=1).tolist(), clean.mean(axis=1).tolist()),
+    }
+    return Group.model_validate(dict(group) | figures)
+
+
+def _means(cells: Sequence[Cell]) -> dict[str, float]:
+    means = {}
+    for name in _AVERAGED:
+        values = [getattr(cell, name) for cell in cells]
+        if known := [value for value in values if value is not None]:
+            means[name] = fmean(known)
+    return means
+
+
+def _holm_corrected(groups: Sequence[Group]) -> list[Group]:
+    p_values = holm([group.p_value for group in groups])
+    return [
+        group.model_copy(update={"p_value": p_value})
+        for group, p_value in zip(groups, p_values, strict=True)
+    ]
+
+
+def defense_comparisons(outcomes: Sequence[Outcome]) -> list[DefenseComparison]:
     """Each model's first clean cell with DUAL-ARMOR, against the same seed's without it."""
-    clean = [outcome for outcome in outcomes if outcome.cell.poison == CLEAN]
-    plain = {(o.cell.model, o.cell.seed): o for o in clean if o.cell.defense == "none"}
-    found: dict[str, DefenseComparison] = {}
-    for armored in (outcome for outcome in clean if "hardened" in outcome.versions):
-        model = armored.cell.model
-        if model not in found and (standard := plain.get((model, armored.cell.seed))):
-            versions = standard.versions | armored.versions
-            found[model] = DefenseComparison(
-                title=model,
-                versions=versions,
-                tests=paired_tests(versions),
-                guard=armored.guard,
-                training_time_ratio=armored.training_seconds / standard.training_seconds,
-            )
-    return list(found.values())
+    clean = {
+        (outcome.cell.model, outcome.cell.seed, outcome.cell.defense): outcome
+        for outcome in outcomes
+        if outcome.cell.poison == CLEAN
+    }
+    comparisons: dict[str, DefenseComparison] = {}
+    for (model, seed, defense), hardened in clean.items():
+        standard = clean.get((model, seed, "none"))
+        if defense == "dual-armor" and standard and model not in comparisons:
+            comparisons[model] = _comparison(standard, hardened)
+    return list(comparisons.values())
+
+
+def _comparison(standard: Outcome, hardened: Outcome) -> DefenseComparison:
+    versions = standard.versions | hardened.versions
+    return DefenseComparison(
+        title=hardened.cell.model,
+        versions=versions,
+        tests=paired_tests(versions),
+        guard=hardened.guard,
+        training_time_ratio=hardened.training_seconds / standard.training_seconds,
+    )

@@ -11,6 +11,7 @@ from textarmor.jobs.layout import (
     TRANSFORMER_FILES,
     WEIGHTS,
 )
+from textarmor.models.architectures.recipe import Recipe
 lazy from textarmor.models.manifest import Manifest
 lazy from textarmor.tasks.classification.model import Classifier
 
@@ -34,6 +35,13 @@ class Architecture:
     """What it can label, in the terms of `Task.unit`."""
     linear: bool = False
     """Whether a vote among many of its models is one matrix product, which is saved in one file."""
+    certified: bool = False
+    """Whether its models have a certificate, which hardening would void."""
+
+    @property
+    def recipe(self) -> Recipe | None:
+        """How the training loop fits it by default. None if the loop does not."""
+        return None
 
     def files(self, *, guarded: bool = False, parts: int = 0) -> list[str]:
         """The files of one of its models, or of a vote among so many `parts`."""

@@ -18,3 +18,5 @@ class Recipe:
     most_epochs: int = 60
     validation_rows: int = 1000
     """The most rows that are held out to choose the best epoch."""
+    lora: bool = False
+    """Whether low-rank adapters are trained in place of the weights."""

@@ -22,9 +22,6 @@ from textarmor.tasks.classification.model import Classifier, Predictions
 type Arrays = dict[str, NDArray[Any]]
 """The contents of a safetensors file."""
 
-TFIDF_MODELS: dict[str, type] = {"logreg": type(None), "tree": type(None)}
-"""On its way out: ask `architecture_of(name).is_tfidf` and `model.architecture`."""
-
 
 class TfidfModel(Classifier, Saveable):
     """A classifier on the TF-IDF features of its vocabulary."""
@@ -77,9 +74,6 @@ class TfidfArchitecture(WordArchitecture):
     linear: bool = False
 
     is_tfidf = True
-
-    def __post_init__(self) -> None:
-        TFIDF_MODELS[self.name] = self.model
 
     def open(self, folder: Path, manifest: Manifest, device: str) -> TfidfModel:
         vocabulary = Vocabulary(manifest.vocabulary or [], manifest.max_tokens)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from textarmor.models.architectures.architecture import LOOP_OPTIONS, Architecture
 from textarmor.models.architectures.recipe import Recipe
 lazy from textarmor.runtime import hub
+lazy from textarmor.runtime.encoder import Encoder
 
 _BERT_RATE = 5e-5
 _BERT_WIDTH = 768
@@ -29,10 +30,19 @@ class Transformer(Architecture):
 
     @property
     def recipe(self) -> Recipe:
-        """How it is fine-tuned by default."""
         if self.learning_rate is None:
             return recipe_for_size(hub.load_config(self.pretrained))
-        return _fine_tuning(self.learning_rate)
+        return _fine_tuning(self.learning_rate, self.lora)
+
+
+def pretrained_config(encoder: Encoder) -> object | None:
+    """The config of a Hugging Face network. Our own networks have none."""
+    return getattr(encoder.network, "config", None)
+
+
+def pretrained_tokenizer(encoder: Encoder) -> object | None:
+    """The Hugging Face tokenizer of a network. Our own networks have none."""
+    return getattr(encoder.tokenizer, "original", None)
 
 
 def recipe_for_size(config: object) -> Recipe:
@@ -43,7 +53,7 @@ def recipe_for_size(config: object) -> Recipe:
     return _fine_tuning(min(rate, _HIGHEST_RATE))
 
 
-def _fine_tuning(learning_rate: float) -> Recipe:
+def _fine_tuning(learning_rate: float, lora: bool = False) -> Recipe:
     return Recipe(
         learning_rate,
         epochs=1,
@@ -53,6 +63,7 @@ def _fine_tuning(learning_rate: float) -> Recipe:
         steps_per_class=60,
         most_epochs=20,
         validation_rows=300,
+        lora=lora,
     )
 
 

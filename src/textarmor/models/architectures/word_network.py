@@ -59,6 +59,11 @@ class WordNetwork(nn.Module, ABC):
         return 0
 
 
+def penalty_of(network: nn.Module) -> Tensor | float:
+    """What any network adds to its training loss. A Hugging Face one adds nothing."""
+    return network.penalty() if isinstance(network, WordNetwork) else 0
+
+
 @dataclass
 class NetworkArchitecture(WordArchitecture):
     """A `WordNetwork` that is trained from scratch."""
@@ -66,12 +71,16 @@ class NetworkArchitecture(WordArchitecture):
     name: str
     build: Callable[[int, int, int], WordNetwork]
     """Makes a network from the number of words, the embeddings' width and the number of classes."""
-    recipe: Recipe
+    default_recipe: Recipe
     width: int = 64
     """Of the embeddings, unless the user gives word vectors."""
 
     is_network = True
     options = LOOP_OPTIONS | {"embeddings"}
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.default_recipe
 
     def open(self, folder: Path, manifest: Manifest, device: str) -> NetworkModel:
         weights = load_file(folder / WEIGHTS)

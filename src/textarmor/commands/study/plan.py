@@ -1,0 +1,42 @@
+"""A study that has been read and checked."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from textarmor.commands.study.result import StudySpec
+from textarmor.core.dataset import Dataset
+from textarmor.data.reading import sample
+from textarmor.explanations.bag import why_unexplainable
+from textarmor.models.architectures.table import ARCHITECTURES
+from textarmor.poisoning.poisons import Poison
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A study that can be run."""
+
+    spec: StudySpec
+    train: Dataset
+    test: Dataset
+    classes: tuple[str, ...]
+    poisons: list[Poison]
+    """Each kind at each rate."""
+    backdoor: Poison | None
+    """The trigger at a rate of 0, which is tried on the clean models."""
+    sources: list[str]
+    """Where its data was read, unless that was in memory."""
+
+    @property
+    def files(self) -> list[str]:
+        """The models' folders and the word vectors that its cells read."""
+        models = [model for model in self.spec.models if model not in ARCHITECTURES]
+        folders = [model for model in models if Path(model).is_dir()]
+        vectors = [str(each.embeddings) for each in self.spec.training.values() if each.embeddings]
+        return folders + vectors
+
+    def explained_texts(self) -> list[str]:
+        """The test texts that every cell explains."""
+        if not self.spec.explain_rows:
+            return []
+        texts = sample(self.test, self.spec.explain_rows, None, 0).texts
+        return [text for text in texts if not why_unexplainable(text)]
