@@ -28,7 +28,7 @@ def test_four_threads_train_the_same_models_as_one(architecture):
 
 
 def test_only_its_own_run_sees_a_word_memory():
-    with run_scope(), ThreadPoolExecutor(1) as thread:
+    with run_scope({}), ThreadPoolExecutor(1) as thread:
         memory = vocabulary.word_memory()
         vocabulary.remember(["ours"])
         thread.submit(vocabulary.word_counts, ["theirs"]).result()

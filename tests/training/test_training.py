@@ -94,7 +94,7 @@ def test_the_saved_tree_walks_like_scikit_learns(monkeypatch):
     ).all()
 
 
-@run_scope()
+@run_scope({})
 def test_remembering_texts_changes_no_result():
     words = vocabulary.Vocabulary(["film", "ভালো", "好", "the"], max_tokens=3)
     texts = ["The FILM, the end", "ছবিটা ভালো film", "很好 film", "?"]
@@ -175,9 +175,9 @@ def test_training_in_bf16(transformer, monkeypatch):
     [
         ("logreg", reviews()[::2], {}, "only one class"),
         ("logreg", [("a b", -1), ("c d", 1)], {}, "-1 means none"),
-        ("logreg", [(f"text {i}", i) for i in range(30)], {}, "--label-column"),
+        ("logreg", [(f"text {i}", i) for i in range(30)], {}, "`label_column`"),
         ("logreg", reviews(), {"epochs": 3}, "no use for 'epochs'"),
-        ("mlp", reviews(), {"learning_rate": 0}, "--learning-rate"),
+        ("mlp", reviews(), {"learning_rate": 0}, "`learning_rate`"),
         ("lstm", reviews(), {"embeddings": "none.txt"}, "no embeddings file"),
         ("logrge", reviews(), {}, "Did you mean logreg"),
     ],
@@ -203,9 +203,9 @@ def test_damaged_and_newer_models_are_named(architecture, tmp_path):
 
 def test_a_model_is_replaced_only_on_request_and_survives_a_failed_run(tmp_path, monkeypatch):
     before = probabilities(textarmor.train("logreg", reviews(), out=tmp_path))
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="`overwrite`"):
         textarmor.train("tree", reviews(), out=tmp_path)
-    monkeypatch.setattr("textarmor.models.saved.save_file", lambda *_: 1 / 0)
+    monkeypatch.setattr("textarmor.models.architectures.tfidf.save_file", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         textarmor.train("tree", reviews(), out=tmp_path, overwrite=True)
     assert (probabilities(tmp_path) == before).all()

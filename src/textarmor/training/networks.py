@@ -67,7 +67,7 @@ def fit_network(
 
 
 def _default_recipe(architecture: Architecture, start: Encoder | None) -> Recipe:
-    """A transformer that was trained before is fine-tuned whole, at the rate that suits its size."""
+    """A transformer that was trained before is fine-tuned whole, at the rate for its size."""
     config = pretrained_config(start) if start else None
     if config is not None:
         return recipe_for_size(config)

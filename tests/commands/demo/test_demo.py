@@ -6,6 +6,7 @@ from toys import read_rows
 
 import textarmor
 from textarmor.commands.demo import run as demo
+from textarmor.commands.demo import steps as demo_steps
 from textarmor.jobs.folder import claim
 from textarmor.jobs.layout import DEMO_DATA
 from textarmor.training import votes
@@ -17,7 +18,7 @@ def test_the_whole_loop_goes_on_after_mishaps(command, tmp_path, monkeypatch, op
     few = [(" ".join(text.split()[:25]), label) for text, label in reviews[:420]]
     monkeypatch.setattr(demo, "short_reviews", lambda: few)
     monkeypatch.setattr(demo, "_TEST_ROWS", 20)
-    monkeypatch.setattr(demo, "ARCHITECTURE", "mlp")
+    monkeypatch.setattr(demo_steps, "ARCHITECTURE", "mlp")
     monkeypatch.setattr(votes, "_COMMON_WORDS", 10)
     line = "demo", "--rows", 2, "--out", "loop"
     for call, mishap in ((2, fill_the_disk), (5, press_ctrl_c), (14, fill_the_disk)):

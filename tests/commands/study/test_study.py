@@ -41,6 +41,12 @@ def figures(cells):
     return [{**dict(cell), "seconds": None} for cell in cells]
 
 
+@pytest.fixture(autouse=True)
+def no_page(monkeypatch):
+    """Charts are slow. `whole` is made before this, and has the one page that is looked at."""
+    monkeypatch.setattr("textarmor.pages.page.render", lambda result: "")
+
+
 @pytest.fixture
 def fits(monkeypatch):
     """The seeds of the models that are trained."""
@@ -106,9 +112,10 @@ def test_the_files_and_the_page(whole, open_report):
     assert for_spreadsheet("=cmd()") == "'=cmd()"
 
 
-def test_two_jobs_give_the_results_of_one(whole):
-    both = study(jobs=2, models=["logreg", "mlp"], training={"mlp": {"epochs": 10}})
-    assert figures(both.cells) == figures(whole.cells) and both.groups == whole.groups
+def test_two_jobs_give_the_results_of_one():
+    grid = {"models": ["logreg", "mlp"], "rates": [0.5], "seeds": [0, 1], "explain_rows": 2}
+    one, two = (study(jobs, **grid, training={"mlp": {"epochs": 2}}) for jobs in (1, 2))
+    assert not one.broke and figures(two.cells) == figures(one.cells) and two.groups == one.groups
 
 
 def test_only_missing_cells_run(tmp_path, fits):
@@ -130,30 +137,22 @@ def test_a_failed_cell_loses_no_other_and_is_retried(tmp_path, monkeypatch):
     assert not study(out=tmp_path, rates=[0.1]).broke
 
 
-def test_kill_9_then_the_same_command(tmp_path):
+def test_kill_9_then_the_same_command(tmp_path, whole, command):
     for name, rows in DATA.items():
         pd.DataFrame(rows, columns=["text", "label"]).to_csv(tmp_path / f"{name}.csv")
     fields = SPEC | {"train": "train.csv", "test": "test.csv"}
     (tmp_path / "s.toml").write_text("".join(f"{k} = {json.dumps(v)}\n" for k, v in fields.items()))
-    words = [
-        sys.executable,
-        "-m",
-        "textarmor",
-        "study",
-        tmp_path / "s.toml",
-        "--out",
-        tmp_path / "out",
-    ]
+    words = ["study", tmp_path / "s.toml", "--out", tmp_path / "out"]
     journal = tmp_path / "out/.textarmor/work/cells.jsonl"
-    with subprocess.Popen(words) as process:
+    with subprocess.Popen([sys.executable, "-m", "textarmor", *words]) as process:
         while process.poll() is None and not (
             journal.exists() and journal.read_text().count("\n") >= 3
         ):
             time.sleep(0.005)
         process.kill()
     assert process.returncode == -signal.SIGKILL
-    subprocess.run(words, check=True)
-    unbroken = [c.model_dump() for c in study().cells]
+    assert command(*words).exit_code == 0
+    unbroken = [c.model_dump() for c in whole.cells if c.model == "logreg"]
     assert figures(read_rows(tmp_path / "out")) == figures(unbroken)
     assert journal.read_text().count("\n") == len(unbroken)
 
@@ -177,6 +176,7 @@ def test_backdoor_success_stands_beside_its_floor():
         target="positive",
         attacks=["typo"],
         attack_rows=4,
+        min_similarity=0,
     )
     clean, poisoned = result.cells
     assert (

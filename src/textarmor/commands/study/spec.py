@@ -158,7 +158,6 @@ def _open_data(
     sources: Sequence[DataSource], spec: StudySpec, settings: StudySettings
 ) -> tuple[Dataset, Dataset, tuple[str, ...]]:
     """The sampled training rows, the sampled test rows and their classes."""
-
     options = replace(
         ReadOptions.of(settings), text_column=spec.text_column, label_column=spec.label_column
     )
