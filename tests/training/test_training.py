@@ -203,7 +203,7 @@ def test_damaged_and_newer_models_are_named(architecture, tmp_path):
 
 def test_a_model_is_replaced_only_on_request_and_survives_a_failed_run(tmp_path, monkeypatch):
     before = probabilities(textarmor.train("logreg", reviews(), out=tmp_path))
-    with pytest.raises(InputError, match="`overwrite`"):
+    with pytest.raises(InputError, match="`overwrite=True`"):
         textarmor.train("tree", reviews(), out=tmp_path)
     monkeypatch.setattr("textarmor.models.architectures.tfidf.save_file", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
