@@ -29,6 +29,10 @@ class HostedOptions(Options):
     model_name: Annotated[
         str | None, Option("The model to ask for, where the server wants its name.", "NAME")
     ] = None
+    multi_label: Annotated[  # not saved, since a result names its task
+        bool,
+        Option("Read a URL's scores as independent labels, even if they sum to 1.", saved=False),
+    ] = False
     key_env: Annotated[  # not saved, since a key may be given here by mistake
         str | None,
         Option(

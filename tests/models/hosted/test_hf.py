@@ -42,3 +42,13 @@ def test_a_top_class_that_the_data_lacks_needs_the_labels(server):
     server.answer = lambda request: [{"label": "toxic", "score": 0.1}]
     with pytest.raises(textarmor.InputError, match="Name all its classes"):
         textarmor.predict(server.url, reviews(), api="hf")
+
+
+def test_scores_that_do_not_sum_to_1_are_independent_labels(server):
+    server.answer = lambda request: [{"label": "b", "score": 0.9}, {"label": "a", "score": 0.6}]
+    result = textarmor.predict(server.url, [("text", ["a", "b"])], api="hf")
+    assert result.rows[0].prediction == ["a", "b"]
+    assert result.rows[0].probabilities == [0.6, 0.9]
+    server.answer = lambda request: [{"label": "b", "score": 3}, {"label": "a", "score": -1}]
+    with pytest.raises(textarmor.InputError, match="logits"):
+        textarmor.load_model(server.url, api="hf")

@@ -43,3 +43,20 @@ def test_a_pair_goes_as_a_list_of_its_fields(server):
     textarmor.load_model(f"{server.url}/v1").predict([("a", "b")])
     assert server.requests[-1].path == "/v1/predict"
     assert server.requests[-1].body == {"texts": [["a", "b"]]}
+
+
+@pytest.mark.parametrize(
+    ("fields", "decisions", "probabilities"),
+    [
+        ({"probabilities": [[0.3, 0.8]], "predictions": [["b"]]}, [False, True], [0.8, 0.3]),
+        ({"predictions": [[]]}, [False, False], [0, 0]),
+        ({"probabilities": [[0.6, 0.8]]}, [True, True], [0.8, 0.6]),
+    ],
+)
+def test_a_multi_label_server_decides_for_itself(server, fields, decisions, probabilities):
+    server.answer = lambda request: {"labels": ["a", "b"], "predictions": [[]]}
+    model = textarmor.load_model(server.url)
+    server.answer = lambda request: {"labels": ["b", "a"], **fields}
+    (answer,) = model.answer(["text"])
+    assert answer.decisions.tolist() == decisions
+    assert answer.probabilities.tolist() == probabilities

@@ -1,5 +1,7 @@
 """A classifier behind Text Embeddings Inference."""
 
+from math import log
+
 import pytest
 from toys import keyword
 
@@ -39,7 +41,7 @@ def test_classes_and_batches_are_as_the_server_states(server):
     assert (model.predict(texts).probabilities == keyword(texts)).all()
     assert model.predict([("a", "wonderful")]).decisions.tolist() == [1]
     assert [each.body for each in server.requests[2:]] == [
-        {"inputs": inputs, "truncate": True}
+        {"inputs": inputs, "truncate": True, "raw_scores": False}
         for inputs in ([["wonderful"], ["a"]], [["b"]], [["a", "wonderful"]])
     ]
 
@@ -48,6 +50,21 @@ def test_the_texts_in_flight_do_not_overload_the_server(server):
     server.answer = honest
     textarmor.load_model(server.url, api="tei", concurrency=2).predict(["a", "b", "c", "d"])
     assert [len(each.body["inputs"]) for each in server.requests[2:]] == [1, 1, 1, 1]
+
+
+def logits(request):
+    if request.path == "/info":
+        return info(LABELS)
+    assert request.body["raw_scores"]
+    scores = [{"label": "glad", "score": log(9)}, {"label": "sad", "score": log(3)}]
+    return [scores for _ in request.body["inputs"]]
+
+
+def test_a_multi_label_head_gets_a_sigmoid_of_its_logits(server):
+    server.answer = logits
+    found = textarmor.load_model(server.url, api="tei", multi_label=True).predict([("a", "b")])
+    assert found.probabilities[0] == pytest.approx([0.75, 0.9])
+    assert found.decisions.tolist() == [[True, True]]
 
 
 def test_a_single_sigmoid_is_two_classes(server):

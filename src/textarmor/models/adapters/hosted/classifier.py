@@ -12,11 +12,16 @@ from textarmor.core.input import Text
 from textarmor.data.labels import label_key
 from textarmor.models.adapters.answers import checked_probabilities, decided, guess_classes
 from textarmor.models.adapters.hosted.client import PROBE, Client
+from textarmor.models.adapters.hosted.multilabel import HostedMultiLabel, independent_probabilities
 from textarmor.tasks.classification.model import Classifier, Predictions
+from textarmor.tasks.model import Model
+from textarmor.tasks.multilabel.model import LabelPredictions
 
 type Output = str | dict[str, float] | list[float]
 """For one text: its label, the probabilities of some labels, or those of all in their order."""
 
+_SUM_TOLERANCE = 0.02
+_INDEPENDENT_NOTE = "The server does not state its task. Its scores are read as independent labels."
 _NUMBERED = re.compile(r"(?:LABEL_)?(\d+)")
 
 
@@ -35,6 +40,13 @@ _Columns = RootModel[dict[str, float]]
 def by_label(scores: Iterable[LabelScore]) -> dict[str, float]:
     """Such scores as an output."""
     return {each.label: each.score for each in scores}
+
+
+def scores_in(output: Output) -> list[float]:
+    """The output's probabilities. A bare label has none."""
+    if isinstance(output, str):
+        return []
+    return list(output.values()) if isinstance(output, dict) else output
 
 
 class HostedClassifier(Classifier):
@@ -61,11 +73,24 @@ class OutputClassifier(HostedClassifier):
         """`labels` are the user's names for the classes, and `known` are the data's."""
         self.client = client
         self.name = client.name
-        (first,) = self._outputs([PROBE])
-        self.labels = tuple(self._classes(first, labels, known))
+        (self._first,) = self._outputs([PROBE])
+        self.labels = tuple(self._classes(self._first, labels, known))
         self.own_labels = self.labels
         """Its replies keep these names if the user renames its classes."""
-        self._read([first])
+
+    def for_task(self, multi_label: bool) -> Model:
+        """Itself, or a multi-label model if its scores do not sum to 1 or the user says so."""
+        scores = scores_in(self._first)
+        if len(scores) < 2 or not (multi_label or abs(sum(scores) - 1) > _SUM_TOLERANCE):
+            self._read([self._first])
+            return self
+        if not all(0 <= score <= 1 for score in scores):
+            raise InputError(f"{self.name} answers with logits. Make it give probabilities.")
+        model = HostedMultiLabel(
+            self.client, self.labels, self._label, reads_pairs=self.reads_pairs
+        )
+        model.notes = (*self.notes, _INDEPENDENT_NOTE)
+        return model
 
     @abstractmethod
     def _request(self, texts: Sequence[Text]) -> Sequence[Output]:
@@ -73,6 +98,11 @@ class OutputClassifier(HostedClassifier):
 
     def _classify(self, texts: Sequence[Text]) -> Predictions:
         return self._read(self._outputs(texts))
+
+    def _label(self, texts: Sequence[Text]) -> LabelPredictions:
+        rows = [self._probabilities(output, exclusive=False) for output in self._outputs(texts)]
+        width = len(self.own_labels)
+        return LabelPredictions.of(independent_probabilities(self.client, rows, len(texts), width))
 
     def _outputs(self, texts: Sequence[Text]) -> Sequence[Output]:
         outputs = self._request(texts)
@@ -131,12 +161,12 @@ class OutputClassifier(HostedClassifier):
         return ordered
 
     def _read(self, outputs: Sequence[Output]) -> Predictions:
-        rows = [self._probabilities(output) for output in outputs]
+        rows = [self._probabilities(output, exclusive=True) for output in outputs]
         checked = checked_probabilities(self.name, rows, len(rows), len(self.own_labels))
         return Predictions.of(checked)
 
-    def _probabilities(self, output: Output) -> list[float]:
-        """Classes that the output leaves out share what is left of the probability."""
+    def _probabilities(self, output: Output, *, exclusive: bool) -> list[float]:
+        """Exclusive classes that the output leaves out share what is left. Other labels get 0."""
         if isinstance(output, list):
             return output
         scores = {output: 1.0} if isinstance(output, str) else output
@@ -144,7 +174,7 @@ class OutputClassifier(HostedClassifier):
         columns = decided(self.name, names, self.own_labels)
         if len(set(columns)) < len(names):
             raise InputError(f"{self.name} scores a class twice: {listing(names)}.")
-        left_over = max(0, 1 - sum(scores.values()))
+        left_over = max(0, 1 - sum(scores.values())) if exclusive else 0
         left_out = max(1, len(self.own_labels) - len(scores))
         row = np.full(len(self.own_labels), left_over / left_out)
         row[columns] = list(scores.values())

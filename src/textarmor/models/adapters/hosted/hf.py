@@ -31,7 +31,7 @@ class _Reply(RootModel[tuple[list[LabelScore]] | list[LabelScore] | LabelScore])
 def open_model(url: str, options: ModelOptions, known: Sequence[str]) -> Model:
     """The classifier at the endpoint's root."""
     client = Client(Address.parse(url, ""), options, batch_limit=1)
-    return EndpointModel(client, options.label_names, known)
+    return EndpointModel(client, options.label_names, known).for_task(options.multi_label)
 
 
 class EndpointModel(OutputClassifier):

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, JsonValue
 from textarmor.core.errors import InputError
 from textarmor.core.input import Text
 from textarmor.models.adapters.hosted.address import Address, checked_url
-from textarmor.models.adapters.hosted.classifier import Output, OutputClassifier
+from textarmor.models.adapters.hosted.classifier import Output, OutputClassifier, scores_in
 from textarmor.models.adapters.hosted.client import Client
 from textarmor.models.options import ModelOptions
 from textarmor.tasks.model import Model
@@ -46,7 +46,7 @@ def open_model(url: str, options: ModelOptions, known: Sequence[str]) -> Model:
         raise InputError(
             f"{client.name} does not take one tensor of texts (BYTES). Serve it with its tokenizer."
         )
-    return KserveModel(client, inputs[0], options.label_names, known)
+    return KserveModel(client, inputs[0], options.label_names, known).for_task(options.multi_label)
 
 
 def _address(url: str, model_name: str | None) -> Address:
@@ -70,10 +70,9 @@ class KserveModel(OutputClassifier):
         super().__init__(client, labels, known)
 
     def _classes(self, first: Output, labels: Sequence[str], known: Sequence[str]) -> Sequence[str]:
-        if not isinstance(first, str):
-            scores = first.values() if isinstance(first, dict) else first
-            if all(abs(score - round(score, 4)) < 1e-12 for score in scores):
-                self.notes += (_ROUNDED_NOTE,)
+        scores = scores_in(first)
+        if scores and all(abs(score - round(score, 4)) < 1e-12 for score in scores):
+            self.notes += (_ROUNDED_NOTE,)
         return super()._classes(first, labels, known)
 
     def _request(self, texts: Sequence[Text]) -> list[Output]:

@@ -19,7 +19,7 @@ class _Reply(BaseModel):
 def open_model(url: str, options: ModelOptions, known: Sequence[str]) -> Model:
     """The classifier at `/invocations`."""
     client = Client(Address.parse(url, "/invocations"), options)
-    return MlflowModel(client, options.label_names, known)
+    return MlflowModel(client, options.label_names, known).for_task(options.multi_label)
 
 
 class MlflowModel(OutputClassifier):

@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Annotated
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from textarmor.core.errors import listing
 from textarmor.core.input import Text
 from textarmor.models.adapters.hosted.address import Address
 from textarmor.models.adapters.hosted.client import PROBE, Client
-from textarmor.models.adapters.hosted.multilabel import HostedMultiLabel
+from textarmor.models.adapters.hosted.multilabel import HostedMultiLabel, Probability
 from textarmor.models.options import ModelOptions
 from textarmor.tasks.model import Model
 from textarmor.tasks.multilabel.model import LabelPredictions
@@ -22,7 +21,7 @@ _BATCH_LIMIT = 32
 class _Result(BaseModel):
     categories: dict[str, bool | None]
     """Null for a category that this model does not judge."""
-    category_scores: dict[str, Annotated[float, Field(ge=0, le=1)] | None]
+    category_scores: dict[str, Probability | None]
 
 
 class _Reply(BaseModel):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from pydantic import BaseModel, Field, RootModel
+lazy from scipy.special import expit
 
 from textarmor.core.errors import InputError
 from textarmor.core.input import Text
@@ -49,7 +50,7 @@ def open_model(url: str, options: ModelOptions, known: Sequence[str]) -> Model:
     classes = [label for _, label in sorted(head.id2label.items())]
     if len(classes) == 1:  # a single sigmoid
         classes.insert(0, f"not {classes[0]}")
-    return TeiModel(client, classes, known)
+    return TeiModel(client, classes, options.multi_label).for_task(options.multi_label)
 
 
 class TeiModel(OutputClassifier):
@@ -57,11 +58,18 @@ class TeiModel(OutputClassifier):
 
     reads_pairs = True
 
+    def __init__(self, client: Client, classes: Sequence[str], multi_label: bool) -> None:
+        self._wants_logits = multi_label  # the server applies a softmax even to a multi-label head
+        super().__init__(client, classes, ())
+
     def _classes(self, first: Output, labels: Sequence[str], known: Sequence[str]) -> Sequence[str]:
         return labels
 
     def _request(self, texts: Sequence[Text]) -> list[Output]:
         # A bare list of two texts would be read as one pair.
         inputs = [[text] if isinstance(text, str) else text for text in texts]
-        reply = self.client.post({"inputs": inputs, "truncate": True}, _Reply)
-        return [by_label(scores) for scores in reply.root]
+        body = {"inputs": inputs, "truncate": True, "raw_scores": self._wants_logits}
+        rows = self.client.post(body, _Reply).root
+        if self._wants_logits:
+            return [{each.label: float(expit(each.score)) for each in row} for row in rows]
+        return [by_label(row) for row in rows]

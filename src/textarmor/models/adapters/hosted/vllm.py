@@ -29,7 +29,8 @@ class _Reply(BaseModel):
 
 def open_model(url: str, options: ModelOptions, known: Sequence[str]) -> Model:
     """The classifier at `/classify`."""
-    return VllmModel(Client(Address.parse(url, "/classify"), options), options, known)
+    client = Client(Address.parse(url, "/classify"), options)
+    return VllmModel(client, options, known).for_task(options.multi_label)
 
 
 class VllmModel(OutputClassifier):
