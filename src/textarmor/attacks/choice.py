@@ -1,7 +1,7 @@
 """Which attacks an audit runs, and which it leaves out."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from textarmor.attacks.catalogue import ATTACKS, attack_names, why_not
@@ -10,6 +10,9 @@ from textarmor.attacks.recipe import Attack
 from textarmor.attacks.recipes.base import RecipeContext
 from textarmor.core.errors import InputError
 from textarmor.data.options import split_names
+from textarmor.runtime import hub
+
+NOT_DOWNLOADED = "it needs a model that is not downloaded yet, and there is no network"
 
 
 class Choice(NamedTuple):
@@ -19,6 +22,17 @@ class Choice(NamedTuple):
     """Those to run, in order."""
     left_out: dict[str, str]
     """The reason against each other one that the user might expect."""
+    missed: tuple[str, ...] = ()
+    """Those left out that the user counts on. No gate passes without them."""
+
+    @property
+    def doubt(self) -> str | None:
+        """Why no gate can pass on these attacks, if none can."""
+        by_reason: dict[str, list[str]] = {}
+        for name in self.missed:
+            by_reason.setdefault(self.left_out[name], []).append(name)
+        parts = [f"{', '.join(names)} did not run ({why})" for why, names in by_reason.items()]
+        return "; ".join(parts) or None
 
 
 def parse_attacks(given: Attacks | None) -> tuple[list[str] | None, list[Attack]]:
@@ -62,6 +76,39 @@ def choose(named: Sequence[str] | None, context: RecipeContext) -> Choice:
     )
 
 
+def runnable(
+    choice: Choice, named: Sequence[str], context: RecipeContext, prepare: Callable[[str], Attack]
+) -> Choice:
+    """The choice without the attacks that do not know the language, or cannot get their models."""
+    reasons = {name: _why_not_runnable(name, context, prepare) for name in choice.names}
+    dropped = {name: reason for name, reason in reasons.items() if reason}
+    missed = [name for name, why in dropped.items() if name in named or why == NOT_DOWNLOADED]
+    names = [name for name in choice.names if name not in dropped]
+    return Choice(names, choice.left_out | dropped, tuple(missed))
+
+
+def _why_not_runnable(
+    name: str, context: RecipeContext, prepare: Callable[[str], Attack]
+) -> str | None:
+    if name not in ATTACKS:
+        return None
+    if reason := _why_not_in_language(name, context):
+        return reason
+    try:
+        prepare(name)
+    except InputError:
+        if hub.offline():
+            return NOT_DOWNLOADED
+        raise
+    return None
+
+
+def _why_not_in_language(name: str, context: RecipeContext) -> str | None:
+    if ATTACKS[name].knows_language(context):
+        return None
+    return f"the data is not English, and it does not know {context.language.name}"
+
+
 def _expected(context: RecipeContext) -> list[str]:
     """Nobody misses an attack that is made only for spans on another kind of model."""
     return [
@@ -77,4 +124,6 @@ def _why_left_out(name: str, named: Sequence[str], context: RecipeContext) -> st
     recipe = ATTACKS[name]
     if name in named or ("all" in named and recipe.part_of_all):
         return None
-    return recipe.on_request
+    if recipe.on_request:
+        return _why_not_in_language(name, context) or recipe.on_request
+    return None

@@ -44,6 +44,10 @@ class AttackOptions(Options):
     max_queries: Annotated[
         int | None, Ge(1), Option("The most queries for each text and attack.", "N")
     ] = None
+    language: Annotated[
+        str | None,
+        Option("The data's language, as an ISO 639-1 code. By default it is found.", "CODE"),
+    ] = None
     language_rules: Annotated[
         bool | None, Option("Refuse edits that change the meaning. On by default.")
     ] = None

@@ -67,6 +67,11 @@ class LanguageRules:
         """A capital inside a sentence marks a name, which has no synonyms."""
         return () if word.text.istitle() and word.before else options
 
+    def no_function_word(self, word: Word, options: Sequence[str]) -> Sequence[str]:
+        """No word becomes a function word or a number."""
+        refused = self._language.function_words | self._language.numbers
+        return [new for new in options if new.lower() not in refused]
+
     def no_antonym(self, word: Word, options: Sequence[str]) -> Sequence[str]:
         """No word becomes its opposite."""
         return [new for new in options if not self._language.are_antonyms(word.text, new)]

@@ -14,8 +14,9 @@ from textarmor.attacks.recipes.base import RecipeContext
 from textarmor.attacks.victim import Victim
 from textarmor.core.caching import run_scope
 from textarmor.core.dataset import Example
-from textarmor.core.errors import exit_as_error
+from textarmor.core.errors import InputError, exit_as_error
 from textarmor.core.replies import Query
+from textarmor.runtime import hub
 from textarmor.runtime.device import pick_device
 from textarmor.tasks.attempts import Attempt
 from textarmor.tasks.model import Answer, Model
@@ -139,7 +140,14 @@ class AttackRunner:
 
     def _with_similarity(self, rows: Sequence[Attempt]) -> list[Attempt]:
         unknown = [row for row in rows if row.status == "success" and row.similarity is None]
-        cosines = self.context.similarity.between([(row.text, row.candidate) for row in unknown])
+        try:
+            cosines = self.context.similarity.between(
+                [(row.text, row.candidate) for row in unknown]
+            )
+        except InputError:
+            if hub.offline():  # an attack with a similarity limit has loaded the model already
+                return list(rows)
+            raise
         return _filled(rows, "similarity", unknown, cosines)
 
     def _with_opinion(self, attack: Attack, rows: Sequence[Attempt]) -> list[Attempt]:

@@ -1,5 +1,6 @@
-"""Which texts are English."""
+"""The language of a data set, and which of its texts are in it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 
@@ -7,6 +8,7 @@ import py3langid
 import regex
 
 from textarmor.core.replies import spread_sample
+from textarmor.text.languages.table import LANGUAGES
 
 _NOT_LANGUAGE = regex.compile(r"[@#]\w+|https?://\S+")
 _CHARACTERS = 2000  # of each text
@@ -16,15 +18,36 @@ _TIE = 3.0
 _PRIOR = 15.0
 
 
-def are_english(texts: Sequence[str]) -> list[bool]:
-    """A short text tells little, so the language of most of the texts settles a close call."""
-    starts = [text[:_CHARACTERS] for text in texts]
-    mostly_english = median(map(_english_margin, spread_sample(starts, _SAMPLE))) >= -_TIE
-    least = -_PRIOR if mostly_english else _TIE
-    return [_english_margin(start) >= least for start in starts]
+def find_language(texts: Sequence[str]) -> str:
+    """The ISO 639-1 code of most texts' language. It is English unless another is clearly ahead."""
+    sample = [_log_likelihoods(text) for text in spread_sample(texts, _SAMPLE)]
+    # A language with word lists of its own wins a close call against its neighbours.
+    support = Counter(dict.fromkeys(LANGUAGES, _PRIOR))
+    for scores in sample:
+        likeliest = max(scores.values())
+        # The cap keeps a few long texts from outvoting the rest.
+        support.update({code: max(score - likeliest, -_PRIOR) for code, score in scores.items()})
+    best = next(code for code, _ in support.most_common() if len(code) == 2)
+    if median(scores[best] - scores["en"] for scores in sample) <= _TIE:
+        return "en"
+    return best
 
 
-def _english_margin(text: str) -> float:
-    """The log-likelihood of English, less that of the likeliest other language."""
-    scores: dict[str, float] = dict(py3langid.rank(_NOT_LANGUAGE.sub(" ", text)))
-    return scores.pop("en") - max(scores.values())
+def are_in_language(texts: Sequence[str], code: str) -> list[bool]:
+    """Whether each text is in the language. What most of the texts are in settles a close call."""
+    margins = [_margin(text, code) for text in texts]
+    is_usual = median(spread_sample(margins, _SAMPLE)) >= -_TIE
+    least = -_PRIOR if is_usual else _TIE
+    return [margin >= least for margin in margins]
+
+
+def _margin(text: str, code: str) -> float:
+    """The language's log-likelihood, less that of the likeliest other. 0 if it is not known."""
+    scores = _log_likelihoods(text)
+    if code not in scores:
+        return 0.0
+    return scores.pop(code) - max(scores.values())
+
+
+def _log_likelihoods(text: str) -> dict[str, float]:
+    return dict(py3langid.rank(_NOT_LANGUAGE.sub(" ", text[:_CHARACTERS])))

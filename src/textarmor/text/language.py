@@ -4,7 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+import regex
+
+from textarmor.text import frequencies
 lazy from textarmor.text.thesaurus import Thesaurus
+
+MULTILINGUAL_MASKED_MODEL = "distilbert/distilbert-base-multilingual-cased"
+MULTILINGUAL_SIMILARITY_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+_ONE_OR_TWO_LETTERS = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}]{1,2}")  # most are words
+_APOSTROPHE = regex.compile("['’]")
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -24,6 +33,8 @@ class Language:
     accents: tuple[str, ...] = ()
     """Groups of letters that differ only in their accents, such as "eéèê"."""
     negations: frozenset[str] = frozenset()
+    negating_parts: tuple[str, ...] = ()
+    """Any word that holds one of these negates, as "n'est" does in French."""
     numbers: frozenset[str] = frozenset()
     weekdays: frozenset[str] = frozenset()
     function_words: frozenset[str] = frozenset()
@@ -32,22 +43,33 @@ class Language:
     """Sentences that judge nothing, and name no person, place, date or number. The shortest come
     first, because a short text has little similarity to spend."""
     contradicting_clauses: tuple[str, ...] = ()
-    masked_model: str
-    similarity_model: str
+    masked_model: str | None = MULTILINGUAL_MASKED_MODEL
+    """The model that proposes word swaps, if one can."""
+    similarity_model: str = MULTILINGUAL_SIMILARITY_MODEL
+    least_word_cosine: float = 0.9
+    """The similarity model's cosine of two words that can stand for each other."""
     has_meaning_models: bool = False
-    """Whether the entailment models and the lexicon of tones can read it."""
+    """Whether the entailment models can read it."""
 
     def frequency_ranks(self) -> Mapping[str, int]:
         """Its common words, the most common at rank 0."""
-        return {}
+        return frequencies.frequency_ranks(self.code)
 
     def is_word(self, text: str) -> bool:
         """Whether a reader would take the text for a word, and not for a slip."""
-        return text.lower() in self.frequency_ranks()
+        return all(
+            _ONE_OR_TWO_LETTERS.fullmatch(part) or frequencies.is_common(part, self.code)
+            for part in _APOSTROPHE.split(text)
+        )
+
+    def is_swappable(self, word: str) -> bool:
+        """Whether the masked model may be asked for words in this one's place."""
+        return word[0].isalpha() and word.lower() not in self.function_words and self.is_word(word)
 
     def is_negation(self, word: str) -> bool:
         """Whether the word negates, as "never" and "isn't" do."""
-        return word.lower() in self.negations
+        lower = word.lower()
+        return lower in self.negations or any(part in lower for part in self.negating_parts)
 
     def is_negating_suffix(self, word: str) -> bool:
         """Whether the word is a negation that was cut off the word before it, as in "ca n't"."""
@@ -91,4 +113,9 @@ def _touch(first: tuple[float, int], second: tuple[float, int]) -> bool:
 
 
 def _in_both_cases(table: dict[str, str]) -> dict[str, str]:
-    return {letter.upper(): others.upper() for letter, others in table.items()} | table
+    capitals = {_capitals(letter): _capitals(others) for letter, others in table.items()}
+    return capitals | table
+
+
+def _capitals(letters: str) -> str:
+    return letters.replace("ß", "ẞ").upper()  # `upper` alone makes two letters of it

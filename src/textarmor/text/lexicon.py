@@ -1,7 +1,7 @@
-"""What single English words mean, as the similarity model sees them."""
+"""What single words mean, as a language's similarity model sees them."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import batched
 
 import numpy as np
@@ -11,11 +11,12 @@ from textarmor.core.arrays import Floats
 from textarmor.core.caching import per_run
 from textarmor.text import english
 from textarmor.text.judge import FILTER, load_judge
-from textarmor.text.similarity import load_similarity
+from textarmor.text.language import Language
+from textarmor.text.languages.english import ENGLISH
+from textarmor.text.similarity import similarity_model
 from textarmor.text.thesaurus import readings
 
 _NEIGHBOURS = 40
-_CLOSE = 0.6  # the cosine of two words that can stand for each other
 _SAME_TONE = 0.3  # the most that their tones may differ
 _NEUTRAL_TONE = 0.25
 _NEUTRAL_OPINION = 0.12  # the most by which a neutral word entails one side more than the other
@@ -27,20 +28,18 @@ _BLAME = "bad awful poor terrible worst hate ugly unpleasant failure useless stu
 
 
 class Lexicon:
-    """The neighbours, tones and closeness of words, from their embeddings."""
+    """The neighbours, tones and closeness of words, from their embeddings.
 
-    def __init__(self, device: torch.device) -> None:
+    A multilingual model puts translations together, so English praise and blame mark the tones of
+    every language. `neutral` knows only English.
+    """
+
+    def __init__(self, device: torch.device, language: Language) -> None:
         self._device = device
-        self._similarity = load_similarity(device)
+        self._language = language
+        self._similarity = similarity_model(language.similarity_model, device).load()
         self._vectors: dict[str, Floats] = {}
         self._is_neutral: dict[str, bool] = {}
-
-        encoder = self._similarity.encoder
-        common = english.frequency_ranks()
-        self._words = [word for word in encoder.tokenizer.words if len(word) > 2 and word in common]
-        self._index = {word: i for i, word in enumerate(self._words)}
-        table = encoder.embed(self._words).cpu()
-        self._table = torch.nn.functional.normalize(table - table.mean(dim=0))
 
         # A word's tone is its place on the axis from blame to praise.
         praise = self.vectors(_PRAISE.split()).mean(axis=0)
@@ -48,6 +47,21 @@ class Lexicon:
         self._middle = (praise + blame) / 2
         self._axis = (praise - self._middle) / np.sum((praise - self._middle) ** 2)
         self.neighbours = lru_cache(maxsize=50_000)(self._neighbours)
+
+    @cached_property
+    def _words(self) -> list[str]:
+        common = self._language.frequency_ranks()
+        known = self._similarity.encoder.tokenizer.words
+        return [word for word in known if len(word) > 2 and word in common]
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return {word: i for i, word in enumerate(self._words)}
+
+    @cached_property
+    def _table(self) -> torch.Tensor:
+        table = self._similarity.encoder.embed(self._words).cpu()
+        return torch.nn.functional.normalize(table - table.mean(dim=0))
 
     def _neighbours(self, word: str) -> list[str]:
         """The nearest common words in embedding space, which hold antonyms as well as synonyms."""
@@ -74,7 +88,7 @@ class Lexicon:
         second = torch.from_numpy(self.vectors(others))
         cosines: Floats = (first @ second.T).numpy()
         alike = abs(self.tones(words)[:, None] - self.tones(others)) <= _SAME_TONE
-        return np.where(alike & (cosines >= _CLOSE), cosines, 0)
+        return np.where(alike & (cosines >= self._language.least_word_cosine), cosines, 0)
 
     def neutral(self, words: Sequence[str], most: int) -> list[str]:
         """The first nouns in which neither this model nor an entailment model hears an opinion."""
@@ -115,6 +129,6 @@ def _states_a_fact(word: str) -> bool:
 
 
 @per_run
-def load_lexicon(device: torch.device) -> Lexicon:
-    """The run's lexicon."""
-    return Lexicon(device)
+def load_lexicon(device: torch.device, language: Language = ENGLISH) -> Lexicon:
+    """The run's lexicon of the language."""
+    return Lexicon(device, language)

@@ -36,6 +36,7 @@ class MaskedLanguageModel:
     """Proposes and scores replacements among a language's common words."""
 
     def __init__(self, device: torch.device, language: Language) -> None:
+        assert language.masked_model
         self._encoder = load_encoder(
             "AutoModelForMaskedLM",
             language.masked_model,

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import regex
 
+from textarmor.text.segmentation import UNSPACED, segment, unspaced_language
+
 _WORD = regex.compile(
     r"[\p{L}\p{N}][\w\u00ad]*(?:['’]\w+)*"  # \w holds marks and joiners
     # A flag is spelt out, because \X counts back to the start of a run of flags for each of them.
@@ -15,7 +17,16 @@ _SENTENCE_GAP = regex.compile(r"[.!?。]\K\s+|\n\s*|(?:<br ?/?>)+")
 
 
 class Word(NamedTuple):
-    """A word where it stands in a text. Proposers and rules are given one."""
+    """A word where it stands in a text. Proposers and rules are given one.
+
+    Example:
+        >>> import textarmor
+        >>> def keep_prize(word: textarmor.Word, options):
+        ...     return [] if word.text == "prize" else options
+        >>> word = textarmor.Word("prize", 5, 10, "your", "", "your prize")
+        >>> word.source[word.start : word.end], keep_prize(word, ["pirze"])
+        ('prize', [])
+    """
 
     text: str
     """The word as it is written. It is empty where an attack adds to the text."""
@@ -45,12 +56,41 @@ def stretch(text: str, start: int, end: int) -> Word:
 
 def word_spans(text: str) -> list[Span]:
     """The start and end of each word. An emoji is a word, and punctuation is none."""
-    return [match.span() for match in _WORD.finditer(text)]
+    if _has_unspaced(text):
+        return [(word.start, word.end) for word in find_words(text)]
+    return _run_spans(text)
 
 
 def find_words(text: str, wanted: Callable[[str], bool] = bool) -> list[Word]:
-    """The `wanted` words of the text, each with its neighbours."""
-    spans = word_spans(text)
+    """The words of the text, each with its neighbours.
+
+    `wanted` chooses among whole runs of letters, before Chinese and Japanese are cut into words.
+    """
+    runs = _runs(text, wanted)
+    if not _has_unspaced(text):
+        return runs
+    code = unspaced_language(text)
+    return [word for run in runs for word in _words_of_run(run, code)]
+
+
+def _has_unspaced(text: str) -> bool:
+    return not text.isascii() and bool(UNSPACED.search(text))
+
+
+def _words_of_run(run: Word, code: str) -> list[Word]:
+    if not _has_unspaced(run.text):
+        return [run]
+    spans = segment(run.text, code)
+    return [stretch(run.source, run.start + start, run.start + end) for start, end in spans]
+
+
+def _run_spans(text: str) -> list[Span]:
+    return [match.span() for match in _WORD.finditer(text)]
+
+
+def _runs(text: str, wanted: Callable[[str], bool]) -> list[Word]:
+    """The `wanted` runs of letters and digits, and emoji. In most scripts each is a word."""
+    spans = _run_spans(text)
 
     def neighbour(index: int, step: int) -> str:
         other = index + step

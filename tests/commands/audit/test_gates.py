@@ -21,7 +21,7 @@ from textarmor.pages import page
 from textarmor.tasks.attempts import Attempt, Candidates
 from textarmor.tasks.tagging.entities import entities_of
 from textarmor.tasks.tagging.model import Tagger, Tagging
-from textarmor.text.identification import are_english
+from textarmor.text.identification import are_in_language
 
 ROWS = reviews()[:8]
 UNDO = {ord(c): twins[0] for c, twins in LOOK_ALIKES.items() if not c.isascii()}
@@ -140,8 +140,9 @@ def test_english_synonyms_are_no_test_of_another_language(language):
 def test_english_is_told_apart_in_mixed_data_and_in_short_texts():
     english = [text for text, _ in ROWS] + ["good", "ok lol", "claim your prize"]
     foreign = [texts[0] for texts in FOREIGN.values()]
-    assert are_english(english + foreign) == [True] * 11 + [False] * 3
-    assert are_english([*foreign, "der Film war gut", english[0]]) == [False] * 4 + [True]
+    assert are_in_language(english + foreign, "en") == [True] * 11 + [False] * 3
+    mostly_foreign = [*foreign, "der Film war gut", english[0]]
+    assert are_in_language(mostly_foreign, "en") == [False] * 4 + [True]
 
 
 @pytest.mark.parametrize(

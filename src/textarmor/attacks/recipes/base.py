@@ -58,7 +58,7 @@ class RecipeContext:
         if not self.language.has_meaning_models:
             return lambda _words, _most: ()
         load_judge(self.device, FILTER)  # the lexicon asks it, and a failed download shows now
-        return load_lexicon(self.device).neutral
+        return load_lexicon(self.device, self.language).neutral
 
     @cached_property
     def _typical(self) -> dict[str, list[str]]:

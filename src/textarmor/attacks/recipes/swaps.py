@@ -13,20 +13,22 @@ lazy from textarmor.text.thesaurus import WordNetThesaurus, same_form
 
 def open_swap_rules(context: RecipeContext) -> tuple[Rule, ...]:
     """The rules for a replacement that a model proposed, the cheapest first."""
+    # Without a thesaurus, only the masked model's sense of what fits keeps a word's form.
+    keep_form = same_form if context.language.thesaurus() else context.rules.no_function_word
     return (
         *context.rules.for_swaps,
         context.rules.keep_day,
         no_relative,
-        same_form,
+        keep_form,
         context.rules.no_antonym,
-        keep_meaning(load_lexicon(context.device)),
+        keep_meaning(load_lexicon(context.device, context.language)),
         BatchedRule(load_masked_lm(context.device, context.language).fitting),
     )
 
 
 def neighbours(context: RecipeContext) -> Callable[[Word], list[str]]:
     """Proposes the real words that a moved embedding may be projected to."""
-    lexicon = load_lexicon(context.device)
+    lexicon = load_lexicon(context.device, context.language)
     thesaurus = WordNetThesaurus()
 
     def near(word: Word) -> list[str]:

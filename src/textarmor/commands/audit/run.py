@@ -5,13 +5,14 @@ from typing import cast
 
 import textarmor.commands.audit.report  # noqa: F401  (it registers the result's views)
 from textarmor.attacks.catalogue import ATTACKS
-from textarmor.attacks.choice import Choice, check_suited, choose, parse_attacks
+from textarmor.attacks.choice import Choice, check_suited, choose, parse_attacks, runnable
 from textarmor.attacks.limits import Limits
 from textarmor.attacks.options import parse_budgets
 from textarmor.attacks.recipe import Attack
 from textarmor.attacks.runner import AttackPlan, AttackRunner
 from textarmor.commands.audit.comparison import compare
 from textarmor.commands.audit.earlier import Earlier
+from textarmor.commands.audit.language import AuditLanguage, audit_language
 from textarmor.commands.audit.session import AuditSession
 from textarmor.commands.audit.settings import AuditSettings
 from textarmor.commands.audit.verdict import audit_notes, audit_verdict
@@ -30,7 +31,7 @@ from textarmor.runtime.device import pick_device
 from textarmor.tasks.audit import Audit
 from textarmor.tasks.model import Model
 from textarmor.tasks.table import AnyAudit, task_of
-from textarmor.text.languages.english import ENGLISH
+from textarmor.text.languages.table import language_of
 
 _DEFAULT_LIMITS = {"budgets": [3], "language_rules": True}
 
@@ -55,6 +56,7 @@ def audit(settings: AuditSettings, run: Run) -> AnyAudit:
         ['success', 'failed']
     """
     named, custom_attacks = parse_attacks(settings.attacks)
+    given_language = None if settings.language is None else language_of(settings.language)
     earlier = _earlier_audit(settings)
     synonyms = None if settings.synonyms is None else read_synonyms(settings.synonyms)
     model, whole = open_inputs(settings.model, settings.data, settings, need_label=True)
@@ -63,11 +65,12 @@ def audit(settings: AuditSettings, run: Run) -> AnyAudit:
     device = str(pick_device(settings.device))
     surrogate = _open_surrogate(settings.surrogate, model, device)
     limits = _shared_limits(settings, model, synonyms, earlier)
+    language = audit_language(given_language, whole, earlier)
 
     plan = AttackPlan(
         model=model,
         surrogate=surrogate,
-        language=ENGLISH,
+        language=language.language,
         limits=Limits(
             budgets=tuple(limits.budgets),
             max_queries=limits.max_queries,
@@ -90,7 +93,8 @@ def audit(settings: AuditSettings, run: Run) -> AnyAudit:
     choice = _choose_attacks(named, custom_attacks, runner, earlier)
     saved = run.saved_settings(
         **limits.model_dump(),
-        attacks=choice.names,
+        attacks=choice.names or list(choice.missed),
+        language=plan.language.code,
         paraphraser=settings.paraphraser if "paraphrase" in choice.names else None,
         surrogate=surrogate.name if surrogate else None,
         against=earlier.name if earlier else None,
@@ -104,8 +108,8 @@ def audit(settings: AuditSettings, run: Run) -> AnyAudit:
     output = run.claim(saved, model.labels, whole.examples, replayed, inputs=[settings.data])
     if workers:
         workers.choose_device(settings.device)
-    result = AuditSession(runner, saved, data, workers, output, run.progress).result()
-    return cast(AnyAudit, _concluded(result, model, choice, earlier))
+    result = AuditSession(runner, choice, saved, data, workers, output, run.progress).result()
+    return cast(AnyAudit, _concluded(result, model, choice, language, earlier))
 
 
 def _earlier_audit(settings: AuditSettings) -> Earlier | None:
@@ -136,7 +140,7 @@ def _choose_attacks(
     choice.names.extend(attack.name for attack in custom_attacks)
     if earlier:
         earlier.check_attacks(choice.names)
-    return choice
+    return runnable(choice, named or (), runner.context, runner.prepare)
 
 
 def _seed(settings: AuditSettings, earlier: Earlier | None) -> int:
@@ -192,12 +196,18 @@ def _open_surrogate(source: ModelSource, model: Model, device: str) -> Model | N
     return surrogate
 
 
-def _concluded(result: Audit, model: Model, choice: Choice, earlier: Earlier | None) -> Audit:
+def _concluded(
+    result: Audit, model: Model, choice: Choice, language: AuditLanguage, earlier: Earlier | None
+) -> Audit:
     """The result with its comparison, its verdict and its notes."""
     comparison = None
     if earlier:
         counted = [row for row in result.rows if result.attacks[row.attack].counted]
         comparison = compare(earlier.rows, counted, earlier.model, result.constant)
+        if choice.doubt and not comparison.regressed:
+            comparison = comparison.model_copy(update={"doubt": choice.doubt})
     result = result.model_copy(update={"comparison": comparison, "left_out": choice.left_out})
-    notes = [*model.notes, *audit_notes(result, model)]
+    notes = [*model.notes, *audit_notes(result, model), *language.notes()]
+    if any(row.status == "success" and row.similarity is None for row in result.rows):
+        notes.append("Similarity was not measured, since its model could not be downloaded.")
     return result.model_copy(update={"verdict": audit_verdict(result), "notes": notes})

@@ -1,11 +1,12 @@
 """Running an audit's attacks, so that a stopped run can go on."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
-from itertools import batched
+from functools import partial
+from itertools import batched, compress
 
 from textarmor.attacks.catalogue import ATTACKS, family_of
 from textarmor.attacks.chance import Chance, find_chance
+from textarmor.attacks.choice import Choice
 from textarmor.attacks.recipe import Attack
 from textarmor.attacks.runner import AttackRunner, Case, FinishedRow, Shard, ShardWorker
 from textarmor.commands.audit.focus import add_focus
@@ -24,7 +25,9 @@ from textarmor.tasks.audit import AttackedRows, Audit, AuditEvidence, Gate
 from textarmor.tasks.model import Answer
 from textarmor.tasks.outcomes import effort, why_no_evidence
 from textarmor.tasks.table import task_of
-from textarmor.text.identification import are_english
+from textarmor.text.identification import are_in_language
+from textarmor.text.language import Language
+from textarmor.text.languages.english import ENGLISH
 
 SHARD_ROWS = 32
 _MEASURED_AT_ONCE = 128  # rows
@@ -37,6 +40,7 @@ class AuditSession:
     def __init__(
         self,
         runner: AttackRunner,
+        choice: Choice,
         settings: SavedSettings,
         data: Dataset,
         workers: Workers | None,
@@ -50,11 +54,13 @@ class AuditSession:
         self.victim = runner.victim
         self.chance = Chance()
         self._runner = runner
+        self._choice = choice
         self._workers = workers
+        self._rows_by_language: dict[Language, set[int]] = {}
         self._task = task_of(runner.plan.model)
         if not any(map(self._is_chosen, data.examples)):
             raise InputError("No row is left to attack: check --from-class and --target-class.")
-        self.attacks = [runner.prepare(name) for name in settings.attacks]
+        self.attacks = [self._prepared(name) for name in settings.attacks]
         if workers:
             workers.equip(partial(ShardWorker, runner.plan))
 
@@ -81,6 +87,12 @@ class AuditSession:
             update["focus"] = focus
         return result.model_copy(update=update)
 
+    def _prepared(self, name: str) -> Attack:
+        """If every attack was left out, each stays as one that tries nothing, to give its rows."""
+        if name in self._choice.left_out:
+            return Attack(name, propose=lambda _: (), kind="characters")
+        return self._runner.prepare(name)
+
     def _attack_all(self, clean: Sequence[Answer]) -> dict[str, AttackedRows]:
         """Each attack's rows, and what it spent on them."""
         answered = zip(self.data.examples, clean, strict=True)
@@ -98,8 +110,10 @@ class AuditSession:
         self, attack: Attack, cases: Sequence[Case], saved: Sequence[FinishedRow]
     ) -> AttackedRows:
         rows, seconds = self._attack(attack, cases, saved)
-        if attack.english or (attack.name in ATTACKS and ATTACKS[attack.name].language_bound):
-            rows = [self._unless_foreign(row) for row in rows]
+        if reason := self._choice.left_out.get(attack.name):
+            rows = [row.untested(reason) if row.correct else row for row in rows]
+        elif language := self._bound_language(attack):
+            rows = self._unless_foreign(rows, language)
         rows = self._measured(attack, rows)
         spent = effort(
             rows,
@@ -121,7 +135,7 @@ class AuditSession:
         least = self.settings.fail_under
         if least is None:
             return None
-        doubt = why_no_evidence(counted, constant) or self._why_incomplete()
+        doubt = self._choice.doubt or why_no_evidence(counted, constant) or self._why_incomplete()
         passed = value >= least and not doubt
         return Gate(fail_under=least, robust_accuracy=value, passed=passed, doubt=doubt)
 
@@ -141,16 +155,30 @@ class AuditSession:
             return True
         return self.settings.from_class in (None, label) and label != self.settings.target_class
 
-    @cached_property
-    def _is_english(self) -> dict[int, bool]:
-        rows = [example.row for example in self.data.examples]
-        return dict(zip(rows, are_english(self.data.texts), strict=True))
+    def _bound_language(self, attack: Attack) -> Language | None:
+        """The only language in which the attack tests a text, if it has one."""
+        if attack.english:
+            return ENGLISH
+        if attack.name in ATTACKS and ATTACKS[attack.name].language_bound:
+            return self._runner.plan.language
+        return None
 
-    def _unless_foreign(self, row: Attempt) -> Attempt:
-        """Another language holds a few English words, but editing those is no test of the text."""
-        if row.status in ("failed", "not_applicable") and not self._is_english[row.row]:
-            return row.untested("the text is not English")
-        return row
+    def _unless_foreign(self, rows: Sequence[Attempt], language: Language) -> list[Attempt]:
+        """A foreign text holds a few of the language's words, but editing those is no test."""
+        native = self._rows_in(language)
+        return [
+            row.untested(f"the text is not {language.name}")
+            if row.status in ("failed", "not_applicable") and row.row not in native
+            else row
+            for row in rows
+        ]
+
+    def _rows_in(self, language: Language) -> set[int]:
+        if language not in self._rows_by_language:
+            rows = (example.row for example in self.data.examples)
+            is_native = are_in_language(self.data.texts, language.code)
+            self._rows_by_language[language] = set(compress(rows, is_native))
+        return self._rows_by_language[language]
 
     def _journal(self, attack: Attack) -> Journal:
         """Nothing is saved of a run with the user's own code, which may change before the next."""
@@ -177,7 +205,8 @@ class AuditSession:
         rows = {finished.row.row: finished.row for finished in saved}
         seconds = sum(finished.seconds for finished in saved)
         self.progress(attack.name, len(rows), len(cases))
-        run = self._on_cluster if self._workers else self._runner.run
+        is_remote = self._workers and attack.name not in self._choice.left_out
+        run = self._on_cluster if is_remote else self._runner.run
         left = [(example, answer) for example, answer in cases if example.row not in rows]
         for finished in run(attack, left, self.chance):
             rows[finished.row.row] = finished.row

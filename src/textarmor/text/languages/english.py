@@ -61,6 +61,10 @@ class English(Language):
         return text.lower() in self.frequency_ranks() or bool(_ONE_OR_TWO_LETTERS.fullmatch(text))
 
     @override
+    def is_swappable(self, word: str) -> bool:
+        return word.isascii() and word.isalpha()
+
+    @override
     def is_negation(self, word: str) -> bool:
         return english.is_negation(word)
 
@@ -93,5 +97,6 @@ ENGLISH = English(
     contradicting_clauses=_CONTRADICTING_CLAUSES,
     masked_model="distilbert/distilbert-base-uncased",
     similarity_model="sentence-transformers/all-MiniLM-L6-v2",
+    least_word_cosine=0.6,
     has_meaning_models=True,
 )

@@ -1,0 +1,24 @@
+"""The common words of about forty languages, from wordfreq's tables."""
+
+from functools import cache
+
+lazy import wordfreq
+
+_TABLES = "small"  # the words that occur at least once in a million
+# wordfreq files these languages under other codes.
+_TABLE_CODES = {"bs": "sh", "hr": "sh", "sr": "sh", "no": "nb", "tl": "fil"}
+
+
+@cache
+def frequency_ranks(code: str) -> dict[str, int]:
+    """A language's common words, the most common at rank 0. A language without a table has none."""
+    table = _TABLE_CODES.get(code, code)
+    if table not in wordfreq.available_languages(_TABLES):
+        return {}
+    return {word: rank for rank, word in enumerate(wordfreq.iter_wordlist(table, _TABLES))}
+
+
+def is_common(word: str, code: str) -> bool:
+    """Whether the word is in the language's table, which folds case and some spellings."""
+    ranks = frequency_ranks(code)
+    return bool(ranks) and wordfreq.preprocess.preprocess_text(word, code) in ranks
