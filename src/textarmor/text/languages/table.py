@@ -5,10 +5,12 @@ lazy import langcodes
 from textarmor.core.errors import InputError
 from textarmor.text.language import Language
 from textarmor.text.languages.english import ENGLISH
+from textarmor.text.languages.german import GERMAN
 from textarmor.text.languages.other import other_language
 
 _TABLE: tuple[Language, ...] = (
     ENGLISH,
+    GERMAN,
 )  # fmt: skip
 LANGUAGES = {language.code: language for language in _TABLE}
 
