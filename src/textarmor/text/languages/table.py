@@ -5,12 +5,14 @@ lazy import langcodes
 from textarmor.core.errors import InputError
 from textarmor.text.language import Language
 from textarmor.text.languages.english import ENGLISH
+from textarmor.text.languages.french import FRENCH
 from textarmor.text.languages.german import GERMAN
 from textarmor.text.languages.other import other_language
 
 _TABLE: tuple[Language, ...] = (
     ENGLISH,
     GERMAN,
+    FRENCH,
 )  # fmt: skip
 LANGUAGES = {language.code: language for language in _TABLE}
 
