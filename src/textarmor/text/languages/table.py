@@ -8,11 +8,13 @@ from textarmor.text.languages.english import ENGLISH
 from textarmor.text.languages.french import FRENCH
 from textarmor.text.languages.german import GERMAN
 from textarmor.text.languages.other import other_language
+from textarmor.text.languages.spanish import SPANISH
 
 _TABLE: tuple[Language, ...] = (
     ENGLISH,
     GERMAN,
     FRENCH,
+    SPANISH,
 )  # fmt: skip
 LANGUAGES = {language.code: language for language in _TABLE}
 
