@@ -7,6 +7,7 @@ from textarmor.text.language import Language
 from textarmor.text.languages.english import ENGLISH
 from textarmor.text.languages.french import FRENCH
 from textarmor.text.languages.german import GERMAN
+from textarmor.text.languages.italian import ITALIAN
 from textarmor.text.languages.other import other_language
 from textarmor.text.languages.spanish import SPANISH
 
@@ -15,6 +16,7 @@ _TABLE: tuple[Language, ...] = (
     GERMAN,
     FRENCH,
     SPANISH,
+    ITALIAN,
 )  # fmt: skip
 LANGUAGES = {language.code: language for language in _TABLE}
 
