@@ -9,6 +9,7 @@ from textarmor.text.languages.french import FRENCH
 from textarmor.text.languages.german import GERMAN
 from textarmor.text.languages.italian import ITALIAN
 from textarmor.text.languages.other import other_language
+from textarmor.text.languages.portuguese import PORTUGUESE
 from textarmor.text.languages.spanish import SPANISH
 
 _TABLE: tuple[Language, ...] = (
@@ -17,6 +18,7 @@ _TABLE: tuple[Language, ...] = (
     FRENCH,
     SPANISH,
     ITALIAN,
+    PORTUGUESE,
 )  # fmt: skip
 LANGUAGES = {language.code: language for language in _TABLE}
 
