@@ -10,6 +10,7 @@ from textarmor.text.languages.german import GERMAN
 from textarmor.text.languages.italian import ITALIAN
 from textarmor.text.languages.other import other_language
 from textarmor.text.languages.portuguese import PORTUGUESE
+from textarmor.text.languages.russian import RUSSIAN
 from textarmor.text.languages.spanish import SPANISH
 
 _TABLE: tuple[Language, ...] = (
@@ -19,6 +20,7 @@ _TABLE: tuple[Language, ...] = (
     SPANISH,
     ITALIAN,
     PORTUGUESE,
+    RUSSIAN,
 )  # fmt: skip
 LANGUAGES = {language.code: language for language in _TABLE}
 
