@@ -4,6 +4,7 @@ lazy import langcodes
 
 from textarmor.core.errors import InputError
 from textarmor.text.language import Language
+from textarmor.text.languages.chinese import CHINESE
 from textarmor.text.languages.english import ENGLISH
 from textarmor.text.languages.french import FRENCH
 from textarmor.text.languages.german import GERMAN
@@ -21,6 +22,7 @@ _TABLE: tuple[Language, ...] = (
     ITALIAN,
     PORTUGUESE,
     RUSSIAN,
+    CHINESE,
 )  # fmt: skip
 LANGUAGES = {language.code: language for language in _TABLE}
 

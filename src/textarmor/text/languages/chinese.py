@@ -1,0 +1,32 @@
+"""Chinese. It is typed by sound, so no character has neighbouring keys."""
+
+from textarmor.text.language import Language, word_set
+
+CHINESE = Language(
+    code="zh",
+    name="Chinese",
+    negations=word_set("不 没 沒 别 別 非 未 否"),
+    negating_parts=("不", "没", "沒", "无", "無", "勿", "并非", "並非", "从未", "從未", "尚未"),
+    numbers=word_set("零 一 二 两 兩 三 四 五 六 七 八 九 十 百 千 万 萬 亿 億 半"),
+    weekdays=word_set(
+        """星期一 星期二 星期三 星期四 星期五 星期六 星期天 星期日 周一 周二 周三 周四 周五
+        周六 周日"""
+    ),
+    function_words=word_set(
+        """的 地 得 了 着 过 是 在 有 和 与 或 但 而 就 都 也 还 又 才 把 被 给
+        对 从 到 我 你 您 他 她 它 我们 你们 他们 这 那 个 吗 呢 吧 啊"""
+    ),
+    neutral_clauses=(
+        "就这样。",
+        "以上。",
+        "顺便说一下。",
+        "消息结束。",
+        "发自我的手机。",
+        "窗户开着。",
+    ),
+    contradicting_clauses=(
+        "但是太糟糕了。",
+        "但是太棒了。",
+        "但这不是真的。",
+    ),
+)
