@@ -9,6 +9,7 @@ from textarmor.text.languages.english import ENGLISH
 from textarmor.text.languages.french import FRENCH
 from textarmor.text.languages.german import GERMAN
 from textarmor.text.languages.italian import ITALIAN
+from textarmor.text.languages.japanese import JAPANESE
 from textarmor.text.languages.other import other_language
 from textarmor.text.languages.portuguese import PORTUGUESE
 from textarmor.text.languages.russian import RUSSIAN
@@ -23,6 +24,7 @@ _TABLE: tuple[Language, ...] = (
     PORTUGUESE,
     RUSSIAN,
     CHINESE,
+    JAPANESE,
 )  # fmt: skip
 LANGUAGES = {language.code: language for language in _TABLE}
 
