@@ -22,7 +22,7 @@ _MOST_PLACES = 16
 
 
 def typos(word: str, language: Language = ENGLISH) -> tuple[str, ...]:
-    """Two letters swapped, one dropped or doubled, a neighbouring key hit, or a wrong accent."""
+    """Two letters swapped, one dropped or doubled, or a wrong key, accent or homophone."""
     letters = graphemes(word)
     # Of typos that a model reads alike the first is taken, and an inner one is easiest to read.
     places = sorted(_places(len(letters)), key=lambda place: place == 0)
@@ -39,7 +39,7 @@ def _slips_at(letters: list[str], place: int, language: Language) -> Iterator[st
         yield head + following + letter + tail.removeprefix(following)
     yield head + tail
     yield head + letter + letter + tail
-    for variant in language.accent_variants.get(letter, ""):
+    for variant in language.accent_variants.get(letter, "") + language.homophones(letter):
         yield head + variant + tail
     for key in language.neighbouring_keys.get(letter, ""):
         yield head + key + tail

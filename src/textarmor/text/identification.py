@@ -22,7 +22,7 @@ def find_language(texts: Sequence[str]) -> str:
     """The ISO 639-1 code of most texts' language. It is English unless another is clearly ahead."""
     sample = [_log_likelihoods(text) for text in spread_sample(texts, _SAMPLE)]
     # A language with word lists of its own wins a close call against its neighbours.
-    support = Counter(dict.fromkeys(LANGUAGES, _PRIOR))
+    support = Counter(dict.fromkeys(LANGUAGES, 2 * _TIE))
     for scores in sample:
         likeliest = max(scores.values())
         # The cap keeps a few long texts from outvoting the rest.

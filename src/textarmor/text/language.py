@@ -87,6 +87,10 @@ class Language:
         """Whether the two words are known to be opposites."""
         return False
 
+    def homophones(self, letter: str) -> str:
+        """The characters that a typist may pick in this one's place, if it is typed by sound."""
+        return ""
+
     @cached_property
     def neighbouring_keys(self) -> dict[str, str]:
         """For each letter of the keyboard, in either case, the letters around it."""

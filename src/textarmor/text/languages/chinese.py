@@ -1,8 +1,45 @@
-"""Chinese. It is typed by sound, so no character has neighbouring keys."""
+"""Chinese. It is typed by sound, so its usual typo is another character of the same sound."""
 
+from collections import defaultdict
+from functools import cache
+from typing import override
+
+lazy import pypinyin
+
+from textarmor.text.frequencies import frequency_ranks
 from textarmor.text.language import Language, word_set
+from textarmor.text.segmentation import UNSPACED
 
-CHINESE = Language(
+_COMMON_CHARACTERS = 3000
+_MOST_HOMOPHONES = 4
+
+
+class Chinese(Language):
+    """Mandarin, as it is typed in pinyin."""
+
+    @override
+    def homophones(self, letter: str) -> str:
+        alike = _common_by_sound().get(_sound(letter), [])
+        others = [other for other in alike if other != letter and other not in self.numbers]
+        return "".join(others[:_MOST_HOMOPHONES])
+
+
+def _sound(character: str) -> str:
+    """Its usual reading, with the tone."""
+    return str(pypinyin.pinyin(character)[0][0])
+
+
+@cache
+def _common_by_sound() -> dict[str, list[str]]:
+    """The common characters of each reading, the commonest first."""
+    characters = dict.fromkeys(UNSPACED.findall("".join(frequency_ranks("zh"))))
+    by_sound = defaultdict(list)
+    for character in list(characters)[:_COMMON_CHARACTERS]:
+        by_sound[_sound(character)].append(character)
+    return dict(by_sound)
+
+
+CHINESE = Chinese(
     code="zh",
     name="Chinese",
     negations=word_set("不 没 沒 别 別 非 未 否"),
