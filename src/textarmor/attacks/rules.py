@@ -51,13 +51,23 @@ class LanguageRules:
     def keep_negation(self, word: Word, options: Sequence[str]) -> Sequence[str]:
         """No negation is added, removed or damaged."""
         is_negation = self._language.is_negation
-        if is_negation(word.text) or self._language.is_negating_suffix(word.after):
+        if self._language.is_negating_suffix(word.after):
             return ()
+        if is_negation(word.text):
+            return self._past_negating_head(word, options)
         return [new for new in options if not any(map(is_negation, new.split()))]
+
+    def _past_negating_head(self, word: Word, options: Sequence[str]) -> Sequence[str]:
+        """Of a word such as "n'est", only what follows the negation may change."""
+        head = self._language.negating_head(word.text)
+        if head == word.text:
+            return ()
+        tails = {new: new.removeprefix(head) for new in options if new.startswith(head)}
+        return [new for new, tail in tails.items() if tail and not self._language.is_negation(tail)]
 
     def spell_no_other_word(self, word: Word, options: Sequence[str]) -> Sequence[str]:
         """A typo must read as a slip, so it may not spell a word."""
-        return [new for new in options if not self._language.is_word(new)]
+        return [new for new in options if self._language.reads_as_slip(word.text, new)]
 
     def keep_article(self, word: Word, options: Sequence[str]) -> Sequence[str]:
         """A word after an article such as "a" or "an" must still fit it."""

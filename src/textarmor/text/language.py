@@ -62,6 +62,10 @@ class Language:
             for part in _APOSTROPHE.split(text)
         )
 
+    def reads_as_slip(self, word: str, typo: str) -> bool:
+        """Whether a reader would see through the typo to the word."""
+        return not self.is_word(typo)
+
     def is_swappable(self, word: str) -> bool:
         """Whether the masked model may be asked for words in this one's place."""
         return word[0].isalpha() and word.lower() not in self.function_words and self.is_word(word)
@@ -70,6 +74,12 @@ class Language:
         """Whether the word negates, as "never" and "isn't" do."""
         lower = word.lower()
         return lower in self.negations or any(part in lower for part in self.negating_parts)
+
+    def negating_head(self, word: str) -> str:
+        """A negation's letters up to its last negating part. Most negations are all head."""
+        lower = word.lower()
+        ends = [lower.rfind(part) + len(part) for part in self.negating_parts if part in lower]
+        return word[: max(ends, default=len(word))]
 
     def is_negating_suffix(self, word: str) -> bool:
         """Whether the word is a negation that was cut off the word before it, as in "ca n't"."""

@@ -11,7 +11,7 @@ from textarmor.text.language import Language, word_set
 from textarmor.text.segmentation import UNSPACED
 
 _COMMON_CHARACTERS = 3000
-_MOST_HOMOPHONES = 4
+_MOST_HOMOPHONES = 8
 
 
 class Chinese(Language):
@@ -20,8 +20,21 @@ class Chinese(Language):
     @override
     def homophones(self, letter: str) -> str:
         alike = _common_by_sound().get(_sound(letter), [])
-        others = [other for other in alike if other != letter and other not in self.numbers]
-        return "".join(others[:_MOST_HOMOPHONES])
+        return "".join([other for other in alike if other != letter][:_MOST_HOMOPHONES])
+
+    @override
+    def reads_as_slip(self, word: str, typo: str) -> bool:
+        if self._numerals(typo) != self._numerals(word):
+            return False
+        pairs = (2 * character for character in word)
+        if any(pair in typo and pair not in word and self.is_word(pair) for pair in pairs):
+            return False  # doubling makes another word of some characters, as in 好好
+        # Nearly every character is a word too, but a lone homophone is read by its sound.
+        is_lone_homophone = len(word) == 1 and typo in self.homophones(word)
+        return is_lone_homophone or not self.is_word(typo)
+
+    def _numerals(self, word: str) -> list[tuple[int, str]]:
+        return [(place, each) for place, each in enumerate(word) if each in self.numbers]
 
 
 def _sound(character: str) -> str:
