@@ -17,7 +17,7 @@ def _build(context: RecipeContext) -> Attack:
     def search(trial: Trial) -> Steps[None]:
         if words := tuple(word for word in trial.editable if language.is_swappable(word.text)):
             (filled,) = yield from batched(fill, [words])
-            yield from trial.offer({word: _others(word, filled[word]) for word in filled})
+            yield from trial.space.offer({word: _others(word, filled[word]) for word in filled})
         yield from word_search(trial)
 
     rules = open_swap_rules(context)
