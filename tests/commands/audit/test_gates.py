@@ -16,7 +16,7 @@ from textarmor.attacks.characters import INVISIBLES, LOOK_ALIKES
 from textarmor.certificates.votes import VotesModel
 from textarmor.commands import resuming
 from textarmor.commands.audit.comparison import compare
-from textarmor.commands.audit.verdict import gate_lines
+from textarmor.commands.audit.gates import audit_gates
 from textarmor.pages import page
 from textarmor.tasks.attempts import Attempt, Candidates
 from textarmor.tasks.tagging.entities import entities_of
@@ -132,7 +132,7 @@ def test_english_synonyms_are_no_test_of_another_language(language):
     settings = {"attacks": "synonym", "language_rules": False, "min_similarity": 0}
     result = audit(model, data, **settings, fail_under=0)
     assert {row.status for row in result.rows} == {"not_applicable"}
-    assert not result.passed and "not English" in gate_lines(result)[0]
+    assert not result.passed and "not English" in audit_gates(result)[0].reason
     assert not audit(model, data, **settings, against=result, fail_on_regression=True).passed
     assert audit(model, data, fail_under=0.9).passed  # look-alikes work in any language
 
@@ -158,7 +158,7 @@ def test_english_is_told_apart_in_mixed_data_and_in_short_texts():
 )
 def test_a_gate_says_why_it_has_no_evidence(settings, why):
     result = audit(**settings, fail_under=0)
-    assert not result.passed and why in gate_lines(result)[0]
+    assert not result.passed and why in audit_gates(result)[0].reason
 
 
 def test_a_text_that_was_searched_only_in_part_does_not_hold(monkeypatch):

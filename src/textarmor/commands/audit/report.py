@@ -1,7 +1,7 @@
 """The page of `audit`, and what it prints."""
 
 from textarmor.commands.audit.evidence import evidence_view
-from textarmor.commands.audit.verdict import gate_lines
+from textarmor.commands.audit.gates import audit_gates
 from textarmor.pages.page import Page, page_of
 from textarmor.pages.terminal import Summary, summary_of
 from textarmor.tasks.audit import Audit
@@ -18,4 +18,5 @@ def _page(result: Audit) -> Page:
 def _summary(result: Audit) -> Summary:
     yield from result.tables()
     yield result.verdict
-    yield from gate_lines(result)
+    for gate in audit_gates(result):
+        yield gate.sentence

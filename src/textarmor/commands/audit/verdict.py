@@ -38,24 +38,6 @@ def audit_verdict(result: Audit) -> str:
     return result.finding()
 
 
-def gate_lines(result: Audit) -> list[str]:
-    """For each gate that was asked for, whether it passed, and why."""
-    lines = []
-    if gate := result.gate:
-        outcome = "passed" if gate.passed else "failed"
-        reason = gate.doubt or (
-            f"the weakest class keeps {percent(gate.robust_accuracy)}, "
-            f"and needs {percent(gate.fail_under)}"
-        )
-        lines.append(f"Gate {outcome}: {reason}.")
-    if result.settings.fail_on_regression and result.comparison:
-        if result.comparison.passed:
-            lines.append("Gate passed: no regression.")
-        else:
-            lines.append(f"Gate failed: {result.comparison.doubt or 'it is a regression'}.")
-    return lines
-
-
 def _comparison_verdict(comparison: Comparison) -> str:
     worst = comparison.worst_case
     low, high = worst.intervals["change"]
