@@ -3,17 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import compress
 
 import numpy as np
-import regex
 
 from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.explanations.words import gaps_and_words, is_spaced
 from textarmor.tasks.classification.model import Classifier
 
 MAX_WORDS = 5000
-_WORD = regex.compile(r"(\w+)")
 _CHARACTERS_AT_ONCE = 4_000_000
 _MASKS_AT_ONCE = 5000
 _MASKS_CHECKED = 4
@@ -25,7 +24,7 @@ class Bag:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._pieces: list[str] = _WORD.split(text)  # gaps and words in turn
+        self._pieces = gaps_and_words(text)
         occurrences = self._pieces[1::2]
         counts = Counter(occurrences)
         self.words = list(counts)
@@ -50,7 +49,21 @@ class Bag:
     def _texts(self, masks: Masks) -> list[str]:
         kept = np.ones((len(masks), len(self._pieces)), dtype=bool)
         kept[:, 1::2] = masks[:, self.word_indices]
-        return ["".join(compress(self._pieces, row.tobytes())) for row in kept]
+        pieces = self._pieces.copy()
+        for separator in self._separators:  # a space takes its place where it is deleted
+            pieces[separator - 1] = " "
+            kept[:, separator - 1] = ~kept[:, separator]
+        return ["".join(compress(pieces, row.tobytes())) for row in kept]
+
+    @cached_property
+    def _separators(self) -> list[int]:
+        """The places of the pieces that alone part two words, as the emoji in "good😀film" does."""
+        pieces = self._pieces
+        return [
+            place
+            for place in range(3, len(pieces) - 2, 2)
+            if not pieces[place - 1] and not pieces[place + 1] and is_spaced(pieces[place - 2])
+        ]
 
     def _ask(self, model: Classifier, masks: Masks) -> Floats:
         return model.predict(self._texts(masks)).probabilities
@@ -59,6 +72,8 @@ class Bag:
         """The model's way to answer from word counts, where that gives its own answers."""
         gaps = self._pieces[::2]
         if _COUNTED.search("".join(gaps)):
+            return None
+        if not all(gaps[1:-1]):  # a model may count words that touch as one
             return None
         if "Σ" in self.text:  # a sigma's lower case depends on its context
             return None
@@ -88,7 +103,7 @@ def distinct(masks: Masks) -> tuple[Masks, Floats]:
 
 def why_unexplainable(text: str) -> str | None:
     """Why the text's words cannot be weighed, if they cannot."""
-    words = len(set(_WORD.findall(text)))
+    words = len(set(gaps_and_words(text)[1::2]))
     if words == 0:
         return "no words"
     if words > MAX_WORDS:

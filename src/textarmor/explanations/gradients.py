@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor, nn
 
+from textarmor.attacks.white_box import spans_before_repairs
 from textarmor.core.arrays import Floats, Ints
+from textarmor.core.edits import apply
 from textarmor.core.errors import InputError, cause
 from textarmor.explanations.bag import Bag
 from textarmor.runtime.encoder import Encoder, differentiating, last_token_layer, logits
@@ -23,16 +24,16 @@ def integrated_gradients(model: Model, bag: Bag, classes: Sequence[int]) -> Floa
     The tokenizer's special tokens stay in place.
     """
     encoder = differentiable_encoder(model)
-    spans = encoder.tokenizer.spans(bag.text)
+    text, spans = _read_text(model, bag.text)
     with encoder.running, differentiating():
-        scores = _token_attributions(encoder, bag.text, spans, classes)
+        scores = _token_attributions(encoder, text, classes)
     return _by_word(bag, spans, scores)
 
 
 def grad_cam(model: Model, bag: Bag, classes: Sequence[int]) -> Floats:
     """Of shape (words, classes), at a network's last states that belong to single tokens."""
-    spans = differentiable_encoder(model).tokenizer.spans(bag.text)
-    maps = token_maps(model, [bag.text] * len(classes), classes)
+    text, spans = _read_text(model, bag.text)
+    maps = token_maps(model, [text] * len(classes), classes)
     return _by_word(bag, spans, np.stack(maps, axis=1))
 
 
@@ -57,8 +58,9 @@ def differentiable_encoder(model: Model) -> Encoder:
     return encoder
 
 
-def _token_attributions(encoder: Encoder, text: str, spans: Ints, classes: Sequence[int]) -> Floats:
+def _token_attributions(encoder: Encoder, text: str, classes: Sequence[int]) -> Floats:
     """Integrated gradients by the midpoint rule, of shape (tokens, classes)."""
+    spans = encoder.tokenizer.spans(text)
     inputs = encoder.collate(encoder.tokenizer.encode([text]))
     embeddings = encoder.network.get_input_embeddings()(inputs["input_ids"])[0].detach()
     in_text = torch.from_numpy(spans[:, 1] > spans[:, 0]).to(embeddings.device)
@@ -108,12 +110,21 @@ def _margins(outputs: Tensor) -> Tensor:
     return (outputs - outputs.mean(dim=1, keepdim=True)) * count / (count - 1)
 
 
+def _read_text(model: Model, text: str) -> tuple[str, Ints]:
+    """What the network reads after any guard's repairs, and its tokens' spans in the given text."""
+    repairs = model.repairs(text)
+    repaired = apply(text, repairs)
+    spans = differentiable_encoder(model).tokenizer.spans(repaired)
+    return repaired, spans_before_repairs(spans, text, repairs)
+
+
 def _by_word(bag: Bag, spans: Ints, scores: Floats) -> Floats:
-    """Each token's score goes to the word that it ends in. Punctuation belongs to no word."""
+    """Each token's score is shared equally by the words that it covers, if it covers any."""
     starts, ends = bag.spans.T
-    place = np.searchsorted(starts, spans[:, 1]) - 1
-    tokens = np.flatnonzero((place >= 0) & (ends[place] > spans[:, 0]))
-    cells = bag.word_indices[place[tokens]], tokens
-    shares = sparse.csr_array((np.ones(len(tokens)), cells), (len(bag.words), len(spans)))
-    sums: Floats = shares @ scores
+    firsts = np.searchsorted(ends, spans[:, 0], side="right")
+    stops = np.searchsorted(starts, spans[:, 1])
+    sums = np.zeros((len(bag.words), scores.shape[1]))
+    for score, first, stop in zip(scores, firsts, stops, strict=True):
+        if first < stop:
+            np.add.at(sums, bag.word_indices[first:stop], score / int(stop - first))
     return sums

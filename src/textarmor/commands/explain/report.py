@@ -2,6 +2,7 @@
 
 from textarmor.commands.explain.result import ExplainResult
 from textarmor.explanations.drift import Drift
+from textarmor.explanations.words import shaded_words
 from textarmor.pages.formats import bounds, count, number
 from textarmor.pages.page import Page, page_of
 from textarmor.pages.terminal import Summary, summary_of
@@ -16,6 +17,7 @@ def _view(result: ExplainResult) -> dict[str, object]:
         "shown": sorted(result.rows, key=lambda row: -(row.drift or 0))[:_TEXTS],
         "largest_change": max([*result.gained.values(), *result.lost.values()], default=1),
         "largest_share": max(shares, default=1),
+        "shaded_words": shaded_words,
     }
 
 
