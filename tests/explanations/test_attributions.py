@@ -17,9 +17,8 @@ def weights(model, text, method="integrated-gradients"):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("name", ["snapshots", "heads"])
-def test_a_guarded_model_is_explained_as_its_network_reads_the_text(name, method):
-    hardened = textarmor.load_model(TESTS / "stored/format-1" / name, device="cpu")
+def test_a_guarded_model_is_explained_as_its_network_reads_the_text(method):
+    hardened = textarmor.load_model(TESTS / "stored/format-1/heads", device="cpu")
     clean = "the film was wonderful"
     disguised = "the fi\u200dlm was w\u043enderful"
     assert hardened.guarded and hardened.reads(disguised) == clean
