@@ -213,7 +213,7 @@ def test_labels_alone_are_enough_to_find_three_words_among_forty():
 
 
 def test_a_gradient_attack_on_a_black_box_is_refused_with_the_fix():
-    with pytest.raises(textarmor.InputError, match="--surrogate"):
+    with pytest.raises(textarmor.InputError, match="`surrogate`"):
         audit(keyword, reviews(), attacks="pgd")
 
 

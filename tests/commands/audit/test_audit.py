@@ -111,7 +111,7 @@ def test_other_results_are_never_overwritten_silently(tmp_path, change):
     first = {"data": reviews()[:2], "out": tmp_path}
     audit(**first)
     before = read_result(tmp_path)
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="`overwrite`"):
         audit(**first | change)
     assert read_result(tmp_path) == before
     audit(**first | change, overwrite=True)
@@ -121,7 +121,7 @@ def test_other_results_are_never_overwritten_silently(tmp_path, change):
 def test_a_strangers_file_is_not_overwritten_even_at_the_second_try(tmp_path):
     (tmp_path / "report.html").write_text("mine")
     for _ in range(2):
-        with pytest.raises(InputError, match="other results"):
+        with pytest.raises(InputError, match=r"report\.html, which textarmor did not write"):
             textarmor.predict(keyword, ["a"], out=tmp_path)
     assert (tmp_path / "report.html").read_text() == "mine"
 
@@ -141,7 +141,7 @@ def test_numbers_in_another_order_than_the_models_are_not_audited_until_named():
     usual = [(text, CLASSES.index(label)) for text, label in reviews()]
     assert "0 = negative, 1 = positive" in audit(model, usual, labels=None).notes[0]
     turned = [(text, 1 - number) for text, number in usual]
-    with pytest.raises(InputError, match=r"0% right.* 100%.*--labels positive,negative"):
+    with pytest.raises(InputError, match=r"0% right.* 100%.*`labels` positive,negative"):
         audit(model, turned, labels=None)
     named = audit(model, turned, labels="positive,negative")
     assert named.rows == audit().rows and not named.data.guessed

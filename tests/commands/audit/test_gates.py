@@ -14,10 +14,9 @@ from textarmor import InputError
 from textarmor.attacks import trial
 from textarmor.attacks.characters import INVISIBLES, LOOK_ALIKES
 from textarmor.certificates.votes import VotesModel
-from textarmor.commands import resuming
+from textarmor.commands import saving, skeleton
 from textarmor.commands.audit.comparison import compare
 from textarmor.commands.audit.gates import audit_gates
-from textarmor.pages import page
 from textarmor.tasks.attempts import Attempt, Candidates
 from textarmor.tasks.tagging.entities import entities_of
 from textarmor.tasks.tagging.model import Tagger, Tagging
@@ -35,7 +34,7 @@ FOREIGN = {
 
 @pytest.fixture(autouse=True)
 def no_charts(monkeypatch):
-    monkeypatch.setattr(page, "render", lambda result: result.command)
+    monkeypatch.setattr(saving, "render", lambda result: result.command)
 
 
 def audit(model=keyword, data=ROWS, **settings):
@@ -79,7 +78,7 @@ def test_rows_that_another_model_held_are_not_taken_over(tmp_path, finished, sur
         with pytest.raises(KeyboardInterrupt):
             audit(undoing, **settings, progress=stop_after(8, "homoglyph"))
     for other in (keyword, ascii_only):
-        with pytest.raises(InputError, match=r"another model.*--overwrite"):
+        with pytest.raises(InputError, match=r"another model.*`overwrite`"):
             audit(other, **settings)
     assert audit(undoing, **settings).passed
     assert audit(keyword, **settings, overwrite=True).worst_case.robust_accuracy == 0.5
@@ -114,8 +113,8 @@ def test_saved_weights_and_radii_of_another_model_are_refused(tmp_path):
 def test_another_version_does_not_resume(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         audit(out=tmp_path, progress=stop_after(2, "homoglyph"))
-    monkeypatch.setattr(resuming, "version", lambda package: "99.0")
-    with pytest.raises(InputError, match="--overwrite"):
+    monkeypatch.setattr(skeleton, "version", lambda package: "99.0")
+    with pytest.raises(InputError, match="`overwrite`"):
         audit(out=tmp_path)
 
 
