@@ -60,7 +60,7 @@ def test_three_classes_in_the_model_and_two_in_the_data_one_with_a_single_row(tm
 
 
 def test_the_result_files(tmp_path):
-    audit(data=[("", "negative"), *reviews()[:2]], attacks=None, out=tmp_path)
+    audit(data=[("", "negative"), *reviews()[:2]], attacks=None, judge=False, out=tmp_path)
     result, rows = read_result(tmp_path), read_rows(tmp_path)
     assert result["format"] == 1 and result["clean"]["accuracy"] == 1
     assert result["data"]["skipped"] == [{"row": 0, "reason": "empty text"}]
@@ -111,7 +111,7 @@ def test_other_results_are_never_overwritten_silently(tmp_path, change):
     first = {"data": reviews()[:2], "out": tmp_path}
     audit(**first)
     before = read_result(tmp_path)
-    with pytest.raises(InputError, match="`overwrite`"):
+    with pytest.raises(InputError, match="`overwrite=True`"):
         audit(**first | change)
     assert read_result(tmp_path) == before
     audit(**first | change, overwrite=True)

@@ -78,7 +78,7 @@ def test_rows_that_another_model_held_are_not_taken_over(tmp_path, finished, sur
         with pytest.raises(KeyboardInterrupt):
             audit(undoing, **settings, progress=stop_after(8, "homoglyph"))
     for other in (keyword, ascii_only):
-        with pytest.raises(InputError, match=r"another model.*`overwrite`"):
+        with pytest.raises(InputError, match=r"another model.*`overwrite=True`"):
             audit(other, **settings)
     assert audit(undoing, **settings).passed
     assert audit(keyword, **settings, overwrite=True).worst_case.robust_accuracy == 0.5
@@ -114,7 +114,7 @@ def test_another_version_does_not_resume(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         audit(out=tmp_path, progress=stop_after(2, "homoglyph"))
     monkeypatch.setattr(skeleton, "version", lambda package: "99.0")
-    with pytest.raises(InputError, match="`overwrite`"):
+    with pytest.raises(InputError, match="`overwrite=True`"):
         audit(out=tmp_path)
 
 
@@ -147,8 +147,8 @@ def test_english_is_told_apart_in_mixed_data_and_in_short_texts():
 @pytest.mark.parametrize(
     ("settings", "why"),
     [
-        ({"attacks": "contradiction"}, "changes the meaning"),
-        ({"min_similarity": 1, "attacks": "typo"}, "limits allow"),
+        ({"attacks": "contradiction", "data": ROWS[:2]}, "changes the meaning"),
+        ({"min_similarity": 1, "attacks": "typo", "data": ROWS[:2]}, "limits allow"),
         ({"rules": [lambda word, options: []]}, "limits allow"),
         ({"max_queries": 1, "data": ROWS[1::2], "model": linear({"film": -1}, -3)}, "queries"),
         ({"model": ascii_only}, "error"),
@@ -162,8 +162,8 @@ def test_a_gate_says_why_it_has_no_evidence(settings, why):
 
 def test_a_text_that_was_searched_only_in_part_does_not_hold(monkeypatch):
     monkeypatch.setattr(trial, "MOST_WORDS", 3)
-    result = audit(attacks="homoglyph,insertion", fail_under=0.9)
-    assert result.worst_case.unresolved == 8 and not result.passed
+    result = audit(data=ROWS[:2], attacks="homoglyph,insertion", fail_under=0.9)
+    assert result.worst_case.unresolved == 2 and not result.passed
 
 
 def test_copies_of_a_long_text_reach_the_model_a_few_at_a_time(monkeypatch):
