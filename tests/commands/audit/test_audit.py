@@ -121,7 +121,7 @@ def test_other_results_are_never_overwritten_silently(tmp_path, change):
 def test_a_strangers_file_is_not_overwritten_even_at_the_second_try(tmp_path):
     (tmp_path / "report.html").write_text("mine")
     for _ in range(2):
-        with pytest.raises(InputError, match=r"report\.html, which textarmor did not write"):
+        with pytest.raises(InputError, match=r"'report\.html', which textarmor did not write"):
             textarmor.predict(keyword, ["a"], out=tmp_path)
     assert (tmp_path / "report.html").read_text() == "mine"
 
