@@ -7,7 +7,6 @@ import pytest
 from toys import TESTS
 
 import textarmor
-from textarmor.pages import page
 
 STORED = TESTS / "stored/format-1"
 
@@ -26,7 +25,7 @@ def figures(fields):
 
 
 def test_it_opens_whole_and_runs_again_in_its_folder_with_the_same_figures(tmp_path, monkeypatch):
-    monkeypatch.setattr(page, "render", lambda result: "")
+    monkeypatch.setattr("textarmor.commands.saving.render", lambda result: "")
     folder = shutil.copytree(STORED / "study", tmp_path / "study")
     saved = json.loads((folder / "result.json").read_text())
     old = figures(saved)

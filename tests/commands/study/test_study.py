@@ -44,7 +44,7 @@ def figures(cells):
 @pytest.fixture(autouse=True)
 def no_page(monkeypatch):
     """Charts are slow. `whole` is made before this, and has the one page that is looked at."""
-    monkeypatch.setattr("textarmor.pages.page.render", lambda result: "")
+    monkeypatch.setattr("textarmor.commands.saving.render", lambda result: "")
 
 
 @pytest.fixture
