@@ -30,6 +30,11 @@ from textarmor.models.adapters.chat import Prompt
 
 LABELS = ["negative", "positive"]
 DELAY = 0.05
+TIMED_AUDITS = (
+    ("hf", 20, {"max_queries": 30}),
+    ("textarmor", 20, {"max_queries": 30}),
+    ("textarmor", 200, {}),
+)
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PROMPT = "Review: {text}\n\nIs this review positive or negative? Answer with one word."
 NO_TELEMETRY = {"MLFLOW_DISABLE_TELEMETRY": "true", "DO_NOT_TRACK": "true"}
@@ -95,6 +100,21 @@ class SlowServer(ThreadingHTTPServer):
     request_queue_size = 64
 
 
+def timed(server: SlowServer, url: str, data: pd.DataFrame, **options) -> tuple[dict, list]:
+    """A whole audit's cost, and its rows. The CPU time includes the mock's."""
+    server.batches.clear()
+    started = time.perf_counter()
+    cpu_started = time.process_time()
+    result = textarmor.audit(url, data, **options)
+    cost = {
+        "seconds": time.perf_counter() - started,
+        "cpu seconds": time.process_time() - cpu_started,
+        "requests": len(server.batches),
+        "texts": sum(server.batches),
+    }
+    return cost, result.rows
+
+
 def concurrency(given) -> None:
     """The same `typo` audit with 1 and with 16 requests in flight."""
     server = SlowServer(("127.0.0.1", 0), SlowHandler)
@@ -103,23 +123,22 @@ def concurrency(given) -> None:
     threading.Thread(target=server.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}"
     options = {"attacks": "typo", "labels": LABELS, "min_similarity": 0}
-    textarmor.audit(url, read(given.data, "test", 4), **options)  # loads what an audit needs
-    for api, rows in (("hf", 8), ("textarmor", 200)):
-        figures = {"rows": rows}
-        evidence = []
-        for in_flight in (1, 16):
-            server.batches.clear()
-            data = read(given.data, "test", rows)
-            result = textarmor.audit(url, data, api=api, concurrency=in_flight, **options)
-            evidence.append(result.rows)
-            figures[f"{in_flight} in flight"] = {
-                "seconds": result.attacks["typo"].seconds,
-                "requests": len(server.batches),
-                "texts": sum(server.batches),
-            }
-        assert evidence[0] == evidence[1], "concurrency changed the result"
-        speedup = figures["1 in flight"]["seconds"] / figures["16 in flight"]["seconds"]
-        record("hosted", f"concurrency {api}", figures | {"speedup": speedup})
+    textarmor.audit(
+        url, read(given.data, "test", 4), max_queries=30, **options
+    )  # loads what an audit needs
+    for api, rows, limits in TIMED_AUDITS:
+        data = read(given.data, "test", rows)
+        alone, alone_rows = timed(server, url, data, api=api, concurrency=1, **limits, **options)
+        together, same_rows = timed(server, url, data, api=api, **limits, **options)
+        assert alone_rows == same_rows, "concurrency changed the result"
+        figures = {
+            **limits,
+            "1 in flight": alone,
+            "16 in flight": together,
+            "speedup": alone["seconds"] / together["seconds"],
+            "load average": os.getloadavg()[0],
+        }
+        record("hosted", f"concurrency {api}, {rows} rows", figures)
     server.shutdown()
 
 
