@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from textarmor.attacks.white_box import Slope as Slope
 from textarmor.attacks.white_box import WhiteBox
 from textarmor.core.errors import InputError, listing
 from textarmor.core.input import Input, Text
