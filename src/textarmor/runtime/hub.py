@@ -3,21 +3,24 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 lazy import transformers
-lazy from huggingface_hub import get_hf_file_metadata, hf_hub_url
+lazy from huggingface_hub import file_exists, get_hf_file_metadata, hf_hub_download, hf_hub_url
 lazy from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 lazy from transformers.utils import logging
 
 from textarmor.core.caching import per_run
 from textarmor.core.errors import InputError, cause
+lazy from textarmor.runtime import peft_weights
 lazy from textarmor.runtime.families import Network
 
 _ANY_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _TIMEOUT_SECONDS = 10
+_SAFE_WEIGHTS = ("model.safetensors", "model.safetensors.index.json")
+_PICKLED_WEIGHTS = ("pytorch_model.bin", "pytorch_model.bin.index.json")
 
 
 def keep_private() -> None:
@@ -62,12 +65,44 @@ def _local_only(name: str) -> bool:
     return Path(name).is_dir() or offline()
 
 
-def _load(auto_class: str, name: str, **options: object) -> Any:
+def split_revision(name: str) -> tuple[str, str | None]:
+    """`ID@REVISION` as its two parts. A folder has no revision, whatever its name."""
+    if Path(name).is_dir():
+        return name, None
+    model, _, revision = name.partition("@")
+    return model, revision or None
+
+
+def find_file(name: str, filename: str) -> Path | None:
+    """A file of the model with this id, or in this folder. None if it cannot be had."""
+    if Path(name).is_dir():
+        path = Path(name, filename)
+        return path if path.exists() else None
+    return _downloaded(name, filename)
+
+
+@per_run
+def _downloaded(name: str, filename: str) -> Path | None:
+    model, revision = split_revision(name)
     with quiet_transformers():
         try:
-            loader = getattr(transformers, auto_class)
-            return loader.from_pretrained(
-                name, trust_remote_code=False, local_files_only=_local_only(name), **options
+            return Path(
+                hf_hub_download(model, filename, revision=revision, local_files_only=offline())
+            )
+        except OSError, ValueError:
+            return None
+
+
+def _load(auto_class: str, name: str, **options: object) -> Any:
+    model, revision = split_revision(name)
+    with quiet_transformers():
+        try:
+            return getattr(transformers, auto_class).from_pretrained(
+                model,
+                revision=revision,
+                trust_remote_code=False,
+                local_files_only=_local_only(name),
+                **options,
             )
         except Exception as error:  # the hub, JSON, safetensors and tokenizers each have their own
             raise InputError(
@@ -78,12 +113,19 @@ def _load(auto_class: str, name: str, **options: object) -> Any:
 
 def load_config(name: str) -> PreTrainedConfig:
     """The configuration of the model with this id, or in this folder."""
-    config: PreTrainedConfig = _load("AutoConfig", name)
-    return config
+    adapter = _peft_adapter(name)
+    if adapter is None or find_file(name, "config.json"):
+        config: PreTrainedConfig = _load("AutoConfig", name)
+    else:
+        config = _load("AutoConfig", adapter.base)
+    return adapter.configure(config) if adapter else config
 
 
 def load_tokenizer(name: str) -> PreTrainedTokenizerBase:
     """The tokenizer of the model with this id, or in this folder."""
+    adapter = _peft_adapter(name)
+    if adapter and not find_file(name, "tokenizer_config.json"):
+        name = adapter.base
     tokenizer: PreTrainedTokenizerBase = _load("AutoTokenizer", name)
     if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise InputError(
@@ -95,14 +137,74 @@ def load_tokenizer(name: str) -> PreTrainedTokenizerBase:
 def load_network(
     auto_class: str, name: str, *, new_head: bool = False, **options: object
 ) -> Network:
-    """A pretrained network. Unless a `new_head` is wanted, all its weights must be in the file."""
-    options["adapter_kwargs"] = {"local_files_only": _local_only(name)}
-    network, report = _load(
-        auto_class, name, use_safetensors=True, output_loading_info=True, **options
-    )
-    if report["missing_keys"] and not new_head:
+    """A pretrained network. Unless a `new_head` is wanted, all its weights must be in the files."""
+    adapter = _peft_adapter(name)
+    if adapter is None:
+        network, missing = _load_weights(auto_class, name, **options)
+    else:
+        network, missing = _load_base(auto_class, name, adapter, **options)
+    if missing and not new_head:
         raise InputError(
-            f"{name!r} has no trained weights for {min(report['missing_keys'])}, so its answers "
-            "would be random. Fine-tune it first."
+            f"{name!r} has no trained weights for {min(missing)}, so its answers would be random. "
+            "Fine-tune it first."
         )
-    return network
+    with quiet_transformers():
+        return adapter.merged_into(network) if adapter else network
+
+
+def _load_weights(auto_class: str, name: str, **options: object) -> tuple[Network, set[str]]:
+    """The network, and the names of those of its weights that are not in the files."""
+    options["adapter_kwargs"] = {"local_files_only": _local_only(name)}
+    try:
+        network, report = _load(
+            auto_class, name, use_safetensors=True, output_loading_info=True, **options
+        )
+    except InputError as error:
+        if _has_only_pickled_weights(name):
+            raise InputError(
+                f"{name!r} has only pytorch_model.bin, a pickle, which is never opened. If you "
+                f"trust it, convert it in Python: for each of {auto_class} and AutoTokenizer, "
+                f"call from_pretrained({split_revision(name)[0]!r}).save_pretrained('converted'). "
+                "Then give that folder."
+            ) from error
+        raise
+    mismatched = {key for key, *_ in report["mismatched_keys"]}
+    return network, set(report["missing_keys"]) | mismatched
+
+
+def _has_only_pickled_weights(name: str) -> bool:
+    def has(filename: str) -> bool:
+        if _local_only(name):
+            return find_file(name, filename) is not None
+        model, revision = split_revision(name)
+        return file_exists(model, filename, revision=revision)
+
+    with suppress(OSError, ValueError):
+        return not any(map(has, _SAFE_WEIGHTS)) and any(map(has, _PICKLED_WEIGHTS))
+    return False
+
+
+def _peft_adapter(name: str) -> peft_weights.PeftAdapter | None:
+    """The PEFT adapter with this id or in this folder, if that is what it is."""
+    settings = find_file(name, "adapter_config.json")
+    is_whole_model = any(Path(name, filename).exists() for filename in _SAFE_WEIGHTS)
+    if settings is None or is_whole_model:
+        return None
+    weights = find_file(name, "adapter_model.safetensors")
+    if weights is None:
+        raise InputError(
+            f"The adapter {name!r} has no adapter_model.safetensors, and a pickle is never opened. "
+            "Save it again with PEFT's save_pretrained."
+        )
+    return peft_weights.PeftAdapter(name, settings, weights)
+
+
+def _load_base(
+    auto_class: str, name: str, adapter: peft_weights.PeftAdapter, **options: object
+) -> tuple[Network, set[str]]:
+    """The network that the adapter changes, and the weights that neither of them has."""
+    config = load_config(name)
+    config.update({key: options.pop(key) for key in tuple(options) if hasattr(config, key)})
+    options |= {"config": config, "dtype": config.dtype, "ignore_mismatched_sizes": True}
+    base, missing = _load_weights(auto_class, adapter.base, **options)
+    return base, missing - adapter.replaced_weights
