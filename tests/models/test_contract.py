@@ -1,64 +1,34 @@
 """Our answers against `transformers.pipeline`, and our gradients against autograd."""
 
 import copy
-import string
 
 import numpy as np
 import pytest
 import torch
 import transformers
-from tokenizers import Tokenizer, models, pre_tokenizers, processors
+from models.tiny import (
+    CLASSES,
+    FAMILIES,
+    LONG,
+    TAGS,
+    TEXTS,
+    assert_same_answers,
+    own_scores,
+    pipeline,
+    tiny_network,
+    tiny_tokenizer,
+)
 
 from textarmor import InputError, load_model
 from textarmor.attacks.victim import Victim
 from textarmor.core.dataset import Example
 from textarmor.explanations.bag import Bag
 from textarmor.explanations.gradients import integrated_gradients, token_maps
-from textarmor.runtime.families import PADDABLE
 from textarmor.tasks.classification.loss import ClassificationLoss
 from textarmor.tasks.classification.network import NetworkModel
 from textarmor.training.objective import Objective
 from textarmor.training.problem import Problem
 
-CLASSES = ("contradiction", "neutral", "entailment")
-TAGS = ("O", "B-PER", "I-PER", "B-LOC", "I-LOC")
-MARKS = ["<s>", "<pad>", "</s>", "<unk>"]
-WORDS = ["the", "film", "was", "good", "bad", "and", "long"]
-LONG = "the film was good and bad " * 12
-TEXTS = [
-    "good",
-    "the film was bad",
-    "the plot was good",
-    "bad <pad> film",
-    "good </s> and long </s>",
-    "the film was good and the film was long",
-    "long <pad>",
-]
-SIZES = {
-    "hidden_size": 16,
-    "num_hidden_layers": 2,
-    "num_attention_heads": 2,
-    "intermediate_size": 16,
-    "max_position_embeddings": 40,
-    "initializer_range": 0.3,
-    "pad_token_id": 1,
-    "bos_token_id": 0,
-    "eos_token_id": 2,
-}
-DECODER = {"num_key_value_heads": 2, "head_dim": 8}
-FAMILIES = {
-    **{name: {} for name in PADDABLE},
-    **dict.fromkeys(("gemma", "llama", "mistral", "qwen2", "qwen3"), DECODER),
-    "bart": {"decoder_layers": 1, "decoder_attention_heads": 2, "init_std": 0.3},
-    "convbert": {"embedding_size": 16},
-    "deberta-v2": {"relative_attention": True, "position_biased_input": False},
-    "fnet": {},
-    "longformer": {"attention_window": 4},
-    "modernbert": {"classifier_pooling": "mean", "cls_token_id": 0, "sep_token_id": 2},
-    "t5": {"d_kv": 8, "d_ff": 16, "decoder_start_token_id": 1},
-    "xlm": {"pad_index": 1},
-    "xlnet": {"d_head": 8, "d_inner": 16, "max_position_embeddings": None},
-}
 CASES = [pytest.param(name, {}, {}, id=name) for name in FAMILIES] + [
     pytest.param("bert", {}, {"padding_side": "left"}, id="bert-left"),
     pytest.param("gpt2", {}, {"padding_side": "left"}, id="gpt2-left"),
@@ -71,52 +41,6 @@ CASES = [pytest.param(name, {}, {}, id=name) for name in FAMILIES] + [
     pytest.param("roberta", {}, {"split_special_tokens": True}, id="roberta-split-marks"),
     pytest.param("bert", {}, {"truncation_side": "left"}, id="bert-cut-left"),
 ]
-
-
-def tiny_tokenizer(kind=transformers.TokenizersBackend, template="<s> $A </s>", **settings):
-    letters = [prefix + c for c in string.ascii_lowercase for prefix in ("", "##")]
-    vocabulary = {token: i for i, token in enumerate([*MARKS, *WORDS, *letters])}
-    backend = Tokenizer(models.WordPiece(vocabulary, unk_token="<unk>"))
-    backend.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-    backend.post_processor = processors.TemplateProcessing(
-        template, "<s> $A </s> $B </s>", [("<s>", 0), ("</s>", 2)]
-    )
-    marks = dict(zip(("bos_token", "pad_token", "eos_token", "unk_token"), MARKS, strict=True))
-    return kind(tokenizer_object=backend, **(marks | {"model_max_length": 32} | settings))
-
-
-def tiny_network(family, head="Sequence", labels=CLASSES, **settings):
-    settings = SIZES | FAMILIES[family] | settings
-    if family == "xlnet":
-        del settings["max_position_embeddings"], settings["hidden_size"]
-        settings |= {"d_model": 16, "n_head": 2}
-    config = transformers.AutoConfig.for_model(
-        family,
-        vocab_size=64,
-        id2label=dict(enumerate(labels)),
-        label2id={label: i for i, label in enumerate(labels)},
-        **settings,
-    )
-    torch.manual_seed(0)
-    return getattr(transformers, f"AutoModelFor{head}Classification").from_config(config).eval()
-
-
-def pipeline(network, tokenizer=None, task="text-classification", **settings):
-    tokenizer = tokenizer or tiny_tokenizer()
-    return transformers.pipeline(task, network, tokenizer=tokenizer, device="cpu", **settings)
-
-
-def own_scores(classifier, texts):
-    rows = [{s["label"]: s["score"] for s in classifier(text, top_k=None)} for text in texts]
-    return np.array([[row[label] for label in CLASSES] for row in rows])
-
-
-def assert_same_answers(source, texts, expected):
-    model = load_model(source, device="cpu")
-    alone = [model.predict([text]).probabilities[0] for text in texts]
-    assert np.array(alone) == pytest.approx(expected, abs=2e-5)
-    assert model.predict(texts).probabilities == pytest.approx(expected, abs=2e-5)
-    return model
 
 
 def true_gradient(network, tokenizer, text, objective):
@@ -271,14 +195,10 @@ def test_a_zero_shot_pipeline_gives_its_own_answers():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"function_to_apply": "sigmoid"}, "multi-label"),
-        ({"function_to_apply": "sigmoid", "pipeline_class": Reversing}, "multi-label"),
+        ({"function_to_apply": "sigmoid", "pipeline_class": Cautious}, "every label"),
         ({"function_to_apply": "none"}, "logits"),
         ({"task": "zero-shot-classification"}, "candidate_labels"),
-        (
-            {"task": "zero-shot-classification", "candidate_labels": "a,b", "multi_label": True},
-            "multi-label",
-        ),
+        ({"task": "zero-shot-classification", "candidate_labels": "a"}, "two or more"),
         ({"task": "feature-extraction"}, "not labels with scores"),
     ],
 )
@@ -314,3 +234,32 @@ def test_each_word_has_the_tag_that_the_pipeline_gives_its_first_token(family, s
         reported = {token["start"]: token["entity"] for token in tagger(text)}
         expected = [reported.get(start, "O") for start, _ in answer.words]
         assert [TAGS[i] for i in answer.scores.argmax(axis=1)] == expected
+
+
+PAIRS = [("the film", "was good"), ("bad", LONG), (LONG, "good </s> film"), ("good", ""), ("", "a")]
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta", "gpt2", "bart"])
+@pytest.mark.parametrize("problem_type", [None, "multi_label_classification"])
+def test_pairs_get_the_pipelines_answers(family, problem_type):
+    network = tiny_network(family, problem_type=problem_type)
+    segments = ["token_type_ids"] if family == "bert" else []
+    tokenizer = tiny_tokenizer(model_input_names=["input_ids", "attention_mask", *segments])
+    direct = pipeline(network, tokenizer, truncation=True)
+    called = pipeline(network, tokenizer, truncation="longest_first")
+    expected = own_scores(direct, [{"text": a, "text_pair": b} for a, b in PAIRS])
+    for source in ((network, tokenizer), direct, called):
+        model = assert_same_answers(source, PAIRS, expected)
+        with pytest.raises(InputError, match="one text or two"):
+            model.predict([("a", "b", "c")])
+
+
+@pytest.mark.parametrize("problem_type", [None, "multi_label_classification"])
+@pytest.mark.parametrize("settings", [{}, {"pipeline_class": Reversing}, {"text_pair": "good"}])
+def test_a_sigmoid_pipeline_is_a_multi_label_model(problem_type, settings):
+    function = {} if problem_type else {"function_to_apply": "sigmoid"}
+    classifier = pipeline(tiny_network("bert", problem_type=problem_type), **function, **settings)
+    expected = own_scores(classifier, TEXTS)
+    assert np.abs(expected.sum(axis=1) - 1).max() > 0.1
+    model = assert_same_answers(classifier, TEXTS, expected)
+    assert model.predict(TEXTS).decisions.tolist() == (expected >= 0.5).tolist()

@@ -77,7 +77,6 @@ def test_gradients_match_finite_differences(transformer, monkeypatch):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"problem_type": "multi_label_classification"}, "multi-label"),
         ({"problem_type": "regression"}, "regression"),
         ({"architectures": ["DistilBertForMaskedLM"]}, "no trained head"),
         ({"n_layers": 3}, "no trained weights"),

@@ -31,7 +31,7 @@ def open_inputs(
     if not task_of(dataset).labels_name_model:
         options = replace(options, labels=None)
     known = dataset.class_order or sorted(stated_labels(dataset))
-    model = adapt(source, options, known)
+    model = adapt(source, options, known, dataset)
     if _names_data_numbers(options.label_names, model, dataset):
         dataset = match_labels(dataset, names, required=False, named=True)
         options = replace(options, labels=None)

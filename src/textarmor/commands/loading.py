@@ -12,10 +12,11 @@ from typing import Any
 
 from textarmor.commands import saved_models
 from textarmor.commands.skeleton import Run, command
+from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError, cause, listing
 from textarmor.data.labels import label_key
 from textarmor.models.adapters.adapter import Adapter, Request
-from textarmor.models.adapters.table import ADAPTERS
+from textarmor.models.adapters.table import ADAPTERS, PROMPTED
 from textarmor.models.options import ModelArgument, ModelOptions, ModelSource
 from textarmor.pages.result import Result
 from textarmor.tasks.model import Model
@@ -36,7 +37,8 @@ def load_model(settings: LoadSettings, run: Run) -> Any:
     """Open a model once, to use it in several calls.
 
     Returns:
-        A classifier, which has `predict(texts)`, or a tagger, which has `tag(texts)`.
+        A classifier or a multi-label model, which has `predict(texts)`, or a tagger, which has
+        `tag(texts)`.
 
     Example:
         >>> import textarmor
@@ -59,7 +61,9 @@ def open_model(source: ModelSource, options: ModelOptions, known: Sequence[str] 
     return model
 
 
-def adapt(source: ModelSource, options: ModelOptions, known: Sequence[str]) -> Model:
+def adapt(
+    source: ModelSource, options: ModelOptions, known: Sequence[str], data: Dataset | None = None
+) -> Model:
     """The source as a model, with its own labels if it has any."""
     if isinstance(source, Result):
         source = _model_of(source)
@@ -68,10 +72,15 @@ def adapt(source: ModelSource, options: ModelOptions, known: Sequence[str]) -> M
         source = _import(source)
     if isinstance(source, str | os.PathLike):  # an imported attribute may be a path too
         name = _name_of(source)
-    request = Request(source, name, options, known)
+    request = Request(source, name, options, known, data)
     for adapter in _ADAPTERS:
-        if adapter.recognises(request):
-            return adapter.open_model(request)
+        if not adapter.recognises(request):
+            continue
+        if options.prompt is not None and adapter not in PROMPTED:
+            raise InputError(
+                f"--prompt is for opening a chat model or zero-shot:ID. Leave it out for {name}."
+            )
+        return adapter.open_model(request)
     raise InputError(
         f"{name} is a {type(source).__name__}. A model is a Hugging Face one, a URL, a "
         "scikit-learn pipeline, or a function from a list of texts to probabilities."

@@ -25,6 +25,21 @@ def is_plain(tokenizer: PreTrainedTokenizerBase) -> bool:
     return all(getattr(type(tokenizer), step) is getattr(TokenizersBackend, step) for step in steps)
 
 
+def as_pair(fields: tuple[str, ...]) -> tuple[str, str]:
+    """The fields of an input that has two, which is the most that a tokenizer takes."""
+    if len(fields) != 2:
+        raise InputError(f"A Hugging Face model reads one text or two, and not {len(fields)}.")
+    return fields[0], fields[1]
+
+
+def _as_input(text: Text) -> Text:
+    """As in transformers, a pair whose second text is empty is read as its first alone."""
+    if isinstance(text, str):
+        return text
+    first, second = as_pair(text)
+    return (first, second) if second else first
+
+
 class Subwords:
     """A Hugging Face tokenizer, called without its per-text Python overhead.
 
@@ -82,7 +97,7 @@ class Subwords:
 
     def encode(self, texts: Sequence[Text]) -> list[Tokens]:
         """The network's input for each text or pair, cut to the length limit."""
-        encodings = self._truncating.encode_batch_fast(list(texts))
+        encodings = self._truncating.encode_batch_fast([_as_input(text) for text in texts])
         return [self._tokens(encoding) for encoding in encodings]
 
     def _tokens(self, encoding: Encoding) -> Tokens:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from textarmor.core.dataset import Dataset
 from textarmor.models.options import ModelOptions, ModelSource
 from textarmor.tasks.model import Model
 
@@ -19,6 +20,8 @@ class Request:
     options: ModelOptions
     known: Sequence[str] = ()
     """The data's classes, for a model that names none."""
+    data: Dataset | None = None
+    """The rows that it will be asked about, for a model that does not tell its task."""
 
 
 class Adapter(Protocol):

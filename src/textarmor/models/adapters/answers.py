@@ -8,7 +8,7 @@ from textarmor.core.arrays import Floats, Ints
 from textarmor.core.errors import InputError, listing
 from textarmor.data.labels import MAX_CLASSES, class_index, label_key
 
-_RANGE_TOLERANCE = 1e-6
+_RANGE_TOLERANCE = 1e-3  # fastText, for one, adds 1e-5 to each probability
 _SUM_TOLERANCE = 0.02
 
 
@@ -59,9 +59,9 @@ def checked_probabilities(name: str, output: object, count: int, classes: int = 
         count: The number of texts.
         classes: The number of classes, if it is known.
     """
-    values = _between_0_and_1(name, output, count)
+    values = between_0_and_1(name, output, count)
     if values.size == count:
-        values = np.c_[np.maximum(1 - values, 0), values]
+        values = np.c_[1 - values, values]
     if classes and values.shape[1] != classes:
         raise _unfit(
             name, f"the wrong shape: {values.shape[1]} probabilities a text, for {classes} classes."
@@ -70,12 +70,33 @@ def checked_probabilities(name: str, output: object, count: int, classes: int = 
         raise _unfit(
             name,
             "rows that do not sum to 1, as logits or a multi-label (sigmoid) head give. "
-            "It must return the probabilities of classes that exclude each other.",
+            "Data with one class for each text needs probabilities that sum to 1. For a "
+            "multi-label model, give lists of labels, or columns of 0 and 1.",
         )
     return values
 
 
-def _between_0_and_1(name: str, output: object, count: int) -> Floats:
+def checked_independent(name: str, output: object, count: int, labels: int) -> Floats:
+    """A multi-label model's output as a matrix of probabilities, with a column for each label."""
+    values = between_0_and_1(name, output, count)
+    if values.shape != (count, labels):
+        raise _unfit(
+            name, f"the wrong shape: {values.shape} for {count} texts and {labels} labels."
+        )
+    return values
+
+
+def are_exclusive(scores: Floats) -> bool:
+    """Whether the rows can be the probabilities of classes. One with masked scores may be short."""
+    if scores.size == len(scores):
+        return True
+    excess = np.ma.filled(scores, 0).sum(axis=1) - 1
+    is_whole = ~np.ma.getmaskarray(scores).any(axis=1)
+    return bool((np.where(is_whole, np.abs(excess), excess) <= _SUM_TOLERANCE).all())
+
+
+def between_0_and_1(name: str, output: object, count: int) -> Floats:
+    """The output as an array with a probability, or a row of them, for each of `count` texts."""
     values = _as_array(name, output)
     if values.ndim not in (1, 2) or len(values) != count or not values.size:
         raise _unfit(
@@ -83,11 +104,11 @@ def _between_0_and_1(name: str, output: object, count: int) -> Floats:
         )
     if not np.isfinite(values).all():
         raise _unfit(name, "NaN or infinite values in place of probabilities.")
-    if values.min() < 0 or values.max() > 1 + _RANGE_TOLERANCE:
+    if values.min() < -_RANGE_TOLERANCE or values.max() > 1 + _RANGE_TOLERANCE:
         raise _unfit(
             name, "values outside 0 to 1, which look like logits. Apply a softmax to them."
         )
-    return values
+    return values.clip(0, 1)
 
 
 def _as_array(name: str, output: object) -> Floats:

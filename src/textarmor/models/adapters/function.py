@@ -1,26 +1,35 @@
 """The adapter for a plain function."""
 
 from collections.abc import Callable, Sequence
-from itertools import batched
+from contextlib import suppress
 from typing import cast
 
 import numpy as np
 
 from textarmor.core.arrays import Floats
+from textarmor.core.input import Text
+from textarmor.core.replies import spread_sample
+from textarmor.data.labels import label_key
 from textarmor.data.options import split_names
 from textarmor.models.adapters.adapter import Request
 from textarmor.models.adapters.answers import (
+    are_exclusive,
     as_labels,
-    checked_probabilities,
+    between_0_and_1,
     decided,
     guess_classes,
 )
-from textarmor.tasks.classification.model import Classifier, Predictions
+from textarmor.models.adapters.scored import SCORED_MODELS
+from textarmor.models.adapters.scores import as_matrix, in_order, scores_of_each
+from textarmor.tasks.classification.model import Classifier
+from textarmor.tasks.model import Model
+from textarmor.tasks.multilabel.model import MultiLabelModel
 
-type Function = Callable[[list[str]], object]
+type Function = Callable[[list[Text]], object]
 
 _BATCH = 512
 _PROBES = ("hello there", "one more", "and a third")
+_PROBED_ROWS = 16
 
 
 def recognises(request: Request) -> bool:
@@ -28,13 +37,26 @@ def recognises(request: Request) -> bool:
     return callable(request.source)
 
 
-def open_model(request: Request) -> Classifier:
-    """A classifier that calls the function."""
+def open_model(request: Request) -> Model:
+    """A model that calls the function."""
     function = cast(Function, request.source)
     labels = request.options.label_names or _owner_classes(function)
     if not labels:
         labels = _probed_classes(request.name, function, request.known)
-    return FunctionModel(request.name, function, labels)
+    scorer = FunctionScorer(request.name, function, labels)
+    return SCORED_MODELS[_task(request, scorer)](request.name, labels, scorer)
+
+
+def _task(request: Request, scorer: FunctionScorer) -> str:
+    """A function has no head to tell its task. Data with classes does, or else its answers."""
+    data = request.data
+    if data is None:
+        scores = _probed(scorer)
+    elif data.labels:
+        return Classifier.task
+    else:
+        scores = scorer(spread_sample(data.inputs, _PROBED_ROWS))
+    return Classifier.task if are_exclusive(scores) else MultiLabelModel.task
 
 
 def _owner_classes(function: Function) -> list[str]:
@@ -43,30 +65,63 @@ def _owner_classes(function: Function) -> list[str]:
     return split_names(getattr(owner, "classes_", ()))
 
 
+def _probed[Output](function: Callable[[list[Text]], Output]) -> Output:
+    """The function's output for a few texts, or for pairs of them if it fails on single ones."""
+    try:
+        return function(list(_PROBES))
+    except Exception:  # the user's code
+        with suppress(Exception):
+            return function([(text, text) for text in _PROBES])
+        raise
+
+
 def _probed_classes(name: str, function: Function, known: Sequence[str]) -> list[str]:
     """The classes that the function's answers to a few texts show."""
-    output = function(list(_PROBES))
+    output = _probed(function)
     if answers := as_labels(output, len(_PROBES)):
         return guess_classes(name, answers, known)
-    width = checked_probabilities(name, output, len(_PROBES)).shape[1]
-    return [str(index) for index in range(width)]
+    if rows := scores_of_each(output, len(_PROBES)):
+        names = in_order({label for row in rows for label in row})
+        is_top_only = len(rows[0]) == 1 or set(map(label_key, names)) < set(map(label_key, known))
+        return guess_classes(name, names, known) if is_top_only else names
+    values = between_0_and_1(name, output, len(_PROBES))
+    return [str(index) for index in range(max(2, values.size // len(_PROBES)))]
 
 
-class FunctionModel(Classifier):
-    """A function from a list of texts to their probabilities, or to their labels alone."""
+class FunctionScorer:
+    """Calls a function on batches of a size that it takes, and reads its output as a matrix."""
 
     def __init__(self, name: str, function: Function, labels: Sequence[str]) -> None:
-        self.name = name
-        self.labels = tuple(labels)
+        self._name = name
         self._function = function
+        self._labels = tuple(labels)
+        self._batch_size = _BATCH
+        self._largest_answered = 1
 
-    def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
-        parts = [self._call(list(batch)) for batch in batched(texts, _BATCH, strict=False)]
-        return Predictions.of(np.concatenate(parts))
+    def __call__(self, texts: Sequence[Text], draft: bool = False) -> Floats:
+        """A call that may have failed for its size is tried again with half the texts."""
+        parts = []
+        size = self._batch_size
+        done = 0
+        while done < len(texts):
+            batch = texts[done : done + size]
+            try:
+                parts.append(self._call(batch))
+            except Exception:  # the user's code
+                if len(batch) <= self._largest_answered:
+                    raise
+                size = max(len(batch) // 2, self._largest_answered)
+            else:
+                done += len(batch)
+                self._largest_answered = max(self._largest_answered, len(batch))
+        self._batch_size = size
+        join = np.ma.concatenate if any(map(np.ma.is_masked, parts)) else np.concatenate
+        return cast(Floats, join(parts))
 
-    def _call(self, texts: list[str]) -> Floats:
-        count = len(texts)
-        output = self._function(texts)
-        if answers := as_labels(output, count):
-            return np.eye(len(self.labels))[decided(self.name, answers, self.labels)]
-        return checked_probabilities(self.name, output, count, len(self.labels))
+    def _call(self, texts: Sequence[Text]) -> Floats:
+        output = self._function(list(texts))
+        if answers := as_labels(output, len(texts)):
+            return np.eye(len(self._labels))[decided(self._name, answers, self._labels)]
+        if rows := scores_of_each(output, len(texts)):
+            return as_matrix(self._name, rows, self._labels)
+        return between_0_and_1(self._name, output, len(texts))

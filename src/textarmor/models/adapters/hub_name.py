@@ -20,7 +20,7 @@ def recognises(request: Request) -> bool:
 
 def open_model(request: Request) -> Model:
     """The network in the folder, or the one that the hub has under the id."""
-    name = _folder_or_id(request.name)
+    name = folder_or_id(request.name)
     device = pick_device(request.options.device)
     config = hub.load_config(name)
     architecture = config.architectures[0] if config.architectures else huggingface.CLASSIFIER
@@ -29,7 +29,8 @@ def open_model(request: Request) -> Model:
     return huggingface.network_model(name, task, network, hub.load_tokenizer(name), device)
 
 
-def _folder_or_id(name: str) -> str:
+def folder_or_id(name: str) -> str:
+    """The name as the hub's client takes it. A path that is no folder is refused."""
     path = Path(name).expanduser()
     if path.suffix.lower() in _PICKLES:
         raise InputError(

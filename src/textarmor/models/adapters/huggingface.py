@@ -4,7 +4,8 @@ import torch
 lazy from transformers import PreTrainedConfig, PreTrainedTokenizerBase, TextClassificationPipeline
 
 from textarmor.core.errors import InputError
-from textarmor.models.adapters.pipeline_classifier import PipelineClassifier
+from textarmor.models.adapters.pipeline_classifier import called_pipeline
+from textarmor.models.adapters.transformer_models import transformer_model
 from textarmor.runtime.encoder import Encoder
 from textarmor.runtime.families import Network, class_names, trained_length
 from textarmor.runtime.pretrained import Subwords, is_plain
@@ -14,9 +15,7 @@ from textarmor.tasks.task import Task
 
 CLASSIFIER = "ForSequenceClassification"
 TAGGER = "ForTokenClassification"
-GIVE_ONE_CLASS = (
-    "Give a model that picks one class, or a function from texts to probabilities that sum to 1."
-)
+GIVE_PROBABILITIES = "Give a classifier, or a function from texts to probabilities."
 
 
 def name_of(network: Network) -> str:
@@ -38,11 +37,9 @@ def task_of_head(name: str, architecture: str, problem_type: str | None, outputs
             return task
     if not architecture.endswith(CLASSIFIER):
         problem = f"is a {architecture}, which has no trained head for classifying or tagging"
-    elif problem_type == "multi_label_classification":
-        problem = "has a multi-label (sigmoid) head, whose classes do not exclude each other"
     else:
         problem = "has a regression or single-output (sigmoid) head"
-    raise InputError(f"{name} {problem}. {GIVE_ONE_CLASS}")
+    raise InputError(f"{name} {problem}. {GIVE_PROBABILITIES}")
 
 
 def task_of_config(name: str, architecture: str, config: PreTrainedConfig) -> Task:
@@ -59,18 +56,21 @@ def network_model(
 ) -> Model:
     """The task's model around the network, which it moves to the device."""
     if task.head == CLASSIFIER and not is_plain(tokenizer):
-        return _through_pipeline(name, network, tokenizer, device)
+        return _through_pipeline(name, task, network, tokenizer, device)
     encoder = Encoder(network, Subwords(tokenizer, network), device)
-    model: Model = task.network_model(name, class_names(network), encoder)
-    return model
+    return transformer_model(task, name, class_names(network), encoder)
 
 
 def _through_pipeline(
-    name: str, network: Network, tokenizer: PreTrainedTokenizerBase, device: torch.device
+    name: str,
+    task: Task,
+    network: Network,
+    tokenizer: PreTrainedTokenizerBase,
+    device: torch.device,
 ) -> Model:
     """A classifier whose tokenizer runs Python code of its own, which only a pipeline calls."""
     pipeline = TextClassificationPipeline(
         model=network.eval(), tokenizer=tokenizer, device=device, top_k=None, truncation=True
     )
     limit = min(tokenizer.model_max_length, trained_length(network))
-    return PipelineClassifier(name, pipeline, class_names(network), max_length=limit)
+    return called_pipeline(task, name, pipeline, class_names(network), max_length=limit)

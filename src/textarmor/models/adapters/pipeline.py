@@ -22,8 +22,9 @@ from textarmor.core.errors import InputError
 from textarmor.models.adapters.adapter import Request
 from textarmor.tasks.model import Model
 lazy from textarmor.models.adapters import huggingface
-lazy from textarmor.models.adapters.pipeline_classifier import PipelineClassifier
+lazy from textarmor.models.adapters.pipeline_classifier import called_pipeline
 lazy from textarmor.models.adapters.pipeline_tagger import PipelineTagger
+lazy from textarmor.models.adapters.transformer_models import transformer_model
 lazy from textarmor.runtime.device import pick_device
 lazy from textarmor.runtime.encoder import Encoder
 lazy from textarmor.runtime.families import NO_LIMIT, class_names, possible_length
@@ -57,9 +58,10 @@ def open_model(request: Request) -> Model:
         return PipelineTagger(name, pipeline)
     if _is_stock(pipeline, TextClassificationPipeline):
         return _stock_classifier(name, pipeline, device)
-    if _task(name, pipeline, _function(pipeline) or "softmax").head == huggingface.TAGGER:
+    task = _task(name, pipeline, _function(pipeline) or _usual_function(pipeline))
+    if task.head == huggingface.TAGGER:
         return PipelineTagger(name, pipeline)
-    return PipelineClassifier(name, pipeline, class_names(pipeline.model))
+    return called_pipeline(task, name, pipeline, class_names(pipeline.model))
 
 
 def _is_stock(pipeline: Pipeline, kind: type) -> bool:
@@ -73,6 +75,12 @@ def _function(pipeline: Pipeline) -> str | None:
     return getattr(chosen, "value", chosen)
 
 
+def _usual_function(pipeline: Pipeline) -> str:
+    """What a subclass is taken to apply, if it does not say."""
+    is_sigmoid = pipeline.model.config.problem_type == _PROBLEM_TYPES["sigmoid"]
+    return "sigmoid" if is_sigmoid else "softmax"
+
+
 def _task(name: str, pipeline: Pipeline, function: str | None) -> Task:
     """The pipeline's task. The function that it applies counts before its network's config."""
     architecture = huggingface.architecture_of(pipeline.model)
@@ -81,7 +89,7 @@ def _task(name: str, pipeline: Pipeline, function: str | None) -> Task:
     if function not in _PROBLEM_TYPES:
         raise InputError(
             f"The pipeline {name} has function_to_apply={function!r}, so it gives logits, not "
-            f"probabilities. {huggingface.GIVE_ONE_CLASS}"
+            f"probabilities. {huggingface.GIVE_PROBABILITIES}"
         )
     outputs = max(2, pipeline.model.config.num_labels)  # a subclass may make two scores of one
     return huggingface.task_of_head(name, architecture, _PROBLEM_TYPES[function], outputs)
@@ -89,18 +97,15 @@ def _task(name: str, pipeline: Pipeline, function: str | None) -> Task:
 
 def _zero_shot(name: str, pipeline: Pipeline, labels: Sequence[str]) -> Model:
     classes = pipeline._preprocess_params.get("candidate_labels") or labels
-    if not classes:
+    if len(classes) < 2:
         raise InputError(
-            f"The zero-shot pipeline {name} has no classes. Build it with candidate_labels, or "
-            "name them with --labels."
+            f"The zero-shot pipeline {name} needs two or more classes. Build it with "
+            "candidate_labels, or name them with --labels."
         )
-    if pipeline._postprocess_params.get("multi_label") or len(classes) < 2:
-        raise InputError(
-            f"The zero-shot pipeline {name} scores each class by itself (multi-label). Build it "
-            "with two or more candidate_labels, and without multi_label."
-        )
+    is_multi_label = pipeline._postprocess_params.get("multi_label")
+    task = _task(name, pipeline, "sigmoid" if is_multi_label else "softmax")
     names = [str(label) for label in classes]
-    return PipelineClassifier(name, pipeline, names, candidate_labels=list(classes))
+    return called_pipeline(task, name, pipeline, names, candidate_labels=list(classes))
 
 
 def _stock_classifier(name: str, pipeline: Pipeline, device: torch.device) -> Model:
@@ -109,9 +114,8 @@ def _stock_classifier(name: str, pipeline: Pipeline, device: torch.device) -> Mo
     tokenizer = _tokenizer(pipeline)
     limit = _token_limit(pipeline._preprocess_params, tokenizer)
     if limit is None or not is_plain(tokenizer):
-        return PipelineClassifier(name, pipeline, labels, top_k=None)
-    model: Model = task.network_model(name, labels, _encoder(pipeline, limit, device))
-    return model
+        return called_pipeline(task, name, pipeline, labels, top_k=None)
+    return transformer_model(task, name, labels, _encoder(pipeline, limit, device))
 
 
 def _stock_tagger(name: str, pipeline: Pipeline, device: torch.device) -> Model:

@@ -1,17 +1,21 @@
 """A classifying pipeline of transformers that is called on each text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
-lazy from transformers import Pipeline
+lazy from transformers import Pipeline, TextClassificationPipeline
 
+from textarmor.core.arrays import Floats
 from textarmor.core.errors import InputError
+from textarmor.core.input import Text
 from textarmor.models.adapters.answers import checked_probabilities, decided
+from textarmor.models.adapters.scored import ScoredMultiLabel
+from textarmor.models.adapters.scores import Scores, as_matrix, scores_of
+from textarmor.runtime.pretrained import as_pair
 from textarmor.tasks.classification.model import Classifier, Predictions
-
-type Scores = dict[str, float]
-"""The score of each class that an answer names."""
+from textarmor.tasks.model import Model
+from textarmor.tasks.task import Task
 
 _PROBE = "hello there"
 
@@ -47,7 +51,7 @@ class PipelineClassifier(Classifier):
             self.notes = ("The pipeline does not score every class, so only its label is used.",)
         self.predict([_PROBE])  # a pipeline with unfit answers is refused at once
 
-    def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
+    def _predict(self, texts: Sequence[Text], draft: bool) -> Predictions:
         answers = [self._ask(text) for text in texts]
         best = [max(scores, key=scores.__getitem__) for scores in answers]
         decisions = decided(self.name, best, self._classes)
@@ -58,23 +62,58 @@ class PipelineClassifier(Classifier):
         rows = [[scores.get(label, 0.0) for label in self._classes] for scores in answers]
         return Predictions.of(checked_probabilities(self.name, rows, len(texts)), decisions)
 
-    def _ask(self, text: str, **settings: object) -> Scores:
-        answer = self._pipeline(text, **(self._settings | settings))
-        if scores := _scores(answer):
-            return scores
-        raise InputError(
-            f"The pipeline {self.name} answered {repr(answer)[:60]}, not labels with scores. "
-            "Wrap it in a function from a list of texts to probabilities."
-        )
+    _predict_pairs = _predict
+
+    def _ask(self, text: Text, **settings: object) -> Scores:
+        return _ask(self.name, self._pipeline, text, self._settings | settings)
 
 
-def _scores(answer: object) -> Scores:
-    """The scores in an answer of any of the shapes that pipelines give. Empty for another."""
-    match answer:
-        case {"labels": labels, "scores": scores}:
-            return dict(zip(map(str, labels), scores, strict=True))
-        case {"label": label, "score": score}:
-            return {str(label): score}
-        case [*parts]:
-            return {label: score for part in parts for label, score in _scores(part).items()}
-    return {}
+def _multi_label(name: str, pipeline: Pipeline, labels: Sequence[str], **settings: object) -> Model:
+    """A pipeline that scores each label by itself."""
+    if len(_ask(name, pipeline, _PROBE, settings)) < len(labels):
+        settings["top_k"] = None
+
+    def score(texts: Sequence[Text], draft: bool) -> Floats:
+        scores = as_matrix(name, [_ask(name, pipeline, text, settings) for text in texts], labels)
+        if np.ma.is_masked(scores):
+            raise InputError(
+                f"The multi-label pipeline {name} does not score every label. Wrap it in a "
+                "function from a list of texts to probabilities."
+            )
+        return scores
+
+    model = ScoredMultiLabel(name, labels, score)
+    model.predict([_PROBE])  # a pipeline with unfit answers is refused at once
+    return model
+
+
+_MODELS: dict[str, Callable[..., Model]] = {
+    PipelineClassifier.task: PipelineClassifier,
+    ScoredMultiLabel.task: _multi_label,
+}
+
+
+def called_pipeline(
+    task: Task, name: str, pipeline: Pipeline, labels: Sequence[str], **settings: object
+) -> Model:
+    """The task's model that calls the pipeline on each text, with these further `settings`."""
+    return _MODELS[task.name](name, pipeline, labels, **settings)
+
+
+def _ask(name: str, pipeline: Pipeline, text: Text, settings: Mapping[str, object]) -> Scores:
+    answer = pipeline(_as_input(name, pipeline, text), **settings)
+    if scores := scores_of(answer):
+        return scores
+    raise InputError(
+        f"The pipeline {name} answered {repr(answer)[:60]}, not labels with scores. "
+        "Wrap it in a function from a list of texts to probabilities."
+    )
+
+
+def _as_input(name: str, pipeline: Pipeline, text: Text) -> str | dict[str, str]:
+    if isinstance(text, str):
+        return text
+    if not isinstance(pipeline, TextClassificationPipeline):
+        raise InputError(f"The pipeline {name} reads single texts, and not pairs.")
+    first, second = as_pair(text)
+    return {"text": first, "text_pair": second}
