@@ -33,8 +33,8 @@ def open_model(request: Request) -> Classifier:
         model.predict([_PROBE])
     except (ValueError, TypeError, AttributeError) as error:
         raise InputError(
-            f"{name} cannot classify a list of texts ({cause(error)}). Give a single-label "
-            "pipeline that starts with its vectoriser."
+            f"{name} cannot classify a list of texts ({cause(error)}). Give a pipeline "
+            "that starts with its vectoriser."
         ) from error
     return model
 
@@ -63,9 +63,7 @@ class ScikitModel(Classifier):
         return Predictions.of(self._probabilities(features, len(texts)), decisions)
 
     def _decisions(self, features: object) -> Ints:
-        answers = np.asarray(self._classifier.predict(features))
-        if answers.ndim != 1:
-            raise InputError(f"{self.name} is a multi-label model")
+        answers = np.ravel(self._classifier.predict(features))
         return np.array([self._indices[str(label)] for label in answers])
 
     def _probabilities(self, features: object, count: int) -> Floats:

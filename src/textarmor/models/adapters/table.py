@@ -7,6 +7,7 @@ from textarmor.models.adapters import (
     opened,
     pipeline,
     scikit,
+    scikit_multilabel,
     url,
 )
 from textarmor.models.adapters.adapter import Adapter
@@ -15,6 +16,7 @@ ADAPTERS: tuple[Adapter, ...] = (
     opened,
     url,
     hub_name,
+    scikit_multilabel,
     scikit,
     pipeline,
     network,
