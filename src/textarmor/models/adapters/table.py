@@ -9,12 +9,14 @@ from textarmor.models.adapters import (
     scikit,
     scikit_multilabel,
     url,
+    zero_shot,
 )
 from textarmor.models.adapters.adapter import Adapter
 
 ADAPTERS: tuple[Adapter, ...] = (
     opened,
     url,
+    zero_shot,
     hub_name,
     scikit_multilabel,
     scikit,
@@ -23,5 +25,5 @@ ADAPTERS: tuple[Adapter, ...] = (
     function,
 )
 
-PROMPTED: tuple[Adapter, ...] = (url,)
+PROMPTED: tuple[Adapter, ...] = (url, zero_shot)
 """Those that read `--prompt`."""
