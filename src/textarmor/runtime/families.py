@@ -47,12 +47,19 @@ def family(network: Network) -> str | None:
     return None
 
 
+def _is_paddable(network: Network) -> bool:
+    rotary = getattr(network.config, "rope_parameters", None) or {}
+    return family(network) in PADDABLE and rotary.get("rope_type") not in _SCALED_BY_LENGTH
+
+
+def attends_to_all(network: Network) -> bool:
+    """Whether a decoder is known to have no window, and so may be padded even inside a text."""
+    return _is_paddable(network) and getattr(network.config, "sliding_window", None) is None
+
+
 def padding_id(network: Network) -> int | None:
     """The id that the network takes for padding. None if it must be given one text at a time."""
-    if family(network) not in PADDABLE:
-        return None
-    rotary = getattr(network.config, "rope_parameters", None) or {}
-    if rotary.get("rope_type") in _SCALED_BY_LENGTH:
+    if not _is_paddable(network):
         return None
     pad_id: int | None = network.config.pad_token_id
     return pad_id if pad_id in range(network.config.vocab_size) else None

@@ -3,6 +3,7 @@
 from textarmor.models.adapters import (
     function,
     hub_name,
+    local_chat,
     network,
     opened,
     pipeline,
@@ -17,6 +18,7 @@ ADAPTERS: tuple[Adapter, ...] = (
     opened,
     url,
     zero_shot,
+    local_chat,
     hub_name,
     scikit_multilabel,
     scikit,
@@ -25,5 +27,5 @@ ADAPTERS: tuple[Adapter, ...] = (
     function,
 )
 
-PROMPTED: tuple[Adapter, ...] = (url, zero_shot)
+PROMPTED: tuple[Adapter, ...] = (url, zero_shot, local_chat)
 """Those that read `--prompt`."""
