@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from toys import CLASSES, keyword, reviews
+from toys import CLASSES, Counting, keyword, reviews
 
 import textarmor
 from textarmor import InputError, load_model
@@ -111,3 +111,11 @@ def test_independent_probabilities_make_a_multi_label_model():
 def test_a_function_of_exclusive_classes_is_refused_for_lists_of_labels():
     with pytest.raises(InputError, match="lists of labels"):
         textarmor.predict(keyword, [("a", CLASSES), ("b", [])], labels=CLASSES)
+
+
+def test_telling_the_task_costs_no_further_query():
+    counted = Counting(keyword)
+    texts = [f"film {number}" for number in range(20)] + TEXTS
+    rows = textarmor.predict(counted, texts, labels=CLASSES).rows
+    assert np.array([row.probabilities for row in rows]) == pytest.approx(keyword(texts))
+    assert counted.seen == texts

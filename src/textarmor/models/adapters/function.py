@@ -1,6 +1,6 @@
 """The adapter for a plain function."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import cast
 
@@ -8,7 +8,6 @@ import numpy as np
 
 from textarmor.core.arrays import Floats
 from textarmor.core.input import Text
-from textarmor.core.replies import spread_sample
 from textarmor.data.labels import label_key
 from textarmor.data.options import split_names
 from textarmor.models.adapters.adapter import Request
@@ -55,7 +54,7 @@ def _task(request: Request, scorer: FunctionScorer) -> str:
     elif data.labels:
         return Classifier.task
     else:
-        scores = scorer(spread_sample(data.inputs, _PROBED_ROWS))
+        scores = scorer.preview(data.inputs[:_PROBED_ROWS])
     return Classifier.task if are_exclusive(scores) else MultiLabelModel.task
 
 
@@ -97,26 +96,37 @@ class FunctionScorer:
         self._labels = tuple(labels)
         self._batch_size = _BATCH
         self._largest_answered = 1
+        self._previewed: dict[tuple[Text, ...], list[Floats]] = {}
 
     def __call__(self, texts: Sequence[Text], draft: bool = False) -> Floats:
+        parts = self._previewed.pop(tuple(texts[:_PROBED_ROWS]), [])
+        parts += self._in_batches(texts[sum(map(len, parts)) :])
+        join = np.ma.concatenate if any(map(np.ma.is_masked, parts)) else np.concatenate
+        return cast(Floats, join(parts))
+
+    def preview(self, texts: Sequence[Text]) -> Floats:
+        """The scores of the data's first texts, which then serve the call for all of the data."""
+        scores = self(texts)
+        self._previewed = {tuple(texts): [scores]}
+        return scores
+
+    def _in_batches(self, texts: Sequence[Text]) -> Iterator[Floats]:
         """A call that may have failed for its size is tried again with half the texts."""
-        parts = []
         size = self._batch_size
         done = 0
         while done < len(texts):
             batch = texts[done : done + size]
             try:
-                parts.append(self._call(batch))
+                scores = self._call(batch)
             except Exception:  # the user's code
                 if len(batch) <= self._largest_answered:
                     raise
                 size = max(len(batch) // 2, self._largest_answered)
-            else:
-                done += len(batch)
-                self._largest_answered = max(self._largest_answered, len(batch))
+                continue
+            self._largest_answered = max(self._largest_answered, len(batch))
+            done += len(batch)
+            yield scores
         self._batch_size = size
-        join = np.ma.concatenate if any(map(np.ma.is_masked, parts)) else np.concatenate
-        return cast(Floats, join(parts))
 
     def _call(self, texts: Sequence[Text]) -> Floats:
         output = self._function(list(texts))
