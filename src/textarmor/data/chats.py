@@ -1,6 +1,6 @@
 """Chat messages, as for fine-tuning: the user writes the text, and the assistant the label."""
 
-from textarmor.core.errors import InputError
+from textarmor.core.errors import InputError, listing
 from textarmor.data.columns import is_label_title, is_text_title
 from textarmor.data.table import Cell, JsonObject, cell_text, fold
 
@@ -48,10 +48,11 @@ def flatten_chat(place: str, record: JsonObject, key: str) -> JsonObject:
     items = record[key]
     assert isinstance(items, list)
     turns = [turn for turn in map(_message, items) if turn and turn[0] != "system"]
-    if [role for role, _ in turns] not in (["user"], ["user", "assistant"]):
+    roles = [role for role, _ in turns]
+    if roles not in (["user"], ["user", "assistant"]):
         raise InputError(
-            f"{place} is not one message of the user and at most one answer, so its text is "
-            'unclear. Save the text to classify under "text", and its label under "label".'
+            f"{place} is not one message of the user and at most one answer: its roles are "
+            f'{listing(roles)}. Save the text under "text", and its label under "label".'
         )
     text, *answers = (_text_of(place, content) for _, content in turns)
     rest = {title: value for title, value in record.items() if title != key}
