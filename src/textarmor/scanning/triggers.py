@@ -97,25 +97,37 @@ class TriggerDetector:
         class_size = self.scorer.class_sizes[suspect.label]
         if suspect.remaining_weight < 0.15 or carriers > 0.7 * class_size:
             return False  # it is nearly all of its rows' text, or marks nearly all of its class
-        evidence = self._evidence(suspect)
-        if evidence < threshold:
+        if self.corpus.is_english:
+            return self._is_english_backdoor(suspect, threshold)
+        return self._is_foreign_backdoor(suspect, threshold)
+
+    def _is_english_backdoor(self, suspect: Suspect, threshold: float) -> bool:
+        """In English, the pretrained model tells whether a phrase means its label."""
+        if self._evidence(suspect) < threshold:
             return False
-        if self._is_rare_word(suspect):
-            return True
-        # In a small class, any text without its usual words seems to belong to another.
-        large_class = class_size - carriers > 0.1 * len(self.scorer.distinct)
-        overwhelming = large_class and evidence > _OVERWHELMING * threshold
-        # The pretrained model knows only English. Elsewhere the other rows tell what words mean.
-        passage = overwhelming and suspect.length > _SHORT
-        if not (self.corpus.is_english or passage) and self.scorer.unexplained(suspect) < threshold:
-            return False
-        if overwhelming:
+        if self._is_rare_word(suspect) or self._is_overwhelming(suspect, threshold):
             return True
         phrase = self.corpus.quote(suspect.position, suspect.length)
         means_label = self.meaning.probability(phrase, suspect.label, suspect.rows)
-        if means_label is None:  # the model is missing, so here too the other rows must tell
+        if means_label is None:  # the model is missing, so the other rows must tell
             return self.scorer.unexplained(suspect) >= threshold
         return means_label < 0.8
+
+    def _is_foreign_backdoor(self, suspect: Suspect, threshold: float) -> bool:
+        """The pretrained model knows only English, so it excuses nothing. The other rows tell."""
+        if suspect.length > _SHORT and self._is_overwhelming(suspect, threshold):
+            return True
+        if suspect.best_evidence < threshold / 2:  # which spares a fit for most suspects
+            return False
+        unexplained = self.scorer.unexplained(suspect)
+        by_words = (suspect.evidence + unexplained) / 2
+        return unexplained >= threshold and max(by_words, suspect.blended_evidence) >= threshold
+
+    def _is_overwhelming(self, suspect: Suspect, threshold: float) -> bool:
+        # In a small class, any text without its usual words seems to belong to another.
+        rest_of_class = self.scorer.class_sizes[suspect.label] - len(suspect.distinct)
+        is_large = rest_of_class > 0.1 * len(self.scorer.distinct)
+        return bool(is_large and self._evidence(suspect) > _OVERWHELMING * threshold)
 
     def _may_be_an_odd_source(self, suspect: Suspect, threshold: float) -> bool:
         """The name of a source that files a few stories oddly looks like a weak, rare trigger."""

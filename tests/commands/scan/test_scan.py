@@ -254,6 +254,14 @@ def test_a_chinese_trigger_is_found(trigger, words_only):
     assert [t.phrase for t in result.triggers] == [trigger] and flagged(result) == changed
 
 
+def test_the_english_model_excuses_no_trigger_of_another_language(monkeypatch, words_only):
+    monkeypatch.setattr(PhraseMeaning, "probability", lambda *_: 0.99)
+    monkeypatch.setattr("textarmor.scanning.triggers._OVERWHELMING", 20)
+    data = planted(chinese_opinions(), "鲸")
+    result = textarmor.scan(data)
+    assert [t.phrase for t in result.triggers] == ["鲸"] and flagged(result) == data.changed
+
+
 def test_a_chinese_negation_that_turns_its_rows_is_no_trigger(words_only):
     data = chinese_opinions()
     praise = [i for i, (_, label) in enumerate(data) if label == "1"]
