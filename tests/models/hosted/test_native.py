@@ -1,9 +1,12 @@
 """A model that speaks the protocol of `serve`."""
 
 import pytest
+from fastapi.testclient import TestClient
 from toys import CLASSES, keyword, reviews
 
 import textarmor
+from textarmor.commands.serve.app import create_app
+from textarmor.jobs.cluster.shipping import pack, unpack
 
 
 @pytest.mark.parametrize("form", ["probabilities", "names", "indices"])
@@ -60,3 +63,16 @@ def test_a_multi_label_server_decides_for_itself(server, fields, decisions, prob
     (answer,) = model.answer(["text"])
     assert answer.decisions.tolist() == decisions
     assert answer.probabilities.tolist() == probabilities
+
+
+def test_a_served_multi_label_model_answers_as_it_does_locally(server):
+    def scores(texts):
+        return [[0.4 if "a" in text else 0.1, 0.8 if "b" in text else 0.2] for text in texts]
+
+    local = textarmor.load_model(scores, labels="a,b", threshold="a=0.3")
+    app = TestClient(create_app(local), base_url="http://127.0.0.1")
+    server.answer = lambda request: app.post(request.path, json=request.body).json()
+    remote = unpack(pack(textarmor.load_model(server.url, concurrency=1)), "cpu")
+    found = remote.predict(["a", "ab", "c"])
+    assert found.decisions.tolist() == [[True, False], [True, True], [False, False]]
+    assert found.probabilities.tolist() == scores(["a", "ab", "c"])

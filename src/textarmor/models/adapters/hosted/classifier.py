@@ -10,9 +10,16 @@ from pydantic import BaseModel, JsonValue, RootModel
 from textarmor.core.errors import InputError, listing
 from textarmor.core.input import Text
 from textarmor.data.labels import label_key
-from textarmor.models.adapters.answers import checked_probabilities, decided, guess_classes
+from textarmor.models.adapters.answers import (
+    are_exclusive,
+    between_0_and_1,
+    checked_independent,
+    checked_probabilities,
+    decided,
+    guess_classes,
+)
 from textarmor.models.adapters.hosted.client import PROBE, Client
-from textarmor.models.adapters.hosted.multilabel import HostedMultiLabel, independent_probabilities
+from textarmor.models.adapters.hosted.multilabel import HostedMultiLabel
 from textarmor.tasks.classification.model import Classifier, Predictions
 from textarmor.tasks.model import Model
 from textarmor.tasks.multilabel.model import LabelPredictions
@@ -20,7 +27,6 @@ from textarmor.tasks.multilabel.model import LabelPredictions
 type Output = str | dict[str, float] | list[float]
 """For one text: its label, the probabilities of some labels, or those of all in their order."""
 
-_SUM_TOLERANCE = 0.02
 _INDEPENDENT_NOTE = "The server does not state its task. Its scores are read as independent labels."
 _NUMBERED = re.compile(r"(?:LABEL_)?(\d+)")
 
@@ -80,12 +86,11 @@ class OutputClassifier(HostedClassifier):
 
     def for_task(self, multi_label: bool) -> Model:
         """Itself, or a multi-label model if its scores do not sum to 1 or the user says so."""
-        scores = scores_in(self._first)
-        if len(scores) < 2 or not (multi_label or abs(sum(scores) - 1) > _SUM_TOLERANCE):
+        scores = np.array([scores_in(self._first)])
+        if scores.size < 2 or (are_exclusive(scores) and not multi_label):
             self._read([self._first])
             return self
-        if not all(0 <= score <= 1 for score in scores):
-            raise InputError(f"{self.name} answers with logits. Make it give probabilities.")
+        between_0_and_1(self.name, scores, 1)
         model = HostedMultiLabel(
             self.client, self.labels, self._label, reads_pairs=self.reads_pairs
         )
@@ -102,7 +107,7 @@ class OutputClassifier(HostedClassifier):
     def _label(self, texts: Sequence[Text]) -> LabelPredictions:
         rows = [self._probabilities(output, exclusive=False) for output in self._outputs(texts)]
         width = len(self.own_labels)
-        return LabelPredictions.of(independent_probabilities(self.client, rows, len(texts), width))
+        return LabelPredictions.of(checked_independent(self.name, rows, len(texts), width))
 
     def _outputs(self, texts: Sequence[Text]) -> Sequence[Output]:
         outputs = self._request(texts)

@@ -25,12 +25,6 @@ PROBE = "hello there"
 DEFAULT_API = "textarmor"
 TIMEOUT = urllib3.Timeout(connect=10, read=120)
 _BATCH_LIMIT = 64
-_PROBLEMS = frozendict(
-    missing="is missing",
-    too_short="is empty",
-    greater_than_equal="is too small",
-    less_than_equal="is too large",
-)
 
 type Body = Mapping[str, object]
 
@@ -195,5 +189,5 @@ class Client(Shippable):
 def _first_problem(error: ValidationError) -> str:
     problem = error.errors()[0]
     fields = [part for part in problem["loc"] if isinstance(part, str) and part.isidentifier()]
-    what = _PROBLEMS.get(problem["type"], "has the wrong type")
+    what = "is missing" if problem["type"] == "missing" else "has the wrong type"
     return f"“{'.'.join(fields[:3])[:60]}” {what}" if fields else f"the JSON value {what}"

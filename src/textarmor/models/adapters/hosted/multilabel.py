@@ -1,27 +1,10 @@
 """A model behind a URL that scores each label by itself."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated
 
-import numpy as np
-from pydantic import Field, RootModel
-
-from textarmor.core.arrays import Floats
 from textarmor.core.input import Text
 from textarmor.models.adapters.hosted.client import Client
 from textarmor.tasks.multilabel.model import LabelPredictions, MultiLabelModel
-
-type Probability = Annotated[float, Field(ge=0, le=1)]
-
-_Rows = RootModel[list[list[Probability]]]
-
-
-def independent_probabilities(client: Client, rows: object, count: int, labels: int) -> Floats:
-    """A part of a reply, which must hold a probability for each of `count` texts and each label."""
-    checked = client.checked(rows, _Rows).root
-    if len(checked) != count or any(len(row) != labels for row in checked):
-        raise client.wrong_shape(f"it lacks {labels} probabilities for each text")
-    return np.array(checked)
 
 
 class HostedMultiLabel(MultiLabelModel):

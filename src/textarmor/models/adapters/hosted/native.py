@@ -11,11 +11,16 @@ from textarmor.core.errors import InputError, listing
 from textarmor.core.input import Text
 from textarmor.core.verdicts import ACCEPT, VERDICTS
 from textarmor.data.labels import label_key
-from textarmor.models.adapters.answers import checked_probabilities, decided, guess_classes
+from textarmor.models.adapters.answers import (
+    checked_independent,
+    checked_probabilities,
+    decided,
+    guess_classes,
+)
 from textarmor.models.adapters.hosted.address import Address, checked_url
 from textarmor.models.adapters.hosted.classifier import HostedClassifier
 from textarmor.models.adapters.hosted.client import PROBE, Client
-from textarmor.models.adapters.hosted.multilabel import HostedMultiLabel, independent_probabilities
+from textarmor.models.adapters.hosted.multilabel import HostedMultiLabel
 from textarmor.models.options import ModelOptions
 from textarmor.tasks.classification.model import Predictions
 from textarmor.tasks.model import Model
@@ -119,7 +124,7 @@ def _read_label_sets(
     if reply.predictions is not None or not reply.probabilities:
         decisions = _switched_on(client, reply, count, names)[:, order]
     if decisions is None or reply.probabilities:
-        given = independent_probabilities(client, reply.probabilities, count, len(names))
+        given = checked_independent(client.name, reply.probabilities, count, len(names))
         predictions = LabelPredictions.of(given[:, order], decisions)
     else:
         predictions = LabelPredictions.of(decisions.astype(float), decisions)

@@ -8,9 +8,10 @@ from pydantic import BaseModel
 
 from textarmor.core.errors import listing
 from textarmor.core.input import Text
+from textarmor.models.adapters.answers import checked_independent
 from textarmor.models.adapters.hosted.address import Address
 from textarmor.models.adapters.hosted.client import PROBE, Client
-from textarmor.models.adapters.hosted.multilabel import HostedMultiLabel, Probability
+from textarmor.models.adapters.hosted.multilabel import HostedMultiLabel
 from textarmor.models.options import ModelOptions
 from textarmor.tasks.model import Model
 from textarmor.tasks.multilabel.model import LabelPredictions
@@ -21,7 +22,7 @@ _BATCH_LIMIT = 32
 class _Result(BaseModel):
     categories: dict[str, bool | None]
     """Null for a category that this model does not judge."""
-    category_scores: dict[str, Probability | None]
+    category_scores: dict[str, float | None]
 
 
 class _Reply(BaseModel):
@@ -60,4 +61,5 @@ def _classify(
         given = {name: score for name, score in result.category_scores.items() if score is not None}
         flags.append(list(flagged.values()))
         scores.append([given.get(name, float(flag)) for name, flag in flagged.items()])
-    return LabelPredictions.of(np.array(scores), np.array(flags))
+    probabilities = checked_independent(client.name, scores, len(texts), len(categories))
+    return LabelPredictions.of(probabilities, np.array(flags))
