@@ -108,6 +108,10 @@ def test_the_data_decides_in_training_and_the_model_otherwise():
         textarmor.audit(classifier, ROWS, labels=LABELS)
 
 
+def test_a_row_is_sampled_with_its_rarest_label():
+    assert TASK.strata(read_data(ROWS)) == ["insult", "threat", "threat", "spam", None, None]
+
+
 def test_an_unknown_label_is_named():
     with pytest.raises(textarmor.InputError, match=r"lacks: '?rude'?\. The model's are .*insult"):
         textarmor.predict(Keywords(), [*ROWS, ("so rude", ["insult", "rude"])])

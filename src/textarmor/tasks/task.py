@@ -88,6 +88,10 @@ class Task[M: Model = Any, A: Answer = Any, R: Audit = Any](ABC):
     def classes(self, example: Example) -> list[str]:
         """The classes that the example is evidence on. A gate needs evidence on every class."""
 
+    def strata(self, data: Dataset) -> list[str | None]:
+        """For each example, the group whose share a sample keeps."""
+        return [example.stratum for example in data.examples]
+
     @abstractmethod
     def network_model(self, name: str, labels: Sequence[str], encoder: Encoder) -> M:
         """The model that decides from a network's logits."""

@@ -1,5 +1,6 @@
 """Multi-label classification as a task."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
@@ -81,6 +82,12 @@ class MultiLabelTask(Task[MultiLabelModel, LabelAnswer, MultiLabelAuditResult]):
 
     def classes(self, example: Example[Labels]) -> list[str]:
         return list(example.label)
+
+    def strata(self, data: Dataset) -> list[str | None]:
+        """A row goes with its rarest label, so that a sample holds every label that it can."""
+        sets = [example.label or () for example in data.examples]
+        rows = Counter(name for labels in sets for name in labels)
+        return [min(labels, key=rows.__getitem__, default=None) for labels in sets]
 
     def network_model(
         self, name: str, labels: Sequence[str], encoder: Encoder
