@@ -16,11 +16,11 @@ from textarmor.pages.page import Page
 from textarmor.pages.result import SavedSettings
 from textarmor.tasks.audit import AuditEvidence
 from textarmor.tasks.classification.audit_result import AuditResult
+from textarmor.tasks.classification.data import as_single_labels, fits_one_class
 from textarmor.tasks.classification.evidence import AttackRow
 from textarmor.tasks.classification.goal import ClassGoal
 from textarmor.tasks.classification.model import ClassAnswer, Classifier, Predictions
 from textarmor.tasks.classification.prediction import PredictResult, prediction_result
-from textarmor.tasks.multilabel.data import as_single_labels, fits_one_class
 from textarmor.tasks.task import ReplyColumns, Task, TrainingData
 lazy from textarmor.runtime.encoder import Encoder
 lazy from textarmor.tasks.classification.audit import audit_result, check_numbering

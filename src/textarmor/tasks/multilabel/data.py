@@ -14,24 +14,10 @@ from textarmor.data.labels import (
     stated_labels,
 )
 from textarmor.tasks.cells import list_items
-from textarmor.tasks.classification.model import Classifier
 from textarmor.tasks.multilabel.model import MultiLabelModel
 
 type Labels = tuple[str, ...]
 """The labels of one row. It is empty for a text that is known to have none."""
-
-
-def fits_one_class(data: Dataset) -> bool:
-    """Whether it is multi-label data in which no row has several labels."""
-    if data.task != MultiLabelModel.task:
-        return False
-    return all(len(example.label or ()) <= 1 for example in data.examples)
-
-
-def as_single_labels(data: Dataset) -> Dataset:
-    """Data that `fits_one_class`, as a classifier's. An empty list is then a missing label."""
-    examples = [e._replace(label=e.label[0] if e.label else None) for e in data.examples]
-    return replace(data, examples=tuple(examples), task=Classifier.task)
 
 
 def as_label_sets(data: Dataset) -> Dataset:

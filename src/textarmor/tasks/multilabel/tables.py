@@ -13,7 +13,8 @@ from textarmor.data.options import split_names
 from textarmor.data.reading import to_dataset
 from textarmor.data.table import Cell, Table, cell_text, fold
 from textarmor.tasks.cells import list_items
-from textarmor.tasks.multilabel.data import Labels, as_single_labels
+from textarmor.tasks.classification.data import as_single_labels
+from textarmor.tasks.multilabel.data import Labels
 from textarmor.tasks.multilabel.model import MultiLabelModel
 
 _INDICATORS = {"0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
