@@ -79,5 +79,5 @@ def test_a_working_model_that_no_attack_moved_is_not_called_constant():
     # Nothing here tells it from a constant model, so it is not called one, and earns no pass.
     rows = [("a dull film", "negative"), ("long and slow", "negative")]
     unseen = textarmor.audit(model, rows, **options | {"max_queries": None})
-    assert not unseen.constant_model and "constant" not in unseen.verdict + unseen.gate.doubt
-    assert not unseen.passed and "Add rows of another class" in " ".join(unseen.notes)
+    assert not unseen.constant_model and "constant" not in unseen.gate.doubt
+    assert not unseen.passed and "Add rows of another class" in unseen.verdict

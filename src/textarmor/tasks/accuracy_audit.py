@@ -92,6 +92,12 @@ class AccuracyAudit(Audit):
                 f"Its weakest class is “{self.weakest_class}”. "
                 "If that is a surprise, check --text-column."
             )
+        if self.unvaried:
+            return (
+                "The model gave the same answer to every text, but all the rows have the same "
+                "label, so this audit cannot tell a working model from a constant one. "
+                "Add rows of another class."
+            )
         if not worst.correct:
             return (
                 f"The model gets none of the {count(worst.rows, 'text')} right, "
@@ -162,11 +168,6 @@ class AccuracyAudit(Audit):
             notes.append(
                 "A word that is broken into pieces is one changed word here, and several in a "
                 "certificate. certify counts attacks in its own units."
-            )
-        if self.unvaried and not self.constant_model:
-            notes.append(
-                "The model gave the same answer to every text, and all the rows have the same "
-                "label. Add rows of another class, to show that it reads its input."
             )
         if self.labels_only:
             notes.append(

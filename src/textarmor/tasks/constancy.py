@@ -13,7 +13,11 @@ from textarmor.tasks.model import Answer, Model
 
 SAME_PROBABILITY = 1e-6
 """Probabilities that differ by no more than this are the same."""
-_UNRELATED_TEXTS = ("hello there", "The train leaves at 9, so do not be late!")
+_UNRELATED_TEXTS = (
+    "The train leaves at 9",
+    "What a good, great and wonderful day!",
+    "This is bad, stupid and awful.",
+)
 
 
 class ProbableAnswer(Answer, Protocol):
