@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from functools import cache
-from typing import override
+from typing import NamedTuple, override
 
 lazy import pypinyin
 
@@ -11,7 +11,12 @@ from textarmor.text.language import Language, word_set
 from textarmor.text.segmentation import UNSPACED
 
 _COMMON_CHARACTERS = 3000
-_MOST_HOMOPHONES = 8
+_MOST_HOMOPHONES = 4
+
+
+class _Sound(NamedTuple):
+    syllable: str
+    with_tone: str
 
 
 class Chinese(Language):
@@ -19,8 +24,12 @@ class Chinese(Language):
 
     @override
     def homophones(self, letter: str) -> str:
-        alike = _common_by_sound().get(_sound(letter), [])
-        return "".join([other for other in alike if other != letter][:_MOST_HOMOPHONES])
+        # Pinyin is typed without tones, but a homophone of the same tone is the easiest to read.
+        sound = _sound(letter)
+        alike = _common_by_syllable().get(sound.syllable, {})
+        others = [other for other in alike if other != letter]
+        same_tone = [other for other in others if alike[other] == sound]
+        return "".join((same_tone or others)[:_MOST_HOMOPHONES])
 
     @override
     def reads_as_slip(self, word: str, typo: str) -> bool:
@@ -37,19 +46,21 @@ class Chinese(Language):
         return [(place, each) for place, each in enumerate(word) if each in self.numbers]
 
 
-def _sound(character: str) -> str:
-    """Its usual reading, with the tone."""
-    return str(pypinyin.pinyin(character)[0][0])
+def _sound(character: str) -> _Sound:
+    """Its usual reading."""
+    with_tone = pypinyin.pinyin(character)[0][0]
+    return _Sound(pypinyin.lazy_pinyin(character)[0], with_tone)
 
 
 @cache
-def _common_by_sound() -> dict[str, list[str]]:
-    """The common characters of each reading, the commonest first."""
+def _common_by_syllable() -> dict[str, dict[str, _Sound]]:
+    """The common characters of each syllable, the commonest first."""
     characters = dict.fromkeys(UNSPACED.findall("".join(frequency_ranks("zh"))))
-    by_sound = defaultdict(list)
+    by_syllable: dict[str, dict[str, _Sound]] = defaultdict(dict)
     for character in list(characters)[:_COMMON_CHARACTERS]:
-        by_sound[_sound(character)].append(character)
-    return dict(by_sound)
+        sound = _sound(character)
+        by_syllable[sound.syllable][character] = sound
+    return dict(by_syllable)
 
 
 CHINESE = Chinese(
