@@ -20,6 +20,7 @@ from textarmor.models.architectures.cnn import CNN
 from textarmor.models.architectures.table import ARCHITECTURES, architecture_of
 
 THREE = [*reviews(), *((text.replace("long", "fine"), "mixed") for text, _ in reviews()[1::2])]
+LABEL_LISTS = [("you idiot", ["insult"]), ("idiot, I will hurt you", ["insult", "threat"])] * 3
 TEXTS = [text for text, _ in THREE] + ["?!", "wonderful " * 2000]
 
 
@@ -179,6 +180,8 @@ def test_training_in_bf16(transformer, monkeypatch):
         ("logreg", reviews(), {"epochs": 3}, "no use for 'epochs'"),
         ("mlp", reviews(), {"learning_rate": 0}, "`learning_rate`"),
         ("lstm", reviews(), {"embeddings": "none.txt"}, "no embeddings file"),
+        ("logreg", LABEL_LISTS, {}, "cannot learn lists of labels"),
+        ("mlp", LABEL_LISTS, {}, "cannot learn lists of labels"),
         ("logrge", reviews(), {}, "Did you mean logreg"),
     ],
 )

@@ -12,16 +12,15 @@ lazy from textarmor.runtime import hub
 
 _UNIVERSAL_OPTIONS = {"class_weights", "bootstrap", "masked", "partitions"}
 _CERTIFIABLE_TASKS = {Classifier.task}
-_LABELLING = {"text": "label texts", "span": "tag words"}  # by `Task.unit`
 
 
 def check_training(name: str, training: TrainingOptions, task: Task) -> None:
     """Raise an `InputError` unless the named architecture can learn the task with these options."""
     require_architecture(name)
     architecture = architecture_of(name)
-    if task.unit not in architecture.units:
+    if not architecture.learns(task):
         raise InputError(
-            f"{name} cannot {_LABELLING[task.unit]}. Train a transformer, such as bert."
+            f"{name} cannot learn {task.data_noun}. Train a transformer, such as bert."
         )
     _check_certificate(training, task)
     if architecture.pretrained:

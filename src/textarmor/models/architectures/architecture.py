@@ -14,6 +14,7 @@ from textarmor.jobs.layout import (
 from textarmor.models.architectures.recipe import Recipe
 lazy from textarmor.models.manifest import Manifest
 lazy from textarmor.tasks.classification.model import Classifier
+lazy from textarmor.tasks.task import Task
 
 LOOP_OPTIONS = frozenset({"epochs", "learning_rate", "batch_size", "max_tokens", "patience"})
 """The training options that the training loop reads."""
@@ -31,8 +32,6 @@ class Architecture:
     """The Hugging Face model that its training starts from."""
     options: frozenset[str] = frozenset()
     """The training options that it takes, besides those that every architecture does."""
-    units: frozenset[str] = frozenset({"text"})
-    """What it can label, in the terms of `Task.unit`."""
     linear: bool = False
     """Whether a vote among many of its models is one matrix product, which is saved in one file."""
     certified: bool = False
@@ -42,6 +41,10 @@ class Architecture:
     def recipe(self) -> Recipe | None:
         """How the training loop fits it by default. None if the loop does not."""
         return None
+
+    def learns(self, task: Task) -> bool:
+        """Whether it can be trained on that task's labels, and opened again as such a model."""
+        return task.name == Classifier.task
 
     def files(self, *, guarded: bool = False, parts: int = 0) -> list[str]:
         """The files of one of its models, or of a vote among so many `parts`."""

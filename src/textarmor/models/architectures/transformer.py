@@ -6,6 +6,7 @@ from textarmor.models.architectures.architecture import LOOP_OPTIONS, Architectu
 from textarmor.models.architectures.recipe import Recipe
 lazy from textarmor.runtime import hub
 lazy from textarmor.runtime.encoder import Encoder
+lazy from textarmor.tasks.task import Task
 
 _BERT_RATE = 5e-5
 _BERT_WIDTH = 768
@@ -26,7 +27,9 @@ class Transformer(Architecture):
 
     is_network = True
     options = LOOP_OPTIONS
-    units = frozenset({"text", "span"})
+
+    def learns(self, task: Task) -> bool:
+        return True  # each task names its own Hugging Face head
 
     @property
     def recipe(self) -> Recipe:
