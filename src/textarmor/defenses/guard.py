@@ -11,7 +11,6 @@ from textarmor.defenses.sanitiser import Sanitiser
 from textarmor.defenses.snapshots import NetworkSnapshots, TfidfEnsemble
 from textarmor.defenses.word_statistics import WordStatistics
 from textarmor.models.architectures.tfidf import Arrays, TfidfModel
-from textarmor.tasks.classification.guard import GuardedModel as GuardedModel
 from textarmor.tasks.hardening_guard import Guard, GuardParts, Members, Thresholds
 from textarmor.tasks.hardening_table import HARDENINGS
 from textarmor.tasks.model import Model

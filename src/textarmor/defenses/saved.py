@@ -11,7 +11,8 @@ from textarmor.core.errors import InputError
 from textarmor.defenses.defense import StoredGuard
 from textarmor.defenses.table import DEFENSES
 from textarmor.jobs.layout import GUARD_ARRAYS, GUARD_FIELDS
-from textarmor.models.saved import Manifest, undamaged, write_model
+from textarmor.models.manifest import Manifest
+from textarmor.models.saved import undamaged, write_model
 from textarmor.tasks.model import Model
 
 _UNNAMED_KIND = "heads"  # it restores every guard whose file names no kind

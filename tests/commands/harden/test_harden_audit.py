@@ -135,6 +135,15 @@ def test_a_guard_that_sends_every_row_to_review_gives_a_result_and_no_pass():
     assert "review" in render(audit)
 
 
+def test_the_standard_model_is_the_one_that_train_makes():
+    common = {"test": ROWS, "seed": 3}
+    result = textarmor.harden("logreg", ROWS, guard="none", alpha=0, **common, **CHEAP)
+    plain = textarmor.train("logreg", ROWS, **common).trained
+    texts = [text for text, _ in ROWS]
+    expected = plain.predict(texts).probabilities
+    assert result.standard.predict(texts).probabilities == pytest.approx(expected)
+
+
 def test_a_task_without_a_defence_is_refused():
     rows = [(text, [label, "film"]) for text, label in ROWS]
     with pytest.raises(textarmor.InputError, match="harden needs labelled texts or tagged tokens"):

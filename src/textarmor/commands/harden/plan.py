@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from textarmor.attacks.options import parse_budgets
-from textarmor.certificates.masking import MaskedModel
 from textarmor.commands.harden.sampling import default_rows
 from textarmor.commands.harden.settings import HardenSettings
 from textarmor.commands.inputs import open_inputs, open_training_data, sampled
@@ -23,6 +22,7 @@ from textarmor.models.architectures.table import (
     canonical,
     require_architecture,
 )
+from textarmor.models.certifiable import Certifiable
 from textarmor.models.options import ModelOptions, ModelSource
 from textarmor.models.saved import read_manifest
 from textarmor.tasks.hardening_table import HARDENINGS
@@ -30,8 +30,8 @@ from textarmor.tasks.model import Model
 from textarmor.tasks.reading import read_dataset
 from textarmor.tasks.table import TASKS, task_of
 from textarmor.tasks.task import TrainingData
+from textarmor.training.checks import check_training
 from textarmor.training.options import TrainingOptions
-from textarmor.training.recipes import check_training
 lazy from textarmor.attacks.catalogue import attack_names
 lazy from textarmor.commands.harden.assessing import check_attacks
 lazy from textarmor.runtime import hub
@@ -126,8 +126,8 @@ def _named_architecture(source: ModelSource) -> str | None:
 def _open_trained(settings: HardenSettings) -> _Inputs:
     """A trained model without any guard that it has, and the data in the model's labels."""
     opened, data = open_inputs(settings.model, settings.data, settings, need_label=True)
-    # A masked model's weights are of no use without its vote, so it stays whole and is refused.
-    inner = opened if isinstance(opened, MaskedModel) else opened.unwrap()
+    # A certified model's weights are of no use without its vote, so it stays whole and is refused.
+    inner = opened if isinstance(opened, Certifiable) else opened.unwrap()
     model = open_model(inner, ModelOptions(labels=opened.labels))
     is_tfidf = model.architecture is not None and architecture_of(model.architecture).is_tfidf
     if not (model.encoder or is_tfidf):

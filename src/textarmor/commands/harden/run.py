@@ -15,7 +15,7 @@ from textarmor.defenses.saved import write_hardened
 from textarmor.defenses.trainer import DualArmorTrainer
 from textarmor.jobs.layout import AUDITS, RESULT_FILES
 from textarmor.models.architectures.table import ARCHITECTURES, architecture_of
-from textarmor.models.architectures.vocabulary import remembering
+from textarmor.models.architectures.vocabulary import forget
 from textarmor.models.saved import save_model
 from textarmor.pages.result import DataInfo, SavedSettings
 from textarmor.tasks.hardening_table import HARDENINGS
@@ -23,8 +23,8 @@ from textarmor.tasks.model import Model, ModelInfo
 from textarmor.tasks.table import task_of
 from textarmor.training.options import TrainingOptions
 from textarmor.training.problem import Fitted, Problem
-lazy from textarmor.certificates.fitting import fit_any
 lazy from textarmor.commands.harden.assessing import Assessor
+lazy from textarmor.commands.train.fitting import fit_model
 
 _NOT_AUDITED = "The model is hardened, and has not been audited."
 
@@ -111,10 +111,9 @@ def _train_hardened(plan: Plan, settings: HardenSettings, run: Run) -> _Hardened
     training = TrainingOptions.of(settings)
     encoder = plan.trained.encoder if plan.trained else None
     start = time.perf_counter()
-    with remembering():
-        trainer = DualArmorTrainer(_problem(plan), training, plan.defense, settings.seed)
-        fitted = trainer.train(plan.architecture, settings.device, run.progress, encoder)
-        model = trainer.guard(fitted.model, plan.calibration)
+    trainer = DualArmorTrainer(_problem(plan), training, plan.defense, settings.seed)
+    fitted = trainer.train(plan.architecture, settings.device, run.progress, encoder)
+    model = trainer.guard(fitted.model, plan.calibration)
     return _Hardened(model, fitted, trainer, time.perf_counter() - start)
 
 
@@ -124,11 +123,11 @@ def _standard_model(plan: Plan, settings: HardenSettings, run: Run) -> _Standard
         return _Standard(plan.trained, None)
     problem = _problem(plan)
     training = TrainingOptions.of(settings)
+    forget()  # the texts that hardening split, so that the two times are comparable
     start = time.perf_counter()
-    with remembering():
-        fitted = fit_any(
-            plan.architecture, problem, training, settings.seed, settings.device, run.progress
-        )
+    fitted = fit_model(
+        plan.architecture, problem, training, settings.seed, settings.device, run.progress
+    )
     return _Standard(fitted.model, time.perf_counter() - start)
 
 
