@@ -101,7 +101,7 @@ class _WorstCaseObjective:
 
 def fit_votes(
     problem: Problem, training: TrainingOptions, seed: int, device: str, progress: Progress
-) -> Fitted[VotesModel]:
+) -> Fitted:
     """Train a `votes` model."""
     place = pick_device(device)
     texts = [words_of(text) for text in problem.texts]

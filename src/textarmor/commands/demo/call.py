@@ -40,6 +40,7 @@ class Call:
         self._function = function
         self._arguments = arguments
         self._flags = flags
+        self._writes_one_file = function is poison
 
     @property
     def command_line(self) -> str:
@@ -52,7 +53,7 @@ class Call:
 
     def check(self, folder: Path) -> None:
         """Refuse to start if it would replace a file of the user's."""
-        if self._function is not poison:
+        if not self._writes_one_file:
             check_folder(folder / self.out, [*RESULT_FILES, *_MORE_FILES.get(self._function, [])])
 
     def run(self, output: Output, settings: DemoSettings, progress: Progress) -> Result:
@@ -65,7 +66,7 @@ class Call:
         arguments = [_inside(folder, value) for value in self._arguments]
         flags = {name: _inside(folder, value) for name, value in self._flags.items()}
         flags["progress"] = titled_progress
-        if self._function is poison:  # a poisoned copy is the demo's own file
+        if self._writes_one_file:  # a poisoned copy is the demo's own file
             with output.publishing(self.out) as staging:
                 result = self._function(*arguments, **flags, out=staging / self.out)
             return result.model_copy(update={"file": str(folder / self.out)})
