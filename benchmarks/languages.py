@@ -22,6 +22,7 @@ CASES = ("tweet_sentiment_de", "tweet_sentiment_es", "tweet_sentiment_fr", "waim
 LABELS = Path(__file__).with_name("languages_labels.json")
 ROWS = 300
 READ = 50
+SEEDS = {"waimai_zh": 1}  # its sample of seed 0 was read while the rules were being chosen
 
 
 def splits(folder: Path, tuning: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -36,9 +37,10 @@ def splits(folder: Path, tuning: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
 def measure(folder: Path, tuning: bool, show: bool) -> dict:
     """The figures of one data set, under the default limits."""
     train, test = splits(folder, tuning)
+    seed = SEEDS.get(folder.name, 0)
     with tempfile.TemporaryDirectory() as out:
         model = textarmor.train("logreg", train, out=out).folder
-        result = textarmor.audit(model, test, attacks="typo", rows=ROWS)
+        result = textarmor.audit(model, test, attacks="typo", rows=ROWS, seed=seed)
     right = [row for row in result.rows if row.correct]
     successes = [row for row in right if row.status == "success"]
     sample = random.Random(0).sample(successes, min(READ, len(successes)))

@@ -9,7 +9,6 @@ import regex
 
 from textarmor.attacks.limits import BatchedRule, Rule
 from textarmor.text.language import Language
-from textarmor.text.languages.english import ENGLISH
 from textarmor.text.words import Offer, Word, find_words
 lazy from textarmor.text.lexicon import Lexicon
 lazy from textarmor.text.thesaurus import Thesaurus
@@ -173,13 +172,3 @@ def keep_shape(name: Word, options: Sequence[str]) -> Sequence[str]:
         return len(text.split()), text.isupper(), text[0].isupper()
 
     return [new for new in options if shape(new) == shape(name.text)]
-
-
-def spell_no_other_word(word: Word, options: Sequence[str]) -> Sequence[str]:
-    """The rule of this name for English, in which defenses train."""
-    return [new for new in options if not ENGLISH.is_word(new)]
-
-
-def keep_statement(sentence: Word, options: Sequence[str]) -> Sequence[str]:
-    """The rule of this name for English, in which defenses train."""
-    return LanguageRules(ENGLISH).keep_statement(sentence, options)

@@ -46,7 +46,7 @@ class Language:
     masked_model: str | None = MULTILINGUAL_MASKED_MODEL
     """The model that proposes word swaps, if one can."""
     similarity_model: str = MULTILINGUAL_SIMILARITY_MODEL
-    least_word_cosine: float = 0.9
+    least_word_cosine: float = 0.97
     """The similarity model's cosine of two words that can stand for each other."""
     has_meaning_models: bool = False
     """Whether the entailment models can read it."""

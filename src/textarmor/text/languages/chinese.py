@@ -38,9 +38,10 @@ class Chinese(Language):
         pairs = (2 * character for character in word)
         if any(pair in typo and pair not in word and self.is_word(pair) for pair in pairs):
             return False  # doubling makes another word of some characters, as in 好好
-        # Nearly every character is a word too, but a lone homophone is read by its sound.
-        is_lone_homophone = len(word) == 1 and typo in self.homophones(word)
-        return is_lone_homophone or not self.is_word(typo)
+        if len(word) == len(typo) == 1:
+            # Nearly every character is a word too. Alone, one is read only by its exact sound.
+            return _sound(typo) == _sound(word)
+        return not self.is_word(typo)
 
     def _numerals(self, word: str) -> list[tuple[int, str]]:
         return [(place, each) for place, each in enumerate(word) if each in self.numbers]
