@@ -43,7 +43,9 @@ def test_a_peft_adapter_answers_as_in_peft(family, tmp_path):
     network = adapted(tmp_path, family)
     inputs = [tiny_tokenizer()(text, return_tensors="pt") for text in TEXTS]
     expected = torch.cat([network(**row).logits for row in inputs]).softmax(1).detach().numpy()
-    assert assert_same_answers(tmp_path / "adapter", TEXTS, expected).white_box()
+    model = assert_same_answers(tmp_path / "adapter", TEXTS, expected)
+    assert model.white_box()
+    assert all(weight.requires_grad for weight in model.encoder.network.parameters())
     network.config.id2label = dict(enumerate(CLASSES))
     network.config.save_pretrained(tmp_path / "adapter")
     assert assert_same_answers(tmp_path / "adapter", TEXTS, expected).labels == CLASSES

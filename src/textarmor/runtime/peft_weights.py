@@ -53,7 +53,7 @@ class PeftAdapter:
 
     def configure(self, config: PreTrainedConfig) -> PreTrainedConfig:
         """The config with the adapter's kind of head, and its number of outputs."""
-        if head := _HEADS.get(self._settings.task_type):
+        if head := _HEADS.get(self._settings.task_type or ""):
             config.architectures = [f"AutoModel{head}"]
         for key in _OUTPUT_LAYERS:
             if key in self._shapes:
@@ -63,9 +63,10 @@ class PeftAdapter:
     def merged_into(self, base: Network) -> Network:
         """The base with the adapter's changes in its own weights."""
         try:
-            return PeftModel.from_pretrained(base, self._folder).merge_and_unload().eval()
+            merged = PeftModel.from_pretrained(base, self._folder).merge_and_unload()
         except (RuntimeError, ValueError, KeyError, AttributeError) as error:
             raise InputError(
                 f"The adapter {self._name!r} cannot be merged into {self.base!r} ({cause(error)}). "
                 "Load it in a module of your own, and give a function that calls it."
             ) from error
+        return merged.requires_grad_().eval()  # PEFT freezes the base, which we may train
