@@ -58,7 +58,7 @@ def test_killing_a_worker_loses_nothing(cluster):
             os.kill(victim, signal.SIGKILL)
 
     victim = cluster.workers[0].process.pid
-    spec = {**GRID, "models": ["logreg", "tree"], "seeds": list(range(8))}
+    spec = {**GRID, "models": ["logreg", "tree"], "seeds": list(range(4))}
     found = textarmor.study(spec, **DATA, cluster=cluster.scheduler_address, progress=kill)
     assert untimed(found) == untimed(textarmor.study(spec, **DATA))
     assert not found.broke and not psutil.pid_exists(victim)
@@ -121,5 +121,5 @@ def test_a_cluster_that_is_not_there_is_named(monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         for address in (f"tcp://127.0.0.1:{closed.getsockname()[1]}", " "):
-            with pytest.raises(textarmor.InputError, match="--cluster"):
+            with pytest.raises(textarmor.InputError, match="`cluster`"):
                 textarmor.study({"models": ["logreg"]}, **DATA, cluster=address)

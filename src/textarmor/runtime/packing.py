@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 lazy from transformers import AttentionInterface
-lazy from transformers.utils import ModelOutput
+lazy from transformers.utils.generic import ModelOutput
 
 from textarmor.runtime.families import Network, family, reserved_positions
 

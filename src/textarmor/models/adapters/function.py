@@ -101,8 +101,9 @@ class FunctionScorer:
     def __call__(self, texts: Sequence[Text], draft: bool = False) -> Floats:
         parts = self._previewed.pop(tuple(texts[:_PROBED_ROWS]), [])
         parts += self._in_batches(texts[sum(map(len, parts)) :])
-        join = np.ma.concatenate if any(map(np.ma.is_masked, parts)) else np.concatenate
-        return cast(Floats, join(parts))
+        if any(map(np.ma.is_masked, parts)):
+            return cast(Floats, np.ma.concatenate(parts))
+        return np.concatenate(parts)
 
     def preview(self, texts: Sequence[Text]) -> Floats:
         """The scores of the data's first texts, which then serve the call for all of the data."""

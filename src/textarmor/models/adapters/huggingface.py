@@ -44,7 +44,7 @@ def task_of_head(name: str, architecture: str, problem_type: str | None, outputs
 
 def task_of_config(name: str, architecture: str, config: PreTrainedConfig) -> Task:
     """The task that a network with this class name and config is for."""
-    return task_of_head(name, architecture, config.problem_type, config.num_labels)
+    return task_of_head(name, architecture, config.problem_type, config.num_labels or 0)
 
 
 def network_model(

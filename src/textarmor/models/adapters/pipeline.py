@@ -72,7 +72,7 @@ def _is_stock(pipeline: Pipeline, kind: type) -> bool:
 def _function(pipeline: Pipeline) -> str | None:
     """The `function_to_apply` that the pipeline was built with, if any."""
     chosen = pipeline._postprocess_params.get("function_to_apply")
-    return getattr(chosen, "value", chosen)
+    return cast(str | None, getattr(chosen, "value", chosen))
 
 
 def _usual_function(pipeline: Pipeline) -> str:
@@ -91,7 +91,7 @@ def _task(name: str, pipeline: Pipeline, function: str | None) -> Task:
             f"The pipeline {name} has function_to_apply={function!r}, so it gives logits, not "
             f"probabilities. {huggingface.GIVE_PROBABILITIES}"
         )
-    outputs = max(2, pipeline.model.config.num_labels)  # a subclass may make two scores of one
+    outputs = max(2, len(class_names(pipeline.model)))  # a subclass may make two scores of one
     return huggingface.task_of_head(name, architecture, _PROBLEM_TYPES[function], outputs)
 
 

@@ -68,28 +68,33 @@ class PipelineClassifier(Classifier):
         return _ask(self.name, self._pipeline, text, self._settings | settings)
 
 
-def _multi_label(name: str, pipeline: Pipeline, labels: Sequence[str], **settings: object) -> Model:
-    """A pipeline that scores each label by itself."""
-    if len(_ask(name, pipeline, _PROBE, settings)) < len(labels):
-        settings["top_k"] = None
+class PipelineMultiLabel(ScoredMultiLabel):
+    """A pipeline that scores each label by itself. Its arguments are `PipelineClassifier`'s."""
 
-    def score(texts: Sequence[Text], draft: bool) -> Floats:
-        scores = as_matrix(name, [_ask(name, pipeline, text, settings) for text in texts], labels)
+    def __init__(
+        self, name: str, pipeline: Pipeline, classes: Sequence[str], **settings: object
+    ) -> None:
+        super().__init__(name, classes, self._score)
+        if len(_ask(name, pipeline, _PROBE, settings)) < len(classes):
+            settings["top_k"] = None
+        self._pipeline = pipeline
+        self._settings = settings
+        self._classes = self.labels
+        self.predict([_PROBE])  # a pipeline with unfit answers is refused at once
+
+    def _score(self, texts: Sequence[Text], draft: bool) -> Floats:
+        answers = [_ask(self.name, self._pipeline, text, self._settings) for text in texts]
+        scores = as_matrix(self.name, answers, self._classes)
         if np.ma.is_masked(scores):
             raise InputError(
-                f"The multi-label pipeline {name} does not score every label. Wrap it in a "
+                f"The multi-label pipeline {self.name} does not score every label. Wrap it in a "
                 "function from a list of texts to probabilities."
             )
         return scores
 
-    model = ScoredMultiLabel(name, labels, score)
-    model.predict([_PROBE])  # a pipeline with unfit answers is refused at once
-    return model
 
-
-_MODELS: dict[str, Callable[..., Model]] = {
-    PipelineClassifier.task: PipelineClassifier,
-    ScoredMultiLabel.task: _multi_label,
+_MODELS: Mapping[str, Callable[..., Model]] = {
+    kind.task: kind for kind in (PipelineClassifier, PipelineMultiLabel)
 }
 
 
