@@ -2,7 +2,9 @@
 
 from functools import cache
 
+lazy import langcodes
 lazy import wordfreq
+lazy from wordfreq.preprocess import preprocess_text
 
 _TABLES = "small"  # the words that occur at least once in a million
 # wordfreq files these languages under other codes.
@@ -21,4 +23,4 @@ def frequency_ranks(code: str) -> dict[str, int]:
 def is_common(word: str, code: str) -> bool:
     """Whether the word is in the language's table, which folds case and some spellings."""
     ranks = frequency_ranks(code)
-    return bool(ranks) and wordfreq.preprocess.preprocess_text(word, code) in ranks
+    return bool(ranks) and preprocess_text(word, langcodes.get(code)) in ranks

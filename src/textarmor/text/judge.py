@@ -36,7 +36,9 @@ class Judge:
         self._encoder = load_encoder(
             "AutoModelForSequenceClassification", name, device, dtype=dtype
         )
-        self._entailment = load_config(name).label2id["entailment"]
+        classes = load_config(name).label2id
+        assert classes
+        self._entailment = int(classes["entailment"])
         self._verdicts: dict[Pair, bool] = {}  # several attacks try the same edits
 
     def keeps_meaning(self, changes: Sequence[Change]) -> list[bool]:
