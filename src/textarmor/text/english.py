@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import regex
 
-from textarmor.text.language import word_set
+from textarmor.text.words import word_set
 
 NEGATIONS = word_set(
     """no not non nor never neither none nobody noone nothing nowhere without cannot hardly barely

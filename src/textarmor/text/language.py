@@ -16,11 +16,6 @@ _ONE_OR_TWO_LETTERS = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}]{1,2}")  #
 _APOSTROPHE = regex.compile("['’]")
 
 
-def word_set(words: str) -> frozenset[str]:
-    """The words of a list that is written with spaces between them."""
-    return frozenset(words.split())
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Language:
     """A language's spelling, word lists and helper models. Its words are in lower case."""

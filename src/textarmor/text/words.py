@@ -107,6 +107,11 @@ def _runs(text: str, wanted: Callable[[str], bool]) -> list[Word]:
     ]
 
 
+def word_set(words: str) -> frozenset[str]:
+    """The words of a list that is written with spaces between them."""
+    return frozenset(words.split())
+
+
 def graphemes(word: str) -> list[str]:
     """What a reader sees as characters: each letter with its marks."""
     return list(word) if word.isascii() else regex.findall(r"\X", word)

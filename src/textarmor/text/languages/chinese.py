@@ -7,8 +7,9 @@ from typing import NamedTuple, override
 lazy import pypinyin
 
 from textarmor.text.frequencies import frequency_ranks
-from textarmor.text.language import Language, word_set
+from textarmor.text.language import Language
 from textarmor.text.segmentation import UNSPACED
+from textarmor.text.words import word_set
 
 _COMMON_CHARACTERS = 3000
 _MOST_HOMOPHONES = 4

@@ -1,6 +1,7 @@
 """French, on an AZERTY keyboard."""
 
-from textarmor.text.language import Language, word_set
+from textarmor.text.language import Language
+from textarmor.text.words import word_set
 
 FRENCH = Language(
     code="fr",

@@ -1,6 +1,7 @@
 """German, on a QWERTZ keyboard."""
 
-from textarmor.text.language import Language, word_set
+from textarmor.text.language import Language
+from textarmor.text.words import word_set
 
 GERMAN = Language(
     code="de",

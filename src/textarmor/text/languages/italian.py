@@ -1,6 +1,7 @@
 """Italian, on a QWERTY keyboard."""
 
-from textarmor.text.language import Language, word_set
+from textarmor.text.language import Language
+from textarmor.text.words import word_set
 
 ITALIAN = Language(
     code="it",

@@ -1,6 +1,7 @@
 """Japanese. It is typed by sound, so no character has neighbouring keys."""
 
-from textarmor.text.language import Language, word_set
+from textarmor.text.language import Language
+from textarmor.text.words import word_set
 
 JAPANESE = Language(
     code="ja",

@@ -1,7 +1,8 @@
 """Any language without a file of its own. It has no keyboard, accents or clauses."""
 
 from textarmor.text.frequencies import frequency_ranks
-from textarmor.text.language import MULTILINGUAL_MASKED_MODEL, Language, word_set
+from textarmor.text.language import MULTILINGUAL_MASKED_MODEL, Language
+from textarmor.text.words import word_set
 
 _FUNCTION_WORDS = 60  # the commonest words of any language are mostly these
 # The multilingual similarity model was not trained on these.

@@ -1,6 +1,7 @@
 """Russian, on a ЙЦУКЕН keyboard."""
 
-from textarmor.text.language import Language, word_set
+from textarmor.text.language import Language
+from textarmor.text.words import word_set
 
 RUSSIAN = Language(
     code="ru",
