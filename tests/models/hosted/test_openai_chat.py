@@ -64,16 +64,20 @@ def test_parameters_that_a_server_rejects_are_given_up(server):
         (400, {"error": {"code": "content_filter"}}, {}),
     ],
 )
-def test_a_refusal_is_counted_apart_and_is_no_success(server, no_answer):
+def test_a_refusal_is_counted_apart_and_is_no_success(server, no_answer, tmp_path):
     def wary(request):
         text = request.body["messages"][-1]["content"]
         return honest(request) if text in ("wonderful", "hello there") else no_answer
 
     server.answer = wary
     rows = [("wonderful", "positive"), ("dull", "negative")]
-    result = textarmor.audit(server.url, rows, attacks="typo", **OPTIONS)
+    result = textarmor.audit(server.url, rows, attacks="typo", out=tmp_path / "a", **OPTIONS)
     assert [row.status for row in result.rows] == ["failed", "in_review"]
-    assert textarmor.predict(server.url, rows, **OPTIONS).verdicts["review"] == 1
+    assert result.rows[0].strongest.prediction == "(no label)"
+    predicted = textarmor.predict(server.url, rows, out=tmp_path / "p", **OPTIONS)
+    assert predicted.counts == {"negative": 0, "positive": 1, "(no label)": 1}
+    assert predicted.accuracy == result.clean.accuracy == result.clean.recall == 0.5
+    assert predicted.clean.confusion == [[0, 0], [0, 1]]
 
 
 def test_a_prompt_takes_pairs_and_the_datas_labels(server, tmp_path):

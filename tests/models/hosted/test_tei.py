@@ -65,6 +65,7 @@ def test_a_multi_label_head_gets_a_sigmoid_of_its_logits(server):
     found = textarmor.load_model(server.url, api="tei", multi_label=True).predict([("a", "b")])
     assert found.probabilities[0] == pytest.approx([0.75, 0.9])
     assert found.decisions.tolist() == [[True, True]]
+    assert textarmor.predict(server.url, [("a", LABELS)], api="tei").rows[0].prediction == LABELS
 
 
 def test_a_single_sigmoid_is_two_classes(server):

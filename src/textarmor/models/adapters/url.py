@@ -1,7 +1,10 @@
 """The adapter for a model behind a URL."""
 
+from dataclasses import replace
+
 from textarmor.models.adapters.adapter import Request
 from textarmor.tasks.model import Model
+from textarmor.tasks.multilabel.model import MultiLabelModel
 lazy from textarmor.models.adapters.served import open_served
 
 
@@ -12,5 +15,8 @@ def recognises(request: Request) -> bool:
 
 
 def open_model(request: Request) -> Model:
-    """A client for the server."""
-    return open_served(str(request.source), request.options, request.known)
+    """A client for the server. Few servers state their task, so multi-label data does."""
+    options = request.options
+    if request.data and request.data.task == MultiLabelModel.task:
+        options = replace(options, multi_label=True)
+    return open_served(str(request.source), options, request.known)

@@ -67,7 +67,7 @@ def audit_result(evidence: AuditEvidence[Classifier, ClassAnswer, AttackRow]) ->
         unvaried=unvaried,
         labels_only=evidence.labels_only,
         clean=classification(truth, clean, model.labels),
-        clean_calibration=calibration(clean.confidence, clean.decisions == truth),
+        clean_calibration=calibration(clean.confidence, clean.right(truth)),
         attacks={
             name: attack_figures(attack, confidence, max_edits)
             for name, attack in evidence.attacks.items()

@@ -69,7 +69,7 @@ class ClassGoal(Goal[ClassAnswer]):
 
     def _fields(self, answer: ClassAnswer) -> dict[str, object]:
         return {
-            "prediction": self.classes[answer.decision],
+            "prediction": answer.prediction(self.classes),
             "confidence": answer.confidence,
             "verdict": VERDICTS[answer.verdict] if self.guarded else None,
         }

@@ -42,7 +42,8 @@ def classification(truth: Ints, predictions: Predictions, labels: Sequence[str])
     if len(present) == 1:  # with nothing to rank below the class, any scores would be perfect
         values = {name: None if "pr_auc" in name else value for name, value in values.items()}
         intervals = {name: bounds for name, bounds in intervals.items() if "pr_auc" not in name}
-    counts = confusion(truth, predictions.decisions, len(labels))
+    answered = predictions.answered
+    counts = confusion(truth[answered], predictions.decisions[answered], len(labels))
     right = int(counts.trace())
     overall_intervals = {name: intervals[name] for name in _OVERALL if name in intervals}
     return Classification.model_validate(
@@ -51,7 +52,7 @@ def classification(truth: Ints, predictions: Predictions, labels: Sequence[str])
             "accuracy": right / len(truth),
             "intervals": {"accuracy": wilson(right, len(truth)), **overall_intervals},
             "per_class": {
-                label: _class_figures(index, counts, values, intervals)
+                label: _class_figures(index, truth, counts, values, intervals)
                 for index, label in enumerate(labels)
             },
             "confusion": counts.tolist(),
@@ -61,7 +62,8 @@ def classification(truth: Ints, predictions: Predictions, labels: Sequence[str])
 
 def _statistics(truth: Ints, predictions: Predictions, classes: int) -> Statistics:
     """The figures that are bootstrapped. That of one class is named like "f1 2"."""
-    correct = predictions.decisions == truth
+    correct = predictions.right(truth)
+    answered = predictions.answered
     confidence = predictions.confidence
     present = np.unique(truth)
     one_hot = sparse.eye_array(classes, format="csr")[:, present]
@@ -70,7 +72,8 @@ def _statistics(truth: Ints, predictions: Predictions, classes: int) -> Statisti
     areas = [_average_precision(truth == c, predictions.probabilities[:, c]) for c in present]
 
     def statistics(weights: Floats) -> dict[str, Floats]:
-        by_class = _scores((weights * correct) @ actual, weights @ actual, weights @ predicted)
+        hits = (weights * correct) @ actual
+        by_class = _scores(hits, weights @ actual, (weights * answered) @ predicted)
         by_class["pr_auc"] = np.stack([area(weights) for area in areas], axis=1)
         figures = {name: np.nanmean(values, axis=1) for name, values in by_class.items()}
         for name in ("f1", "pr_auc"):
@@ -82,13 +85,14 @@ def _statistics(truth: Ints, predictions: Predictions, classes: int) -> Statisti
 
 def _class_figures(
     index: int,
+    truth: Ints,
     counts: Ints,
     values: Mapping[str, float | None],
     intervals: Mapping[str, Interval],
 ) -> ClassFigures:
     """One class's rates from the confusion matrix, and its other figures from the bootstrap."""
     hits = counts[index, index]
-    rows = int(counts[index].sum())
+    rows = int((truth == index).sum())
     predicted = int(counts[:, index].sum())
     shares, bounds = rates(precision=(hits, predicted), recall=(hits, rows))
     for name in ("f1", "pr_auc"):

@@ -15,6 +15,8 @@ from textarmor.core.verdicts import ACCEPT
 from textarmor.data.labels import class_index
 from textarmor.tasks.model import Model, Threshold, listed
 
+NO_ANSWER = "(no label)"
+"""What results show as the prediction, where a chat model refused or named no label."""
 _TINY = 1e-300  # keeps the logarithm of a probability of 0 finite
 
 
@@ -63,6 +65,16 @@ class Predictions:
     def confidence(self) -> Floats:
         """The probability of each decided class."""
         return self.probabilities[np.arange(len(self.decisions)), self.decisions]
+
+    @property
+    def answered(self) -> Masks:
+        """False where a chat model named no label. The decision there means nothing."""
+        return self.probabilities.sum(axis=1) > 0
+
+    def right(self, truth: Ints) -> Masks:
+        """Which texts got their true class."""
+        right: Masks = (self.decisions == truth) & self.answered
+        return right
 
     def with_threshold(self, index: int, threshold: float) -> Predictions:
         """Decide for one class from a probability up, and otherwise for the best other class."""
@@ -136,6 +148,10 @@ class ClassAnswer(NamedTuple):
     def confidence(self) -> float:
         """The probability of the decided class."""
         return float(self.probabilities[self.decision])
+
+    def prediction(self, labels: Sequence[str]) -> str:
+        """The name of the decided class, if the model named one."""
+        return labels[self.decision] if self.probabilities.any() else NO_ANSWER
 
     @property
     def reply(self) -> Reply:

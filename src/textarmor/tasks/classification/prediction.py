@@ -57,6 +57,10 @@ class PredictResult(Prediction):
     def score(self) -> float | None:
         return self.accuracy
 
+    def confidence(self, row: PredictionRow) -> float:
+        """The probability of a row's prediction."""
+        return dict(zip(self.labels, row.probabilities, strict=True)).get(row.prediction, 0.0)
+
 
 def prediction_result(
     model: Classifier, data: Dataset, predictions: Predictions, settings: SavedSettings
@@ -67,7 +71,7 @@ def prediction_result(
             row=example.row,
             text=example.text,
             label=example.label,
-            prediction=model.labels[answer.decision],
+            prediction=answer.prediction(model.labels),
             probabilities=answer.probabilities.tolist(),
             verdict=VERDICTS[answer.verdict] if model.guarded else None,
         )
@@ -81,7 +85,7 @@ def prediction_result(
         data=DataInfo.of(data),
         settings=settings,
         labels=model.labels,
-        counts={name: counts[name] for name in model.labels},
+        counts=dict.fromkeys(model.labels, 0) | counts,
         verdicts={name: verdicts[name] for name in VERDICTS} if model.guarded else {},
         accuracy=clean.accuracy if clean else None,
         clean=clean,
@@ -99,10 +103,10 @@ def _figures(model: Classifier, data: Dataset, predictions: Predictions) -> Clas
 
 @summary_of.register
 def _summary(result: PredictResult) -> Summary:
-    lines = []
-    for row in result.rows[:SHOWN_ROWS]:
-        confidence = row.probabilities[result.labels.index(row.prediction)]
-        lines.append([excerpt(row.text), row.prediction, percent(confidence)])
+    lines = [
+        [excerpt(row.text), row.prediction, percent(result.confidence(row))]
+        for row in result.rows[:SHOWN_ROWS]
+    ]
     yield TerminalTable(["text", "prediction", "confidence"], lines)
     yield f"Classified {count(len(result.rows), 'row')}. All of them are in rows.jsonl."
     yield tally("Predictions", result.counts)
