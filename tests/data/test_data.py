@@ -155,7 +155,7 @@ def test_a_last_column_of_text_keeps_its_unquoted_commas(saved):
         ("f.csv", "", "empty"),
         ("f.jsonl", '{"text": "a", "label": 1}\n{"text": \n', "Line 3 .* not JSON"),
         ("f.jsonl", '{"text": "a", "text": "b", "label": 1}', "same key twice"),
-        ("f.jsonl", '{"text": "a", "label": [[1, 2]]}', "Row 0 .* list"),
+        ("f.jsonl", '{"text": "a", "label": [[1], [2]]}', "Row 0 .* list"),
         ("f.json", "[" * 100_000, "nested too deeply"),
         ("f.xlsx", "not a zip", "Cannot read f.xlsx"),
         ("f.parquet", "PAR1", "Cannot read f.parquet"),

@@ -12,6 +12,8 @@ from sklearn import metrics
 from toys import read_data, read_result, read_rows
 
 import textarmor
+from textarmor.attacks.victim import Victim
+from textarmor.attacks.white_box import Slope
 from textarmor.core.dataset import Example
 from textarmor.core.verdicts import ACCEPT, REVIEW
 from textarmor.pages.page import render
@@ -110,6 +112,8 @@ def test_the_data_decides_in_training_and_the_model_otherwise():
 
 def test_a_row_is_sampled_with_its_rarest_label():
     assert TASK.strata(read_data(ROWS)) == ["insult", "threat", "threat", "spam", None, None]
+    sampled = textarmor.predict(Keywords(), ROWS, rows_per_class=1)
+    assert sorted(row.label for row in sampled.rows) == [[], *([ROWS[i][1] for i in (0, 1, 3)])]
 
 
 def test_an_unknown_label_is_named():
@@ -212,6 +216,13 @@ def test_only_the_class_to_escape_counts():
     assert goal.judge((), attacked).reached and goal.contest(clean) == (1, NO_LABEL)
 
 
+def test_an_audit_from_one_class():
+    result = audit(Keywords(), from_class="threat", max_edits=1, fail_under=0.5)
+    assert [(row.row, row.status) for row in result.rows] == [(1, "success"), (2, "failed")]
+    assert result.rows[0].prediction == ["insult"]
+    assert list(result.worst_case.per_class) == ["threat"] and result.passed
+
+
 def test_a_text_in_review_is_no_success():
     class Guarded(Keywords):
         guarded = True
@@ -247,6 +258,7 @@ def test_a_regression_is_found(tmp_path):
     assert audit(Keywords(), rows, against=tmp_path, fail_on_regression=True).passed
     worse = audit(Keywords(("idiot", "", "")), rows, against=tmp_path, fail_on_regression=True)
     assert worse.comparison.worst_case.newly_broken == list(range(8)) and not worse.passed
+    assert list(worse.comparison.per_class) == ["insult", "threat"]
     assert "Newly broken" in render(worse)
 
 
@@ -295,6 +307,20 @@ def test_gradients_are_those_of_one_logit(pipeline, network):
     down, up, _ = network.gradients(texts, [(2, NO_LABEL), (NO_LABEL, 2), (0, NO_LABEL)])
     assert down.gradients == pytest.approx(expected, abs=1e-4)
     assert up.gradients == pytest.approx(-expected, abs=1e-4)
+
+
+def test_a_search_follows_a_networks_true_gradient(network):
+    (direct,) = network.gradients(["you idiot"], [(2, NO_LABEL)])
+    (searched,) = Victim(network).white_box.gradients([Slope("you idiot", (2, NO_LABEL))])
+    assert searched.gradients == pytest.approx(direct.gradients, abs=1e-4)
+
+    (clean,) = network.answer(["you idiot"])
+    likeliest = LABELS[clean.probabilities.argmax()]
+    threshold = {likeliest: clean.probabilities.max() - 1e-4}
+    result = audit(network, [("you idiot", [likeliest])], threshold=threshold)
+    (row,) = result.rows
+    assert row.status == "success"
+    assert likeliest not in network.answer([row.adversarial])[0].named(LABELS)
 
 
 def test_the_loss_is_that_of_transformers(pipeline, network):

@@ -51,6 +51,8 @@ class Engine:
     """The model that measures similarity. By default, the English one."""
     entailment_filter: Callable[[], Judge] | None = None
     """Loads the entailment filter, for an attack that needs one. By default, the English one."""
+    source: int | None = None
+    """The index of the label that attacks must escape, if the user chose one."""
 
     def run(
         self,
@@ -84,7 +86,7 @@ class Engine:
         self, attack: Attack, limits: Limits, example: Example, clean: Answer, chance: Chance
     ) -> Steps[Attacked]:
         model = self.victim.model
-        goal = task_of(model).goal(model, example, clean, self.target)
+        goal = task_of(model).goal(model, example, clean, self.target, self.source)
         entailment = self.entailment(attack, limits)
         constraint = SemanticConstraint(
             example.text, limits.min_similarity, self._similarity, entailment

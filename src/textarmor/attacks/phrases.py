@@ -6,6 +6,7 @@ from math import log
 
 from textarmor.core.dataset import Example
 from textarmor.core.replies import spread_sample
+from textarmor.tasks.task import Task
 from textarmor.text.language import Language
 from textarmor.text.words import find_words
 
@@ -14,18 +15,26 @@ _MOST_CHARACTERS = 2000  # of each text
 _MOST_TYPICAL = 200  # words for each class
 
 
-def typical_words(examples: Sequence[Example], language: Language) -> dict[str, list[str]]:
-    """For each class, the words that its rows hold more often than others, the surest first."""
-    rows: Counter[str] = Counter()
-    rows_with_word: dict[str, Counter[str]] = defaultdict(Counter)
-    for example in spread_sample(examples, _MOST_ROWS):
-        label = str(example.label)
-        rows[label] += 1
-        rows_with_word[label].update(_content_words(example.text, language))
-    in_all_classes = sum(rows_with_word.values(), Counter[str]())
+def typical_words(
+    examples: Sequence[Example], language: Language, task: Task
+) -> dict[str | None, list[str]]:
+    """For each class, the words that its rows hold more often than others, the surest first.
 
-    def ranked(label: str) -> list[str]:
-        other_rows = rows.total() - rows[label]
+    The rows that have no label at all are under None.
+    """
+    sample = spread_sample(examples, _MOST_ROWS)
+    rows: Counter[str | None] = Counter()
+    rows_with_word: dict[str | None, Counter[str]] = defaultdict(Counter)
+    in_all_classes: Counter[str] = Counter()
+    for example in sample:
+        words = _content_words(example.text, language)
+        in_all_classes.update(words)
+        for label in set(task.classes(example)) or {None}:
+            rows[label] += 1
+            rows_with_word[label].update(words)
+
+    def ranked(label: str | None) -> list[str]:
+        other_rows = len(sample) - rows[label]
         scores = {}
         for word, count in rows_with_word[label].items():
             share = (count + 1) / (rows[label] + 2)

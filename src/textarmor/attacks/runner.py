@@ -60,6 +60,7 @@ class AttackPlan:
     min_similarity: float | None
     """None gives each attack the default of its kind."""
     target_class: str | None
+    from_class: str | None = None
     judge: bool
     seed: int
     custom_attacks: Sequence[Attack]
@@ -98,6 +99,7 @@ class AttackRunner:
             plan.seed,
             plan.replays,
             similarity=self.context.similarity,
+            source=plan.model.labels.index(plan.from_class) if plan.from_class else None,
         )
 
     def prepare(self, name: str) -> Attack:

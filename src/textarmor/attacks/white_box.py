@@ -9,7 +9,7 @@ import numpy as np
 from textarmor.core.arrays import Floats, Ints
 from textarmor.core.edits import Candidate, undoing
 from textarmor.core.input import Context, Input
-from textarmor.tasks.model import Differentiable, Gradient, Model
+from textarmor.tasks.model import NO_LABEL, Differentiable, Gradient, Model
 
 # These say nothing, so a model's gradient on them shows what it looks for in any text.
 _NEUTRAL_TEXTS = (
@@ -40,7 +40,7 @@ class WhiteBox:
         `order` says where the model has each of the victim's classes.
         """
         self.model = model
-        self._order = order
+        self._order = {NO_LABEL: NO_LABEL, **dict(enumerate(order))}
         self._front = front
         self.class_direction = lru_cache(maxsize=None)(self._class_direction)
         self.shifts = lru_cache(maxsize=1024)(self._shifts)

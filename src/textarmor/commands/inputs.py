@@ -43,7 +43,7 @@ def open_inputs(
 def _names_data_numbers(names: Sequence[str], model: Model, data: Dataset) -> bool:
     """Whether `--labels` is about the data's numbers: it has the model's names, reordered."""
     reordered = len(names) == len(model.labels) and model.contradicts(names)
-    return reordered and (numbered(data) or bool(data.class_order))
+    return reordered and bool(data.labels) and (numbered(data) or bool(data.class_order))
 
 
 def open_training_data(data: DataSource, test: DataSource, options: DataOptions) -> TrainingData:
@@ -62,7 +62,7 @@ def open_training_data(data: DataSource, test: DataSource, options: DataOptions)
 
 def sampled(data: Dataset, options: SampleOptions, seed: int) -> Dataset:
     """The rows that `--rows` or `--rows-per-class` asks for."""
-    return sample(data, options.rows, options.rows_per_class, seed)
+    return sample(data, options.rows, options.rows_per_class, seed, task_of(data).strata(data))
 
 
 def answer_all(model: Model, data: Dataset, progress: Progress) -> list[Answer]:

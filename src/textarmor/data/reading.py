@@ -123,17 +123,27 @@ def _unify(labels: Sequence[str], order: Sequence[str]) -> list[str]:
     return [unified[label] for label in labels]
 
 
-def sample(data: Dataset, rows: int | None, rows_per_class: int | None, seed: int) -> Dataset:
-    """A seeded sample in the input's order: in the classes' proportions, or as many of each."""
+def sample(
+    data: Dataset,
+    rows: int | None,
+    rows_per_class: int | None,
+    seed: int,
+    strata: Sequence[str | None] = (),
+) -> Dataset:
+    """A seeded sample in the input's order: in the classes' proportions, or as many of each.
+
+    `strata` has a class for each example, where that is not simply its label.
+    """
     if rows is None and rows_per_class is None:
         return data
     if rows is not None and rows_per_class is not None:
         raise InputError("Give --rows or --rows-per-class, not both.")
     if (rows or rows_per_class or 0) < 1 or seed < 0:
         raise InputError("--rows and --rows-per-class must be at least 1, and --seed at least 0.")
+    strata = strata or [example.stratum for example in data.examples]
     groups: dict[str | None, list[Example]] = {}
     for index in np.random.default_rng(seed).permutation(len(data.examples)):
-        groups.setdefault(data.examples[index].stratum, []).append(data.examples[index])
+        groups.setdefault(strata[index], []).append(data.examples[index])
     sizes = [len(group) for group in groups.values()]
     quotas = _apportion(rows, sizes) if rows else [rows_per_class or 0] * len(sizes)
     chosen = []

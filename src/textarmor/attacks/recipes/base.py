@@ -12,6 +12,8 @@ from textarmor.attacks.recipe import Attack
 from textarmor.attacks.rules import LanguageRules
 from textarmor.attacks.victim import Victim
 from textarmor.core.dataset import Example
+from textarmor.tasks.model import NO_LABEL
+from textarmor.tasks.table import task_of
 from textarmor.text.language import Language
 from textarmor.text.similarity import Similarity, similarity_model
 lazy from textarmor.text.judge import FILTER, load_judge
@@ -49,7 +51,8 @@ class RecipeContext:
 
     def typical_of(self, class_index: int) -> list[str]:
         """The words that the data's rows of a class hold more often than others do."""
-        return self._typical.get(self.victim.model.labels[class_index], [])
+        label = None if class_index == NO_LABEL else self.victim.model.labels[class_index]
+        return self._typical.get(label, [])
 
     def word_filter(self) -> WordFilter:
         """Under the language rules, an added word must be known to hold no opinion."""
@@ -61,8 +64,9 @@ class RecipeContext:
         return load_lexicon(self.device, self.language).neutral
 
     @cached_property
-    def _typical(self) -> dict[str, list[str]]:
-        return typical_words([*self.audited, *self.spare], self.language)
+    def _typical(self) -> dict[str | None, list[str]]:
+        task = task_of(self.victim.model)
+        return typical_words([*self.audited, *self.spare], self.language, task)
 
 
 def any_language(_: RecipeContext) -> bool:

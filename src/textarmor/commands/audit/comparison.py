@@ -84,12 +84,12 @@ def _corrected_changes(
             [row for row in earlier if row.attack == name],
             [row for row in rows if row.attack == name],
         )
-    class_of = {row.row: row.stratum for row in rows if row.stratum is not None}
+    classes_of = {row.row: row.classes for row in rows}
     classes = {}
-    for name in sorted(set(class_of.values())):
+    for name in sorted({name for names in classes_of.values() for name in names}):
         classes[name] = _change_in_held(
-            [row for row in earlier if class_of.get(row.row) == name],
-            [row for row in rows if class_of.get(row.row) == name],
+            [row for row in earlier if name in classes_of.get(row.row, ())],
+            [row for row in rows if name in classes_of[row.row]],
         )
     corrected = iter(holm([each.p_value for each in (*attacks.values(), *classes.values())]))
     for changes in (attacks, classes):

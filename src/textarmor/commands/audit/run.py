@@ -79,6 +79,7 @@ def audit(settings: AuditSettings, run: Run) -> AnyAudit:
         ),
         min_similarity=limits.min_similarity,
         target_class=limits.target_class,
+        from_class=limits.from_class,
         judge=settings.judge,
         seed=seed,
         custom_attacks=custom_attacks,

@@ -144,16 +144,15 @@ class AuditSession:
         audited = {name for example in self.data.examples for name in self._task.classes(example)}
         spare = filter(self._is_chosen, self._runner.plan.spare)
         missing = {name for example in spare for name in self._task.classes(example)} - audited
+        if self.settings.from_class:  # a row's other labels do not count
+            missing &= {self.settings.from_class}
         if missing:
             return f"the sample holds no row of {listing(sorted(missing))}, so audit more rows"
         return None
 
     def _is_chosen(self, example: Example) -> bool:
         """Whether `from_class` and `target_class` leave the row to be attacked."""
-        label = example.stratum
-        if label is None:
-            return True
-        return self.settings.from_class in (None, label) and label != self.settings.target_class
+        return self._task.is_chosen(example, self.settings.from_class, self.settings.target_class)
 
     def _bound_language(self, attack: Attack) -> Language | None:
         """The only language in which the attack tests a text, if it has one."""

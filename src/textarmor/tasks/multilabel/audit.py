@@ -38,9 +38,6 @@ def multilabel_audit_result(evidence: Evidence) -> MultiLabelAuditResult:
             f"No row of {evidence.data.name} has a label to hide or lacks the one to add. "
             "Check --label-column, --from-class and --target-class."
         )
-    source = evidence.settings.from_class
-    if source and any(row.counted_labels != [source] for row in counted):
-        raise InputError("The attacks cannot aim at one label alone. Leave out --from-class.")
     max_edits = evidence.settings.max_edits
     worst = _with_label_scores(counted, evidence)
     budgeted = _attackable(evidence.budgeted)
