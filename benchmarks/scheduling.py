@@ -10,8 +10,8 @@ from pathlib import Path
 from distributed import LocalCluster
 
 from benchmarks.figures import record
-from textarmor.commands.study.cell import Unit
 from textarmor.commands.study.result import Cell
+from textarmor.commands.study.units import Unit
 from textarmor.core.progress import silent
 from textarmor.jobs.cluster.workers import connected
 from textarmor.jobs.journal import Journal

@@ -13,7 +13,7 @@ import torch
 import transformers
 
 import textarmor
-from textarmor.certificates import vote_training
+from textarmor.training import votes as vote_training
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from toys import reviews, tagged_sentences

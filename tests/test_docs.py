@@ -14,9 +14,8 @@ import uvicorn
 from toys import noisy_reviews
 
 import textarmor
-from textarmor.certificates import vote_training
 from textarmor.commands.study import spec
-from textarmor.pages import page
+from textarmor.training import votes as vote_training
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -45,7 +44,9 @@ def files(command, monkeypatch):
     "path", [path for path in PAGES if EXAMPLE.search(path.read_text())], ids=lambda path: path.name
 )
 def test_a_pages_examples(path, command, monkeypatch, request):
-    monkeypatch.setattr(page, "render", lambda result: "")  # pages have their own tests
+    monkeypatch.setattr(
+        "textarmor.commands.saving.render", lambda result: ""
+    )  # pages have their own tests
     request.getfixturevalue("files")
     for language, example in EXAMPLE.findall(path.read_text()):
         if language == "python":

@@ -18,7 +18,7 @@ from textarmor.attacks.victim import Victim
 from textarmor.core.dataset import Example
 from textarmor.core.edits import Edit, apply
 from textarmor.core.input import Context
-from textarmor.models.architectures.networks import Mlp
+from textarmor.models.architectures.mlp import Mlp
 from textarmor.models.architectures.vocabulary import Vocabulary
 from textarmor.runtime.encoder import Encoder
 from textarmor.tasks.classification.model import Classifier, Predictions

@@ -16,7 +16,7 @@ from toys import CLASSES, keyword, noisy_reviews, read_result, read_rows, tagged
 import textarmor
 from textarmor.attacks.characters import typos
 from textarmor.attacks.victim import Victim
-from textarmor.attacks.white_box import Slope
+from textarmor.attacks.white_box import GradientRequest
 from textarmor.commands.harden.detection import detection
 from textarmor.core.dataset import Example
 from textarmor.core.edits import apply
@@ -110,10 +110,10 @@ def test_a_typo_that_may_hide_an_opinion_is_also_read_as_that():
 
 def test_training_edits_the_word_whose_loss_matters(plain_loss):
     encoder = plain_loss.encoder
-    examples = plain_loss.lessons(PROBLEM.examples)
+    examples = plain_loss.encode(PROBLEM.examples)
     rng = np.random.default_rng(0)
     swaps = Swaps(encoder, ClassificationHardening(), examples, None, [TYPO], rng)
-    (example,) = plain_loss.lessons([Example(0, "the film was wonderful with music", "positive")])
+    (example,) = plain_loss.encode([Example(0, "the film was wonderful with music", "positive")])
     inputs = encoder.collate([example.tokens])
     ids = inputs.pop("input_ids")
     embedded = encoder.network.embedding(ids)
@@ -265,10 +265,10 @@ def test_a_guarded_models_gradient_is_taken_at_the_repaired_text(hardened):
     white_box = Victim(hardened.trained).white_box
     damaged = "the t e r r i b l e flim was dull"
     seen, meant = white_box.gradients(
-        [Slope(text, (0, 1)) for text in (damaged, "the terrible film was dull")]
+        [GradientRequest(text, (0, 1)) for text in (damaged, "the terrible film was dull")]
     )
     assert np.allclose(seen.gradients, meant.gradients)
-    assert seen.lead == pytest.approx(meant.lead)
+    assert seen.margin == pytest.approx(meant.margin)
     words = [damaged[start:end] for start, end in seen.spans]
     assert words == ["the", "t e r r i b l e", "flim", "was", "dull"]
 

@@ -13,7 +13,6 @@ from toys import noisy_reviews
 
 import textarmor
 from textarmor.jobs.folder import claim
-from textarmor.pages import page
 
 MODEL = "toys:keyword data.csv --labels negative,positive --rows 4"
 COMMANDS = {
@@ -31,7 +30,9 @@ COMMANDS = {
 
 @pytest.fixture
 def run(command, monkeypatch):
-    monkeypatch.setattr(page, "render", lambda result: result.command)  # charts are slow
+    monkeypatch.setattr(
+        "textarmor.commands.saving.render", lambda result: result.command
+    )  # charts are slow
     rows = "".join(f"{text},{label}\n" for text, label in noisy_reviews(60))
     Path("data.csv").write_text(f"text,label\n{rows}")
     Path("study.toml").write_text('train="data.csv"\ntest="data.csv"\nmodels=["logreg"]')

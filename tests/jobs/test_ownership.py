@@ -15,9 +15,8 @@ from textarmor.commands.demo import run as demo
 from textarmor.commands.train import run as train
 from textarmor.jobs.files import file_digest
 from textarmor.jobs.folder import claim
-from textarmor.jobs.layout import RESULT_FILES
+from textarmor.jobs.layout import GATED_FILES, RESULT_FILES
 from textarmor.jobs.ownership import our_files
-from textarmor.pages import page
 
 ROWS = noisy_reviews(60)
 OUT = Path("out")
@@ -28,7 +27,9 @@ STORED = TESTS / "stored/format-1"
 def home(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setattr(page, "render", lambda result: result.command)  # charts are slow
+    monkeypatch.setattr(
+        "textarmor.commands.saving.render", lambda result: result.command
+    )  # charts are slow
     put("data.csv", "text,label\n" + "".join(f"{text},{label}\n" for text, label in ROWS))
 
 
@@ -75,7 +76,7 @@ def test_a_clash_is_refused_by_name_before_training(overwrite, name, earlier, mo
         textarmor.train("logreg", ROWS, out=OUT)
     put(OUT / name)
     before = contents()
-    monkeypatch.delattr(train, "fit_any")
+    monkeypatch.delattr(train, "fit_model")
     with pytest.raises(InputError, match=name):
         textarmor.train("logreg", ROWS, out=OUT, overwrite=overwrite)
     assert contents() == before
@@ -155,7 +156,7 @@ def test_every_file_belongs_to_the_result(listed):
     if not listed:
         shutil.rmtree(OUT / ".textarmor")
     write("cleaned.jsonl", "removed.csv")
-    assert contents().keys() == {*RESULT_FILES, "cleaned.jsonl", "removed.csv"}
+    assert contents().keys() == {*GATED_FILES, "cleaned.jsonl", "removed.csv"}
 
 
 @pytest.mark.parametrize("product", ["model.safetensors", "removed.csv"])

@@ -104,7 +104,7 @@ def test_explanations_by_gradients(family, pad):
     to_zero[[0, -1]] = 0
     empty = model.gradients([text], [(0, 1)], [to_zero])[0]
     weights = integrated_gradients(model, Bag(text), [0, 1]).sum(axis=0)
-    assert (weights[0] - weights[1]) * 2 / 3 == pytest.approx(whole.lead - empty.lead, rel=0.05)
+    assert (weights[0] - weights[1]) * 2 / 3 == pytest.approx(whole.margin - empty.margin, rel=0.05)
     assert len(token_maps(model, [text, LONG], [0, 0])[0]) == size
 
 

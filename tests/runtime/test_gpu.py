@@ -6,7 +6,6 @@ import torch
 from toys import noisy_reviews, reviews, tagged_sentences
 
 import textarmor
-from textarmor.models.architectures.networks import NETWORKS
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no cuda device")
 
@@ -14,7 +13,10 @@ DATA, CUDA = noisy_reviews(600), {"device": "cuda"}
 TEXTS = [text for text, _ in DATA[:50]]
 
 
-@pytest.mark.parametrize("architecture", [*NETWORKS, "votes", "distilbert-lora"])
+@pytest.mark.parametrize(
+    "architecture",
+    ["mlp", "mlp-reg", "cnn", "lstm", "gru", "bayes-lstm", "votes", "distilbert-lora"],
+)
 def test_a_model_trained_on_the_gpu_answers_alike_on_the_cpu(architecture, tmp_path):
     result = textarmor.train(architecture, DATA, test=DATA, out=tmp_path, **CUDA)
     here, there = (textarmor.load_model(tmp_path, device=name) for name in ("cpu", "cuda"))

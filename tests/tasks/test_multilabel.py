@@ -13,7 +13,7 @@ from toys import read_data, read_result, read_rows
 
 import textarmor
 from textarmor.attacks.victim import Victim
-from textarmor.attacks.white_box import Slope
+from textarmor.attacks.white_box import GradientRequest
 from textarmor.core.dataset import Example
 from textarmor.core.verdicts import ACCEPT, REVIEW
 from textarmor.pages.page import render
@@ -311,7 +311,7 @@ def test_gradients_are_those_of_one_logit(pipeline, network):
 
 def test_a_search_follows_a_networks_true_gradient(network):
     (direct,) = network.gradients(["you idiot"], [(2, NO_LABEL)])
-    (searched,) = Victim(network).white_box.gradients([Slope("you idiot", (2, NO_LABEL))])
+    (searched,) = Victim(network).white_box.gradients([GradientRequest("you idiot", (2, NO_LABEL))])
     assert searched.gradients == pytest.approx(direct.gradients, abs=1e-4)
 
     (clean,) = network.answer(["you idiot"])
@@ -325,10 +325,10 @@ def test_a_search_follows_a_networks_true_gradient(network):
 
 def test_the_loss_is_that_of_transformers(pipeline, network):
     loss = TASK.loss(network.encoder, LABELS, np.ones(3))
-    batch = loss.lessons([Example(0, "you idiot", ("insult", "spam")), Example(1, "see you", ())])
+    batch = loss.encode([Example(0, "you idiot", ("insult", "spam")), Example(1, "see you", ())])
     inputs = pipeline.tokenizer(["you idiot", "see you"], return_tensors="pt")
     theirs = pipeline.model(**inputs, labels=torch.tensor([[1.0, 0, 1], [0, 0, 0]]))
     assert loss.losses(theirs.logits, batch).mean().item() == pytest.approx(theirs.loss.item())
-    rows, examples = loss.taught(theirs.logits, batch)
+    rows, examples = loss.supervised_logits(theirs.logits, batch)
     assert torch.allclose(rows.softmax(1)[:, 1], theirs.logits.sigmoid().ravel())
     assert examples.tolist() == [0, 0, 0, 1, 1, 1]

@@ -9,16 +9,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from symspellpy import SymSpell, Verbosity
 
-from textarmor.certificates.votes import VotesModel, words_of
+from textarmor.core.caching import run_scope
 from textarmor.models.architectures import vocabulary
 from textarmor.models.architectures.vocabulary import (
     Vocabulary,
     forget,
     remember,
-    remembering,
     split,
     word_counts,
 )
+from textarmor.models.architectures.vote_table import words_of
+from textarmor.models.architectures.votes import VotesModel
 from textarmor.scanning.corpus import TOKEN, Corpus, _sorted_by
 from textarmor.text import tokens
 from textarmor.text.spelling import Speller
@@ -43,7 +44,7 @@ def test_a_vocabulary_reads_alike_in_bulk_and_from_memory(bulk, texts):
     words = ["a", "ab", "σ", "中", "never"]
     ids = [[words.index(w) + 1 if w in words else 0 for w in split(text)] for text in texts]
     counts, layouts = [[own.count(i) for i in range(1, 6)] for own in ids], []
-    with splitting(bulk), remembering():
+    with splitting(bulk), run_scope({}):
         for known in ([], texts, ["中 b a", *texts[::-1]]):
             remember(known)
             reader = Vocabulary(words, 3)
@@ -60,7 +61,7 @@ def test_a_vocabulary_reads_alike_in_bulk_and_from_memory(bulk, texts):
 def test_a_corpus_and_votes_read_each_text_as_it_is_alone(bulk, texts):
     model = VotesModel("toy", "xy", ["a", "σ", "İ"], np.array([[0, 0], [0, 1], [0, 20], [0, 400]]))
     with splitting(bulk):
-        corpus, sums = Corpus(texts), model._read(texts)[1]
+        corpus, sums = Corpus(texts), model.table.occurrences(texts) @ model.table.votes
     wanted = [word for text in texts for word in ("", *TOKEN.findall(text.lower()))]
     assert [corpus.words[i] for i in corpus.ids] == wanted
     worth = {"a": 1, "σ": 20, "İ": 400}

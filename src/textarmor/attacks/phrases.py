@@ -29,7 +29,8 @@ def typical_words(
     for example in sample:
         words = _content_words(example.text, language)
         in_all_classes.update(words)
-        for label in set(task.classes(example)) or {None}:
+        labels: set[str | None] = set(task.classes(example))
+        for label in labels or {None}:
             rows[label] += 1
             rows_with_word[label].update(words)
 

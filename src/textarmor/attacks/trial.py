@@ -13,7 +13,7 @@ from textarmor.attacks.edit_space import EditSpace
 from textarmor.attacks.limits import AttackTraits, Limits
 from textarmor.attacks.scheduler import Steps, batched
 from textarmor.attacks.victim import Victim
-from textarmor.attacks.white_box import Slope
+from textarmor.attacks.white_box import GradientRequest
 from textarmor.core.arrays import Floats
 from textarmor.core.dataset import Example
 from textarmor.core.edits import Candidate, apply
@@ -153,7 +153,7 @@ class Trial:
             raise OutOfQueries
         self.queries += 1
         text = apply(self.text, candidate)
-        request = Slope(text, self.contest(candidate), nudge, self.input.context)
+        request = GradientRequest(text, self.contest(candidate), nudge, self.input.context)
         (gradient,) = yield from batched(self.victim.white_box.gradients, [request])
         return gradient
 

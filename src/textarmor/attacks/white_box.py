@@ -20,7 +20,7 @@ _MOST_RANKED_WORDS = 4000
 
 
 @dataclass(frozen=True, eq=False)
-class Slope:
+class GradientRequest:
     """A request for the gradient of one class's logit less another's."""
 
     text: str
@@ -44,9 +44,9 @@ class WhiteBox:
         self._front = front
         self.class_direction = lru_cache(maxsize=None)(self._class_direction)
         self.shifts = lru_cache(maxsize=1024)(self._shifts)
-        self.partisans = lru_cache(maxsize=256)(self._words_for_rival)
+        self.words_for_rival = lru_cache(maxsize=256)(self._words_for_rival)
 
-    def gradients(self, requests: Sequence[Slope]) -> list[Gradient]:
+    def gradients(self, requests: Sequence[GradientRequest]) -> list[Gradient]:
         """Each gradient is taken after a guard's repairs, but has the spans of the given text."""
         repairs = [self._front.repairs(request.text) for request in requests]
         inputs = [
@@ -66,7 +66,9 @@ class WhiteBox:
         if leader > rival:
             return -self.class_direction(rival, leader)
         directions = []
-        for gradient in self.gradients([Slope(text, (leader, rival)) for text in _NEUTRAL_TEXTS]):
+        for gradient in self.gradients(
+            [GradientRequest(text, (leader, rival)) for text in _NEUTRAL_TEXTS]
+        ):
             in_text = gradient.spans[:, 1] > gradient.spans[:, 0]
             directions.append(unit(gradient.gradients[in_text].sum(axis=0)))
         return unit(np.sum(directions, axis=0))

@@ -32,6 +32,7 @@ def discard_if_finished(output: Output, journals: Sequence[Journal]) -> bool:
 
 
 def another_model(output: Output) -> InputError:
+    """The refusal of a folder whose saved work came from another model."""
     return occupied(output.path, "the results of another model")
 
 

@@ -9,12 +9,13 @@ from pathlib import Path
 from textarmor.jobs.layout import MANIFEST
 from textarmor.models.adapters import hub_name
 from textarmor.models.adapters.adapter import Request
+from textarmor.models.manifest import Manifest
 from textarmor.models.options import ModelOptions
-from textarmor.models.saved import Manifest, open_own_model, read_manifest
+from textarmor.models.saved import open_own_model, read_manifest
 from textarmor.tasks.classification.model import Classifier
 from textarmor.tasks.model import Model
 lazy from textarmor.certificates.masking import MaskedModel
-lazy from textarmor.certificates.saved import open_certified
+lazy from textarmor.certificates.saved import open_partitioned
 lazy from textarmor.defenses.saved import with_guard
 
 
@@ -44,8 +45,10 @@ def _open_folder(folder: Path, options: ModelOptions) -> Model:
 
 
 def _open_bare(folder: Path, manifest: Manifest, options: ModelOptions) -> Model:
-    if manifest.partitions or manifest.architecture == "votes":
-        return open_certified(folder, manifest, lambda member: _open_folder(Path(member), options))
+    if manifest.partitions:
+        return open_partitioned(
+            folder, manifest, lambda member: _open_folder(Path(member), options)
+        )
     if manifest.vocabulary is not None:
         return open_own_model(folder, manifest, options.device)
     return _open_transformer(folder, options)

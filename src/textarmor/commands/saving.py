@@ -9,16 +9,12 @@ from textarmor.core.errors import InputError, cause
 from textarmor.core.options import Location
 from textarmor.jobs.files import json_line
 from textarmor.jobs.folder import Output
-from textarmor.jobs.layout import RESULT_FILES
+from textarmor.jobs.layout import JUNIT, RESULT_FILES, SUMMARY
 from textarmor.pages.ci import gates_of, junit, markdown
 from textarmor.pages.page import render
 from textarmor.pages.result import FORMAT, Result
 
 _FIGURES, _ROWS, _PAGE = RESULT_FILES
-_JUNIT = "junit.xml"
-_SUMMARY = "summary.md"
-GATED_FILES = (*RESULT_FILES, _JUNIT, _SUMMARY)
-"""What a command that has a gate writes."""
 
 
 def save[Saved: Result](
@@ -36,8 +32,8 @@ def save[Saved: Result](
         (staging / _PAGE).write_bytes((render(result) or "").encode())
         gates = gates_of(result)
         if gates is not None:
-            (staging / _JUNIT).write_bytes(junit(result, gates))
-            (staging / _SUMMARY).write_bytes(markdown(result, gates).encode())
+            (staging / JUNIT).write_bytes(junit(result, gates))
+            (staging / SUMMARY).write_bytes(markdown(result, gates).encode())
         (staging / _FIGURES).write_bytes(f"{result.model_dump_json(indent=2)}\n".encode())
     return result.model_copy(update={"folder": output.path})
 

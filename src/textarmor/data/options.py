@@ -12,7 +12,8 @@ type DataSource = object
 """A file, a name such as `imdb:test`, a data frame, a Hugging Face data set or plain lists."""
 
 DataArgument = Annotated[
-    DataSource, argument("A file of texts and labels, or a name such as imdb:test.", "DATA")
+    DataSource,
+    argument("A file or folder of texts and labels, or a name such as imdb:test.", "DATA"),
 ]
 
 

@@ -142,7 +142,7 @@ def sample(
         raise InputError("--rows and --rows-per-class must be at least 1, and --seed at least 0.")
     strata = strata or [example.stratum for example in data.examples]
     groups: dict[str | None, list[Example]] = {}
-    for index in np.random.default_rng(seed).permutation(len(data.examples)):
+    for index in np.random.default_rng(seed).permutation(len(data.examples)).tolist():
         groups.setdefault(strata[index], []).append(data.examples[index])
     sizes = [len(group) for group in groups.values()]
     quotas = _apportion(rows, sizes) if rows else [rows_per_class or 0] * len(sizes)

@@ -1,6 +1,7 @@
 """Three members for a guard at the cost of one pass: a network's head, and two linear ones."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import torch
@@ -94,7 +95,7 @@ def _features(network: nn.Module, inputs: Inputs) -> Tensor:
     texts, positions = mask.bool().nonzero(as_tuple=True)
     # A packed batch holds no padding to skip.
     state_rows = torch.arange(len(flat_states)) if packed else texts * states.shape[1] + positions
-    embeddings = inner.get_input_embeddings().weight.detach()
+    embeddings = cast("PreTrainedModel", inner).get_input_embeddings().weight.detach()
     mean_states = _mean_rows(flat_states, state_rows, lengths)
     mean_embeddings = _mean_rows(embeddings, inputs["input_ids"][texts, positions], lengths)
     return torch.cat([outputs.float(), mean_states, mean_embeddings], dim=1)

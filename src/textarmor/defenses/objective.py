@@ -65,7 +65,7 @@ class DualArmor(Objective):
         self._term_weights = np.array([options.alpha, options.beta or 0, options.gamma])
         self._edit_kinds = [kind for kind in (SEMANTIC, TYPO) if self._term_weights[kind]]
         self._swaps = Swaps(
-            self.encoder, self._hardening, self.lessons, sanitiser, self._edit_kinds, rng
+            self.encoder, self._hardening, self.examples, sanitiser, self._edit_kinds, rng
         )
         self._paraphrases = self._paraphrase(training) if options.paraphrases else {}
         edits = np.median(self.lengths) // _TOKENS_PER_EDIT
@@ -73,10 +73,12 @@ class DualArmor(Objective):
 
     def _paraphrase(self, training: Problem) -> dict[int, list[EncodedExample]]:
         """The paraphrases of some random rows, by row."""
-        rows = self.rng.permutation(len(self.lessons))[: self._options.paraphrases]
+        rows = self.rng.permutation(len(self.examples))[: self._options.paraphrases]
         paraphrases = paraphrased(training[rows].texts, self.encoder.device)
         return {
-            row: self.task.lessons([training.examples[row]._replace(text=text) for text in texts])
+            row: self.task_loss.encode(
+                [training.examples[row]._replace(text=text) for text in texts]
+            )
             for row, texts in zip(rows.tolist(), paraphrases, strict=True)
             if texts
         }
@@ -85,12 +87,12 @@ class DualArmor(Objective):
         """The batch's loss. Its clean part is already backpropagated, and so is detached."""
         if not self._term_weights.any():
             return super().loss(rows)
-        examples = [self.lessons[row] for row in rows]
+        examples = [self.examples[row] for row in rows]
         inputs = self._embedded(examples)
         embeddings = inputs["inputs_embeds"]
         embeddings.retain_grad()
         outputs = self.outputs(inputs)
-        clean_loss = self.task.losses(outputs, examples).mean() + self.penalty()
+        clean_loss = self.task_loss.losses(outputs, examples).mean() + self.penalty()
         clean_loss.backward()
         assert embeddings.grad is not None
 
@@ -101,7 +103,7 @@ class DualArmor(Objective):
             rows[drawn],
             ids=inputs["input_ids"][indices, :width],
             gradients=embeddings.grad[indices, :width],
-            clean_outputs=self._hardening.outputs_within(outputs.detach(), width)[indices],
+            clean_outputs=self._hardening.outputs_within(outputs.detach(), int(width))[indices],
         )
         return clean_loss.detach() + perturbed_loss
 
@@ -109,7 +111,7 @@ class DualArmor(Objective):
         self, rows: Ints, ids: Tensor, gradients: Tensor, clean_outputs: Tensor
     ) -> Tensor:
         """The loss of these rows, each under one term that it draws."""
-        examples = [self.lessons[row] for row in rows]
+        examples = [self.examples[row] for row in rows]
         total_weight = self._term_weights.sum()
         terms = self.rng.choice(3, len(rows), p=self._term_weights / total_weight)
         edited = self._edited(examples, ids, gradients, self._edit_plan(terms))
@@ -120,7 +122,9 @@ class DualArmor(Objective):
         outputs = self.outputs(_with_noise(self._embedded(edited), terms == NOISE))
 
         divergences = self._divergences(clean_outputs, examples, outputs, edited)
-        edit_losses = self.task.losses(outputs, edited) + self._options.consistency * divergences
+        edit_losses = (
+            self.task_loss.losses(outputs, edited) + self._options.consistency * divergences
+        )
         noisy = torch.from_numpy(terms == NOISE).to(ids.device)
         loss: Tensor = total_weight * torch.where(noisy, divergences, edit_losses).mean()
         return loss
@@ -141,20 +145,22 @@ class DualArmor(Objective):
         edited: Sequence[EncodedExample],
     ) -> Tensor:
         """How far each example's answer moved."""
-        clean_logits, rows = self.task.taught(clean_outputs, examples)
-        edited_logits, _ = self.task.taught(edited_outputs, edited)
+        clean_logits, rows = self.task_loss.supervised_logits(clean_outputs, examples)
+        edited_logits, _ = self.task_loss.supervised_logits(edited_outputs, edited)
         divergences = self._hardening.divergence(clean_logits, edited_logits)
         totals = divergences.new_zeros(len(examples)).index_add(0, rows, divergences)
-        return totals * self.task.share
+        return totals * self.task_loss.share
 
     def validation_loss(self) -> float | None:
         """On held-out rows as they are and with their worst edits, of each kind in turn.
 
         Edited rows alone would favour an early model that is sure of nothing.
         """
-        if not (self.held.examples and self._edit_kinds and self._options.adversarial_stopping):
+        if not (
+            self.validation.examples and self._edit_kinds and self._options.adversarial_stopping
+        ):
             return super().validation_loss()
-        examples = self.task.lessons(self.held.examples)
+        examples = self.task_loss.encode(self.validation.examples)
         examples.sort(key=lambda example: len(example.tokens.ids))
         edited = []
         for start in range(0, len(examples), _VALIDATION_BATCH):
@@ -165,7 +171,7 @@ class DualArmor(Objective):
         """A batch of validation rows with their worst edits."""
         with differentiating():
             inputs = self._embedded(examples)
-            loss = self.task.losses(self.outputs(inputs), examples).sum()
+            loss = self.task_loss.losses(self.outputs(inputs), examples).sum()
             (gradients,) = torch.autograd.grad(loss, inputs["inputs_embeds"])
         plan = EditPlan(
             kinds=np.resize(self._edit_kinds, len(examples)),
@@ -186,7 +192,9 @@ class DualArmor(Objective):
         """The examples with their worst edits, within the model's length limit."""
         limit = self.encoder.tokenizer.max_tokens or np.inf
         edited = self._swaps.worst(examples, ids, gradients, plan)
-        return [self.task.cut(new, old, limit) for new, old in zip(edited, examples, strict=True)]
+        return [
+            self.task_loss.cut(new, old, limit) for new, old in zip(edited, examples, strict=True)
+        ]
 
 
 def _partly_sanitised(problem: Problem, sanitiser: Sanitiser) -> Problem:

@@ -28,7 +28,8 @@ _SHOWN_CHARACTERS = 3000
 
 def gaps_and_words(text: str) -> list[str]:
     """The text in pieces: a gap, a word, a gap and so on. A gap may be empty."""
-    return _WORD.split(text)
+    pieces: list[str] = _WORD.split(text)
+    return pieces
 
 
 def is_spaced(word: str) -> bool:

@@ -16,9 +16,13 @@ class _Data(BaseModel):
     name: str = ""
 
 
+_BEFORE_CI_FILES = ("0.1.", "0.2.", "0.3.")  # the versions that wrote no junit.xml
+
+
 class _Result(BaseModel):
     format: int
     command: str
+    versions: dict[str, str] = {}
     data: _Data = _Data()
 
 
@@ -52,7 +56,11 @@ def _result_files(folder: Path) -> list[str]:
         "study": (layout.CELLS,),
         "demo": layout.DEMO_DATA,
     }
-    return [*layout.RESULT_FILES, *by_command.get(result.command, ())]
+    gated = result.command in ("audit", "scan") and not result.versions.get(
+        "textarmor", ""
+    ).startswith(_BEFORE_CI_FILES)
+    common = layout.GATED_FILES if gated else layout.RESULT_FILES
+    return [*common, *by_command.get(result.command, ())]
 
 
 def _cleaned_name(data_name: str) -> str:

@@ -3,6 +3,10 @@
 FIGURES = "result.json"
 """Holds a result's figures. It is written last, so a folder that has it is complete."""
 RESULT_FILES = (FIGURES, "rows.jsonl", "report.html")
+JUNIT = "junit.xml"
+SUMMARY = "summary.md"
+GATED_FILES = (*RESULT_FILES, JUNIT, SUMMARY)
+"""What a command that has a gate writes."""
 
 MANIFEST = "textarmor.json"
 """Says what kind of model a folder holds."""

@@ -15,8 +15,7 @@ from textarmor.jobs.layout import MANIFEST, WEIGHTS
 from textarmor.models.architectures.architecture import WordArchitecture
 from textarmor.models.architectures.table import ARCHITECTURES
 from textarmor.models.architectures.vocabulary import Vocabulary
-from textarmor.models.manifest import FORMAT, Saveable
-from textarmor.models.manifest import Manifest as Manifest
+from textarmor.models.manifest import FORMAT, Manifest, Saveable
 from textarmor.tasks.classification.model import Classifier
 from textarmor.tasks.model import Model
 lazy from textarmor.runtime.encoder import Encoder

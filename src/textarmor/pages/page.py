@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 lazy import jinja2
 
 from textarmor.pages.formats import bounds, count, number, percent, points, printable
-from textarmor.pages.highlighting import disguises, shaded
+from textarmor.pages.highlighting import disguises
 
 
 def _harmless(value: object) -> object:
@@ -41,7 +41,7 @@ def render(result: object) -> str | None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for helper in (percent, number, bounds, points, disguises, shaded):
+    for helper in (percent, number, bounds, points, disguises):
         templates.filters[helper.__name__] = helper
     templates.filters["counted"] = count
     return templates.get_template(page.template).render(result=result, **page.context)

@@ -34,6 +34,10 @@ class Tokenizer(Protocol):
     """None if the network must be given one text at a time."""
 
     @property
+    def max_tokens(self) -> int | None:
+        """The most tokens of an input that the network reads, if there is a limit."""
+
+    @property
     def words(self) -> list[str]:
         """The whole words that are one token each."""
 

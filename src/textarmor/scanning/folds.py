@@ -9,8 +9,8 @@ from scipy.special import log_softmax
 from sklearn.preprocessing import normalize
 
 from textarmor.core.arrays import Floats, Ints
+from textarmor.models.architectures.logreg import logistic
 from textarmor.scanning.corpus import Grams
-from textarmor.training.classical import logistic
 
 type Features = sparse.csr_array | Floats
 

@@ -162,7 +162,7 @@ class SuspectScorer:
         by_label = self._groups_by_label(presence)
         majority = by_label.max(axis=1).toarray().ravel()
         sizes = by_label.sum(axis=1)
-        pure = np.flatnonzero(majority >= np.maximum(FEWEST_ROWS, PURITY * sizes))
+        pure: Ints = np.flatnonzero(majority >= np.maximum(FEWEST_ROWS, PURITY * sizes))
         pure = _one_for_each_row_set(presence, pure)
         labels = by_label[pure].toarray().argmax(axis=1)
         priors = self.class_sizes[labels] / len(self.distinct)

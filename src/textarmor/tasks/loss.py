@@ -13,7 +13,7 @@ from textarmor.core.dataset import Example
 from textarmor.runtime.batching import Tokens
 from textarmor.runtime.encoder import Encoder
 
-UNTAUGHT = -100
+IGNORED = -100
 """The target of an output that the loss ignores, as in PyTorch's cross-entropy."""
 
 
@@ -36,7 +36,7 @@ class Loss(ABC):
         self._index = {label: i for i, label in enumerate(labels)}
 
     @abstractmethod
-    def lessons(self, examples: Sequence[Example]) -> list[EncodedExample]:
+    def encode(self, examples: Sequence[Example]) -> list[EncodedExample]:
         """Each example's tokens and targets."""
 
     @abstractmethod
@@ -44,7 +44,9 @@ class Loss(ABC):
         """The loss of each example, from the network's outputs for the batch."""
 
     @abstractmethod
-    def taught(self, outputs: Tensor, batch: Sequence[EncodedExample]) -> tuple[Tensor, Tensor]:
+    def supervised_logits(
+        self, outputs: Tensor, batch: Sequence[EncodedExample]
+    ) -> tuple[Tensor, Tensor]:
         """A row of softmax logits for each output that has a target, and its example's index."""
 
     @abstractmethod
@@ -59,7 +61,7 @@ class TextLoss[Label](Loss, ABC):
     def _encode_label(self, label: Label) -> Ints:
         """The targets of one example."""
 
-    def lessons(self, examples: Sequence[Example[Label]]) -> list[EncodedExample]:
+    def encode(self, examples: Sequence[Example[Label]]) -> list[EncodedExample]:
         tokens = self.encoder.tokenizer.encode([example.text for example in examples])
         targets = [self._encode_label(example.label) for example in examples]
         return list(map(EncodedExample, tokens, targets, strict=True))

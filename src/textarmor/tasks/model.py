@@ -57,6 +57,8 @@ class Model(ABC):
     """Whether its answers carry verdicts."""
     architecture: str | None = None
     """The name of its architecture, if `train` made it."""
+    counts_pieces: bool = False
+    """Whether its certificate counts a word that is broken into pieces as several changes."""
     encoder: Encoder | None = None
     """Its network and tokenizer, if it is one network."""
     threshold: tuple[int, float] | None = None
@@ -152,7 +154,7 @@ class Gradient:
     """Each token's start and end in the text."""
     embeddings: Floats
     gradients: Floats
-    lead: float
+    margin: float
     """The margin itself, in logits."""
 
 

@@ -156,7 +156,7 @@ def _pieces(window: Window, words: Sequence[Word]) -> dict[Word, Ints]:
     """The tokens of each word that the window holds whole."""
     starts, ends = window.spans.T
     window_end = ends.max()
-    pieces = {}
+    pieces: dict[Word, Ints] = {}
     for word in words:
         if word.end > window_end:
             continue

@@ -6,7 +6,6 @@ from typing import cast
 import numpy as np
 
 from textarmor.core.errors import InputError
-from textarmor.models.architectures.logreg import logistic as logistic
 from textarmor.models.architectures.table import architecture_of
 from textarmor.models.architectures.tfidf import FeatureRows, TfidfArchitecture, TfidfModel, tfidf
 from textarmor.models.architectures.vocabulary import Vocabulary, most_common, word_counts

@@ -22,17 +22,17 @@ class Objective:
     def __init__(
         self, loss: Loss, training: Problem, validation: Problem, rng: np.random.Generator
     ) -> None:
-        self.task = loss
+        self.task_loss = loss
         self.encoder = loss.encoder
         self.rng = rng
-        self.held = validation
+        self.validation = validation
         self.network = self.encoder.streamlined(self.encoder.network)
-        self.lessons = loss.lessons(training.examples)
-        self.lengths: Ints = np.array([len(example.tokens.ids) for example in self.lessons])
+        self.examples = loss.encode(training.examples)
+        self.lengths: Ints = np.array([len(example.tokens.ids) for example in self.examples])
 
     def loss(self, rows: Ints) -> Tensor:
         """The loss of a batch of training rows."""
-        return self._losses([self.lessons[i] for i in rows]).mean() + self.penalty()
+        return self._losses([self.examples[i] for i in rows]).mean() + self.penalty()
 
     def penalty(self) -> Tensor | float:
         """What the network adds to the loss, such as a KL divergence from its prior."""
@@ -40,9 +40,9 @@ class Objective:
 
     def validation_loss(self) -> float | None:
         """The loss of the held-out rows, if there are any."""
-        if not self.held.examples:
+        if not self.validation.examples:
             return None
-        return self.mean_loss(self.task.lessons(self.held.examples))
+        return self.mean_loss(self.task_loss.encode(self.validation.examples))
 
     def inputs(self, examples: Sequence[EncodedExample]) -> Inputs:
         """The examples as one padded batch."""
@@ -68,4 +68,4 @@ class Objective:
         return total / len(examples)
 
     def _losses(self, examples: Sequence[EncodedExample]) -> Tensor:
-        return self.task.losses(self.outputs(self.inputs(examples)), examples)
+        return self.task_loss.losses(self.outputs(self.inputs(examples)), examples)

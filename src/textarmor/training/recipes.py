@@ -5,7 +5,6 @@ from dataclasses import fields, replace
 
 from textarmor.models.architectures.architecture import Architecture
 from textarmor.models.architectures.recipe import Recipe
-from textarmor.training.checks import check_training as check_training
 from textarmor.training.options import TrainingOptions
 from textarmor.training.problem import Problem
 

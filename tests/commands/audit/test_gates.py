@@ -13,10 +13,10 @@ import textarmor
 from textarmor import InputError
 from textarmor.attacks import trial
 from textarmor.attacks.characters import INVISIBLES, LOOK_ALIKES
-from textarmor.certificates.votes import VotesModel
 from textarmor.commands import saving, skeleton
 from textarmor.commands.audit.comparison import compare
 from textarmor.commands.audit.gates import audit_gates
+from textarmor.models.architectures.votes import VotesModel
 from textarmor.tasks.attempts import Attempt, Candidates
 from textarmor.tasks.tagging.entities import entities_of
 from textarmor.tasks.tagging.model import Tagger, Tagging

@@ -19,7 +19,7 @@ def _build(context: RecipeContext) -> Attack:
     def candidates(contest: tuple[int, int], _: Limits) -> Sequence[str]:
         words = context.typical_of(contest[1])
         if white_box := context.victim.white_box:
-            favoured = [word for word in white_box.partisans(*contest) if word in common]
+            favoured = [word for word in white_box.words_for_rival(*contest) if word in common]
             words = [*addable(favoured[:_MOST_SCREENED], _MOST_FROM_MODEL), *words]
         return addable(list(dict.fromkeys(words)), _MOST_WORDS)
 

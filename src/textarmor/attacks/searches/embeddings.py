@@ -191,4 +191,4 @@ def _text_mask(gradient: Gradient) -> Floats:
 def _crossed_boundary(trial: Trial, start: Gradient, moved: Gradient) -> bool:
     leader, rival = trial.contest()
     scores = cast(ClassAnswer, trial.findings[()].answer).scores  # these hold the user's threshold
-    return bool(scores[leader] - scores[rival] + moved.lead - start.lead < 0)
+    return bool(scores[leader] - scores[rival] + moved.margin - start.margin < 0)

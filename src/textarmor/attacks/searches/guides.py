@@ -84,7 +84,8 @@ class _GradientGuide:
         # Options that the model reads as the word itself, or as each other, come last.
         _, first_of_each = np.unique(distances, return_index=True)
         distinct = np.isin(np.arange(len(harm)), first_of_each) & (distances > 0)
-        return np.where(distinct, harm, -np.inf)
+        hints: Floats = np.where(distinct, harm, -np.inf)
+        return hints
 
     def _word_gradients(self, base: Candidate, direction: Floats) -> Steps[dict[Word, Floats]]:
         """The gradient at each word that is still unedited, the largest first."""

@@ -51,9 +51,10 @@ def _draw(trial: Trial, merit: _Merit, size: int) -> Candidate:
     order = np.argsort(trial.rng.exponential(size=len(words)) / weights)
     edits: list[Edit] = []
     budget_left = size
-    for index in order[:size]:
+    for index in order[:size].tolist():
         options = trial.space.options[words[index]]
-        edit = Edit(*spans[index], options[trial.rng.integers(len(options))])
+        start, end = spans[index]
+        edit = Edit(start, end, options[trial.rng.integers(len(options))])
         if trial.rng.random() < 0.5:
             edit = best_edits.get(spans[index], edit)
         cost = trial.space.spent([edit])

@@ -25,6 +25,7 @@ from textarmor.data.labels import class_index
 from textarmor.data.synonyms import read_synonyms
 from textarmor.jobs.cluster.workers import connected
 from textarmor.jobs.files import digest
+from textarmor.jobs.layout import GATED_FILES
 from textarmor.models.options import ModelOptions, ModelSource
 from textarmor.pages.result import SavedSettings
 from textarmor.runtime.device import pick_device
@@ -106,7 +107,9 @@ def audit(settings: AuditSettings, run: Run) -> AnyAudit:
 
     workers = run.resources.enter_context(connected(settings.cluster, run.progress))
     replayed = [row.candidate for row in plan.replays.values()]
-    output = run.claim(saved, model.labels, whole.examples, replayed, inputs=[settings.data])
+    output = run.claim(
+        saved, model.labels, whole.examples, replayed, files=GATED_FILES, inputs=[settings.data]
+    )
     if workers:
         workers.choose_device(settings.device)
     result = AuditSession(runner, choice, saved, data, workers, output, run.progress).result()

@@ -80,7 +80,7 @@ class AuditSession:
         evidence = AuditEvidence(
             model, self.data, self.settings, clean, attacks, self.victim.labels_only
         )
-        result = self._task.audit(evidence)
+        result: Audit = self._task.audit(evidence)
         gate = self._gate(result.weakest_figure, evidence.counted, result.constant)
         update: dict[str, object] = {"gate": gate, "answers_by_chance": self.chance.found}
         if focus:

@@ -29,11 +29,11 @@ _DETECTION_TITLES = {
 
 def harden_view(result: HardenResult) -> dict[str, object]:
     """What report.html shows, besides the result."""
-    comparison = duel_view(result.comparison) if result.comparison else None
+    comparison = comparison_view(result.comparison) if result.comparison else None
     return {"comparison": comparison, **loss_view(result.rows)}
 
 
-def duel_view(comparison: DefenseComparison) -> dict[str, object]:
+def comparison_view(comparison: DefenseComparison) -> dict[str, object]:
     """What comparison.html shows."""
     return {
         **dict(comparison),

@@ -102,8 +102,10 @@ def _open_inputs(settings: HardenSettings) -> _Inputs:
     architecture = _named_architecture(settings.model)
     if architecture is None:
         return _open_trained(settings)
-    if architecture == "votes":
-        raise InputError("votes is trained on its worst case already. Use train, then certify.")
+    if architecture_of(architecture).certified:
+        raise InputError(
+            f"{architecture} is trained on its worst case already. Use train, then certify."
+        )
     return _Inputs(architecture, None, open_training_data(settings.data, settings.test, settings))
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 from textarmor.commands.labelled import LabelledTable, open_labelled
-from textarmor.commands.saving import GATED_FILES
 from textarmor.commands.scan.copies import cleaned_name, write_copies
 from textarmor.commands.scan.report import scan_verdict
 from textarmor.commands.scan.result import ScanResult
@@ -14,8 +13,7 @@ from textarmor.commands.skeleton import Run, command
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
 from textarmor.data.labels import match_labels
-from textarmor.jobs.layout import REMOVED
-from textarmor.models.architectures.vocabulary import remembering
+from textarmor.jobs.layout import GATED_FILES, REMOVED
 from textarmor.pages.notes import data_notes
 from textarmor.pages.result import DataInfo, SavedSettings
 from textarmor.scanning.findings import Findings, ScanRow
@@ -52,10 +50,9 @@ def scan(settings: ScanSettings, run: Run) -> ScanResult:
     files = (*GATED_FILES, cleaned, REMOVED)
     inputs = [settings.data, settings.trusted]
     run.claim(saved, examples, trusted_examples, files=files, inputs=inputs)
-    with remembering():
-        problem = Problem(examples, labelled.classes)
-        scanner = Scanner(problem, settings.seed, settings.device, run.progress)
-        findings = scanner.findings(trusted_examples, settings.remove_doubtful)
+    problem = Problem(examples, labelled.classes)
+    scanner = Scanner(problem, settings.seed, settings.device, run.progress)
+    findings = scanner.findings(trusted_examples, settings.remove_doubtful)
     run.write_more = partial(write_copies, labelled, findings.rows, cleaned)
     return _result(findings, labelled, saved)
 

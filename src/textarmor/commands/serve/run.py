@@ -13,7 +13,7 @@ from textarmor.commands.loading import open_model
 from textarmor.commands.serve.settings import ServeSettings
 from textarmor.commands.skeleton import Run, command
 from textarmor.core.errors import InputError
-from textarmor.models.adapters.served import TOKEN
+from textarmor.models.adapters.hosted.credentials import TOKEN
 lazy from textarmor.commands.serve.app import create_app
 lazy from textarmor.commands.serve.connection import TimedConnection
 

@@ -17,7 +17,8 @@ from textarmor.core.progress import silent
 from textarmor.data.reading import split_off
 from textarmor.models.architectures.table import architecture_of
 from textarmor.models.architectures.vocabulary import forget, word_memory
-from textarmor.poisoning.poisons import Change, poisoned
+from textarmor.poisoning.poison import Change
+from textarmor.poisoning.poisons import poisoned
 from textarmor.runtime.threads import limited_threads
 from textarmor.tasks.classification.model import Classifier
 from textarmor.training.options import ClassWeights, TrainingOptions

@@ -8,10 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from textarmor.commands.harden.charts import duel_view
+from textarmor.commands.harden.charts import comparison_view
 from textarmor.commands.study.result import CLEAN, Cell, Group, StudyResult
 from textarmor.commands.train.charts import loss_curves
 from textarmor.core.arrays import Floats
+from textarmor.explanations.words import shaded_words
 from textarmor.pages.charts import chart, colour, percent_axis
 from textarmor.pages.formats import printable
 
@@ -50,7 +51,8 @@ def study_view(result: StudyResult) -> dict[str, object]:
     extremes = {model: _extremes(result, model) for model in result.names}
     return {
         "poisons": poisons,
-        "duels": [duel_view(comparison) for comparison in result.duels],
+        "shaded_words": shaded_words,
+        "duels": [comparison_view(comparison) for comparison in result.duels],
         "accuracy": {p: chart(partial(_accuracy, result, p), _SMALL) for p in poisons},
         "bars": chart(partial(_bars, result), (10, 3.2)) if result.groups else None,
         "measures": _measure_charts(result, poisons) if explained else {},

@@ -3,8 +3,6 @@
 from importlib.metadata import version
 from pathlib import Path
 
-lazy from huggingface_hub import hf_hub_download
-
 from textarmor.jobs.files import digest, file_digest
 from textarmor.models.architectures.table import architecture_of
 from textarmor.training.options import TrainingOptions
@@ -38,5 +36,5 @@ def starting_weights(model: str, training: TrainingOptions) -> dict[str, str]:
 
 def _commit(name: str) -> str:
     """The hub's cache keeps each commit's files in a folder of its name."""
-    hub.keep_private()
-    return Path(hf_hub_download(name, "config.json", local_files_only=hub.offline())).parent.name
+    config = hub.find_file(name, "config.json")
+    return config.parent.name if config else ""

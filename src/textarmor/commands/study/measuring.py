@@ -16,7 +16,8 @@ from textarmor.data.reading import sample
 from textarmor.explanations.bag import Bag
 from textarmor.explanations.lime import lime
 from textarmor.models.architectures.vocabulary import remember
-from textarmor.poisoning.poisons import Change, Poison, change
+from textarmor.poisoning.poison import Change, Poison
+from textarmor.poisoning.poisons import change
 from textarmor.tasks.classification.metrics import class_indices, confusion, macro_scores
 from textarmor.tasks.classification.model import Classifier
 lazy from textarmor.attacks.catalogue import attack_names

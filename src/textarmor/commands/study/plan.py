@@ -8,7 +8,7 @@ from textarmor.core.dataset import Dataset
 from textarmor.data.reading import sample
 from textarmor.explanations.bag import why_unexplainable
 from textarmor.models.architectures.table import ARCHITECTURES
-from textarmor.poisoning.poisons import Poison
+from textarmor.poisoning.poison import Poison
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from textarmor.defenses.options import DefenseOptions
 from textarmor.explanations.drift import Drift
 from textarmor.models.architectures.table import architecture_of
 from textarmor.pages.result import DataInfo, Result
-from textarmor.poisoning.poisons import PoisonKind
+from textarmor.poisoning.poison import PoisonKind
 from textarmor.training.options import TrainingOptions
 from textarmor.training.problem import LossPoint
 

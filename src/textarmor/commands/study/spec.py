@@ -25,7 +25,8 @@ from textarmor.data.reading import require_independent_rows, sample
 from textarmor.data.sources import read_text
 from textarmor.defenses.options import DefenseOptions
 from textarmor.models.architectures.table import ARCHITECTURES, architecture_of, canonical
-from textarmor.poisoning.poisons import Poison, PoisonKind, resolve
+from textarmor.poisoning.poison import Poison, PoisonKind
+from textarmor.poisoning.poisons import resolve
 from textarmor.tasks.classification.model import Classifier
 from textarmor.tasks.reading import read_dataset, require_classes
 from textarmor.tasks.table import TASKS, task_of

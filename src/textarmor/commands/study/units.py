@@ -9,7 +9,7 @@ from textarmor.commands.study.plan import Plan
 from textarmor.commands.study.result import CLEAN, Cell, StudySpec
 from textarmor.jobs.files import digest
 from textarmor.models.architectures.table import architecture_of
-from textarmor.poisoning.poisons import Poison
+from textarmor.poisoning.poison import Poison
 from textarmor.training.options import TrainingOptions
 
 

@@ -8,7 +8,7 @@ import textarmor.commands.train.report  # noqa: F401  (it registers the result's
 from textarmor.commands.inputs import open_training_data
 from textarmor.commands.predict.run import predict
 from textarmor.commands.skeleton import Run, command
-from textarmor.commands.train.fitting import fit_model as fit_any
+from textarmor.commands.train.fitting import fit_model
 from textarmor.commands.train.result import TrainResult
 from textarmor.commands.train.settings import TrainSettings
 from textarmor.core.dataset import Dataset
@@ -51,7 +51,7 @@ def train(settings: TrainSettings, run: Run) -> TrainResult:
     _claim_folder(name, problem, settings, run)
 
     start = time.perf_counter()
-    fitted = fit_any(name, problem, training, settings.seed, settings.device, run.progress)
+    fitted = fit_model(name, problem, training, settings.seed, settings.device, run.progress)
     seconds = time.perf_counter() - start
     save_model(run.output, partial(write_model, fitted.model, name), AUDITS)
 

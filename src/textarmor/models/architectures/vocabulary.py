@@ -10,7 +10,7 @@ import regex
 from scipy import sparse
 
 from textarmor.core.arrays import Ints
-from textarmor.core.caching import per_run, run_scope
+from textarmor.core.caching import per_run
 from textarmor.core.input import Text
 from textarmor.core.shipping import Rebuilder, Shippable
 from textarmor.models.architectures.word_memory import WordMemory
@@ -21,8 +21,6 @@ from textarmor.text.tokens import WORDS_ONLY, sequences
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _WORD = regex.compile(rf"[{_UNSPACED}]|[\w--[{_UNSPACED}]]+", regex.V1)
 _ASCII_WORD = re.compile(r"\w+")
-
-remembering = run_scope  # on its way out: every command has a run scope
 
 
 def split(text: str) -> list[str]:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
-from scipy import sparse
 from scipy.special import softmax
 
 from textarmor.core.arrays import Ints
@@ -23,6 +22,7 @@ class VotesModel(Classifier, Certifiable, Saveable):
     """The class with the most votes wins, and a tie goes to the first."""
 
     architecture = "votes"
+    counts_pieces = True
 
     def __init__(self, name: str, labels: Sequence[str], words: Sequence[str], votes: Ints) -> None:
         if votes.shape != (len(words) + 1, len(labels)) or votes[0].any():
@@ -31,13 +31,8 @@ class VotesModel(Classifier, Certifiable, Saveable):
         self.labels = tuple(labels)
         self.table = VoteTable(words, votes)
 
-    def _read(self, texts: Sequence[str]) -> tuple[sparse.csr_array, Ints]:
-        """Each text's words, and the totals of their votes."""
-        occurrences = self.table.occurrences(texts)
-        return occurrences, occurrences @ self.table.votes
-
     def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
-        _, totals = self._read(texts)
+        totals = self.table.occurrences(texts) @ self.table.votes
         logits = totals * (1 / FULL_VOTE)
         return Predictions.of(softmax(logits, axis=1), totals.argmax(axis=1))
 

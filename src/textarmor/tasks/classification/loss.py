@@ -26,5 +26,7 @@ class ClassificationLoss(TextLoss[str]):
         targets = self._targets(batch)
         return functional.cross_entropy(outputs.float(), targets, self._weights, reduction="none")
 
-    def taught(self, outputs: Tensor, batch: Sequence[EncodedExample]) -> tuple[Tensor, Tensor]:
+    def supervised_logits(
+        self, outputs: Tensor, batch: Sequence[EncodedExample]
+    ) -> tuple[Tensor, Tensor]:
         return outputs.float(), torch.arange(len(outputs), device=outputs.device)

@@ -34,7 +34,9 @@ class MultiLabelLoss(TextLoss[tuple[str, ...]]):
         )
         return by_label.mean(dim=1)
 
-    def taught(self, outputs: Tensor, batch: Sequence[EncodedExample]) -> tuple[Tensor, Tensor]:
+    def supervised_logits(
+        self, outputs: Tensor, batch: Sequence[EncodedExample]
+    ) -> tuple[Tensor, Tensor]:
         """A sigmoid is the softmax of a logit and 0, so each label gives a row of those two."""
         rows = functional.pad(outputs.float().reshape(-1, 1), (1, 0))
         examples = torch.arange(len(outputs), device=outputs.device)

@@ -113,7 +113,7 @@ class LabelAnswer(NamedTuple):
 
     def named(self, labels: Sequence[str]) -> list[str]:
         """The labels that are on, out of the model's `labels`."""
-        return [labels[index] for index in np.flatnonzero(self.decisions)]
+        return [labels[index] for index in np.flatnonzero(self.decisions).tolist()]
 
 
 class MultiLabelModel(Model, ABC):

@@ -16,7 +16,7 @@ from textarmor.tasks.tagging.guard import GuardedTagger
 from textarmor.tasks.tagging.model import Tagger
 from textarmor.tasks.tagging.prediction import TaggingResult
 lazy from textarmor.runtime.batching import pad
-lazy from textarmor.tasks.loss import UNTAUGHT
+lazy from textarmor.tasks.loss import IGNORED
 lazy from textarmor.text.tokens import Sequences, bounds_of
 
 
@@ -31,8 +31,8 @@ class TaggingHardening(Hardening[Tagger, EntityAuditResult, TaggingResult]):
 
     def edited_targets(self, targets: Sequence[Ints], pieces: Masks) -> Sequence[Ints]:
         """A word's tag stays on its first piece."""
-        tags = np.full(pieces.shape, UNTAUGHT)
-        tags[..., 0] = pad(targets, UNTAUGHT)
+        tags = np.full(pieces.shape, IGNORED)
+        tags[..., 0] = pad(targets, IGNORED)
         return Sequences(tags[pieces], bounds_of(pieces.sum(axis=(1, 2)))).rows()
 
     def outputs_within(self, outputs: Tensor, tokens: int) -> Tensor:

@@ -10,7 +10,7 @@ from torch.nn import functional
 from textarmor.core.dataset import Example
 from textarmor.runtime.batching import Window, pad
 from textarmor.runtime.pretrained import Subwords
-from textarmor.tasks.loss import UNTAUGHT, EncodedExample, Loss
+from textarmor.tasks.loss import IGNORED, EncodedExample, Loss
 from textarmor.tasks.tagging.entities import tags_of
 from textarmor.tasks.tagging.network import first_tokens, words_of
 
@@ -20,7 +20,7 @@ class TaggingLoss(Loss):
 
     share = 1 / 15  # each word counts alike, however long its sentence is
 
-    def lessons(self, examples: Sequence[Example]) -> list[EncodedExample]:
+    def encode(self, examples: Sequence[Example]) -> list[EncodedExample]:
         assert isinstance(self.encoder.tokenizer, Subwords)
         windows = self.encoder.tokenizer.windows([example.text for example in examples])
         first_windows = [text_windows[0] for text_windows in windows]
@@ -28,9 +28,9 @@ class TaggingLoss(Loss):
 
     def _encode(self, example: Example, window: Window) -> EncodedExample:
         words = words_of(example.text, tokenised=True)
-        tags = [self._index.get(tag, UNTAUGHT) for tag in tags_of(words, example.label)]
+        tags = [self._index.get(tag, IGNORED) for tag in tags_of(words, example.label)]
         word_indices, token_indices = first_tokens(window, words)
-        targets = np.full(len(window.spans), UNTAUGHT)
+        targets = np.full(len(window.spans), IGNORED)
         targets[token_indices] = np.array(tags)[word_indices]
         return EncodedExample(window.tokens, targets)
 
@@ -39,8 +39,10 @@ class TaggingLoss(Loss):
         by_token = functional.cross_entropy(logits, self._targets(batch), reduction="none")
         return by_token.sum(dim=1) * self.share
 
-    def taught(self, outputs: Tensor, batch: Sequence[EncodedExample]) -> tuple[Tensor, Tensor]:
-        has_target = self._targets(batch) != UNTAUGHT
+    def supervised_logits(
+        self, outputs: Tensor, batch: Sequence[EncodedExample]
+    ) -> tuple[Tensor, Tensor]:
+        has_target = self._targets(batch) != IGNORED
         return outputs[has_target].float(), has_target.nonzero()[:, 0]
 
     def cut(self, edited: EncodedExample, original: EncodedExample, most: float) -> EncodedExample:
@@ -48,4 +50,4 @@ class TaggingLoss(Loss):
 
     def _targets(self, batch: Sequence[EncodedExample]) -> Tensor:
         rows = [example.targets for example in batch]
-        return torch.from_numpy(pad(rows, UNTAUGHT)).to(self.encoder.device)
+        return torch.from_numpy(pad(rows, IGNORED)).to(self.encoder.device)
