@@ -209,16 +209,6 @@ def test_rows_that_an_annotator_did_not_accept_are_left_out(read):
     assert [example.row for example in read_data(tagged).examples] == [0, 3]
 
 
-@pytest.mark.parametrize(
-    "titles", [("text", "text_pair"), ("Premise", "Hypothesis"), ("sentence1", "sentence2")]
-)
-def test_pairs_are_refused_unless_one_column_is_named(titles):
-    table = {titles[0]: ["A dog runs."], titles[1]: ["I see a dog."], "label": ["yes"]}
-    with pytest.raises(InputError, match=f"pairs of texts, in '{titles[0]}' and '{titles[1]}'"):
-        read_data(table)
-    assert read_data(table, text_column=titles[1]).texts == ["I see a dog."]
-
-
 @pytest.mark.parametrize("name", ["f.conll", "f.txt", "f.csv"])
 @pytest.mark.parametrize(
     ("tags", "kind"),

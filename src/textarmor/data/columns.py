@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from textarmor.core.errors import InputError, listing
+from textarmor.data.options import split_names
+from textarmor.data.pairs import pair_names, usual_pair
 from textarmor.data.table import Table, cell_text, fold
 
 # Names in an earlier tier win. Two names of one tier are ambiguous.
@@ -23,19 +25,6 @@ _LABEL_NAMES = (
         *("intent", "polarity", "topic", "y", "v1"),
     },
 )
-_PAIRS = (
-    ("text", "text pair"),
-    ("premise", "hypothesis"),
-    ("question", "sentence"),
-    ("question", "passage"),
-    ("query", "passage"),
-    ("claim", "evidence"),
-    *(
-        (stem + first, stem + second)
-        for stem in ("text", "sentence", "question")
-        for first, second in (("1", "2"), (" 1", " 2"), (" a", " b"))
-    ),
-)
 POISON_MARK = "poisoned"
 """The column in which `poison` marks the rows that it changed."""
 _USUAL_NAMES = {name for tier in (*_TEXT_NAMES, *_LABEL_NAMES) for name in tier}
@@ -46,25 +35,50 @@ class Columns:
     """The columns that the user named, if any."""
 
     text: str | None = None
+    """One name, or the two of a pair with a comma between."""
     label: str | None = None
+    edit: str | None = None
+    """The field of a pair that may be edited."""
+
+    @property
+    def text_names(self) -> list[str]:
+        """Every title that `text` could stand for: all of it, or its parts."""
+        return [self.text, *split_names(self.text)] if self.text else []
+
+    @property
+    def _given(self) -> list[str]:
+        return [name for name in (*self.text_names, self.label) if name]
 
     def count_titles(self, cells: Sequence[str]) -> int:
         """How many of these cells read as the title of a text or label column."""
-        given = [name for name in (self.text, self.label) if name]
-        named = {fold(name) for name in given if not _is_position(name, len(cells))}
-        return len({fold(cell) for cell in cells if len(cell) < 200} & (_USUAL_NAMES | named))
+        named = {fold(name) for name in self._given if not _is_position(name, len(cells))}
+        titles = {fold(cell) for cell in cells if len(cell) < 200}
+        return len(titles & (_USUAL_NAMES | named | pair_names(titles)))
 
     def by_position(self, width: int) -> bool:
         """Whether a column was named by its number, as in a file without a header."""
-        return any(_is_position(name, width) for name in (self.text, self.label) if name)
+        return any(_is_position(name, width) for name in self._given)
+
+    def pair(self, table: Table) -> tuple[int, ...]:
+        """The two columns of a pair, in the order that a model reads them. Empty for one text."""
+        if self.text is None:
+            return usual_pair(table)
+        if "," not in self.text or fold(self.text) in map(fold, table.columns):
+            return ()
+        pair = tuple(_named_column(table, name, "text") for name in _two_names(table, self.text))
+        if pair[0] == pair[1]:
+            raise InputError("--text-column names one column twice. A pair needs two.")
+        return pair
 
     def find(self, table: Table, *, need_label: bool) -> tuple[int, int | None]:
-        """The indices of the text and label columns: by name, or else by what they hold."""
-        if self.text is None:
-            _refuse_pairs(table)
-        text = _by_name(table, self.text, _TEXT_NAMES, "text")
+        """The indices of the text and label columns: by name, or else by what they hold.
+
+        Of a pair, the text is the field that may be edited.
+        """
+        pair = self.pair(table)
+        text = pair[-1] if pair else _by_name(table, self.text, _TEXT_NAMES, "text")
         label = _by_name(table, self.label, _LABEL_NAMES, "label", need_label)
-        unnamed = _other_columns(table, (text, label))
+        unnamed = _other_columns(table, (text, label, *pair))
         if text is None and len(unnamed) == 1 and _holds_words(_cells(table, unnamed[0])):
             text = unnamed.pop()
         elif text is None and label is None and len(unnamed) == 2:
@@ -73,13 +87,39 @@ class Columns:
                 label = like_labels[0]
                 unnamed.remove(label)
                 text = unnamed.pop()
-        if text is None or text == label:
+        if text is None or label in (text, *pair):
             raise _cannot_tell(table, "text")
         if label is None and need_label:
             if len(unnamed) != 1 or not looks_like_labels(_cells(table, unnamed[0])):
                 raise _cannot_tell(table, "label")
             label = unnamed[0]
-        return text, label
+        return self._edited(table, pair or (text,)), label
+
+    def _edited(self, table: Table, texts: Sequence[int]) -> int:
+        if self.edit is None:
+            return texts[-1]
+        edited = _named_column(table, self.edit, "edit")
+        if edited not in texts:
+            titles = listing([table.columns[index] for index in texts])
+            raise InputError(
+                f"--edit-column must be one of the columns that are read as text: {titles}. "
+                "Name those of a pair with --text-column a,b."
+            )
+        return edited
+
+
+def _two_names(table: Table, given: str) -> list[str]:
+    """The names in `--text-column a,b`, either of which may hold commas itself."""
+    titles = {fold(title) for title in table.columns}
+    commas = [index for index, character in enumerate(given) if character == ","]
+    splits = [[given[:comma].strip(), given[comma + 1 :].strip()] for comma in commas]
+    known = [names for names in splits if titles.issuperset(map(fold, names))]
+    if not known and len(splits) > 1:
+        raise InputError(
+            f"--text-column takes one column or the two of a pair, and {given!r} is neither. "
+            f"The columns of {table.name} are {listing(table.columns)}."
+        )
+    return (known or splits)[0]
 
 
 def is_text_title(title: str) -> bool:
@@ -103,19 +143,6 @@ def _other_columns(table: Table, taken: Collection[int | None]) -> list[int]:
 
 def _is_position(name: str, width: int) -> bool:
     return name.isdecimal() and 1 <= int(name) <= width
-
-
-def _refuse_pairs(table: Table) -> None:
-    """Refuse pairs of texts, since a model of pairs answers otherwise on one text of each."""
-    places = {fold(title): index for index, title in enumerate(table.columns)}
-    for pair in _PAIRS:
-        indices = [places[name] for name in pair if name in places]
-        if len(indices) == 2 and any(cell_text(row[indices[1]]).strip() for row in table.rows):
-            first, second = (table.columns[index] for index in indices)
-            raise InputError(
-                f"{table.name} holds pairs of texts, in {first!r} and {second!r}, and only single "
-                "texts are supported. To use one column alone, name it with --text-column."
-            )
 
 
 def looks_like_labels(cells: Sequence[str]) -> bool:

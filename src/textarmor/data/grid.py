@@ -81,7 +81,7 @@ def _table_of_lines(
     if not separator or not spilled:
         return table
     text_column, _ = columns.find(table, need_label=False)
-    if text_column != width - 1:
+    if text_column != width - 1 or columns.pair(table):
         raise InputError(
             f"Line {lines[spilled[0]].number} of {name} has more cells than its {width} "
             f"columns. Put a text that holds {separator!r} in double quotes."

@@ -22,7 +22,11 @@ class ReadOptions(Options):
     """How to read DATA, where the file does not tell."""
 
     text_column: Annotated[
-        str | None, Option("The column of texts, if it has an unusual name.", "NAME")
+        str | None,
+        Option("The column of texts, if it has an unusual name, or a,b for pairs.", "NAME"),
+    ] = None
+    edit_column: Annotated[
+        str | None, Option("The text of a pair that may be edited. By default the last.", "NAME")
     ] = None
     label_column: Annotated[
         str | None, Option("The column of labels, if it has an unusual name.", "NAME")

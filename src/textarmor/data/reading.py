@@ -2,17 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from textarmor.core.dataset import Dataset, Example, Skipped
 from textarmor.core.errors import InputError
+from textarmor.core.input import Context
 from textarmor.data.columns import Columns
 from textarmor.data.labels import label_key
 from textarmor.data.limits import MAX_TEXT_CHARACTERS, check_shape
 from textarmor.data.options import DataSource, ReadOptions
+from textarmor.data.pairs import with_pairs_split
 from textarmor.data.skipping import no_examples, refused_rows
 from textarmor.data.sources import read_table
 from textarmor.data.table import Cell, Table, cell_text
@@ -22,22 +24,27 @@ _PRINTED_LIST = re.compile(r"""\[(?:(['"])(?P<item>(?:(?!\1).)*)\1)?\]""")
 
 def open_source(source: DataSource, options: ReadOptions) -> tuple[Table, Columns]:
     """The source's table, and the columns that the user named."""
-    columns = Columns(options.text_column, options.label_column)
+    columns = Columns(options.text_column, options.label_column, options.edit_column)
     table = read_table(source, columns, options.encoding, options.sheet)
     if not table.rows:
         raise InputError(f"There are no rows in {table.name}.")
     check_shape(table.name, len(table.rows))
-    return table, columns
+    return with_pairs_split(table), columns
 
 
-def to_dataset(table: Table, text_column: int, label_column: int | None) -> Dataset:
-    """The table's texts, each with its one label if it has any. Empty texts are skipped."""
+def to_dataset(
+    table: Table, text_column: int, label_column: int | None, pair: Sequence[int] = ()
+) -> Dataset:
+    """The table's texts, each with its one label if it has any. Empty texts are skipped.
+
+    `pair` has the two columns of a pair, of which `text_column` is the one that may be edited.
+    """
     order: tuple[str, ...] = ()
     labels = [""] * len(table.rows)
     if label_column is not None:
         order = tuple(table.class_names.get(table.columns[label_column], ()))
         labels = _unify(_labels(table, label_column), order)
-    refused = refused_rows(table, (text_column, label_column))
+    refused = refused_rows(table, (text_column, label_column, *pair))
     examples = []
     skipped = []
     for row, (text, label) in enumerate(zip(_column(table, text_column), labels, strict=True)):
@@ -47,10 +54,42 @@ def to_dataset(table: Table, text_column: int, label_column: int | None) -> Data
             examples.append(Example(row, _without_surrogates(text), label or None))
         else:
             skipped.append(Skipped(row, "empty text"))
+    if pair:
+        _refuse_half_pairs(table, pair, refused)
+        examples = _in_context(examples, table, text_column, pair)
     if not examples:
         raise no_examples(table, skipped)
     data = Dataset(table.name, tuple(examples), tuple(skipped), order)
     return within_limits(replace(data, notes=table.notes, inferences=table.inferences))
+
+
+def _refuse_half_pairs(table: Table, pair: Sequence[int], skipped: Container[int]) -> None:
+    """A model of pairs answers otherwise on one text, so no figure may rest on half a pair."""
+    first, second = ([bool(text.strip()) for text in _column(table, index)] for index in pair)
+    halves = [row for row in range(len(first)) if first[row] != second[row] and row not in skipped]
+    if not halves:
+        return
+    missing = pair[1] if first[halves[0]] else pair[0]
+    others = f" In all, {len(halves):,} rows have one text only." if len(halves) > 1 else ""
+    raise InputError(
+        f"Row {halves[0]} of {table.name} has no text in {table.columns[missing]!r}, and a pair "
+        f"needs both.{others} Fill in the text or remove the row. To use one column alone, name "
+        "it with --text-column."
+    )
+
+
+def _in_context(
+    examples: Sequence[Example], table: Table, edited: int, pair: Sequence[int]
+) -> list[Example]:
+    """The examples, each with the other field of its pair."""
+    first, second = pair
+    fixed = _column(table, first if edited == second else second)
+
+    def context(row: int) -> Context:
+        fields = (_without_surrogates(fixed[row]),)
+        return Context(before=fields) if edited == second else Context(after=fields)
+
+    return [example._replace(context=context(example.row)) for example in examples]
 
 
 def _without_surrogates(text: str) -> str:
@@ -74,9 +113,12 @@ def require_independent_rows(data: Dataset) -> None:
 def within_limits(data: Dataset) -> Dataset:
     """The data, unless one of its texts is too long."""
     for example in data.examples:
-        if len(example.text) > MAX_TEXT_CHARACTERS:
+        length = len(example.text)
+        if example.context:
+            length = max(map(len, example.input.edited()))
+        if length > MAX_TEXT_CHARACTERS:
             raise InputError(
-                f"Row {example.row} of {data.name} has {len(example.text):,} characters. "
+                f"Row {example.row} of {data.name} has {length:,} characters. "
                 f"The limit is {MAX_TEXT_CHARACTERS:,}."
             )
     return data

@@ -67,7 +67,8 @@ def _is_nested_row(document: JsonObject) -> bool:
 
 def _table_of_rows(name: str, items: Sequence[Cell], columns: Columns) -> Table:
     """Rows as tools export them. If the user names a column of theirs, they are plain records."""
-    if any(isinstance(item, dict) and columns.text in item for item in items):
+    names = columns.text_names
+    if any(isinstance(item, dict) and name in item for name in names for item in items):
         return table_of_items(name, items)
     if looks_like_label_studio(items):
         return read_label_studio(name, items, columns)

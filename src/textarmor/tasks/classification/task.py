@@ -54,7 +54,7 @@ class ClassificationTask(Task[Classifier, ClassAnswer, AuditResult]):
         self, table: Table, columns: Columns, need_label: bool, names: Sequence[str]
     ) -> Dataset:
         text, label = columns.find(table, need_label=need_label)
-        return to_dataset(table, text, label)
+        return to_dataset(table, text, label, columns.pair(table))
 
     def training_data(
         self, data: Dataset, test: Dataset | None, names: Sequence[str]

@@ -44,23 +44,30 @@ def read_label_sets(
     table: Table, columns: Columns, need_label: bool, names: Sequence[str]
 ) -> Dataset:
     """The table's examples. If each has exactly one label, they are those of classification."""
-    if titles := _indicator_titles(table, columns):
-        places = [replace(columns, label=title).find(table, need_label=True) for title in titles]
-        text = places[0][0]
-        indicators = list(dict.fromkeys(column for _, column in places if column is not None))
+    pair = columns.pair(table)
+    if _indicator_titles(table, columns):
+        text, indicators = find_label_columns(table, columns)
         order = tuple(table.columns[column] for column in indicators)
         labels = [_indicated(table, row, indicators) for row in range(len(table.rows))]
     else:
         text, column = columns.find(table, need_label=need_label)
         if column is None:
-            return to_dataset(table, text, None)
+            return to_dataset(table, text, None, pair)
         order = tuple(table.class_names.get(table.columns[column], ()))
         labels = _listed(table, column, order or names)
-    texts = to_dataset(table, text, None)
+    texts = to_dataset(table, text, None, pair)
     examples = tuple(example._replace(label=labels[example.row]) for example in texts.examples)
     data = replace(texts, examples=examples, class_order=order, task=MultiLabelModel.task)
     one_each = all(example.label is None or len(example.label) == 1 for example in examples)
     return as_single_labels(data) if one_each and len(order) != 1 else data
+
+
+def find_label_columns(table: Table, columns: Columns) -> tuple[int, tuple[int, ...]]:
+    """The column of texts, and the one of labels or those of 0 and 1."""
+    titles = _indicator_titles(table, columns) or [columns.label]
+    places = [replace(columns, label=title).find(table, need_label=True) for title in titles]
+    labels = dict.fromkeys(column for _, column in places if column is not None)
+    return places[0][0], tuple(labels)
 
 
 def _indicator_titles(table: Table, columns: Columns) -> list[str]:
