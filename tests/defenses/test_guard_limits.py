@@ -50,7 +50,7 @@ def test_a_text_without_a_known_word_goes_to_review_at_any_threshold(lenient):
 @pytest.mark.parametrize("folder", ["heads", "snapshots", "guarded-tagger"])
 def test_saved_guards_send_such_texts_to_review_too(folder):
     model = textarmor.load_model(STORED / folder)
-    model.thresholds = model.thresholds.model_copy(update={"radius": -1e6})
+    model.review_thresholds = model.review_thresholds.model_copy(update={"radius": -1e6})
     assert verdicts(model, UNKNOWN[1:]) == ["review"] * len(UNKNOWN[1:])
     assert verdicts(model, [CLEAN]) == ["accept"]
 
@@ -71,7 +71,7 @@ def test_too_much_junk_goes_to_review_before_any_word_is_looked_up(lenient, lett
 
 def test_a_tagger_sends_too_much_junk_to_review():
     model = textarmor.load_model(STORED / "guarded-tagger")
-    model.thresholds = model.thresholds.model_copy(update={"radius": -1e6})
+    model.review_thresholds = model.review_thresholds.model_copy(update={"radius": -1e6})
     with mock.patch("textarmor.defenses.sanitiser.MOST_UNKNOWN_WORDS", 5):
         assert verdicts(model, [CLEAN + junk(5), CLEAN + junk(6)]) == ["accept", "review"]
 

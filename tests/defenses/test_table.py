@@ -13,7 +13,7 @@ from textarmor.defenses.defense import Defense, StoredGuard
 from textarmor.defenses.options import GuardKind
 from textarmor.defenses.table import DEFENSES
 from textarmor.tasks.classification.guard import ConfidenceGate
-from textarmor.tasks.hardening_table import HARDENINGS
+from textarmor.tasks.hardening.hardening import Hardening, hardening_of
 from textarmor.tasks.table import TASKS
 
 
@@ -31,23 +31,27 @@ class GateDefense(Defense):
         return ConfidenceGate(model, stored.fields["texts"], stored.arrays["rate"][0])
 
 
+GATE = GateDefense()
+
+
 def test_the_option_and_the_table_name_the_same_guards():
     assert list(DEFENSES) == list(get_args(GuardKind))
 
 
-def test_every_hardening_belongs_to_a_task():
-    assert HARDENINGS.keys() <= TASKS.keys()
+@pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
+def test_every_task_can_be_hardened(task):
+    assert isinstance(hardening_of(task), Hardening)
 
 
 def test_a_new_guard_is_audited_through_the_table(monkeypatch):
-    monkeypatch.setitem(DEFENSES, "paper", GateDefense())
+    monkeypatch.setitem(DEFENSES, "paper", f"{__name__}:GATE")
     cheap = {"alpha": 0, "attacks": "homoglyph", "max_edits": 1, "audit_rows": 2}
     result = textarmor.harden("logreg", noisy_reviews(200), guard="paper", **cheap)
     assert list(result.comparison.versions) == ["standard", "hardened", "guarded", "threshold"]
 
 
 def test_a_new_guard_is_saved_and_opened_through_the_table(monkeypatch, tmp_path):
-    monkeypatch.setitem(DEFENSES, "paper", GateDefense())
+    monkeypatch.setitem(DEFENSES, "paper", f"{__name__}:GATE")
     rows = noisy_reviews(200)
     result = textarmor.harden("logreg", rows, guard="paper", alpha=0, audit_rows=0, out=tmp_path)
     texts = [text for text, _ in rows]

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from pkgutil import resolve_name
 from typing import NamedTuple
 
 from textarmor.core.arrays import Floats
 from textarmor.defenses.options import DefenseOptions
 from textarmor.defenses.sanitiser import Sanitiser
+from textarmor.defenses.table import DEFENSES
 from textarmor.models.architectures.tfidf import Arrays
 from textarmor.tasks.model import Model
 from textarmor.training.problem import Problem
@@ -50,3 +52,9 @@ class Defense(ABC):
     @abstractmethod
     def restore(self, model: Model, stored: StoredGuard) -> Model:
         """The model behind the guard that was stored."""
+
+
+def defense_of(kind: str) -> Defense | None:
+    """The kind of guard with this name, if the table has one."""
+    location = DEFENSES.get(kind)
+    return resolve_name(location) if location else None

@@ -11,9 +11,10 @@ from textarmor.defenses.sanitiser import Sanitiser
 from textarmor.defenses.snapshots import NetworkSnapshots, TfidfEnsemble
 from textarmor.defenses.word_statistics import WordStatistics
 from textarmor.models.architectures.tfidf import Arrays, TfidfModel
-from textarmor.tasks.hardening_guard import Guard, GuardParts, Members, Thresholds
-from textarmor.tasks.hardening_table import HARDENINGS
+from textarmor.tasks.hardening.guard import Guard, GuardParts, Members, Thresholds
+from textarmor.tasks.hardening.hardening import hardening_of
 from textarmor.tasks.model import Model
+from textarmor.tasks.table import task_of
 lazy from textarmor.defenses.heads import Heads, fit_heads
 lazy from textarmor.tasks.classification.network import NetworkModel
 
@@ -45,7 +46,9 @@ class DualArmorDefense(Defense):
 
     def store(self, guarded: Model) -> StoredGuard:
         guard = cast(Guard, guarded)
-        fields = _StoredFields(thresholds=guard.thresholds, words=list(guard.sanitiser.words))
+        fields = _StoredFields(
+            thresholds=guard.review_thresholds, words=list(guard.sanitiser.words)
+        )
         return StoredGuard(fields.model_dump(), dict(guard.arrays))
 
     def restore(self, model: Model, stored: StoredGuard) -> Guard:
@@ -68,10 +71,15 @@ def _assemble(
         return NetworkSnapshots(cast(NetworkModel, model), member_weights())
 
     parts = GuardParts(sanitiser, KnownWords(model, sanitiser.words).any_in, make_members)
-    return HARDENINGS[model.task].guard(model, parts, thresholds)
+    return hardening_of(task_of(model)).guard(model, parts, thresholds)
 
 
 def _member_weights(model: Model, training: TrainingRecord) -> Arrays:
     if training.snapshots or model.encoder is None:
         return training.snapshots
     return fit_heads(model.encoder, training.problem, training.class_weights, training.seed)
+
+
+HEADS = DualArmorDefense()
+SNAPSHOTS = DualArmorDefense(needs_snapshots=True)
+PAPER = DualArmorDefense(needs_snapshots=True, paper=True)

@@ -1,19 +1,16 @@
 """Three members for a guard at the cost of one pass: a network's head, and two linear ones."""
 
 from collections.abc import Sequence
-from typing import cast
 
 import numpy as np
-import torch
 from scipy.spatial.distance import cdist
-from torch import Tensor, nn
+from torch import nn
 
 from textarmor.core.arrays import Floats, Ints
 from textarmor.models.architectures.logreg import logistic
 from textarmor.models.architectures.tfidf import Arrays
-from textarmor.runtime.encoder import Encoder, Inputs, last_token_layer, logits
-from textarmor.runtime.families import texts_first
-from textarmor.runtime.packing import Packed
+from textarmor.runtime.encoder import Encoder
+from textarmor.runtime.pooling import pooled_features
 from textarmor.training.problem import Problem
 
 _FITTING_ROWS = 1500
@@ -36,7 +33,7 @@ class Heads:
 
     def logits(self, texts: Sequence[str], draft: bool) -> Floats:
         """Of shape (members, texts, classes)."""
-        features = self._encoder.run(texts, _features, draft=draft).astype(np.float64)
+        features = self._encoder.run(texts, pooled_features, draft=draft).astype(np.float64)
         width = len(self.arrays["words"])
         network_logits, *head_inputs = np.split(features, [self._classes, -width], axis=1)
         head_logits = (
@@ -57,7 +54,7 @@ def fit_heads(encoder: Encoder, problem: Problem, class_weights: Floats, seed: i
     """The weights of the two linear heads. Under "scaled" are those for standardised inputs."""
     classes = len(problem.classes)
     rows = problem[np.random.default_rng(seed).permutation(len(problem.texts))[:_FITTING_ROWS]]
-    features = encoder.run(rows.texts, _features, draft=True)
+    features = encoder.run(rows.texts, pooled_features, draft=True)
     width = encoder.network.get_input_embeddings().weight.shape[1]
     _, *head_inputs = np.split(features, [classes, -width], axis=1)
     arrays: Arrays = {}
@@ -78,30 +75,3 @@ def _head_weights(network: nn.Module, classes: int) -> Floats:
     layers = (module for module in network.modules() if isinstance(module, nn.Linear))
     head = [layer for layer in layers if layer.out_features == classes][-1]
     return head.weight.detach().float().cpu().numpy()
-
-
-def _features(network: nn.Module, inputs: Inputs) -> Tensor:
-    """Each text's logits, the mean of its token states, and the mean of its embeddings."""
-    packed = isinstance(network, Packed)
-    inner = network.inner if isinstance(network, Packed) else network
-    captured: list[Tensor] = []
-    layer = last_token_layer(inner)
-    with layer.register_forward_pre_hook(lambda _, arguments: captured.append(arguments[0])):
-        outputs = logits(network, inputs)
-    states = texts_first(inner, captured[0])
-    flat_states = states.flatten(0, 1)
-    mask = inputs["attention_mask"]
-    lengths = mask.sum(dim=1)
-    texts, positions = mask.bool().nonzero(as_tuple=True)
-    # A packed batch holds no padding to skip.
-    state_rows = torch.arange(len(flat_states)) if packed else texts * states.shape[1] + positions
-    embeddings = cast("PreTrainedModel", inner).get_input_embeddings().weight.detach()
-    mean_states = _mean_rows(flat_states, state_rows, lengths)
-    mean_embeddings = _mean_rows(embeddings, inputs["input_ids"][texts, positions], lengths)
-    return torch.cat([outputs.float(), mean_states, mean_embeddings], dim=1)
-
-
-def _mean_rows(table: Tensor, rows: Tensor, lengths: Tensor) -> Tensor:
-    """The mean of each run of these rows. A sum has a much faster kernel than a mean."""
-    sums = nn.functional.embedding_bag(rows, table, lengths.cumsum(0) - lengths, mode="sum")
-    return sums.float() / lengths[:, None]

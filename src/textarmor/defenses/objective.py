@@ -15,7 +15,7 @@ from textarmor.defenses.sanitiser import Sanitiser
 from textarmor.defenses.swaps import EditPlan, Swaps
 from textarmor.defenses.variants import SEMANTIC, TYPO
 from textarmor.runtime.encoder import Inputs, differentiating
-from textarmor.tasks.hardening_table import HARDENINGS
+from textarmor.tasks.hardening.hardening import hardening_of
 from textarmor.tasks.loss import EncodedExample, Loss
 from textarmor.training.objective import Objective
 from textarmor.training.problem import Problem
@@ -57,7 +57,7 @@ class DualArmor(Objective):
                 f"A {type(task.encoder.network).__name__} has no gradients, which hardening needs "
                 "to choose its edits. Harden a model of another family, such as BERT or RoBERTa."
             )
-        self._hardening = HARDENINGS[training.task.name]
+        self._hardening = hardening_of(training.task)
         if sanitiser and self._hardening.label_survives_rewriting:
             training = _partly_sanitised(training, sanitiser)
         super().__init__(task, training, validation, rng)

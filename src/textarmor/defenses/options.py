@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from annotated_types import Ge, Lt
 
 from textarmor.core.options import Option, Options
+from textarmor.defenses.table import DEFENSES
 lazy from textarmor.data.labels import class_index
 
-GuardKind = Literal["heads", "snapshots", "paper", "none"]
-"""The names in `table.py`, which `--help` cannot afford to import."""
+if TYPE_CHECKING:
+    GuardKind = str
+else:
+    GuardKind = Literal[*DEFENSES]
 
 
 @dataclass(frozen=True, kw_only=True)

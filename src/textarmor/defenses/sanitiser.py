@@ -14,7 +14,7 @@ from textarmor.core.shipping import Rebuilder, Shippable
 from textarmor.defenses.disguises import has_alien_characters, latinised, undisguised_forms
 from textarmor.defenses.word_statistics import WordStatistics
 from textarmor.models.architectures.vocabulary import split
-from textarmor.tasks.hardening_guard import NamedArrays, Repair, likeliest
+from textarmor.tasks.hardening.guard import NamedArrays, Repair, likeliest
 from textarmor.text import english
 from textarmor.text.spelling import Speller
 from textarmor.text.thesaurus import WordNetThesaurus

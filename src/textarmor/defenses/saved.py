@@ -8,8 +8,7 @@ from pydantic_core import to_json
 from safetensors.numpy import load_file, save_file
 
 from textarmor.core.errors import InputError
-from textarmor.defenses.defense import StoredGuard
-from textarmor.defenses.table import DEFENSES
+from textarmor.defenses.defense import StoredGuard, defense_of
 from textarmor.jobs.layout import GUARD_ARRAYS, GUARD_FIELDS
 from textarmor.models.manifest import Manifest
 from textarmor.models.saved import undamaged, write_model
@@ -20,7 +19,7 @@ _UNNAMED_KIND = "heads"  # it restores every guard whose file names no kind
 
 def write_hardened(model: Model, architecture: str, kind: str, folder: Path) -> Manifest:
     """Write a model's files, with those of its guard, which is of this `kind`."""
-    defense = DEFENSES[kind]
+    defense = defense_of(kind)
     if defense is None:
         return write_model(model, architecture, folder)
     stored = defense.store(model)
@@ -39,7 +38,7 @@ def with_guard(model: Model, folder: Path) -> Model:
     with undamaged(folder):
         fields = dict(json.loads((folder / GUARD_FIELDS).read_bytes()))
         kind = fields.pop("kind", _UNNAMED_KIND)
-        defense = DEFENSES.get(kind)
+        defense = defense_of(kind)
         if defense is None:
             raise InputError(
                 f"{folder} has a guard of the kind {kind!r}, which this textarmor does not know. "

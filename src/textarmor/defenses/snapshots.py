@@ -69,19 +69,6 @@ def of_member(member: int, weights: Arrays) -> Arrays:
     return {f"{member}.{name}": array for name, array in weights.items()}
 
 
-def network_weights(network: torch.nn.Module) -> Arrays:
-    """A copy of the weights, with any LoRA adapters merged in."""
-    network = copy.deepcopy(network)
-    for layer in network.modules():
-        if hasattr(layer, "lora_A"):
-            layer.merge()  # type: ignore[operator]
-    return {
-        name.replace(".base_layer", ""): values.cpu().numpy()
-        for name, values in network.state_dict().items()
-        if "lora_" not in name
-    }
-
-
 def _by_member(arrays: Arrays) -> list[Arrays]:
     prefixes = [f"{member}." for member in EXTRA_MEMBERS]
     return [

@@ -12,7 +12,7 @@ from textarmor.defenses.sanitiser import Sanitiser
 from textarmor.defenses.variants import MOST_VARIANTS, SEMANTIC, is_editable, variants
 from textarmor.runtime.batching import Tokens, filled
 from textarmor.runtime.encoder import Encoder, Tokenizer
-from textarmor.tasks.hardening import Hardening
+from textarmor.tasks.hardening.hardening import Hardening
 from textarmor.tasks.loss import EncodedExample
 from textarmor.text.languages.english import ENGLISH
 from textarmor.text.lexicon import load_lexicon

@@ -1,11 +1,9 @@
-"""The kinds of guard, by the names that `--guard` takes. `GuardKind` lists the same names."""
+"""The kinds of guard, by the names that `--guard` takes."""
 
-from textarmor.defenses.defense import Defense
-from textarmor.defenses.guard import DualArmorDefense
-
-DEFENSES: dict[str, Defense | None] = {
-    "heads": DualArmorDefense(),
-    "snapshots": DualArmorDefense(needs_snapshots=True),
-    "paper": DualArmorDefense(needs_snapshots=True, paper=True),
+DEFENSES: dict[str, str | None] = {
+    "heads": "textarmor.defenses.guard:HEADS",
+    "snapshots": "textarmor.defenses.guard:SNAPSHOTS",
+    "paper": "textarmor.defenses.guard:PAPER",
     "none": None,
 }
+"""Where each one's `Defense` is. They are not imported here, since `--help` reads this table."""

@@ -8,11 +8,10 @@ lazy from torch import nn
 
 from textarmor.core.progress import Progress
 from textarmor.defenses.augmentation import augmented
-from textarmor.defenses.defense import TrainingRecord
+from textarmor.defenses.defense import TrainingRecord, defense_of
 from textarmor.defenses.options import DefenseOptions
 from textarmor.defenses.sanitiser import Sanitiser
-from textarmor.defenses.snapshots import EXTRA_MEMBERS, network_weights, of_member
-from textarmor.defenses.table import DEFENSES
+from textarmor.defenses.snapshots import EXTRA_MEMBERS, of_member
 from textarmor.defenses.word_statistics import WordStatistics
 from textarmor.models.architectures.table import architecture_of
 from textarmor.models.architectures.tfidf import Arrays, TfidfModel
@@ -23,6 +22,7 @@ from textarmor.training.problem import Fitted, Problem
 lazy from textarmor.defenses.meanings import start_from_meanings
 lazy from textarmor.defenses.objective import DualArmor
 lazy from textarmor.runtime.encoder import Encoder
+lazy from textarmor.runtime.weights import merged_weights
 lazy from textarmor.tasks.loss import Loss
 lazy from textarmor.training.classical import fit_classical
 lazy from textarmor.training.networks import fit_network
@@ -43,7 +43,7 @@ class DualArmorTrainer:
         self._training = training
         self._options = options
         self._seed = seed
-        self._defense = DEFENSES[options.guard]
+        self._defense = defense_of(options.guard)
         self._sanitiser = Sanitiser(WordStatistics.of(self._problem))
         self._snapshots: Arrays = {}
 
@@ -127,4 +127,4 @@ class DualArmorTrainer:
         for member, share in zip(EXTRA_MEMBERS, _SNAPSHOT_SHARES, strict=True):
             due = (math.ceil(share * steps / 2**halvings) for halvings in range(steps.bit_length()))
             if step in due:
-                self._snapshots |= of_member(member, network_weights(network))
+                self._snapshots |= of_member(member, merged_weights(network))

@@ -8,7 +8,7 @@ import numpy as np
 
 from textarmor.core.arrays import Floats, Ints
 from textarmor.models.architectures.vocabulary import Vocabulary, most_common, word_counts
-from textarmor.tasks.hardening_table import HARDENINGS
+from textarmor.tasks.hardening.hardening import hardening_of
 from textarmor.training.problem import Problem
 
 _MOST_WORDS = 100_000
@@ -27,7 +27,7 @@ class WordStatistics:
     @classmethod
     def of(cls, problem: Problem) -> WordStatistics:
         """Count the words. One that occurs once is left out, since it may itself be a typo."""
-        membership = HARDENINGS[problem.task.name].membership(problem.examples, problem.classes)
+        membership = hardening_of(problem.task).membership(problem.examples, problem.classes)
         counts = {word: count for word, count in word_counts(problem.texts).items() if count > 1}
         most_words = min(_MOST_WORDS, _MOST_CELLS // membership.shape[1])
         words = most_common(counts, most_words) or ["the"]

@@ -20,9 +20,9 @@ from textarmor.core.progress import Progress, silent
 from textarmor.data.reading import sample
 from textarmor.models.architectures.table import architecture_of
 from textarmor.tasks.audit import Audit
-from textarmor.tasks.hardening import Detector
-from textarmor.tasks.hardening_table import HARDENINGS
+from textarmor.tasks.hardening.hardening import Detector, hardening_of
 from textarmor.tasks.model import Model
+from textarmor.tasks.table import task_of
 from textarmor.tasks.task import Task
 lazy from textarmor.commands.harden.detection import measure_detection, prediction_time_ratio
 
@@ -93,7 +93,9 @@ class Assessor:
         if defended.guarded:
             versions["guarded"] = self.score("guarded", defended)
             review_rate = versions["guarded"].review_rate or 0
-            control = HARDENINGS[standard.task].control(standard, self.test.texts, review_rate)
+            control = hardening_of(task_of(standard)).control(
+                standard, self.test.texts, review_rate
+            )
             if control:
                 versions["threshold"] = self.score("threshold", control)
         return DefenseComparison(
@@ -143,7 +145,7 @@ class Assessor:
         Call it after `score`, whose successes are the attacks to detect. Those on the standard
         model are given to `guarded_standard`, which is that model behind a guard of its own.
         """
-        hardening = HARDENINGS[model.task]
+        hardening = hardening_of(task_of(model))
         detector = hardening.detector(model)
         if detector is None:
             return None
@@ -160,7 +162,7 @@ class Assessor:
         }
         plotted = {"clean": clean, "attacked": successes.get("hardened", [])}
         return GuardFigures(
-            radius_threshold=detector.thresholds.radius,
+            radius_threshold=detector.review_thresholds.radius,
             prediction_time_ratio=prediction_time_ratio(model, detector, clean),
             detection=detections,
             points={name: _points(detector, texts) for name, texts in plotted.items() if texts},

@@ -9,7 +9,7 @@ from sklearn.metrics import auc, roc_auc_score, roc_curve
 from textarmor.commands.harden.result import Detection
 from textarmor.core.arrays import Floats
 from textarmor.stats.intervals import rates
-from textarmor.tasks.hardening import Detector
+from textarmor.tasks.hardening.hardening import Detector
 from textarmor.tasks.model import Model
 
 _CURVE_POINTS = 60
@@ -24,7 +24,7 @@ def measure_detection(
     texts = [*clean_texts, *attacked_texts]
     scores = detector.detection_scores(texts)
     confidence = detector.unguarded_confidence(texts)
-    return detection(scores, confidence, len(clean_texts), detector.thresholds.alarm)
+    return detection(scores, confidence, len(clean_texts), detector.review_thresholds.alarm)
 
 
 def detection(scores: Floats, confidence: Floats, clean: int, alarm: float) -> Detection:

@@ -1,4 +1,4 @@
-"""Whether a defence leaves more attacked rows right, without review, than its baselines do."""
+"""Whether a defense leaves more attacked rows right, without review, than its baselines do."""
 
 from collections.abc import Mapping
 
@@ -54,7 +54,7 @@ def weakest_class(card: Scorecard) -> str | None:
 
 
 def shortfall(comparison: DefenseComparison) -> Gain | None:
-    """The first comparison that the defence fails, if any.
+    """The first comparison that the defense fails, if any.
 
     It must clearly gain on all rows and in its weakest class, and clearly lose in no class.
     """
@@ -68,5 +68,5 @@ def shortfall(comparison: DefenseComparison) -> Gain | None:
 
 
 def clearly_better(comparison: DefenseComparison) -> bool:
-    """Whether the audit is evidence that the defence helps."""
+    """Whether the audit is evidence that the defense helps."""
     return bool(comparison.gains) and not comparison.maybe_seen and shortfall(comparison) is None

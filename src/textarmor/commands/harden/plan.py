@@ -22,10 +22,10 @@ from textarmor.models.architectures.table import (
     canonical,
     require_architecture,
 )
-from textarmor.models.certifiable import Certifiable
 from textarmor.models.options import ModelOptions, ModelSource
 from textarmor.models.saved import read_manifest
-from textarmor.tasks.hardening_table import HARDENINGS
+from textarmor.tasks.hardening.guard import without_guard
+from textarmor.tasks.hardening.hardening import hardening_of
 from textarmor.tasks.model import Model
 from textarmor.tasks.reading import read_dataset
 from textarmor.tasks.table import TASKS, task_of
@@ -70,9 +70,6 @@ def make_plan(settings: HardenSettings) -> Plan:
     inputs = _open_inputs(settings)
     train, test, labels = inputs.data
     task = task_of(train)
-    if task.name not in HARDENINGS:
-        supported = " or ".join(TASKS[name].data_noun for name in HARDENINGS)
-        raise InputError(f"{train.name} holds {task.data_noun}, and harden needs {supported}.")
     defense = settings.resolved(task.typo_weight, labels)
     audit_rows = default_rows(train) if settings.audit_rows is None else settings.audit_rows
     attacks = None if settings.attacks is None else attack_names(split_names(settings.attacks))
@@ -128,9 +125,7 @@ def _named_architecture(source: ModelSource) -> str | None:
 def _open_trained(settings: HardenSettings) -> _Inputs:
     """A trained model without any guard that it has, and the data in the model's labels."""
     opened, data = open_inputs(settings.model, settings.data, settings, need_label=True)
-    # A certified model's weights are of no use without its vote, so it stays whole and is refused.
-    inner = opened if isinstance(opened, Certifiable) else opened.unwrap()
-    model = open_model(inner, ModelOptions(labels=opened.labels))
+    model = open_model(without_guard(opened), ModelOptions(labels=opened.labels))
     is_tfidf = model.architecture is not None and architecture_of(model.architecture).is_tfidf
     if not (model.encoder or is_tfidf):
         raise InputError(
@@ -152,7 +147,7 @@ def _check_training(inputs: _Inputs, settings: HardenSettings) -> None:
     elif settings.max_tokens or settings.embeddings:
         raise InputError("A trained model keeps its own --max-tokens and --embeddings.")
     is_network = architecture_of(inputs.architecture).is_network
-    can_paraphrase = is_network and HARDENINGS[task.name].label_survives_rewriting
+    can_paraphrase = is_network and hardening_of(task).label_survives_rewriting
     if settings.paraphrases and not (can_paraphrase and settings.alpha):
         raise InputError("--paraphrases is for networks that classify, with an --alpha above 0.")
     if len(inputs.data.train.examples) < _FEWEST_ROWS:

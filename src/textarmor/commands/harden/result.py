@@ -81,18 +81,18 @@ class PairedTest(Record):
 
 
 class Gain(Record):
-    """The rows that end right without review only with the defence, and only without it."""
+    """The rows that end right without review only with the defense, and only without it."""
 
     baseline: str
-    """The version without the defence: `standard` or `threshold`."""
+    """The version without the defense: `standard` or `threshold`."""
     label: str | None
     """The class whose rows are counted, or None for all rows."""
     won: int
-    """How many rows end right only with the defence."""
+    """How many rows end right only with the defense."""
     lost: int
     """How many rows end right only without it."""
     p_value: float
-    """Of an exact one-sided sign test that the defence wins more rows than it loses."""
+    """Of an exact one-sided sign test that the defense wins more rows than it loses."""
 
 
 class Detection(Figures):
@@ -128,7 +128,7 @@ class GuardFigures(Record):
 
 
 class DefenseComparison(Record):
-    """A model with and without the defence."""
+    """A model with and without the defense."""
 
     title: str
     """The name of the model or its architecture."""
@@ -141,7 +141,7 @@ class DefenseComparison(Record):
     training_time_ratio: float | None
     """The time of hardening over that of plain training, if both were done."""
     gains: list[Gain] = []
-    """The rows that the defence wins and loses against each baseline."""
+    """The rows that the defense wins and loses against each baseline."""
     maybe_seen: bool = False
     """Whether the test rows come from data on which the model may have been trained before."""
 

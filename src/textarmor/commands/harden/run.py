@@ -18,7 +18,7 @@ from textarmor.models.architectures.table import ARCHITECTURES, architecture_of
 from textarmor.models.architectures.vocabulary import forget
 from textarmor.models.saved import save_model
 from textarmor.pages.result import DataInfo, SavedSettings
-from textarmor.tasks.hardening_table import HARDENINGS
+from textarmor.tasks.hardening.hardening import hardening_of
 from textarmor.tasks.model import Model, ModelInfo
 from textarmor.tasks.table import task_of
 from textarmor.training.options import TrainingOptions
@@ -40,7 +40,7 @@ class _Hardened(NamedTuple):
 
 
 class _Standard(NamedTuple):
-    """The model without the defence."""
+    """The model without the defense."""
 
     model: Model
     seconds: float | None
@@ -149,7 +149,7 @@ def _compare(
         balanced=True,
     )
     guarded_standard = None
-    if standard.model.encoder and HARDENINGS[test.task].detector(hardened.model):
+    if standard.model.encoder and hardening_of(task_of(test)).detector(hardened.model):
         guarded_standard = hardened.trainer.guard(standard.model, plan.calibration, hardened=False)
     time_ratio = hardened.seconds / standard.seconds if standard.seconds else None
     comparison = assessor.compare(

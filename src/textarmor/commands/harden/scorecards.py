@@ -11,10 +11,11 @@ from textarmor.stats.intervals import rates, wilson
 from textarmor.stats.significance import paired_interval
 from textarmor.tasks.attempts import Attempt
 from textarmor.tasks.audit import Audit
-from textarmor.tasks.hardening_table import HARDENINGS
+from textarmor.tasks.hardening.hardening import hardening_of
 from textarmor.tasks.model import Model
 from textarmor.tasks.outcomes import RowOutcome, row_outcomes
 from textarmor.tasks.prediction import Prediction
+from textarmor.tasks.table import task_of
 
 type _Figure = Literal["worst_rdr", "mean_rdr"]
 
@@ -24,7 +25,7 @@ _PAIRS = (("standard", "guarded"), ("threshold", "guarded"), ("standard", "harde
 
 def clean_scorecard(prediction: Prediction) -> Scorecard:
     """A version's figures before any attack."""
-    verdicts = HARDENINGS[prediction.task].verdicts(prediction)
+    verdicts = hardening_of(task_of(prediction)).verdicts(prediction)
     if verdicts[0] is None:
         return Scorecard(accuracy=prediction.score, intervals={})
     reviewed = verdicts.count("review")
@@ -39,7 +40,7 @@ def attacked_scorecard(
     clean: Scorecard, model: Model, audit: Audit, families: Mapping[str, Sequence[str]]
 ) -> Scorecard:
     """The clean figures with those of the model's audit. `families` lists each one's attacks."""
-    hardening = HARDENINGS[audit.task]
+    hardening = hardening_of(task_of(audit))
     figures = hardening.attacked_figures(audit)
     counted = [row for row in audit.rows if audit.attacks[row.attack].counted]
     ends = endings(
@@ -118,7 +119,7 @@ def _class_endings(all_endings: Mapping[int, Ending], label: str) -> ClassEnding
 
 
 def paired_tests(versions: Mapping[str, Scorecard]) -> list[PairedTest]:
-    """The change in each RDR from each baseline to the versions with the defence."""
+    """The change in each RDR from each baseline to the versions with the defense."""
     tests = []
     for before, after in _PAIRS:
         if before not in versions or after not in versions:

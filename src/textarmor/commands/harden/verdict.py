@@ -1,4 +1,4 @@
-"""A defence's figures in plain words."""
+"""A defense's figures in plain words."""
 
 from textarmor.commands.harden.gains import shortfall, weakest_class
 from textarmor.commands.harden.result import DefenseComparison, HardenResult, Scorecard

@@ -11,7 +11,7 @@ from textarmor.core.arrays import Floats, Ints, Masks
 from textarmor.core.edits import Candidate, apply
 from textarmor.core.verdicts import ACCEPT, REPAIRED, REVIEW
 from textarmor.tasks.classification.model import Classifier, Predictions
-from textarmor.tasks.hardening_guard import (
+from textarmor.tasks.hardening.guard import (
     PAPER_CONSENSUS,
     PAPER_RADIUS,
     Guard,
@@ -88,7 +88,7 @@ class GuardedModel(_Wrapper, Guard):
         super().__init__(bare)
         self.sanitiser = parts.sanitiser
         self.members = parts.make_members()
-        self.thresholds = thresholds
+        self.review_thresholds = thresholds
         self._has_known_word = parts.has_known_word
 
     @property
@@ -111,7 +111,7 @@ class GuardedModel(_Wrapper, Guard):
             )
 
     def _update_thresholds(self, **values: object) -> None:
-        self.thresholds = self.thresholds.model_copy(update=values)
+        self.review_thresholds = self.review_thresholds.model_copy(update=values)
 
     def repairs(self, text: str) -> Candidate:
         return likeliest(self.sanitiser.repairs(text))
@@ -119,15 +119,15 @@ class GuardedModel(_Wrapper, Guard):
     def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
         inspection = self.inspect(texts, draft)
         predictions = Predictions.of(softmax(inspection.votes.logits, axis=1))
-        in_review = inspection.unreadable | (inspection.safety < self.thresholds.radius)
-        if self.thresholds.fallback is not None:
-            predictions.decisions[in_review] = self.thresholds.fallback
+        in_review = inspection.unreadable | (inspection.safety < self.review_thresholds.radius)
+        if self.review_thresholds.fallback is not None:
+            predictions.decisions[in_review] = self.review_thresholds.fallback
         verdicts = np.select([in_review, inspection.changed], [REVIEW, REPAIRED], ACCEPT)
         return replace(predictions, verdicts=verdicts, suspicion=self._suspicion(inspection))
 
     def _suspicion(self, inspection: Inspection) -> Floats:
         """How far each safety is below the threshold, as a share of it. Above 0 is review."""
-        threshold = self.thresholds.radius
+        threshold = self.review_thresholds.radius
         shortfall = (threshold - inspection.safety) / (abs(threshold) or 1)
         suspicion: Floats = np.clip(shortfall, -_MOST_SUSPICION, _MOST_SUSPICION)
         suspicion[inspection.unreadable] = np.maximum(suspicion[inspection.unreadable], 1)
@@ -155,12 +155,12 @@ class GuardedModel(_Wrapper, Guard):
         changed = np.array([bool(text_repairs) for text_repairs in repairs])
         inspection = Inspection(votes, safety, weights, changed, unreadable)
 
-        unsafe = (safety < self.thresholds.radius) | simplify_all
+        unsafe = (safety < self.review_thresholds.radius) | simplify_all
         retried = np.flatnonzero(unsafe & (ambiguous == 0) & ~unreadable)
         self._retry_simplified(repaired, retried, inspection, draft)
-        if self.thresholds.whole:
+        if self.review_thresholds.whole:
             unreadable[self._cut_off(repaired)] = True
-        safety[unreadable] = min(self.thresholds.radius, 0) - 1
+        safety[unreadable] = min(self.review_thresholds.radius, 0) - 1
         return inspection
 
     def vote(self, texts: Sequence[str], draft: bool = False) -> Votes:
@@ -176,8 +176,8 @@ class GuardedModel(_Wrapper, Guard):
         return Votes(logits, consensus, radius)
 
     def _safety(self, votes: Votes) -> Floats:
-        if self.thresholds.consensus:  # the paper's rule, in which each test stands alone
-            return np.where(votes.consensus < self.thresholds.consensus, 0, votes.radius)
+        if self.review_thresholds.consensus:  # the paper's rule, in which each test stands alone
+            return np.where(votes.consensus < self.review_thresholds.consensus, 0, votes.radius)
         return votes.radius * votes.consensus
 
     def _worst_safety(
@@ -248,8 +248,8 @@ class GuardedModel(_Wrapper, Guard):
 
     def _rarity(self, inspection: Inspection) -> Floats:
         """How rare among clean texts so low a safety and so much repair are, by Fisher's method."""
-        safeties = self.thresholds.clean_safeties
-        weights = self.thresholds.clean_repairs
+        safeties = self.review_thresholds.clean_safeties
+        weights = self.review_thresholds.clean_repairs
         as_unsafe = np.searchsorted(safeties, inspection.safety, side="right")
         as_repaired = len(weights) - np.searchsorted(weights, inspection.repair_weights)
         scores: Floats = -np.log((as_unsafe + 1) * (as_repaired + 1) / (len(weights) + 1) ** 2)

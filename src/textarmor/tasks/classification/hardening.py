@@ -12,8 +12,8 @@ from textarmor.tasks.classification.audit_result import AuditResult
 from textarmor.tasks.classification.goal import CONFIDENT
 from textarmor.tasks.classification.model import Classifier
 from textarmor.tasks.classification.prediction import PredictResult
-from textarmor.tasks.hardening import AttackedFigures, Detector, Hardening
-from textarmor.tasks.hardening_guard import Guard, GuardParts, Thresholds
+from textarmor.tasks.hardening.guard import Guard, GuardParts, Thresholds
+from textarmor.tasks.hardening.hardening import AttackedFigures, Detector, Hardening
 lazy from textarmor.tasks.classification.guard import ConfidenceGate, GuardedModel
 
 _MEASURES = ("ece", "confidence_shift", "lc", "ari", "focus_stability")
@@ -97,3 +97,6 @@ def _means(series: Mapping[str, Sequence[float | None]]) -> dict[str, float]:
         if known := [value for value in values if value is not None]:
             means[name] = fmean(known)
     return means
+
+
+HARDENING = ClassificationHardening()

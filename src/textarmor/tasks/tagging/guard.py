@@ -8,7 +8,7 @@ import numpy as np
 
 from textarmor.core.edits import Candidate, apply
 from textarmor.core.verdicts import ACCEPT, REPAIRED, REVIEW
-from textarmor.tasks.hardening_guard import (
+from textarmor.tasks.hardening.guard import (
     PAPER_RADIUS,
     Guard,
     GuardParts,
@@ -33,14 +33,14 @@ class GuardedTagger(Tagger, Guard):
         self.name = bare.name
         self.labels = bare.labels
         self.sanitiser = parts.sanitiser
-        self.thresholds = Thresholds(members="tagger", radius=radius)
+        self.review_thresholds = Thresholds(members="tagger", radius=radius)
         self._has_known_word = parts.has_known_word
 
     def calibrate(self, texts: Sequence[str], false_alarms: float, *, paper: bool) -> None:
         self.tokenised = True
         margins = np.array([_least_margin(answer) for answer in self.tag(texts)])
         radius = PAPER_RADIUS if paper else lower_quantile(margins, false_alarms)
-        self.thresholds = self.thresholds.model_copy(update={"radius": radius})
+        self.review_thresholds = self.review_thresholds.model_copy(update={"radius": radius})
 
     def repairs(self, text: str) -> Candidate:
         return _within_words(text, self.sanitiser.repairs(text))
@@ -58,7 +58,7 @@ class GuardedTagger(Tagger, Guard):
         answers = []
         for i, answer in enumerate(self.bare.tag(repaired, draft=draft)):
             readable = checked[i] is not None and self._has_known_word(repaired[i])
-            if readable and _least_margin(answer) >= self.thresholds.radius:
+            if readable and _least_margin(answer) >= self.review_thresholds.radius:
                 verdict = REPAIRED if edits[i] else ACCEPT
             else:
                 verdict = REVIEW

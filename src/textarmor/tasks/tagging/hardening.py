@@ -9,8 +9,8 @@ lazy from torch import Tensor
 from textarmor.core.arrays import Ints, Masks
 from textarmor.core.dataset import Example
 from textarmor.core.verdicts import REVIEW
-from textarmor.tasks.hardening import AttackedFigures, Hardening
-from textarmor.tasks.hardening_guard import Guard, GuardParts, Thresholds
+from textarmor.tasks.hardening.guard import Guard, GuardParts, Thresholds
+from textarmor.tasks.hardening.hardening import AttackedFigures, Hardening
 from textarmor.tasks.tagging.audit import EntityAuditResult
 from textarmor.tasks.tagging.guard import GuardedTagger
 from textarmor.tasks.tagging.model import Tagger
@@ -67,3 +67,6 @@ class TaggingHardening(Hardening[Tagger, EntityAuditResult, TaggingResult]):
         """A row is right only if all of its entities are."""
         counted = (row for row in audit.rows if audit.attacks[row.attack].counted)
         return {row.row for row in counted if row.strongest.prediction != row.strongest.label}
+
+
+HARDENING = TaggingHardening()

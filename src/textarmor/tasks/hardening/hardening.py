@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any, ClassVar, Protocol
 
 lazy from scipy import sparse
@@ -13,9 +14,10 @@ from textarmor.core.arrays import Floats, Ints, Masks
 from textarmor.core.dataset import Example
 from textarmor.core.records import Interval
 from textarmor.tasks.audit import Audit
-from textarmor.tasks.hardening_guard import Guard, GuardParts, Repairer, Thresholds
+from textarmor.tasks.hardening.guard import Guard, GuardParts, Repairer, Thresholds
 from textarmor.tasks.model import Model
 from textarmor.tasks.prediction import Prediction
+from textarmor.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,10 @@ class Detector(Protocol):
     """A guard that also scores how likely a text is to be an attack."""
 
     sanitiser: Repairer
-    thresholds: Thresholds
+    review_thresholds: Thresholds
 
     def detection_scores(self, texts: Sequence[str]) -> Floats:
-        """A higher score is more suspect. `thresholds.alarm` is the line."""
+        """A higher score is more suspect. `review_thresholds.alarm` is the line."""
 
     def unguarded_confidence(self, texts: Sequence[str]) -> Floats:
         """The bare model's confidence, which is the baseline for detection."""
@@ -107,3 +109,10 @@ class Hardening[M: Model = Any, A: Audit = Any, P: Prediction = Any](ABC):
     def partly_wrong_rows(self, audit: A) -> set[int]:
         """The rows whose answer is not wholly right, whether or not an attack succeeded."""
         return set()
+
+
+def hardening_of(task: Task) -> Hardening:
+    """The `HARDENING` of the file `hardening.py` in the task's own folder."""
+    folder, _, _ = type(task).__module__.rpartition(".")
+    hardening: Hardening = import_module(f"{folder}.hardening").HARDENING
+    return hardening

@@ -115,7 +115,7 @@ class Guard(Model, ABC):
 
     guarded = True
     sanitiser: Repairer
-    thresholds: Thresholds
+    review_thresholds: Thresholds
 
     @abstractmethod
     def calibrate(self, texts: Sequence[str], false_alarms: float, *, paper: bool) -> None:
@@ -125,6 +125,11 @@ class Guard(Model, ABC):
     def arrays(self) -> NamedArrays:
         """What is saved besides the thresholds, the words and the model's weights."""
         return self.sanitiser.arrays
+
+
+def without_guard(model: Model) -> Model:
+    """The model inside a guard. Any other wrapper, such as a certified vote, stays whole."""
+    return model.unwrap() if isinstance(model, Guard) else model
 
 
 def lower_quantile(values: Floats, share: float) -> float:

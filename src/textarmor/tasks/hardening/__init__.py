@@ -1,0 +1,1 @@
+"""What hardening asks of every task, and the parts that their guards share."""
