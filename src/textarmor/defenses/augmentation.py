@@ -6,6 +6,7 @@ from textarmor.core.edits import Edit, apply
 from textarmor.defenses.options import DefenseOptions
 from textarmor.defenses.variants import SEMANTIC, TYPO, variants
 from textarmor.defenses.word_statistics import WordStatistics
+from textarmor.tasks.hardening.hardening import hardening_of
 from textarmor.text.words import word_spans
 from textarmor.training.problem import Problem
 
@@ -20,16 +21,20 @@ def augmented(
     copies = list(problem.examples)
     if edit_weight := options.alpha + (options.beta or 0):
         semantic_share = options.alpha / edit_weight
-        for i, label in enumerate(problem.targets):
-            spans = _telling_spans(copies[i].text, label, statistics)
+        attacked = hardening_of(problem.task).attacked_classes(copies, problem.classes)
+        for i, classes in enumerate(attacked):
+            spans = _telling_spans(copies[i].text, classes, statistics)
             copies[i] = copies[i]._replace(text=_edited(copies[i].text, spans, semantic_share, rng))
     return Problem([*problem.examples, *copies], problem.classes, problem.task)
 
 
-def _telling_spans(text: str, label: int, statistics: WordStatistics) -> list[tuple[int, int]]:
+def _telling_spans(
+    text: str, classes: list[int], statistics: WordStatistics
+) -> list[tuple[int, int]]:
     def support(span: tuple[int, int]) -> float:
         start, end = span
-        return statistics.support(text[start:end].lower(), label)
+        word = text[start:end].lower()
+        return max(statistics.support(word, label) for label in classes)
 
     return sorted(word_spans(text), key=support, reverse=True)[:_CANDIDATE_WORDS]
 

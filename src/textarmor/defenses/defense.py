@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import NamedTuple
 
 from textarmor.core.arrays import Floats
+from textarmor.core.input import Text
 from textarmor.defenses.options import DefenseOptions
 from textarmor.defenses.sanitiser import Sanitiser
 from textarmor.defenses.table import DEFENSES
@@ -42,7 +43,7 @@ class Defense(ABC):
     """Whether a network's weights must be kept at earlier stages of its training."""
 
     @abstractmethod
-    def guard(self, model: Model, training: TrainingRecord, clean_texts: Sequence[str]) -> Model:
+    def guard(self, model: Model, training: TrainingRecord, clean_texts: Sequence[Text]) -> Model:
         """The model behind a guard that is calibrated on these texts."""
 
     @abstractmethod

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import cast
 
+from textarmor.core.input import Text
 from textarmor.core.records import Record
 from textarmor.defenses.defense import Defense, StoredGuard, TrainingRecord
 from textarmor.defenses.known import KnownWords
@@ -32,14 +33,14 @@ class DualArmorDefense(Defense):
     paper: bool = False
     """Whether it has the paper's fixed thresholds, and not calibrated ones."""
 
-    def guard(self, model: Model, training: TrainingRecord, clean_texts: Sequence[str]) -> Guard:
+    def guard(self, model: Model, training: TrainingRecord, clean_texts: Sequence[Text]) -> Guard:
         fallback = training.options.fallback
         thresholds = Thresholds(
             members="snapshots" if training.snapshots else "heads",
             fallback=None if fallback is None else model.labels.index(fallback),
         )
         guard = _assemble(
-            model, training.sanitiser, thresholds, lambda: _member_weights(model, training)
+            model, training.sanitiser, thresholds, lambda: _member_weights(model, training), {}
         )
         guard.calibrate(clean_texts, training.options.false_alarms, paper=self.paper)
         return guard
@@ -55,11 +56,15 @@ class DualArmorDefense(Defense):
         fields = _StoredFields.model_validate(stored.fields)
         arrays = dict(stored.arrays)
         statistics = WordStatistics(fields.words, arrays.pop("counts"), arrays.pop("leads"))
-        return _assemble(model, Sanitiser(statistics), fields.thresholds, lambda: arrays)
+        return _assemble(model, Sanitiser(statistics), fields.thresholds, lambda: arrays, arrays)
 
 
 def _assemble(
-    model: Model, sanitiser: Sanitiser, thresholds: Thresholds, member_weights: Callable[[], Arrays]
+    model: Model,
+    sanitiser: Sanitiser,
+    thresholds: Thresholds,
+    member_weights: Callable[[], Arrays],
+    stored: Arrays,
 ) -> Guard:
     """The members are made on demand, since some tasks' guards have none."""
 
@@ -70,7 +75,7 @@ def _assemble(
             return Heads(model.encoder, len(model.labels), member_weights())
         return NetworkSnapshots(cast(NetworkModel, model), member_weights())
 
-    parts = GuardParts(sanitiser, KnownWords(model, sanitiser.words).any_in, make_members)
+    parts = GuardParts(sanitiser, KnownWords(model, sanitiser.words).any_in, make_members, stored)
     return hardening_of(task_of(model)).guard(model, parts, thresholds)
 
 

@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 from torch import nn
 
 from textarmor.core.arrays import Floats, Ints
+from textarmor.core.input import Text
 from textarmor.models.architectures.logreg import logistic
 from textarmor.models.architectures.tfidf import Arrays
 from textarmor.runtime.encoder import Encoder
@@ -31,7 +32,7 @@ class Heads:
         weights = np.c_[_head_weights(encoder.network, classes), arrays["scaled"].T]
         self._gradient_norms = cdist(weights, weights) / _MEMBERS
 
-    def logits(self, texts: Sequence[str], draft: bool) -> Floats:
+    def logits(self, texts: Sequence[Text], draft: bool) -> Floats:
         """Of shape (members, texts, classes)."""
         features = self._encoder.run(texts, pooled_features, draft=draft).astype(np.float64)
         width = len(self.arrays["words"])
@@ -43,7 +44,7 @@ class Heads:
         return np.stack([network_logits, *head_logits])
 
     def gradient_norms(
-        self, texts: Sequence[str], decisions: Ints, margins: Floats, draft: bool
+        self, texts: Sequence[Text], decisions: Ints, margins: Floats, draft: bool
     ) -> Floats:
         """The length of each margin's gradient, which depends only on the two classes."""
         norms: Floats = self._gradient_norms[decisions]
@@ -54,7 +55,7 @@ def fit_heads(encoder: Encoder, problem: Problem, class_weights: Floats, seed: i
     """The weights of the two linear heads. Under "scaled" are those for standardised inputs."""
     classes = len(problem.classes)
     rows = problem[np.random.default_rng(seed).permutation(len(problem.texts))[:_FITTING_ROWS]]
-    features = encoder.run(rows.texts, pooled_features, draft=True)
+    features = encoder.run(rows.inputs, pooled_features, draft=True)
     width = encoder.network.get_input_embeddings().weight.shape[1]
     _, *head_inputs = np.split(features, [classes, -width], axis=1)
     arrays: Arrays = {}

@@ -9,7 +9,9 @@ import torch
 from torch import Tensor
 
 from textarmor.core.arrays import Ints, Masks
+from textarmor.core.dataset import Example
 from textarmor.core.errors import InputError
+from textarmor.core.input import Context
 from textarmor.defenses.options import DefenseOptions
 from textarmor.defenses.sanitiser import Sanitiser
 from textarmor.defenses.swaps import EditPlan, Swaps
@@ -201,8 +203,15 @@ def _partly_sanitised(problem: Problem, sanitiser: Sanitiser) -> Problem:
     """Some texts as the guard will pass them on, so that the model learns its mistakes too."""
     examples = list(problem.examples)
     for i in range(0, len(examples), _SANITISE_EVERY):
-        examples[i] = examples[i]._replace(text=sanitiser.clean(examples[i].text))
+        examples[i] = _sanitised(examples[i], sanitiser)
     return replace(problem, examples=examples)
+
+
+def _sanitised(example: Example, sanitiser: Sanitiser) -> Example:
+    context = example.context
+    if context:
+        context = Context(*(tuple(map(sanitiser.clean, fields)) for fields in context))
+    return example._replace(text=sanitiser.clean(example.text), context=context)
 
 
 def _with_noise(inputs: Inputs, rows: Masks) -> Inputs:

@@ -7,6 +7,7 @@ import numpy as np
 lazy import torch
 
 from textarmor.core.arrays import Floats, Ints
+from textarmor.core.input import Text
 from textarmor.models.architectures.tfidf import Arrays, TfidfModel
 from textarmor.tasks.classification.model import Classifier
 lazy from textarmor.runtime.encoder import Encoder
@@ -26,12 +27,12 @@ class NetworkSnapshots:
         self._model = model
         self._members = [model, *(_with_weights(model, each) for each in _by_member(arrays))]
 
-    def logits(self, texts: Sequence[str], draft: bool) -> Floats:
+    def logits(self, texts: Sequence[Text], draft: bool) -> Floats:
         """Of shape (members, texts, classes)."""
         return _log_probabilities(self._members, texts, draft, floor=1e-30)
 
     def gradient_norms(
-        self, texts: Sequence[str], decisions: Ints, margins: Floats, draft: bool
+        self, texts: Sequence[Text], decisions: Ints, margins: Floats, draft: bool
     ) -> Floats:
         """The length of the gradient of each margin to a close class. The others get 0."""
         norms = np.zeros_like(margins)
@@ -53,12 +54,12 @@ class TfidfEnsemble:
         for weights in _by_member(arrays):
             self._members.append(type(model)(model.name, model.labels, model.vocabulary, weights))
 
-    def logits(self, texts: Sequence[str], draft: bool) -> Floats:
+    def logits(self, texts: Sequence[Text], draft: bool) -> Floats:
         """Of shape (members, texts, classes). The floor is high, since a tree's leaves are pure."""
         return _log_probabilities(self._members, texts, draft, floor=1e-3)
 
     def gradient_norms(
-        self, texts: Sequence[str], decisions: Ints, margins: Floats, draft: bool
+        self, texts: Sequence[Text], decisions: Ints, margins: Floats, draft: bool
     ) -> Floats:
         """Ones, since these models have no gradients."""
         return np.ones_like(margins)
@@ -85,7 +86,7 @@ def _with_weights(model: NetworkModel, weights: Arrays) -> NetworkModel:
 
 
 def _log_probabilities(
-    members: Sequence[Classifier], texts: Sequence[str], draft: bool, floor: float
+    members: Sequence[Classifier], texts: Sequence[Text], draft: bool, floor: float
 ) -> Floats:
     probabilities = [member.predict(texts, draft=draft).probabilities for member in members]
     logs: Floats = np.log(np.stack(probabilities) + floor)

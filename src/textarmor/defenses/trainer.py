@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 lazy from torch import nn
 
+from textarmor.core.input import Text
 from textarmor.core.progress import Progress
 from textarmor.defenses.augmentation import augmented
 from textarmor.defenses.defense import TrainingRecord, defense_of
@@ -16,6 +17,7 @@ from textarmor.defenses.word_statistics import WordStatistics
 from textarmor.models.architectures.table import architecture_of
 from textarmor.models.architectures.tfidf import Arrays, TfidfModel
 from textarmor.models.architectures.vocabulary import Vocabulary
+from textarmor.tasks.hardening.hardening import hardening_of
 from textarmor.tasks.model import Model
 from textarmor.training.options import TrainingOptions
 from textarmor.training.problem import Fitted, Problem
@@ -44,6 +46,7 @@ class DualArmorTrainer:
         self._options = options
         self._seed = seed
         self._defense = defense_of(options.guard)
+        self._has_members = bool(self._defense) and hardening_of(problem.task).has_members
         self._sanitiser = Sanitiser(WordStatistics.of(self._problem))
         self._snapshots: Arrays = {}
 
@@ -55,7 +58,7 @@ class DualArmorTrainer:
             return Fitted(self._train_tfidf(architecture), [], self._training)
         return self._train_network(architecture, device, progress, start)
 
-    def guard(self, model: Model, clean_texts: Sequence[str], *, hardened: bool = True) -> Model:
+    def guard(self, model: Model, clean_texts: Sequence[Text], *, hardened: bool = True) -> Model:
         """The model behind a guard that is calibrated on these texts, if the options ask for one.
 
         Only the `hardened` model, which `train` returned, can have snapshots as members.
@@ -74,7 +77,7 @@ class DualArmorTrainer:
 
     def _train_tfidf(self, architecture: str) -> TfidfModel:
         model = self._fit_member(architecture, 0, None)
-        if self._defense:
+        if self._has_members:
             for member in EXTRA_MEMBERS:
                 other = self._fit_member(architecture, member, model.vocabulary)
                 self._snapshots |= of_member(member, other.arrays)
@@ -108,7 +111,7 @@ class DualArmorTrainer:
 
         def after_step(stage: str, done: int, total: int) -> None:
             progress("harden", done, total)
-            if self._defense and self._defense.needs_snapshots:
+            if self._defense and self._has_members and self._defense.needs_snapshots:
                 self._take_snapshots(network, done, total)
 
         return fit_network(

@@ -8,7 +8,7 @@ import numpy as np
 
 from textarmor.core.arrays import Floats, Ints
 from textarmor.models.architectures.vocabulary import Vocabulary, most_common, word_counts
-from textarmor.tasks.hardening.hardening import hardening_of
+from textarmor.tasks.hardening.hardening import Hardening, hardening_of
 from textarmor.training.problem import Problem
 
 _MOST_WORDS = 100_000
@@ -27,12 +27,14 @@ class WordStatistics:
     @classmethod
     def of(cls, problem: Problem) -> WordStatistics:
         """Count the words. One that occurs once is left out, since it may itself be a typo."""
-        membership = hardening_of(problem.task).membership(problem.examples, problem.classes)
-        counts = {word: count for word, count in word_counts(problem.texts).items() if count > 1}
+        hardening = hardening_of(problem.task)
+        membership = hardening.membership(problem.examples, problem.classes)
+        all_counts = word_counts(problem.all_texts)
+        counts = {word: count for word, count in all_counts.items() if count > 1}
         most_words = min(_MOST_WORDS, _MOST_CELLS // membership.shape[1])
         words = most_common(counts, most_words) or ["the"]
         presence = Vocabulary(words).counts(problem.texts).sign()
-        log_odds = _log_odds((presence.T @ membership).toarray())
+        log_odds = _log_odds((presence.T @ membership).toarray(), hardening)
         return cls(words, np.array([counts.get(word, 0) for word in words]), log_odds)
 
     @cached_property
@@ -49,13 +51,9 @@ class WordStatistics:
         return float(self.log_odds[self.index[word], label]) if word in self.index else 0.0
 
 
-def _log_odds(text_counts: Floats) -> Floats:
+def _log_odds(text_counts: Floats, hardening: Hardening) -> Floats:
     """From how many texts of each class hold each word, with additive smoothing."""
     totals = text_counts.sum(axis=0) + 1
     log_shares = np.log(text_counts / totals + 1 / totals.mean())
-    ranked = np.sort(log_shares, axis=1)
-    best = ranked[:, [-1]]
-    second = ranked[:, [-2]]
-    rivals = np.where(log_shares == best, second, best)
-    log_odds: Floats = (log_shares - rivals).astype(np.float32)
+    log_odds: Floats = (log_shares - hardening.rival_shares(log_shares)).astype(np.float32)
     return log_odds

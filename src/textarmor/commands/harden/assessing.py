@@ -9,13 +9,14 @@ from textarmor.attacks.catalogue import FAMILIES, why_not, why_unsuited
 from textarmor.attacks.options import Budgets
 from textarmor.attacks.victim import Victim
 from textarmor.commands.audit.run import audit
-from textarmor.commands.harden.gains import gains
-from textarmor.commands.harden.result import DefenseComparison, GuardFigures, Scorecard
+from textarmor.commands.harden.gains import false_label_gain, gains
+from textarmor.commands.harden.result import DefenseComparison, Gain, GuardFigures, Scorecard
 from textarmor.commands.harden.sampling import balanced_sample
 from textarmor.commands.harden.scorecards import attacked_scorecard, clean_scorecard, paired_tests
 from textarmor.commands.predict.run import predict
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError, listing
+from textarmor.core.input import Text
 from textarmor.core.progress import Progress, silent
 from textarmor.data.reading import sample
 from textarmor.models.architectures.table import architecture_of
@@ -86,6 +87,7 @@ class Assessor:
         training_time_ratio: float | None,
     ) -> DefenseComparison:
         """Score the standard model, the hardened weights, their guard and the guard's control."""
+        hardening = hardening_of(task_of(standard))
         versions = {
             "standard": self.score("standard", standard),
             "hardened": self.score("hardened", defended.unwrap()),
@@ -93,19 +95,28 @@ class Assessor:
         if defended.guarded:
             versions["guarded"] = self.score("guarded", defended)
             review_rate = versions["guarded"].review_rate or 0
-            control = hardening_of(task_of(standard)).control(
-                standard, self.test.texts, review_rate
-            )
+            control = hardening.control(standard, self.test.inputs, review_rate)
             if control:
                 versions["threshold"] = self.score("threshold", control)
         return DefenseComparison(
             title=title,
             versions=versions,
             tests=paired_tests(versions),
-            gains=gains(versions),
+            gains=gains(versions) + self._false_label_gains(standard, defended),
             guard=self.guard_figures(defended, guarded_standard),
             training_time_ratio=training_time_ratio,
+            meaning_of_right=hardening.meaning_of_right,
         )
+
+    def _false_label_gains(self, standard: Model, defended: Model) -> list[Gain]:
+        """The gain on as many clean rows as were attacked, if the task has false labels."""
+        hardening = hardening_of(task_of(standard))
+        rows = self._proportional_rows()
+        before = hardening.rows_with_false_labels(standard, rows)
+        after = hardening.rows_with_false_labels(defended, rows)
+        if before is None or after is None:
+            return []
+        return [false_label_gain(before, after)]
 
     def score(self, name: str, model: Model) -> Scorecard:
         """One version's figures. Every attack is fresh, and sees all of this model."""
@@ -129,7 +140,10 @@ class Assessor:
     def _attacked_rows(self) -> Dataset:
         if self.balanced:
             return balanced_sample(self.test, self.rows)
-        return sample(self.test, self.rows, None, 0)
+        return self._proportional_rows()
+
+    def _proportional_rows(self) -> Dataset:
+        return sample(self.test, self.rows, None, 0, task_of(self.test).strata(self.test))
 
     def _suitable_attacks(self, model: Model) -> list[str] | None:
         if self.attacks is None:
@@ -153,8 +167,8 @@ class Assessor:
         standard_detector = hardening.detector(guarded_standard) if guarded_standard else None
         if standard_detector:
             detectors["standard"] = standard_detector
-        clean = sample(self.test, _CLEAN_ROWS, None, 0).texts
-        successes = {name: hardening.successful_texts(each) for name, each in self.audits.items()}
+        clean = sample(self.test, _CLEAN_ROWS, None, 0).inputs
+        successes = {name: self._successes(each) for name, each in self.audits.items()}
         detections = {
             name: measure_detection(each, clean, successes[name])
             for name, each in detectors.items()
@@ -168,7 +182,13 @@ class Assessor:
             points={name: _points(detector, texts) for name, texts in plotted.items() if texts},
         )
 
+    def _successes(self, audited: Audit) -> list[Text]:
+        """The attacked texts to detect, each with the other field of its pair."""
+        inputs = {example.row: example.input for example in self.test.examples}
+        successes = hardening_of(task_of(audited)).successful_texts(audited)
+        return [inputs[row].with_text(text) for row, text in successes]
 
-def _points(detector: Detector, texts: Sequence[str]) -> list[tuple[float, float]]:
+
+def _points(detector: Detector, texts: Sequence[Text]) -> list[tuple[float, float]]:
     points = detector.consensus_and_radius(texts[:_PLOTTED_TEXTS]).round(4)
     return [(consensus, radius) for consensus, radius in points.tolist()]

@@ -8,6 +8,7 @@ from sklearn.metrics import auc, roc_auc_score, roc_curve
 
 from textarmor.commands.harden.result import Detection
 from textarmor.core.arrays import Floats
+from textarmor.core.input import Text
 from textarmor.stats.intervals import rates
 from textarmor.tasks.hardening.hardening import Detector
 from textarmor.tasks.model import Model
@@ -18,10 +19,10 @@ _TIMING_SECONDS = 5  # after which no more runs are started
 
 
 def measure_detection(
-    detector: Detector, clean_texts: Sequence[str], attacked_texts: Sequence[str]
+    detector: Detector, clean_texts: Sequence[Text], attacked_texts: Sequence[Text]
 ) -> Detection:
     """How well the detector tells these two kinds of text apart."""
-    texts = [*clean_texts, *attacked_texts]
+    texts: list[Text] = [*clean_texts, *attacked_texts]
     scores = detector.detection_scores(texts)
     confidence = detector.unguarded_confidence(texts)
     return detection(scores, confidence, len(clean_texts), detector.review_thresholds.alarm)
@@ -49,7 +50,7 @@ def detection(scores: Floats, confidence: Floats, clean: int, alarm: float) -> D
     )
 
 
-def prediction_time_ratio(guarded: Model, detector: Detector, texts: Sequence[str]) -> float:
+def prediction_time_ratio(guarded: Model, detector: Detector, texts: Sequence[Text]) -> float:
     """The guarded model's time over the bare one's, on texts whose words are new to the guard."""
 
     def predict_afresh() -> None:

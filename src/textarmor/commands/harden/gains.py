@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from scipy.special import bdtr
 
-from textarmor.commands.harden.result import DefenseComparison, Gain, Scorecard
+from textarmor.commands.harden.result import NO_FALSE_LABEL, DefenseComparison, Gain, Scorecard
 
 _SIGNIFICANCE = 0.05
 _BASELINES = ("standard", "threshold")
@@ -31,11 +31,20 @@ def _gain(baseline: str, before: Scorecard, after: Scorecard, label: str | None)
     return Gain(baseline=baseline, label=label, won=won, lost=lost, p_value=_sign_test(won, lost))
 
 
+def false_label_gain(before: set[int], after: set[int]) -> Gain:
+    """From the clean rows with a false label in the standard version, and in the defended one."""
+    won = len(before - after)
+    lost = len(after - before)
+    return Gain(
+        baseline="standard", label=NO_FALSE_LABEL, won=won, lost=lost, p_value=_sign_test(won, lost)
+    )
+
+
 def _right_rows(card: Scorecard, label: str | None) -> set[int]:
     return {
         row
         for row, ending in card.endings.items()
-        if ending.end == "right" and label in (None, ending.label)
+        if ending.end == "right" and (label is None or ending.has_class(label))
     }
 
 

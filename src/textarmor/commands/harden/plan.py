@@ -12,6 +12,7 @@ from textarmor.commands.inputs import open_inputs, open_training_data, sampled
 from textarmor.commands.loading import open_model
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
+from textarmor.core.input import Text
 from textarmor.data.options import ReadOptions, split_names
 from textarmor.data.reading import split_off
 from textarmor.defenses.options import DefenseOptions
@@ -50,7 +51,7 @@ class Plan:
     labels: tuple[str, ...]
     train: Dataset
     test: Dataset | None
-    calibration: list[str]
+    calibration: list[Text]
     """Clean texts for the guard."""
     defense: DefenseOptions
     attacks: list[str] | None
@@ -154,13 +155,13 @@ def _check_training(inputs: _Inputs, settings: HardenSettings) -> None:
         raise InputError(f"harden holds rows out, so it needs {_FEWEST_ROWS} or more.")
 
 
-def _split_calibration(data: Dataset, settings: HardenSettings) -> tuple[Dataset, list[str]]:
+def _split_calibration(data: Dataset, settings: HardenSettings) -> tuple[Dataset, list[Text]]:
     """The rows that are left to train on, and the clean texts for the guard."""
     if settings.calibration is not None:
         options = replace(ReadOptions.of(settings), label_column=None)
         given = read_dataset(settings.calibration, options, need_label=False)
-        return data, given.texts[:CALIBRATION_ROWS]
+        return data, given.inputs[:CALIBRATION_ROWS]
     if settings.guard == "none":
         return data, []
     train, held_out = split_off(data, CALIBRATION_ROWS, settings.seed)
-    return train, held_out.texts
+    return train, held_out.inputs

@@ -9,14 +9,21 @@ from textarmor.pages.result import DataInfo, Result, SavedSettings
 from textarmor.tasks.model import ModelInfo
 from textarmor.training.problem import LossPoint
 
+NO_FALSE_LABEL = "(clean rows without a false label)"
+"""The class of the `Gain` that keeps a model from winning by giving more labels."""
+
 
 class Ending(Record):
     """How one row ended, under the worst of all attacks."""
 
-    label: str | None
-    """Its class. A tagger's rows have none."""
+    label: str | list[str] | None
+    """Its class, or the labels of a multi-label row. A tagger's rows have none."""
     end: Literal["right", "in_review", "wrongly_accepted", "unresolved"]
     """A row is unresolved if an attack on it met an error, or if none could be finished."""
+
+    def has_class(self, name: str) -> bool:
+        """Whether the row is counted under this class."""
+        return name in self.label if isinstance(self.label, list) else name == self.label
 
 
 class ClassEndings(Figures):
@@ -33,10 +40,10 @@ class ClassEndings(Figures):
 
 
 class Scorecard(Figures):
-    """One version of a model, clean and under attack. For a tagger, F1 stands for accuracy."""
+    """One version of a model, clean and under attack."""
 
     accuracy: float | None
-    """On all the test rows, before any review."""
+    """On all the test rows, before any review. For a tagger or a multi-label model it is F1."""
     review_rate: float | None = None
     """The share of the clean test rows that go to review. None without a guard."""
     right_without_review: float | None = None
@@ -144,6 +151,9 @@ class DefenseComparison(Record):
     """The rows that the defense wins and loses against each baseline."""
     maybe_seen: bool = False
     """Whether the test rows come from data on which the model may have been trained before."""
+
+    meaning_of_right: str | None = Field(default=None, exclude_if=lambda text: text is None)
+    """The sentence that says when a row counts as right, if that needs saying."""
 
     @property
     def defended(self) -> Scorecard:

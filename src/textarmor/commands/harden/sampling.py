@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from textarmor.core.dataset import Dataset
+from textarmor.core.dataset import Dataset, Example
+from textarmor.tasks.hardening.hardening import hardening_of
+from textarmor.tasks.table import task_of
 
 _ROWS_PER_CLASS = 50
 _FEWEST_PER_CLASS = 10
@@ -14,7 +16,7 @@ _USUAL_MOST_ROWS = 200
 
 def default_rows(data: Dataset) -> int:
     """50 rows of each class. With more than four classes, 200 in all, but at least 10 of each."""
-    classes = len({example.stratum for example in data.examples})
+    classes = len({stratum for _, stratum in _attackable(data)})
     usual = min(_ROWS_PER_CLASS * classes, _USUAL_MOST_ROWS)
     return max(usual, _FEWEST_PER_CLASS * classes)
 
@@ -23,9 +25,18 @@ def balanced_sample(data: Dataset, rows: int) -> Dataset:
     """As many rows of each class. Where a class runs out, the others make up the number."""
     taken: Counter[str | None] = Counter()
     ranked = []
-    for index in np.random.default_rng(0).permutation(len(data.examples)):
-        example = data.examples[index]
-        taken[example.stratum] += 1
-        ranked.append((taken[example.stratum], example))
+    candidates = _attackable(data)
+    for index in np.random.default_rng(0).permutation(len(candidates)):
+        example, stratum = candidates[index]
+        taken[stratum] += 1
+        ranked.append((taken[stratum], example))
     chosen = (example for _, example in sorted(ranked)[:rows])
     return replace(data, examples=tuple(sorted(chosen)))
+
+
+def _attackable(data: Dataset) -> list[tuple[Example, str | None]]:
+    """The examples that give an attack an aim, each with its stratum."""
+    task = task_of(data)
+    is_attackable = hardening_of(task).is_attackable
+    with_strata = zip(data.examples, task.strata(data), strict=True)
+    return [(example, stratum) for example, stratum in with_strata if is_attackable(example)]

@@ -96,7 +96,7 @@ def endings(
 
 
 def _ending(outcome: RowOutcome, reviewed: Container[int], partly_wrong: Container[int]) -> Ending:
-    label = outcome.first.stratum
+    label = outcome.first.stratum or outcome.first.classes or None
     if outcome.fewest_edits is not None:
         return Ending(label=label, end="wrongly_accepted")
     if outcome.first.row in reviewed:
@@ -109,7 +109,7 @@ def _ending(outcome: RowOutcome, reviewed: Container[int], partly_wrong: Contain
 
 
 def _class_endings(all_endings: Mapping[int, Ending], label: str) -> ClassEndings:
-    ends = [ending.end for ending in all_endings.values() if ending.label == label]
+    ends = [ending.end for ending in all_endings.values() if ending.has_class(label)]
     shares, intervals = rates(
         right=(ends.count("right"), len(ends)),
         in_review=(ends.count("in_review"), len(ends)),

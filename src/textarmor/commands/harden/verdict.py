@@ -1,7 +1,12 @@
 """A defense's figures in plain words."""
 
 from textarmor.commands.harden.gains import shortfall, weakest_class
-from textarmor.commands.harden.result import DefenseComparison, HardenResult, Scorecard
+from textarmor.commands.harden.result import (
+    NO_FALSE_LABEL,
+    DefenseComparison,
+    HardenResult,
+    Scorecard,
+)
 from textarmor.pages.formats import bounds, count, percent
 from textarmor.pages.notes import data_notes
 
@@ -16,6 +21,8 @@ def comparison_verdict(comparison: DefenseComparison) -> str:
     sentences = []
     if after.endings:
         sentences.append(_headline(comparison))
+        if comparison.meaning_of_right:
+            sentences.append(comparison.meaning_of_right)
         sentences += _other_ends(after)
         sentences += _weakest(comparison)
         sentences += _doubts(comparison)
@@ -73,7 +80,13 @@ def _weakest(comparison: DefenseComparison) -> list[str]:
 
 def _doubts(comparison: DefenseComparison) -> list[str]:
     """Why the figures are no evidence of a gain, if they are not."""
-    if gain := shortfall(comparison):
+    gain = shortfall(comparison)
+    if gain and gain.label == NO_FALSE_LABEL:
+        return [
+            f"The gain has a price: {count(gain.lost, 'clean row')} get a false label only with "
+            f"the defence, and {gain.won:,} only without it."
+        ]
+    if gain:
         where = "" if gain.label is None else f" in the class {gain.label}"
         return [
             f"There is no clear gain over {_BASELINES[gain.baseline]}{where}: the defence wins "

@@ -1,5 +1,6 @@
 """A classifier's guard: members vote on the repaired text, and a doubtful answer goes to review."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,26 +9,31 @@ import numpy as np
 from scipy.special import softmax
 
 from textarmor.core.arrays import Floats, Ints, Masks
-from textarmor.core.edits import Candidate, apply
+from textarmor.core.edits import Candidate
+from textarmor.core.input import Text
 from textarmor.core.verdicts import ACCEPT, REPAIRED, REVIEW
 from textarmor.tasks.classification.model import Classifier, Predictions
 from textarmor.tasks.hardening.guard import (
+    MOST_SUSPICION,
     PAPER_CONSENSUS,
     PAPER_RADIUS,
     Guard,
     GuardParts,
     NamedArrays,
-    Repair,
     Thresholds,
     likeliest,
     lower_quantile,
+    suspicion_of,
     top_margins,
 )
+from textarmor.tasks.hardening.repairing import (
+    RepairedInput,
+    cut_off,
+    each_field,
+    rarely_cut_off,
+    repair,
+)
 from textarmor.tasks.model import Differentiable
-
-_CUT_OFF_SHARE = 0.1  # of the false alarms, which may be added for texts that are too long
-_SPECIAL_TOKENS = 4  # the most that a tokenizer adds to a text
-_MOST_SUSPICION = 1e3
 
 
 class Votes(NamedTuple):
@@ -69,6 +75,13 @@ class _Wrapper(Classifier):
         self.name = bare.name
         self.labels = bare.labels
 
+    @abstractmethod
+    def _predict(self, texts: Sequence[Text], draft: bool) -> Predictions:
+        """Classify single texts or pairs."""
+
+    def _predict_pairs(self, texts: Sequence[Text], draft: bool) -> Predictions:
+        return self._predict(texts, draft)
+
     def unwrap(self) -> Classifier:
         return self.bare
 
@@ -89,13 +102,13 @@ class GuardedModel(_Wrapper, Guard):
         self.sanitiser = parts.sanitiser
         self.members = parts.make_members()
         self.review_thresholds = thresholds
-        self._has_known_word = parts.has_known_word
+        self._parts = parts
 
     @property
     def arrays(self) -> NamedArrays:
         return {**self.sanitiser.arrays, **self.members.arrays}
 
-    def calibrate(self, texts: Sequence[str], false_alarms: float, *, paper: bool) -> None:
+    def calibrate(self, texts: Sequence[Text], false_alarms: float, *, paper: bool) -> None:
         inspection = self.inspect(texts, simplify_all=True)
         self._update_thresholds(
             clean_safeties=np.sort(inspection.safety).tolist(),
@@ -107,63 +120,53 @@ class GuardedModel(_Wrapper, Guard):
         else:
             self._update_thresholds(
                 radius=lower_quantile(inspection.safety, false_alarms),
-                whole=len(self._cut_off(texts)) < _CUT_OFF_SHARE * false_alarms * len(texts),
+                whole=rarely_cut_off(self.bare, texts, false_alarms),
             )
-
-    def _update_thresholds(self, **values: object) -> None:
-        self.review_thresholds = self.review_thresholds.model_copy(update=values)
 
     def repairs(self, text: str) -> Candidate:
         return likeliest(self.sanitiser.repairs(text))
 
-    def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
+    def _predict(self, texts: Sequence[Text], draft: bool) -> Predictions:
         inspection = self.inspect(texts, draft)
         predictions = Predictions.of(softmax(inspection.votes.logits, axis=1))
         in_review = inspection.unreadable | (inspection.safety < self.review_thresholds.radius)
         if self.review_thresholds.fallback is not None:
             predictions.decisions[in_review] = self.review_thresholds.fallback
         verdicts = np.select([in_review, inspection.changed], [REVIEW, REPAIRED], ACCEPT)
-        return replace(predictions, verdicts=verdicts, suspicion=self._suspicion(inspection))
-
-    def _suspicion(self, inspection: Inspection) -> Floats:
-        """How far each safety is below the threshold, as a share of it. Above 0 is review."""
-        threshold = self.review_thresholds.radius
-        shortfall = (threshold - inspection.safety) / (abs(threshold) or 1)
-        suspicion: Floats = np.clip(shortfall, -_MOST_SUSPICION, _MOST_SUSPICION)
-        suspicion[inspection.unreadable] = np.maximum(suspicion[inspection.unreadable], 1)
-        return suspicion
+        suspicion = suspicion_of(
+            inspection.safety, self.review_thresholds.radius, inspection.unreadable
+        )
+        return replace(predictions, verdicts=verdicts, suspicion=suspicion)
 
     def inspect(
-        self, texts: Sequence[str], draft: bool = False, *, simplify_all: bool = False
+        self, texts: Sequence[Text], draft: bool = False, *, simplify_all: bool = False
     ) -> Inspection:
         """Repair the texts, let the members vote, and rate how safe each answer is.
 
         Only an unsafe text is also tried in simpler words. Calibration has no threshold yet, so
         it asks to `simplify_all`.
         """
-        checked = [self.sanitiser.check(text) for text in texts]
-        repairs = [text_repairs or [] for text_repairs in checked]
-        repaired = list(map(_repaired, texts, repairs, strict=True))
-        unreadable = np.array([text_repairs is None for text_repairs in checked], bool)
-        unreadable |= np.array([not self._has_known_word(text) for text in repaired], bool)
-        ambiguous = np.array([_count_ambiguous(text_repairs) for text_repairs in repairs])
+        inputs = [repair(text, self._parts) for text in texts]
+        repaired = [each.text for each in inputs]
+        unreadable = np.array([not each.readable for each in inputs], bool)
+        ambiguous = np.array([each.ambiguous for each in inputs])
 
         votes = self.vote(repaired, draft)
-        safety = self._worst_safety(texts, repairs, np.flatnonzero(ambiguous), votes, draft)
+        safety = self._worst_safety(inputs, np.flatnonzero(ambiguous), votes, draft)
         safety /= 1 + ambiguous
-        weights = np.array([self.sanitiser.weight(text_repairs) for text_repairs in repairs], float)
-        changed = np.array([bool(text_repairs) for text_repairs in repairs])
+        weights = np.array([self.sanitiser.weight(each.repairs) for each in inputs], float)
+        changed = np.array([bool(each.repairs) for each in inputs])
         inspection = Inspection(votes, safety, weights, changed, unreadable)
 
         unsafe = (safety < self.review_thresholds.radius) | simplify_all
         retried = np.flatnonzero(unsafe & (ambiguous == 0) & ~unreadable)
         self._retry_simplified(repaired, retried, inspection, draft)
         if self.review_thresholds.whole:
-            unreadable[self._cut_off(repaired)] = True
+            unreadable[cut_off(self.bare, repaired)] = True
         safety[unreadable] = min(self.review_thresholds.radius, 0) - 1
         return inspection
 
-    def vote(self, texts: Sequence[str], draft: bool = False) -> Votes:
+    def vote(self, texts: Sequence[Text], draft: bool = False) -> Votes:
         """The members' votes on the texts as they are."""
         member_logits = self.members.logits(texts, draft)
         logits = member_logits.mean(axis=0)
@@ -181,12 +184,7 @@ class GuardedModel(_Wrapper, Guard):
         return votes.radius * votes.consensus
 
     def _worst_safety(
-        self,
-        texts: Sequence[str],
-        repairs: Sequence[Sequence[Repair]],
-        ambiguous_rows: Ints,
-        votes: Votes,
-        draft: bool,
+        self, inputs: Sequence[RepairedInput], ambiguous_rows: Ints, votes: Votes, draft: bool
     ) -> Floats:
         """The safety of each text's worst reading, which is negative if that changes the answer.
 
@@ -196,8 +194,9 @@ class GuardedModel(_Wrapper, Guard):
         decisions = votes.decisions
         readings = {}
         for row in ambiguous_rows.tolist():
-            if edits := self.sanitiser.worst_reading(repairs[row], decisions[row]):
-                readings[row] = apply(texts[row], edits)
+            reading = inputs[row].worst_reading(self.sanitiser, decisions[row])
+            if reading != inputs[row].text:
+                readings[row] = reading
         if readings:
             rows = list(readings)
             worst = self.vote(list(readings.values()), draft)
@@ -206,10 +205,12 @@ class GuardedModel(_Wrapper, Guard):
         return safety
 
     def _retry_simplified(
-        self, texts: Sequence[str], rows: Ints, inspection: Inspection, draft: bool
+        self, texts: Sequence[Text], rows: Ints, inspection: Inspection, draft: bool
     ) -> None:
         """Read these rows in commoner words, and update the inspection where that is safer."""
-        simplified = {row: self.sanitiser.simplified(texts[row]) for row in rows.tolist()}
+        simplified = {
+            row: each_field(self.sanitiser.simplified, texts[row]) for row in rows.tolist()
+        }
         different = [row for row, text in simplified.items() if text != texts[row]]
         if not different:
             return
@@ -222,26 +223,15 @@ class GuardedModel(_Wrapper, Guard):
         for old_values, new_values in zip(inspection.votes, votes, strict=True):
             old_values[improved] = new_values[safer]
 
-    def _cut_off(self, texts: Sequence[str]) -> list[int]:
-        """The indices of the texts that are past the model's length limit."""
-        limit = self.bare.encoder.tokenizer.max_tokens if self.bare.encoder else None
-        # An ASCII character is at most one token, so a short text need not be tokenized.
-        safe_length = (limit or np.inf) - _SPECIAL_TOKENS
-        return [
-            i
-            for i, text in enumerate(texts)
-            if (len(text) > safe_length or not text.isascii()) and self.cuts_off(text)
-        ]
-
-    def detection_scores(self, texts: Sequence[str]) -> Floats:
+    def detection_scores(self, texts: Sequence[Text]) -> Floats:
         """How unlike the calibration texts each one is."""
         return self._rarity(self.inspect(texts))
 
-    def unguarded_confidence(self, texts: Sequence[str]) -> Floats:
+    def unguarded_confidence(self, texts: Sequence[Text]) -> Floats:
         """The bare model's confidence in its answers."""
         return self.bare.predict(texts).confidence
 
-    def consensus_and_radius(self, texts: Sequence[str]) -> Floats:
+    def consensus_and_radius(self, texts: Sequence[Text]) -> Floats:
         """Of shape (texts, 2), for the texts as they are."""
         votes = self.vote(texts)
         return np.column_stack([votes.consensus, votes.radius])
@@ -256,24 +246,16 @@ class GuardedModel(_Wrapper, Guard):
         return scores
 
 
-def _repaired(text: str, repairs: Sequence[Repair]) -> str:
-    return apply(text, likeliest(repairs)) if repairs else text
-
-
-def _count_ambiguous(repairs: Sequence[Repair]) -> int:
-    return sum(len(repair.readings) > 1 for repair in repairs)
-
-
 class ConfidenceGate(_Wrapper):
     """The guard's control: a plain model that sends its least confident answers to review."""
 
-    def __init__(self, bare: Classifier, texts: Sequence[str], review_rate: float) -> None:
+    def __init__(self, bare: Classifier, texts: Sequence[Text], review_rate: float) -> None:
         super().__init__(bare)
         self._least_margin = lower_quantile(top_margins(bare.predict(texts).scores), review_rate)
 
-    def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
+    def _predict(self, texts: Sequence[Text], draft: bool) -> Predictions:
         predictions = self.bare.predict(texts, draft=draft)
         shortfall = self._least_margin - top_margins(predictions.scores)
-        suspicion = np.clip(shortfall, -_MOST_SUSPICION, _MOST_SUSPICION)
+        suspicion = np.clip(shortfall, -MOST_SUSPICION, MOST_SUSPICION)
         verdicts = np.where(suspicion > 0, REVIEW, ACCEPT)
         return replace(predictions, verdicts=verdicts, suspicion=suspicion)

@@ -7,16 +7,18 @@ from typing import Literal, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from textarmor.core.arrays import Floats, Ints
+from textarmor.core.arrays import Floats, Ints, Masks
 from textarmor.core.edits import Candidate, Edit
+from textarmor.core.input import Text
 from textarmor.core.records import Record
 from textarmor.tasks.model import Model
 
 PAPER_CONSENSUS = 0.7
 PAPER_RADIUS = 0.45
+MOST_SUSPICION = 1e3
 
 type NamedArrays = Mapping[str, NDArray[np.generic]]
-type MemberKind = Literal["heads", "snapshots", "tagger"]
+type MemberKind = Literal["heads", "snapshots", "tagger", "model"]
 
 
 class Repair(NamedTuple):
@@ -70,11 +72,11 @@ class Members(Protocol):
     def arrays(self) -> NamedArrays:
         """The weights that are saved besides the model's."""
 
-    def logits(self, texts: Sequence[str], draft: bool) -> Floats:
+    def logits(self, texts: Sequence[Text], draft: bool) -> Floats:
         """Of shape (members, texts, labels)."""
 
     def gradient_norms(
-        self, texts: Sequence[str], decisions: Ints, margins: Floats, draft: bool
+        self, texts: Sequence[Text], decisions: Ints, margins: Floats, draft: bool
     ) -> Floats:
         """The length of each margin's gradient, of shape (texts, labels)."""
 
@@ -87,6 +89,8 @@ class GuardParts(NamedTuple):
     """Whether the model knows any word of a text."""
     make_members: Callable[[], Members]
     """Called only by a guard that has several members."""
+    stored: NamedArrays
+    """What a saved guard kept in its `arrays`, besides the sanitiser's. A new guard has none."""
 
 
 class Thresholds(Record):
@@ -118,8 +122,11 @@ class Guard(Model, ABC):
     review_thresholds: Thresholds
 
     @abstractmethod
-    def calibrate(self, texts: Sequence[str], false_alarms: float, *, paper: bool) -> None:
+    def calibrate(self, texts: Sequence[Text], false_alarms: float, *, paper: bool) -> None:
         """Let that share of these clean texts go to review, or take the `paper`'s thresholds."""
+
+    def _update_thresholds(self, **values: object) -> None:
+        self.review_thresholds = self.review_thresholds.model_copy(update=values)
 
     @property
     def arrays(self) -> NamedArrays:
@@ -139,6 +146,14 @@ def lower_quantile(values: Floats, share: float) -> float:
     if share == 1:
         return float(np.finfo(np.float32).max)
     return float(np.sort(values)[int(share * len(values))])
+
+
+def suspicion_of(safety: Floats, threshold: float, unreadable: Masks) -> Floats:
+    """How far each safety is below the threshold, as a share of it. Above 0 is review."""
+    shortfall = (threshold - safety) / (abs(threshold) or 1)
+    suspicion: Floats = np.clip(shortfall, -MOST_SUSPICION, MOST_SUSPICION)
+    suspicion[unreadable] = np.maximum(suspicion[unreadable], 1)
+    return suspicion
 
 
 def top_margins(scores: Floats) -> Floats:

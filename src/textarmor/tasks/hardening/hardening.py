@@ -2,38 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, ClassVar, Protocol
 
+import numpy as np
 lazy from scipy import sparse
 lazy from torch import Tensor
 lazy from torch.nn import functional
 
 from textarmor.core.arrays import Floats, Ints, Masks
-from textarmor.core.dataset import Example
-from textarmor.core.records import Interval
+from textarmor.core.dataset import Dataset, Example
+from textarmor.core.input import Text
 from textarmor.tasks.audit import Audit
+from textarmor.tasks.hardening.figures import AttackedFigures
 from textarmor.tasks.hardening.guard import Guard, GuardParts, Repairer, Thresholds
 from textarmor.tasks.model import Model
 from textarmor.tasks.prediction import Prediction
 from textarmor.tasks.task import Task
-
-
-@dataclass(frozen=True)
-class AttackedFigures:
-    """The figures of an audit that go on a scorecard, where they have the same names."""
-
-    robust_accuracy: float | None
-    worst_rdr: float | None
-    attacks: dict[str, float | None]
-    mean_rdr: float | None = None
-    intervals: dict[str, Interval] = field(default_factory=dict)
-    families: dict[str, float] = field(default_factory=dict)
-    measures: dict[str, float] = field(default_factory=dict)
-    outcomes: dict[str, float] = field(default_factory=dict)
-    classes: Sequence[str] = ()
-    """The classes by which the rows are also counted."""
 
 
 class Detector(Protocol):
@@ -42,13 +27,13 @@ class Detector(Protocol):
     sanitiser: Repairer
     review_thresholds: Thresholds
 
-    def detection_scores(self, texts: Sequence[str]) -> Floats:
+    def detection_scores(self, texts: Sequence[Text]) -> Floats:
         """A higher score is more suspect. `review_thresholds.alarm` is the line."""
 
-    def unguarded_confidence(self, texts: Sequence[str]) -> Floats:
+    def unguarded_confidence(self, texts: Sequence[Text]) -> Floats:
         """The bare model's confidence, which is the baseline for detection."""
 
-    def consensus_and_radius(self, texts: Sequence[str]) -> Floats:
+    def consensus_and_radius(self, texts: Sequence[Text]) -> Floats:
         """Of shape (texts, 2), for the texts as they are."""
 
 
@@ -57,10 +42,27 @@ class Hardening[M: Model = Any, A: Audit = Any, P: Prediction = Any](ABC):
 
     label_survives_rewriting: ClassVar[bool]
     """Whether a text can be repaired or paraphrased, and keep its label as it is."""
+    has_members: ClassVar[bool] = False
+    """Whether several models vote in its guard."""
+    meaning_of_right: ClassVar[str | None] = None
+    """The sentence that says when an attacked row counts as right, if that needs saying."""
 
     @abstractmethod
     def membership(self, examples: Sequence[Example], labels: Sequence[str]) -> sparse.csr_array:
         """Of shape (examples, classes): 1 where an example's words speak for a class."""
+
+    def rival_shares(self, log_shares: Floats) -> Floats:
+        """For each word and class of `membership`, the word's share in the strongest rival."""
+        ranked = np.sort(log_shares, axis=1)
+        best = ranked[:, [-1]]
+        second = ranked[:, [-2]]
+        return np.where(log_shares == best, second, best)
+
+    def attacked_classes(
+        self, examples: Sequence[Example], labels: Sequence[str]
+    ) -> list[list[int]]:
+        """For each example, the classes of `membership` whose words an attacker would edit."""
+        return list(self.membership(examples, labels).tolil().rows)
 
     @abstractmethod
     def edited_targets(self, targets: Sequence[Ints], pieces: Masks) -> Sequence[Ints]:
@@ -82,7 +84,7 @@ class Hardening[M: Model = Any, A: Audit = Any, P: Prediction = Any](ABC):
     def guard(self, model: M, parts: GuardParts, thresholds: Thresholds) -> Guard:
         """The model behind DUAL-ARMOR's guard."""
 
-    def control(self, model: M, texts: Sequence[str], review_rate: float) -> Model | None:
+    def control(self, model: M, texts: Sequence[Text], review_rate: float) -> Model | None:
         """The model with a plain confidence threshold that sends this share of texts to review."""
         return None
 
@@ -90,13 +92,21 @@ class Hardening[M: Model = Any, A: Audit = Any, P: Prediction = Any](ABC):
         """The model's guard, if it scores how likely a text is to be an attack."""
         return None
 
-    def successful_texts(self, audit: A) -> list[str]:
-        """The attacked texts on which a detector is tested."""
+    def successful_texts(self, audit: A) -> list[tuple[int, str]]:
+        """The attacked texts on which a detector is tested, each after its row's number."""
         return []
 
     @abstractmethod
     def verdicts(self, prediction: P) -> list[str | None]:
         """Each row's verdict, which is None without a guard."""
+
+    def is_attackable(self, example: Example) -> bool:
+        """Whether the example's label gives an attack anything to aim at."""
+        return True
+
+    def rows_with_false_labels(self, model: M, data: Dataset) -> set[int] | None:
+        """The clean rows that get a label too many, where no attacked row would show that."""
+        return None
 
     @abstractmethod
     def attacked_figures(self, audit: A) -> AttackedFigures:

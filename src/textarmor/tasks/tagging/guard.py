@@ -7,6 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from textarmor.core.edits import Candidate, apply
+from textarmor.core.input import Text
 from textarmor.core.verdicts import ACCEPT, REPAIRED, REVIEW
 from textarmor.tasks.hardening.guard import (
     PAPER_RADIUS,
@@ -36,11 +37,11 @@ class GuardedTagger(Tagger, Guard):
         self.review_thresholds = Thresholds(members="tagger", radius=radius)
         self._has_known_word = parts.has_known_word
 
-    def calibrate(self, texts: Sequence[str], false_alarms: float, *, paper: bool) -> None:
+    def calibrate(self, texts: Sequence[Text], false_alarms: float, *, paper: bool) -> None:
         self.tokenised = True
-        margins = np.array([_least_margin(answer) for answer in self.tag(texts)])
+        margins = np.array([_least_margin(answer) for answer in self.tag(self.single(texts))])
         radius = PAPER_RADIUS if paper else lower_quantile(margins, false_alarms)
-        self.review_thresholds = self.review_thresholds.model_copy(update={"radius": radius})
+        self._update_thresholds(radius=radius)
 
     def repairs(self, text: str) -> Candidate:
         return _within_words(text, self.sanitiser.repairs(text))

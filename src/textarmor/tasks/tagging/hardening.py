@@ -9,8 +9,9 @@ lazy from torch import Tensor
 from textarmor.core.arrays import Ints, Masks
 from textarmor.core.dataset import Example
 from textarmor.core.verdicts import REVIEW
+from textarmor.tasks.hardening.figures import AttackedFigures
 from textarmor.tasks.hardening.guard import Guard, GuardParts, Thresholds
-from textarmor.tasks.hardening.hardening import AttackedFigures, Hardening
+from textarmor.tasks.hardening.hardening import Hardening
 from textarmor.tasks.tagging.audit import EntityAuditResult
 from textarmor.tasks.tagging.guard import GuardedTagger
 from textarmor.tasks.tagging.model import Tagger
