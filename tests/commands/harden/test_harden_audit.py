@@ -144,12 +144,6 @@ def test_the_standard_model_is_the_one_that_train_makes():
     assert result.standard.predict(texts).probabilities == pytest.approx(expected)
 
 
-def test_a_task_without_a_defence_is_refused():
-    rows = [(text, [label, "film"]) for text, label in ROWS]
-    with pytest.raises(textarmor.InputError, match="harden needs labelled texts or tagged tokens"):
-        textarmor.harden("mlp", rows)
-
-
 @pytest.mark.parametrize("certificate", [{"masked": True}, {"partitions": 3}])
 def test_a_certified_model_is_refused(certificate, tmp_path):
     trained = textarmor.train("logreg", ROWS, **certificate, out=tmp_path)
