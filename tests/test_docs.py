@@ -20,6 +20,7 @@ from textarmor.training import votes as vote_training
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLE = re.compile(r"```(sh|python)\n((?:textarmor|import textarmor).*?)```", re.S)
+LARGE_MODEL = re.compile("unitary/|HuggingFaceTB/|facebook/")  # their adapters test tiny ones
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def files(command, monkeypatch):
         lines = "".join(f"{text},{label}\n" for text, label in noisy_reviews(rows))
         Path(f"{name}.csv").write_text(f"text,label\n{lines}")
     textarmor.train("logreg", "train.csv", out="my-model")
-    for name in ("new-model", "suspect", "armored"):
+    for name in ("new-model", "suspect"):
         shutil.copytree("my-model", name)
     Path("my_model.py").write_text("import textarmor\npipeline = textarmor.load_model('my-model')")
     monkeypatch.delitem(sys.modules, "my_model", raising=False)
@@ -48,7 +49,11 @@ def test_a_pages_examples(path, command, monkeypatch, request):
         "textarmor.commands.saving.render", lambda result: ""
     )  # pages have their own tests
     request.getfixturevalue("files")
+    if path.name == "serve.md":
+        shutil.copytree("my-model", "armored")
     for language, example in EXAMPLE.findall(path.read_text()):
+        if LARGE_MODEL.search(example):
+            continue
         if language == "python":
             exec(example, {"model": "my-model", "data": "holdout.csv"})
         for line in example.splitlines() if language == "sh" else ():

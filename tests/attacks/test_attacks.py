@@ -21,6 +21,7 @@ from textarmor.core.input import Context
 from textarmor.models.architectures.mlp import Mlp
 from textarmor.models.architectures.vocabulary import Vocabulary
 from textarmor.runtime.encoder import Encoder
+from textarmor.tasks import constancy
 from textarmor.tasks.classification.model import Classifier, Predictions
 from textarmor.tasks.classification.network import NetworkModel
 from textarmor.text.paraphraser import Paraphraser
@@ -42,6 +43,11 @@ AWKWARD = [
 
 def audit(model, data, **settings):
     return textarmor.audit(model, data, labels=CLASSES, **settings)
+
+
+def searched_texts(counted, row):
+    """What the model was asked, but for the clean text and the check that it ever varies."""
+    return [text for text in counted.seen if text not in (row.text, *constancy._UNRELATED_TEXTS)]
 
 
 def keyword_network(word):
@@ -254,14 +260,14 @@ def test_the_query_limit_is_never_exceeded(most, kind, transformer):
     model = counted if kind == "function" else transformer
     (row,) = audit(model, reviews()[1:2], attacks="typo", max_queries=most).rows
     assert (row.status, row.queries) == ("out_of_queries", most)
-    assert sum(text != row.text for text in counted.seen) <= most + 1  # and one confirmation
+    assert len(searched_texts(counted, row)) <= most + 1  # and one confirmation
 
 
 def test_no_text_is_searched_twice():
     counted = Counting(keyword)
     (row,) = audit(counted, reviews()[1:2], attacks="typo").rows
     assert row.status == "failed"
-    searched = [text for text in counted.seen if text != row.text]
+    searched = searched_texts(counted, row)
     assert len(searched) == row.queries == len(set(searched))
 
 

@@ -52,8 +52,8 @@ def test_an_error_names_the_flag_or_the_keyword_whichever_was_used(command):
     done = command(
         "poison", "reviews.csv", "--kind", "flip", "--rate", 1, "--clean-label", "--out", "a.csv"
     )
-    assert "no use for --trigger, --target or --clean-label." in done.stderr
-    with pytest.raises(textarmor.InputError, match="`trigger`, `target` or `clean_label=True`"):
+    assert "no use for --clean-label." in done.stderr
+    with pytest.raises(textarmor.InputError, match="no use for `clean_label=True`"):
         textarmor.poison("reviews.csv", "flip", 1, clean_label=True)
     with pytest.raises(textarmor.InputError, match=r"^`rows_per_class` cannot be 0"):
         textarmor.predict("toys:keyword", "reviews.csv", rows_per_class=0)

@@ -15,7 +15,7 @@ from textarmor.commands.demo import run as demo
 from textarmor.commands.train import run as train
 from textarmor.jobs.files import file_digest
 from textarmor.jobs.folder import claim
-from textarmor.jobs.layout import GATED_FILES, RESULT_FILES
+from textarmor.jobs.layout import RESULT_FILES
 from textarmor.jobs.ownership import our_files
 
 ROWS = noisy_reviews(60)
@@ -156,7 +156,7 @@ def test_every_file_belongs_to_the_result(listed):
     if not listed:
         shutil.rmtree(OUT / ".textarmor")
     write("cleaned.jsonl", "removed.csv")
-    assert contents().keys() == {*GATED_FILES, "cleaned.jsonl", "removed.csv"}
+    assert contents().keys() == {*RESULT_FILES, "cleaned.jsonl", "removed.csv"}
 
 
 @pytest.mark.parametrize("product", ["model.safetensors", "removed.csv"])

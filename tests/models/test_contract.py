@@ -49,8 +49,8 @@ def true_gradient(network, tokenizer, text, objective):
     seen = []
     with network.get_input_embeddings().register_forward_hook(lambda *call: seen.append(call[2])):
         logits = network(**inputs).logits[0]
-    (slopes,) = torch.autograd.grad(objective(logits), seen)
-    return slopes.flatten(0, 1)[: inputs["input_ids"].shape[1]].numpy()
+    (gradients,) = torch.autograd.grad(objective(logits), seen)
+    return gradients.flatten(0, 1)[: inputs["input_ids"].shape[1]].numpy()
 
 
 @pytest.fixture(autouse=True)
@@ -84,11 +84,11 @@ def test_training_takes_true_gradients(family, pad):
     problem = Problem([Example(i, text, CLASSES[0]) for i, text in enumerate(TEXTS)], CLASSES)
     task = ClassificationLoss(encoder, CLASSES, np.ones(3))
     objective = Objective(task, problem, problem, np.random.default_rng(0))
-    inputs = objective.inputs(objective.lessons)
+    inputs = objective.inputs(objective.examples)
     embedded = objective.network.get_input_embeddings()(inputs["input_ids"])
     outputs = objective.outputs({**inputs, "inputs_embeds": embedded})
-    (slopes,) = torch.autograd.grad(task.losses(outputs, objective.lessons).sum(), embedded)
-    for text, found in zip(TEXTS, slopes.numpy(), strict=True):
+    (gradients,) = torch.autograd.grad(task.losses(outputs, objective.examples).sum(), embedded)
+    for text, found in zip(TEXTS, gradients.numpy(), strict=True):
         true = true_gradient(network, tokenizer, text, lambda logits: -logits.log_softmax(0)[0])
         assert found[: len(true)] == pytest.approx(true, abs=1e-3 * float(np.abs(true).max()))
 

@@ -10,6 +10,7 @@ from textarmor.commands.study import fingerprints
 from textarmor.commands.study.settings import StudySettings
 from textarmor.commands.study.spec import read_plan
 from textarmor.commands.study.units import plan_units
+from textarmor.core.caching import run_scope
 from textarmor.runtime import hub
 
 ROWS = noisy_reviews(40)
@@ -51,5 +52,6 @@ def test_another_commit_under_the_same_name(tmp_path, monkeypatch):
         (cached / "refs/main").write_text(commit)
         (cached / "snapshots" / commit).mkdir(parents=True)
         (cached / "snapshots" / commit / "config.json").write_text("{}")
-        found.append(keys("bert"))
+        with run_scope({}):
+            found.append(keys("bert"))
     assert not found[0] & found[1]
