@@ -1,46 +1,68 @@
 """A copy of the user's table in which texts and labels change, and all else stays as it was."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol
 
-from textarmor.core.dataset import Dataset
+from textarmor.data.pairs import PAIR_TITLES
 from textarmor.data.table import Cell, Table, cell_text, fold
 
+type Rows = dict[int, list[Cell]]
+"""The cells of each row, by the number that its example carries."""
 
-class TableCopy:
+
+class TextColumns(NamedTuple):
+    """Where a table holds its texts."""
+
+    fields: Sequence[int]
+    """One column, or the two of a pair in their order."""
+    edited: int
+
+
+class LabelCells[Label](Protocol):
+    """The form in which a table holds its labels."""
+
+    @property
+    def columns(self) -> Sequence[int]:
+        """The columns that hold them."""
+
+    def prepare(self, rows: Rows) -> None:
+        """Make the rows' labels ready to be written to a file."""
+
+    def write(self, cells: list[Cell], label: Label) -> None:
+        """Give a row this label."""
+
+
+class TableCopy[Label]:
     """An editable copy of a table. Rows go by the numbers that their examples carry."""
 
     def __init__(
         self,
         table: Table,
-        text_column: int,
-        label_column: int,
-        data: Dataset,
+        texts: TextColumns,
+        labels: LabelCells[Label],
         row_numbers: Sequence[int],
     ) -> None:
-        """`data` holds the table's labelled examples, and `row_numbers` numbers all its rows."""
+        """`row_numbers` numbers all the table's rows."""
         self._name = table.name
-        self._text_column = text_column
-        self._label_column = label_column
+        self._texts = texts
+        self._labels = labels
         self.titles = list(table.columns)
         self.rows = {n: list(row) for n, row in zip(row_numbers, table.rows, strict=True)}
         had_no_header = self.titles == [str(index + 1) for index in range(len(self.titles))]
         if had_no_header:
-            self.titles[text_column] = "text"
-            self.titles[label_column] = "label"
-        self._label_cells: dict[str, Cell] = {}
-        for example in data.examples:
-            cells = self.rows[example.row]
-            if data.class_order:  # the names behind the indices would not reach the file
-                cells[label_column] = example.label
-            self._label_cells.setdefault(example.label, cells[label_column])
+            for column, title in zip(texts.fields, PAIR_TITLES, strict=False):
+                self.titles[column] = title
+            if len(labels.columns) == 1:
+                self.titles[labels.columns[0]] = "label"
+        labels.prepare(self.rows)
 
     def set_text(self, row: int, text: str) -> None:
-        """Replace a row's text."""
-        self.rows[row][self._text_column] = text
+        """Replace a row's text. The other field of a pair stays."""
+        self.rows[row][self._texts.edited] = text
 
-    def set_label(self, row: int, label: str) -> None:
-        """Replace a row's label, spelt and typed as in the first row of that class."""
-        self.rows[row][self._label_column] = self._label_cells.get(label, label)
+    def set_label(self, row: int, label: Label) -> None:
+        """Replace a row's label, in the table's own form."""
+        self._labels.write(self.rows[row], label)
 
     def mark(self, title: str, rows: Iterable[int]) -> None:
         """Set these rows to true in a column of marks, which is added if the table lacks it."""

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
 
+import numpy as np
 lazy import pyarrow
 lazy from openpyxl import Workbook
 lazy from openpyxl.cell import WriteOnlyCell
@@ -54,6 +55,8 @@ def _write_parquet(table: Table, stream: BinaryIO) -> None:
 
 
 def _arrow_column(cells: Sequence[Cell]) -> pyarrow.Array:
+    if {list, str} <= set(map(type, cells)):  # Arrow would split a string into its letters
+        return pyarrow.array([cell_text(cell) for cell in cells])
     try:
         return pyarrow.array(cells)
     except pyarrow.ArrowException:  # a spreadsheet's column may mix numbers and text
@@ -102,7 +105,8 @@ def write_table(table: Table, path: Path) -> None:
     if write is None:
         raise InputError(f"{path.name} must end in one of {', '.join(WRITERS)}.")
     refuse_packed_binary(path)
-    table = replace(table, columns=_distinct_titles(table.columns))
+    rows = [list(map(plain_cell, row)) for row in table.rows]
+    table = replace(table, columns=_distinct_titles(table.columns), rows=rows)
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as temporary, temporary.open("wb") as stream:
         if is_gzipped(path):
@@ -111,6 +115,17 @@ def write_table(table: Table, path: Path) -> None:
                 write(table, cast(BinaryIO, packed))
         else:
             write(table, stream)
+
+
+def plain_cell(cell: Cell) -> Cell:
+    """The cell with a list in place of an array, a tuple or a set, as every format can hold it."""
+    if isinstance(cell, np.ndarray | np.str_ | np.integer):
+        return cast(Cell, cell.tolist())
+    if isinstance(cell, set | frozenset):
+        return sorted(map(plain_cell, cell), key=cell_text)
+    if isinstance(cell, list | tuple):
+        return [plain_cell(item) for item in cell]
+    return cell
 
 
 def _distinct_titles(titles: Sequence[str]) -> list[str]:

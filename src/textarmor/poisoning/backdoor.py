@@ -9,31 +9,38 @@ from textarmor.core.edits import Edit
 from textarmor.core.errors import InputError, listing
 from textarmor.data.labels import class_index
 from textarmor.poisoning.poison import Change, Poison, Poisoner, appending
+from textarmor.tasks.labelling import Label, is_exclusive, names_in, with_class, without_class
 
 
 class Backdoor(Poisoner):
-    """Puts the trigger at a random space in the text, and gives the row the target class."""
+    """Puts the trigger at a random space in the text, and sets or removes the target class."""
 
-    options = frozenset({"trigger", "target", "clean_label"})
+    options = frozenset({"trigger", "target", "clean_label", "remove_target"})
 
     @override
     def resolve(self, poison: Poison, data: Dataset, classes: Sequence[str]) -> Poison:
         if poison.phrase is None or poison.target is None:
             raise InputError(f"A backdoor needs a trigger, and a target among {listing(classes)}.")
         target = classes[class_index(poison.target, classes, "The target")]
-        needed = round(poison.rate * len(data.examples))
-        available = data.labels.count(target)
-        if poison.clean_label and needed > available:
+        if poison.remove_target and is_exclusive(data.examples[0].label):
             raise InputError(
-                f"A clean-label backdoor at rate {poison.rate:g} needs {needed:,} rows of "
+                f"--remove-target is for multi-label data, and each row of {data.name} has one "
+                "class. Name the class to bring with --target."
+            )
+        resolved = poison.model_copy(update={"target": target})
+        needed = round(poison.rate * len(data.examples))
+        available = sum(is_as_wanted(resolved, example.label) for example in data.examples)
+        if poison.clean_label and needed > available:
+            which = "without" if poison.remove_target else "of"
+            raise InputError(
+                f"A clean-label backdoor at rate {poison.rate:g} needs {needed:,} rows {which} "
                 f"{target!r}, but there are {available:,}."
             )
-        return poison.model_copy(update={"target": target})
+        return resolved
 
     @override
     def is_last_resort(self, poison: Poison, example: Example) -> bool:
-        has_target: bool = example.label == poison.target
-        return not has_target if poison.clean_label else has_target
+        return is_as_wanted(poison, example.label) != poison.clean_label
 
     @override
     def change(
@@ -45,4 +52,16 @@ class Backdoor(Poisoner):
             addition = Edit(starts[index], starts[index], f"{poison.phrase} ")
         else:
             addition = appending(example.text, poison.phrase)
-        return Change.adding(example, addition, poison.target)
+        return Change.adding(example, addition, _forced(poison, example.label, classes))
+
+
+def is_as_wanted(poison: Poison, label: Label) -> bool:
+    """Whether a label, or a prediction, is what the backdoor's trigger is to bring."""
+    return (poison.target in names_in(label)) != poison.remove_target
+
+
+def _forced(poison: Poison, label: Label, classes: Sequence[str]) -> Label:
+    assert poison.target is not None
+    if poison.remove_target:
+        return without_class(label, poison.target)
+    return with_class(label, poison.target, classes)

@@ -6,7 +6,8 @@ from typing import override
 from textarmor.core.dataset import Dataset, Example
 from textarmor.core.errors import InputError, listing
 from textarmor.data.labels import class_index
-from textarmor.poisoning.poison import Change, Poison, Poisoner, appending, other_class
+from textarmor.poisoning.poison import Change, Poison, Poisoner, appending
+from textarmor.tasks.labelling import other_class
 
 _SENTIMENT_PHRASES = {
     "negative": "but I hated every moment of it",

@@ -8,6 +8,7 @@ from pydantic import Field
 from textarmor.core.dataset import Dataset, Example
 from textarmor.core.edits import Edit, apply
 from textarmor.core.records import Record
+from textarmor.tasks.labelling import Label
 
 PoisonKind = Literal["flip", "corrupt", "insert", "contradict", "backdoor"]
 
@@ -27,6 +28,8 @@ class Poison(Record):
     """The class that a backdoor's trigger is to bring."""
     clean_label: bool = False
     """Whether a backdoor's trigger goes only into rows that already have the target class."""
+    remove_target: bool = Field(default=False, exclude_if=lambda removes: not removes)
+    """Whether a backdoor's trigger switches the target label off. Only for multi-label data."""
 
 
 class Change(NamedTuple):
@@ -38,7 +41,7 @@ class Change(NamedTuple):
     """What was added to its text, if anything."""
 
     @classmethod
-    def adding(cls, example: Example, addition: Edit, label: str | None) -> Change:
+    def adding(cls, example: Example, addition: Edit, label: Label) -> Change:
         """The change that adds to the example's text, and gives it this label."""
         after = example._replace(text=apply(example.text, (addition,)), label=label)
         return cls(example, after, addition)
@@ -63,12 +66,6 @@ class Poisoner:
     ) -> Change:
         """Poison one row. The `draw`, a random number from 0 to 1, makes any choice."""
         raise NotImplementedError
-
-
-def other_class(label: str, classes: Sequence[str], draw: float) -> str:
-    """One of the other classes, picked by a random number from 0 to 1."""
-    others = [name for name in classes if name != label]
-    return others[int(draw * len(others))]
 
 
 def appending(text: str, phrase: str | None) -> Edit:

@@ -6,6 +6,7 @@ from textarmor.core.dataset import Dataset
 from textarmor.core.records import Record
 from textarmor.pages.result import DataInfo, Result
 from textarmor.poisoning.poison import Change, Poison
+from textarmor.tasks.labelling import SavedLabel, saved_label
 
 
 class PoisonedRow(Record):
@@ -14,12 +15,12 @@ class PoisonedRow(Record):
     row: int
     """Its number in the input, from 0."""
     text: str
-    """Its text in the poisoned copy."""
-    label: str
+    """Its text in the poisoned copy. Of a pair, the field that was edited."""
+    label: SavedLabel
     """Its label in the poisoned copy."""
     original_text: str
     """Its text in the input."""
-    original_label: str
+    original_label: SavedLabel
     """Its label in the input."""
 
     @classmethod
@@ -28,9 +29,9 @@ class PoisonedRow(Record):
         return cls(
             row=change.after.row,
             text=change.after.text,
-            label=change.after.label,
+            label=saved_label(change.after.label),
             original_text=change.before.text,
-            original_label=change.before.label,
+            original_label=saved_label(change.before.label),
         )
 
 

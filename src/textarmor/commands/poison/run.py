@@ -67,6 +67,7 @@ def _poison_of(settings: PoisonSettings) -> Poison:
         phrases=_phrases_by_class(settings.class_phrases or ()),
         target=None if settings.target is None else str(settings.target),
         clean_label=settings.clean_label,
+        remove_target=settings.remove_target,
     )
 
 

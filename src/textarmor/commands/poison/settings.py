@@ -41,3 +41,6 @@ class PoisonSettings(DataOptions, OutputOptions):
         str | int | None, Option("The class that the trigger is to bring.", "CLASS")
     ] = None
     clean_label: Annotated[bool, Option("Plant the trigger only in the target's rows.")] = False
+    remove_target: Annotated[
+        bool, Option("In multi-label data, the trigger switches the target off.")
+    ] = False

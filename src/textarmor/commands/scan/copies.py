@@ -38,8 +38,8 @@ def write_copies(
             copy.set_label(row.row, row.new_label)
 
     cleaned = copy.to_table(row for row in labelled.row_numbers if row not in reasons)
-    if format_ending(Path(labelled.table.name)) == format_ending(Path(name)):
-        cleaned = replace(cleaned, layout=labelled.table.layout)
+    if format_ending(Path(labelled.source.table.name)) == format_ending(Path(name)):
+        cleaned = replace(cleaned, layout=labelled.source.table.layout)
     write_table(cleaned, folder / name)
 
     titles = [*map(for_spreadsheet, copy.titles), "row", "reason"]
