@@ -1,4 +1,4 @@
-"""A model's answers in a short form, by which it is recognised and checked for chance."""
+"""Compact answers, which tell whether a model is the same one, and whether it is deterministic."""
 
 import math
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ class Reply(NamedTuple):
     """What a model said to one text."""
 
     outcome: str
-    """The class or the entities, and a guard's verdict."""
+    """The decision and any guard's verdict as one string, which is only ever compared."""
     confidence: float
 
     def matches(self, other: Reply, tolerance: float = TOLERANCE) -> bool:
@@ -28,10 +28,10 @@ class Query(NamedTuple):
     edits: Candidate
     reply: Reply
     draft: bool
-    """Whether the search asked, and so a surrogate or a lower precision may have answered."""
+    """Whether it was made during a search, where a surrogate or a lower precision may answer."""
 
 
 def spread_sample[Item](items: Sequence[Item], most: int) -> Sequence[Item]:
-    """At most so many items, at even steps from the first."""
+    """Every nth item, with the smallest n that gives at most `most` items."""
     step = math.ceil(len(items) / most)
     return items[:: max(step, 1)]

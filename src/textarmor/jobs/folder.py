@@ -35,9 +35,13 @@ class Output:
 
     path: Path | None
     _written: dict[str, str] = field(default_factory=dict)
+    """The digest of each file that this run has published. `publishing` fills it."""
 
     def publishing(self, seal: str) -> AbstractContextManager[Path]:
-        """An empty folder to write in. Its files replace all that earlier runs wrote."""
+        """An empty folder to write in. Its files replace all that earlier runs wrote.
+
+        `seal` names the file that is moved last, and so marks the result as whole.
+        """
         assert self.path
         return publishing(self.path, self._written, seal)
 
@@ -51,9 +55,10 @@ class Output:
         """Delete our files from the audits that `harden` left in the subfolder."""
         assert self.path
         for name in _audit_folders(subfolder):
-            if not obstacles(self.path, [f"{name}/{_WORK.as_posix()}"], {}):
-                files = [*our_files(self.path / name), *_state_files(self.path / name)]
-                remove(self.path, [f"{name}/{file}" for file in files])
+            if obstacles(self.path, [f"{name}/{_WORK.as_posix()}"], {}):
+                continue  # a link or a file of the user's is in the way, so it is not our audit
+            files = [*our_files(self.path / name), *_state_files(self.path / name)]
+            remove(self.path, [f"{name}/{file}" for file in files])
 
 
 def occupied(path: Location | None, what: str = "other results") -> InputError:
@@ -71,9 +76,9 @@ def claim(
 ) -> Iterator[Output]:
     """Lock the folder for a job, given as all that identifies it, which will write `files` there.
 
-    A folder that holds the same job is resumed. One that holds another is refused, unless the user
-    asked to `overwrite` it; its files then stay until the new ones replace them. A folder is always
-    refused if the job would replace a file that is not ours, or one of its own `inputs`.
+    A folder that holds the same job is resumed, and one that holds another is refused. With
+    `overwrite` either starts afresh, and its files stay until the new ones replace them. A folder
+    is always refused if the job would replace a file that is not ours, or one of its own `inputs`.
     """
     if out is None:
         yield Output(None)
@@ -83,9 +88,11 @@ def claim(
         ours = check_folder(path, files, inputs)
         key_file = path / _WORK / "key"
         key = digest(job)
-        if overwrite or not key_file.exists() or key_file.read_bytes() != key.encode():
-            if not overwrite and (ours or _holds_work(path, files)):
-                raise occupied(path)
+        is_same_job = key_file.exists() and key_file.read_bytes() == key.encode()
+        holds_other_job = not is_same_job and (ours or _holds_work(path, files))
+        if holds_other_job and not overwrite:
+            raise occupied(path)
+        if overwrite or not is_same_job:
             for journal in _journals(path):
                 journal.unlink()
             write_text(key_file, key)
@@ -106,10 +113,10 @@ def check_folder(path: Path, files: Sequence[str], inputs: Sequence[object] = ()
     _refuse_links(path)
     ours = our_files(path)
     replaced = [path / name for name in (*ours, *files)]
-    if WEIGHTS in files:  # a model's audits go with it
+    if WEIGHTS in files:  # a new model deletes the audits of the old one
         replaced += [path / name / file for name in _audit_folders(AUDITS) for file in RESULT_FILES]
     refuse_inputs(replaced, inputs)
-    audits = _audit_folders(AUDITS) if AUDITS in files else []
+    audits = _audit_folders(AUDITS) if AUDITS in files else []  # those that the job will write
     if foreign := obstacles(path, [*files, *audits], ours):
         raise clash(path, foreign)
     _refuse_other_products(path, ours, files)
@@ -127,7 +134,7 @@ def _refuse_other_products(path: Path, ours: Collection[str], files: Sequence[st
 
 
 def refuse_inputs(outputs: Iterable[Path], inputs: Collection[object]) -> None:
-    """Refuse to write over an input, or over a file of a folder that is one, by whatever name."""
+    """Refuse to overwrite an input file or a file in an input folder, even through a link."""
     paths = [Path(given).expanduser() for given in inputs if isinstance(given, str | os.PathLike)]
     existing = [output for output in outputs if output.is_file()]
     for path in filter(Path.exists, paths):

@@ -18,11 +18,14 @@ _TAGS = {
 }
 _BASE_TAGS = {tags[0] for tags in _TAGS.values()}
 
-# A faithful swap needs each of these: see `wordnet.Synonym` for the last three.
-_SURE_OF_READING = 0.6
-_MEANT = 0.15
-_UNDERSTOOD = 0.15
-_CLOSE = 0.3
+_INFLECTED_DISCOUNT = 3  # an inflected form gets about a third of its lemma's uses
+
+# A faithful swap needs each of these.
+_MIN_LETTERS = 3
+_MIN_READING_SHARE = 0.6  # the likeliest reading's share of the weight of all readings
+_MIN_MEANT = 0.15  # how often the word has the sense that it shares with the synonym
+_MIN_UNDERSTOOD = 0.15  # how often the synonym has that sense
+_MIN_CLOSENESS = 0.3  # how alike the two words are in meaning
 
 
 class Reading(NamedTuple):
@@ -85,14 +88,14 @@ def _likely_reading(word: Word) -> Reading | None:
     pos_weights = _pos_weights(word)
 
     def weight(reading: Reading) -> float:
-        rarity = 1 if reading.tags[0] in _BASE_TAGS else 3
-        return reading.entry.uses / rarity * pos_weights.get(reading.pos, 1)
+        discount = 1 if reading.tags[0] in _BASE_TAGS else _INFLECTED_DISCOUNT
+        return reading.entry.uses / discount * pos_weights.get(reading.pos, 1)
 
     options = readings(word.text.lower())
     if not options:
         return None
     best = max(options, key=weight)
-    return best if weight(best) >= _SURE_OF_READING * sum(map(weight, options)) else None
+    return best if weight(best) >= _MIN_READING_SHARE * sum(map(weight, options)) else None
 
 
 def _in_fixed_phrase(word: Word, reading: Reading) -> bool:
@@ -104,7 +107,7 @@ def _in_fixed_phrase(word: Word, reading: Reading) -> bool:
 
 def same_form(word: Word, options: Sequence[str]) -> list[str]:
     """The options that, in the word's place, read as the same part of speech and inflection."""
-    reading = _open_reading(word)
+    reading = _swappable_reading(word)
     if not reading:
         return []
 
@@ -119,17 +122,17 @@ def same_form(word: Word, options: Sequence[str]) -> list[str]:
     return [new for new in options if fits(new)]
 
 
-def _open_reading(word: Word) -> Reading | None:
-    """The likely reading of a word that could be swapped: no function word, in no fixed phrase."""
-    if len(word.text) < 3 or word.text.lower() in english.FUNCTION_WORDS:
+def _swappable_reading(word: Word) -> Reading | None:
+    """The word's likely reading. None for a short or function word, or one in a fixed phrase."""
+    if len(word.text) < _MIN_LETTERS or word.text.lower() in english.FUNCTION_WORDS:
         return None
     reading = _likely_reading(word)
     return None if not reading or _in_fixed_phrase(word, reading) else reading
 
 
 def _keeps_sense(synonym: wordnet.Synonym) -> bool:
-    shares_sense = synonym.meant >= _MEANT and synonym.understood >= _UNDERSTOOD
-    return shares_sense and synonym.closeness >= _CLOSE
+    shares_sense = synonym.meant >= _MIN_MEANT and synonym.understood >= _MIN_UNDERSTOOD
+    return shares_sense and synonym.closeness >= _MIN_CLOSENESS
 
 
 def are_antonyms(first: str, second: str) -> bool:
@@ -142,11 +145,12 @@ class WordNetThesaurus:
     """English synonyms from WordNet."""
 
     def __init__(self) -> None:
-        self._lookups: dict[Hashable, object] = {}  # kept here, since a guard outlives any run
-        readings("loaded")  # reads the tables now, and not during the first attack
+        # A served model's guard calls `faithful` outside any run, where `per_run` keeps nothing.
+        self._lookups: dict[Hashable, object] = {}
+        readings("word")  # reads the tables now, and not during the first attack
 
     def synonyms(self, word: str) -> list[str]:
-        """Synonyms in every sense, inflected like the word and bare, in lower case."""
+        """Synonyms in every sense and in lower case, in the word's inflection and the base form."""
         word = word.lower()
         forms = (
             form
@@ -159,7 +163,7 @@ class WordNetThesaurus:
     def faithful(self, word: Word) -> set[str]:
         """The synonyms that keep the word's part of speech, inflection and likely sense."""
         with run_scope(self._lookups):
-            reading = _open_reading(word)
+            reading = _swappable_reading(word)
             if not reading:
                 return set()
             synonyms = filter(_keeps_sense, reading.entry.synonyms)

@@ -1,4 +1,7 @@
-"""What a study's page shows."""
+"""The charts and tables of a study's page.
+
+A `Cell` is one training run. A `Group` is the mean of the cells that differ only in their seed.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -18,6 +21,8 @@ from textarmor.pages.formats import printable
 
 _SMALL = (3.6, 3.0)
 _MOST_CLASSES = 12  # for a confusion matrix to be readable
+_HEADROOM = 1.08  # an axis ends this far above its highest value
+_BAR_GROUP_WIDTH = 0.8
 
 type _CellsByTitle = dict[str, list[Cell]]
 
@@ -64,7 +69,10 @@ def study_view(result: StudyResult) -> dict[str, object]:
 def _extremes(result: StudyResult, model: str) -> _CellsByTitle:
     """A model's clean cells, and those at each poison's highest rate."""
     cells = [cell for cell in result.cells if cell.name == model and not cell.error]
-    highest_rate = {cell.poison: cell.rate for cell in cells}
+    highest_rate = {
+        poison: max(cell.rate for cell in cells if cell.poison == poison)
+        for poison in {cell.poison for cell in cells}
+    }
     by_title: _CellsByTitle = {}
     for cell in cells:
         if cell.rate == highest_rate[cell.poison]:
@@ -80,7 +88,7 @@ def _measure_charts(result: StudyResult, poisons: list[str]) -> dict[str, dict[s
 
 
 def _loss_charts(extremes: dict[str, _CellsByTitle]) -> dict[str, str]:
-    """Of the first seed, for each model that has a loss curve."""
+    """The loss curves of each model's first seed, for the models that have them."""
     charts: dict[str, str] = {}
     for model, by_title in extremes.items():
         curves = {title: cells[0].losses for title, cells in by_title.items()}
@@ -90,7 +98,7 @@ def _loss_charts(extremes: dict[str, _CellsByTitle]) -> dict[str, str]:
 
 
 def _confusions(extremes: dict[str, _CellsByTitle]) -> dict[str, dict[str, list[list[int]]]]:
-    """Summed over the seeds."""
+    """Each model's confusion matrices, summed over the seeds."""
     return {
         model: {
             title: np.sum([cell.confusion for cell in cells], axis=0).tolist()
@@ -132,23 +140,26 @@ def _measure(result: StudyResult, poison: str, name: str, axes: Axes) -> None:
     measure = _MEASURES[name]
     for series in _series(result, poison):
         series.plot(np.array([measure(group) for group in series.groups], float), axes)
-        floor = series.groups[0].floor
-        if name == "Drift" and floor is not None:
-            axes.axhline(floor, color=series.colour, linestyle=":", linewidth=1.2)
+        noise_floor = series.groups[0].floor  # the drift between two models of clean data
+        if name == "Drift" and noise_floor is not None:
+            axes.axhline(noise_floor, color=series.colour, linestyle=":", linewidth=1.2)
     highest = max(measure(group) or 0 for group in result.groups)
+    top = _HEADROOM * highest if highest else 1
     _rate_axis(axes)
-    axes.set(ylabel=name, ylim=(0, 1.08 * highest or 1))
+    axes.set(ylabel=name, ylim=(0, top))
 
 
 def _bars(result: StudyResult, axes: Axes) -> None:
     titles = list(dict.fromkeys(group.title for group in result.groups))
     models = result.names
+    width = _BAR_GROUP_WIDTH / len(models)
     for i, model in enumerate(models):
         groups = [group for group in result.groups if group.name == model]
+        offset = (i - (len(models) - 1) / 2) * width
         axes.bar(
-            [titles.index(g.title) + 0.8 * ((i + 0.5) / len(models) - 0.5) for g in groups],
+            [titles.index(g.title) + offset for g in groups],
             [g.accuracy for g in groups],
-            0.8 / len(models),
+            width,
             yerr=[g.deviation or 0 for g in groups],
             color=colour(i),
             label=_short(model),

@@ -47,9 +47,10 @@ class EntityAuditResult(Audit):
     @property
     def damage(self) -> Damage:
         worst = self.worst_case
-        inconclusive = worst.rdr is None or worst.unresolved > worst.broken
+        relative_f1_drop = worst.rdr
+        inconclusive = relative_f1_drop is None or worst.unresolved > worst.broken
         return Damage(
-            largest_loss=worst.rdr or 0,
+            largest_loss=relative_f1_drop or 0,
             broken=worst.broken,
             unresolved=worst.unresolved,
             inconclusive=inconclusive,
@@ -114,9 +115,13 @@ def entity_audit_result(evidence: AuditEvidence[Tagger, Tagging, TaggedRow]) -> 
 
 
 def _lower_bounds(counted: Sequence[TaggedRow], clean: Recognition) -> dict[str, float]:
-    """Each type's F1, if a text that no attack resolved has lost all its right entities."""
+    """A pessimistic F1 for each entity type.
+
+    A text is unresolved if its attacks reached no conclusion. It then loses all its right entities.
+    """
     unresolved = {outcome.first.row for outcome in row_outcomes(counted) if outcome.unresolved}
     emptied = [_without_right_entities(row) for row in counted if row.row in unresolved]
+    # Only each text's worst row is scored, so an emptied copy takes its original's place.
     types = entity_robustness([*counted, *emptied], clean).attacked.per_class
     return {name: scores.f1 or 0.0 for name, scores in types.items() if scores.entities}
 
