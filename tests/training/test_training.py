@@ -180,8 +180,9 @@ def test_training_in_bf16(transformer, monkeypatch):
         ("logreg", reviews(), {"epochs": 3}, "no use for 'epochs'"),
         ("mlp", reviews(), {"learning_rate": 0}, "`learning_rate`"),
         ("lstm", reviews(), {"embeddings": "none.txt"}, "no embeddings file"),
-        ("logreg", LABEL_LISTS, {}, "cannot learn lists of labels"),
-        ("mlp", LABEL_LISTS, {}, "cannot learn lists of labels"),
+        ("votes", LABEL_LISTS, {}, "one class wins a vote"),
+        ("mlp", LABEL_LISTS, {"masked": True}, "one class wins a vote"),
+        ("logreg", LABEL_LISTS, {"partitions": 3}, "one class wins a vote"),
         ("logrge", reviews(), {}, "Did you mean logreg"),
     ],
 )

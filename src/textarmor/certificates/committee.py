@@ -8,6 +8,7 @@ from safetensors.numpy import load_file, save_file
 
 from textarmor.certificates.partitions import PartitionVote, fixed_ballot, partitions_of
 from textarmor.core.arrays import Ints
+from textarmor.core.input import Text
 from textarmor.core.progress import Progress
 from textarmor.jobs.layout import PARTS, WEIGHTS
 from textarmor.models.architectures.vocabulary import split
@@ -25,10 +26,13 @@ _HAS_MODEL = -1  # stands for a member's fixed ballot on disk, when it has a fol
 class Committee(PartitionVote):
     """Each member that is a model is saved in a folder of its own."""
 
-    def __init__(self, name: str, labels: Sequence[str], members: Sequence[Member]) -> None:
+    def __init__(
+        self, name: str, labels: Sequence[str], members: Sequence[Member], fields: int
+    ) -> None:
         self.name = name
         self.labels = tuple(labels)
         self.members = members
+        self.fields = fields
 
     @classmethod
     def fitted(
@@ -41,7 +45,7 @@ class Committee(PartitionVote):
     ) -> Committee:
         """Train a member on each of `count` partitions."""
         members = [_member(part, fit) for part in partitions_of(problem, count, progress)]
-        return cls(name, problem.classes, members)
+        return cls(name, problem.classes, members, problem.fields)
 
     @classmethod
     def opened(
@@ -52,7 +56,7 @@ class Committee(PartitionVote):
         for number, ballot in enumerate(members):
             if ballot == _HAS_MODEL:
                 members[number] = open_member(str(folder / PARTS / str(number)))
-        return cls(str(folder), manifest.labels, members)
+        return cls(str(folder), manifest.labels, members, manifest.fields)
 
     def save(self, architecture: str, folder: Path) -> Manifest:
         fixed = np.full(len(self.members), _HAS_MODEL)
@@ -66,7 +70,7 @@ class Committee(PartitionVote):
         save_file({"fixed": fixed}, folder / WEIGHTS)
         return Manifest(architecture=architecture, labels=list(self.labels), partitions=len(fixed))
 
-    def ballots(self, texts: Sequence[str]) -> Ints:
+    def ballots(self, texts: Sequence[Text]) -> Ints:
         return np.stack([_ballots(member, texts) for member in self.members], axis=1)
 
 
@@ -78,7 +82,7 @@ def _member(part: Problem, fit: Callable[[Problem], Classifier]) -> Member:
     return fit(part) if has_words else 0
 
 
-def _ballots(member: Member, texts: Sequence[str]) -> Ints:
+def _ballots(member: Member, texts: Sequence[Text]) -> Ints:
     if isinstance(member, int):
         return np.full(len(texts), member)
     return member.predict(texts).decisions

@@ -11,6 +11,7 @@ from textarmor.certificates.partitions import PartitionVote, fixed_ballot, parti
 from textarmor.certificates.rarity import RarityFeatures
 from textarmor.core.arrays import Floats, Ints
 from textarmor.core.errors import InputError
+from textarmor.core.input import Text
 from textarmor.core.progress import Progress
 from textarmor.jobs.layout import WEIGHTS
 from textarmor.models.architectures.logreg import LOGREG, logistic
@@ -25,7 +26,7 @@ class LinearCommittee(PartitionVote):
     """A partition is too small to learn which words matter, so that comes from public word lists.
 
     Args:
-        weights: A row for each of the `words`, and a column for each member and class.
+        weights: A row for each field and word, and a column for each member and class.
         bias: Of shape (members, classes).
     """
 
@@ -42,6 +43,7 @@ class LinearCommittee(PartitionVote):
         self._index = _numbered(words)
         self._weights = weights
         self._bias = bias
+        self.fields = weights.shape[0] // len(words)
         self._features = RarityFeatures()
 
     @classmethod
@@ -53,7 +55,8 @@ class LinearCommittee(PartitionVote):
         index = _numbered(words)
         features = RarityFeatures()
         parts = partitions_of(problem, count, progress)
-        blocks, biases = zip(*(_fit_member(part, index, features) for part in parts), strict=True)
+        members = [_fit_member(part, index, features, problem.fields) for part in parts]
+        blocks, biases = zip(*members, strict=True)
         weights = sparse.hstack(blocks, format="csr", dtype=np.float32)
         return cls(LOGREG.name, problem.classes, words, weights, np.array(biases))
 
@@ -63,7 +66,7 @@ class LinearCommittee(PartitionVote):
         arrays = load_file(folder / WEIGHTS)
         words = manifest.vocabulary or []
         layout = arrays["weights"], arrays["columns"], arrays["starts"]
-        weights = sparse.csr_array(layout, (len(words), arrays["bias"].size))
+        weights = sparse.csr_array(layout, (manifest.fields * len(words), arrays["bias"].size))
         weights.check_format(full_check=True)
         return cls(str(folder), manifest.labels, words, weights, arrays["bias"])
 
@@ -82,7 +85,7 @@ class LinearCommittee(PartitionVote):
             partitions=len(self._bias),
         )
 
-    def ballots(self, texts: Sequence[str]) -> Ints:
+    def ballots(self, texts: Sequence[Text]) -> Ints:
         products = (self._features.of(texts, self._index) @ self._weights).toarray()
         logits = products.reshape(len(texts), -1, len(self.labels)) + self._bias
         ballots: Ints = logits.argmax(axis=2)
@@ -90,11 +93,11 @@ class LinearCommittee(PartitionVote):
 
 
 def _fit_member(
-    part: Problem, index: dict[str, int], features: RarityFeatures
+    part: Problem, index: dict[str, int], features: RarityFeatures, fields: int
 ) -> tuple[sparse.coo_array, Floats]:
-    """The member's weights, with a row for each word of `index`, and its bias."""
+    """The member's weights, with a row for each field and word of `index`, and its bias."""
     classes = len(part.classes)
-    shape = len(index), classes
+    shape = fields * len(index), classes
     words = _words_of(part)
     ballot = fixed_ballot(part)
     if ballot is not None or not words:
@@ -102,10 +105,12 @@ def _fit_member(
         bias[ballot or 0] = 0
         return sparse.coo_array(shape), bias
     # It is fitted on its own words alone, so that no other partition's rows can affect it.
-    inputs = features.of(part.texts, _numbered(words))
+    inputs = features.of(part.inputs, _numbered(words))
     weights, bias = logistic(inputs, part.targets, classes, tolerance=1e-4)
     rows, columns = weights.nonzero()
-    word_ids = np.array([index[word] for word in words])
+    word_ids = np.array(
+        [field * len(index) + index[word] for field in range(fields) for word in words]
+    )
     return sparse.coo_array((weights[rows, columns], (word_ids[rows], columns)), shape), bias
 
 

@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +12,12 @@ from scipy.special import betaincinv
 
 from textarmor.core.arrays import Ints
 from textarmor.core.dataset import Example
+from textarmor.core.input import Context, Text
 from textarmor.core.verdicts import ACCEPT, REVIEW
 from textarmor.models.certifiable import Certifiable, Certificate, Prover
 from textarmor.models.manifest import Manifest, Saveable
 from textarmor.models.saved import write_model
+from textarmor.models.trained import fields_of
 from textarmor.tasks.classification.model import Classifier, Predictions
 
 ERROR = 0.001
@@ -37,26 +39,43 @@ def kept_words(words: int) -> int:
     return min(math.ceil(_KEPT_SHARE * words), _MOST_KEPT)
 
 
-def masked(text: str, mask: str, draws: int, rng: np.random.Generator) -> list[str]:
-    """Random masked copies of the text. A word is what lies between white space."""
-    words = text.split()
-    copies = []
+def masked(text: Text, mask: str, draws: int, rng: np.random.Generator) -> list[Text]:
+    """Random masked copies of the input. A word is what lies between white space.
+
+    The kept words of a pair are drawn from all its fields together, so the proof covers them all.
+    """
+    words = _words(text)
+    ends = [0, *accumulate(len(field.split()) for field in fields_of(text))]
+    copies: list[Text] = []
     for _ in range(draws):
         shown = [mask] * len(words)
         for position in rng.choice(len(words), kept_words(len(words)), replace=False).tolist():
             shown[position] = words[position]
-        copies.append(" ".join(shown))
+        if isinstance(text, str):
+            copies.append(" ".join(shown))
+        else:
+            copies.append(tuple(" ".join(shown[start:end]) for start, end in pairwise(ends)))
     return copies
+
+
+def _words(text: Text) -> list[str]:
+    return " ".join(fields_of(text)).split()
 
 
 def masked_copies(examples: Sequence[Example], mask: str, seed: int) -> list[Example]:
     """A few masked copies of each example, to train on."""
     rng = np.random.default_rng(seed)
     return [
-        example._replace(text=text)
+        _with_input(example, text)
         for example in examples
-        for text in masked(example.text, mask, _TRAINING_COPIES, rng)
+        for text in masked(example.input.edited(), mask, _TRAINING_COPIES, rng)
     ]
+
+
+def _with_input(example: Example, text: Text) -> Example:
+    if isinstance(text, str):
+        return example._replace(text=text)
+    return example._replace(text=text[-1], context=Context(before=text[:-1]))
 
 
 def radius_at(share: float, words: int) -> int:
@@ -74,7 +93,7 @@ def radius_at(share: float, words: int) -> int:
 class Poll:
     """The base model's votes on masked copies of one text."""
 
-    text: str
+    text: Text
     rng: np.random.Generator
     counts: Ints
     choice: int = 0
@@ -87,7 +106,7 @@ class Poll:
         misses = int(self.counts.sum()) - hits
         lowest_share = betaincinv(hits, misses + 1, error) if hits else 0.0  # Clopper-Pearson
         highest_share = betaincinv(hits + 1, misses, 0.95) if misses else 1.0
-        words = len(self.text.split())
+        words = len(_words(self.text))
         return radius_at(lowest_share, words), radius_at(highest_share, words)
 
 
@@ -117,22 +136,26 @@ class MaskedModel(Classifier, Certifiable, Saveable):
     def save(self, architecture: str, folder: Path) -> Manifest:
         return write_model(self.base, architecture, folder).model_copy(update={"mask": self.mask})
 
-    def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
+    def _predict(self, texts: Sequence[Text], draft: bool) -> Predictions:
         polls = self.polls(texts, settle_radius=False)
         shares = np.array([poll.counts / poll.counts.sum() for poll in polls])
         predictions = Predictions.of(shares, np.array([poll.choice for poll in polls]))
         verdicts = np.where([poll.radius < 0 for poll in polls], REVIEW, ACCEPT)
         return replace(predictions, verdicts=verdicts, scores=np.log(shares + 0.01))
 
-    def polls(self, texts: Sequence[str], settle_radius: bool = True) -> list[Poll]:
+    def _predict_pairs(self, texts: Sequence[Text], draft: bool) -> Predictions:
+        return self._predict(texts, draft)
+
+    def polls(self, texts: Sequence[Text], settle_radius: bool = True) -> list[Poll]:
         """Draw until each text's radius is settled or, without `settle_radius`, just its class."""
         polls = [self._new_poll(text) for text in texts]
         for start in range(0, len(polls), _TEXTS_AT_ONCE):
             self._settle(polls[start : start + _TEXTS_AT_ONCE], settle_radius)
         return polls
 
-    def _new_poll(self, text: str) -> Poll:
-        digest = hashlib.sha256(" ".join(text.split()).encode()).digest()
+    def _new_poll(self, text: Text) -> Poll:
+        spaced = "\n".join(" ".join(field.split()) for field in fields_of(text))
+        digest = hashlib.sha256(spaced.encode()).digest()
         rng = np.random.default_rng([self._seed, *digest])
         return Poll(text, rng, np.zeros(len(self.labels), int))
 
@@ -176,7 +199,7 @@ class MaskingProver(Prover):
         self.voter = model.base
         self.confidence = 1 - model.error
 
-    def prove(self, texts: Sequence[str]) -> list[Certificate]:
+    def prove(self, texts: Sequence[Text]) -> list[Certificate]:
         return [
             Certificate(poll.choice, poll.radius) if poll.radius >= 0 else Certificate(None, None)
             for poll in self.model.polls(texts)

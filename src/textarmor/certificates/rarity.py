@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import sparse
 
+from textarmor.core.input import Text
 from textarmor.models.architectures.vocabulary import split
+from textarmor.models.trained import fields_of
 from textarmor.text import english
 lazy from textarmor.text.thesaurus import readings
 
@@ -21,7 +23,12 @@ class RarityFeatures:
     def __init__(self) -> None:
         self._weights: dict[str, float] = {}
 
-    def of(self, texts: Sequence[str], index: Mapping[str, int]) -> sparse.csr_array:
+    def of(self, texts: Sequence[Text], index: Mapping[str, int]) -> sparse.csr_array:
+        """The features of each input, with a block of columns for each of its fields."""
+        by_field = zip(*map(fields_of, texts), strict=True)
+        return sparse.hstack([self._of_field(field, index) for field in by_field], format="csr")
+
+    def _of_field(self, texts: Sequence[str], index: Mapping[str, int]) -> sparse.csr_array:
         """The words of `index` that each text holds. With its other words, a row has length 1."""
         values: list[float] = []
         columns: list[int] = []

@@ -11,12 +11,14 @@ from textarmor.models.adapters import hub_name
 from textarmor.models.adapters.adapter import Request
 from textarmor.models.manifest import Manifest
 from textarmor.models.options import ModelOptions
-from textarmor.models.saved import open_own_model, read_manifest
+from textarmor.models.saved import open_own_model, read_manifest, undamaged
 from textarmor.tasks.classification.model import Classifier
 from textarmor.tasks.model import Model
+from textarmor.tasks.table import task_of
 lazy from textarmor.certificates.masking import MaskedModel
 lazy from textarmor.certificates.saved import open_partitioned
 lazy from textarmor.defenses.saved import with_guard
+lazy from textarmor.models.trained_networks import trained_network
 
 
 def recognises(request: Request) -> bool:
@@ -51,7 +53,19 @@ def _open_bare(folder: Path, manifest: Manifest, options: ModelOptions) -> Model
         )
     if manifest.vocabulary is not None:
         return open_own_model(folder, manifest, options.device)
-    return _open_transformer(folder, options)
+    return _as_trained(_open_transformer(folder, options), manifest, folder)
+
+
+def _as_trained(opened: Model, manifest: Manifest, folder: Path) -> Model:
+    """The transformer with the manifest's labels and fields, which its own config may lack."""
+    with undamaged(folder):
+        if len(manifest.labels) != len(opened.labels):
+            raise ValueError("its weights and its labels disagree")
+    if opened.encoder is None:
+        opened.labels = tuple(manifest.labels)
+        return opened
+    task = task_of(opened)
+    return trained_network(task, opened.name, manifest.labels, opened.encoder, manifest.fields)
 
 
 def _open_transformer(folder: Path, options: ModelOptions) -> Model:

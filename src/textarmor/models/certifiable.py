@@ -6,6 +6,7 @@ from typing import ClassVar, Literal, NamedTuple
 
 from textarmor.core.arrays import Ints
 from textarmor.core.errors import InputError
+from textarmor.core.input import Text
 from textarmor.tasks.classification.model import Classifier
 
 type Method = Literal["votes", "masking", "partitions"]
@@ -44,7 +45,7 @@ class Prover(ABC):
         """In each certificate."""
 
     @abstractmethod
-    def prove(self, texts: Sequence[str]) -> list[Certificate]:
+    def prove(self, texts: Sequence[Text]) -> list[Certificate]:
         """A certificate for each text."""
 
     def distance(self, original: str, changed: str) -> int | None:

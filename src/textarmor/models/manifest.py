@@ -7,6 +7,7 @@ from pydantic import Field
 
 from textarmor.core.records import Record
 from textarmor.jobs.layout import MANIFEST
+from textarmor.tasks.classification.model import Classifier
 
 FORMAT = 1
 
@@ -17,6 +18,10 @@ class Manifest(Record):
     format: int = FORMAT
     architecture: str
     labels: list[str] = Field(min_length=2)
+    task: str = Classifier.task
+    """The name of its task. A transformer's own config has the last word."""
+    fields: int = Field(default=1, ge=1)
+    """The number of texts in each input. It is 2 for pairs."""
     max_tokens: int | None = Field(default=None, ge=1)
     vocabulary: list[str] | None = None
     """None for a transformer, whose tokenizer has files of its own."""

@@ -16,7 +16,7 @@ from textarmor.models.architectures.architecture import WordArchitecture
 from textarmor.models.architectures.table import ARCHITECTURES
 from textarmor.models.architectures.vocabulary import Vocabulary
 from textarmor.models.manifest import FORMAT, Manifest, Saveable
-from textarmor.tasks.classification.model import Classifier
+from textarmor.models.trained import trained_fields
 from textarmor.tasks.model import Model
 lazy from textarmor.runtime.encoder import Encoder
 lazy from textarmor.runtime.hub import quiet_transformers
@@ -40,9 +40,12 @@ def save_model(output: Output, write: Callable[[Path], Manifest], *audits: str) 
 def write_model(model: Model, architecture: str, folder: Path) -> Manifest:
     """Write a trained model's weights into the folder, and return their manifest."""
     if isinstance(model, Saveable):
-        return model.save(architecture, folder)
-    manifest = Manifest(architecture=architecture, labels=list(model.labels))
-    return _write_network(cast("Encoder", model.encoder), manifest, folder)
+        manifest = model.save(architecture, folder)
+    else:
+        bare = Manifest(architecture=architecture, labels=list(model.labels))
+        manifest = _write_network(cast("Encoder", model.encoder), bare, folder)
+    fields = trained_fields(model.unwrap())
+    return manifest.model_copy(update={"task": model.task, "fields": fields})
 
 
 def _write_network(encoder: Encoder, manifest: Manifest, folder: Path) -> Manifest:
@@ -54,6 +57,9 @@ def _write_network(encoder: Encoder, manifest: Manifest, folder: Path) -> Manife
         return manifest.model_copy(
             update={"vocabulary": tokenizer.words, "max_tokens": tokenizer.max_tokens}
         )
+    config = encoder.network.config  # it holds the old names of classes that were renamed
+    config.id2label = dict(enumerate(manifest.labels))
+    config.label2id = {label: i for i, label in enumerate(manifest.labels)}
     with quiet_transformers():
         encoder.network.save_pretrained(folder)
         cast("Subwords", tokenizer).original.save_pretrained(folder)
@@ -88,15 +94,16 @@ def read_manifest(folder: Path) -> Manifest | None:
         return Manifest(**fields)
 
 
-def open_own_model(folder: Path, manifest: Manifest, device: str) -> Classifier:
+def open_own_model(folder: Path, manifest: Manifest, device: str) -> Model:
     """Open a model of one of our own architectures, which has its vocabulary in the manifest."""
-    last_words = (manifest.vocabulary or [])[-3:]
+    text = " ".join((manifest.vocabulary or [])[-3:])
+    probe = text if manifest.fields == 1 else (text,) * manifest.fields
     with undamaged(folder):
         architecture = ARCHITECTURES[manifest.architecture]()
         if not isinstance(architecture, WordArchitecture):
             raise TypeError(f"{architecture.name} has no vocabulary of its own")
         model = architecture.open(folder, manifest, device)
-        if model.predict([" ".join(last_words)]).scores.shape[1] != len(model.labels):
+        if model.predict([probe]).probabilities.shape[1] != len(model.labels):
             raise ValueError("its weights and its labels disagree")
     model.architecture = manifest.architecture
     return model

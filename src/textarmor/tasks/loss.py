@@ -62,7 +62,8 @@ class TextLoss[Label](Loss, ABC):
         """The targets of one example."""
 
     def encode(self, examples: Sequence[Example[Label]]) -> list[EncodedExample]:
-        tokens = self.encoder.tokenizer.encode([example.text for example in examples])
+        inputs = [example.input.with_text(example.text) for example in examples]
+        tokens = self.encoder.tokenizer.encode(inputs)
         targets = [self._encode_label(example.label) for example in examples]
         return list(map(EncodedExample, tokens, targets, strict=True))
 
@@ -70,9 +71,12 @@ class TextLoss[Label](Loss, ABC):
         ids = edited.tokens.ids
         if len(ids) <= most:
             return edited
-        kept = [*ids[: int(most) - 1], ids[-1]]  # the last token closes the text
-        segments = [0] * len(kept) if original.tokens.segments else None
-        return EncodedExample(Tokens(kept, segments), edited.targets)
+        places = [*range(int(most) - 1), -1]  # the last token closes the text
+        segments = None
+        if original.tokens.segments:
+            given = edited.tokens.segments or [0] * len(ids)
+            segments = [given[place] for place in places]
+        return EncodedExample(Tokens([ids[place] for place in places], segments), edited.targets)
 
     def _targets(self, batch: Sequence[EncodedExample]) -> Tensor:
         targets = np.array([example.targets for example in batch])

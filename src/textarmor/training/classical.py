@@ -26,14 +26,15 @@ def fit_classical(
     """Fit the TF-IDF architecture of that name, by default on the texts' most common words."""
     architecture = cast(TfidfArchitecture, architecture_of(name))
     vocabulary = vocabulary or _common_words(problem.all_texts)
-    counts = vocabulary.counts(problem.texts)
+    counts = vocabulary.counts(problem.inputs)
     document_counts = np.bincount(counts.indices, minlength=counts.shape[1])
     idf = np.log((1 + counts.shape[0]) / (1 + document_counts)) + 1
-    weights = problem.weights(training.class_weights)[problem.targets]
-    rows = FeatureRows(tfidf(counts, idf), problem.targets, weights, len(problem.classes))
-    arrays = {"idf": idf, **architecture.fit(rows, seed)}
+    weights = problem.weights(training.class_weights)
+    rows = FeatureRows(tfidf(counts, idf), problem.indicators, weights)
+    variant = architecture.variants[problem.task.name]
+    arrays = {"idf": idf, **variant.fit(rows, seed)}
     contiguous = {key: np.ascontiguousarray(array) for key, array in arrays.items()}
-    model = architecture.model(name, problem.classes, vocabulary, contiguous)
+    model = variant.model(name, problem.classes, vocabulary, contiguous)
     model.architecture = name
     return model
 

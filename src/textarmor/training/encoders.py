@@ -40,6 +40,7 @@ def new_encoder(
     vocabulary = Vocabulary(most_common(known or counts, _VOCABULARY_SIZE), max_tokens)
     width = len(next(iter(vectors.values()))) if vectors else architecture.width
     network = architecture.build(len(vocabulary.words), width, len(problem.classes))
+    network.prepare(problem.task, problem.fields)
     for index, word in enumerate(vocabulary.words, 1):
         if word in vectors:
             network.embedding.weight.data[index] = torch.from_numpy(vectors[word])

@@ -13,6 +13,7 @@ from textarmor.models.architectures.recipe import Recipe
 from textarmor.models.architectures.table import architecture_of
 from textarmor.models.architectures.transformer import pretrained_config, recipe_for_size
 from textarmor.models.architectures.word_network import NetworkArchitecture
+from textarmor.models.trained_networks import trained_network
 from textarmor.runtime.device import pick_device
 from textarmor.runtime.encoder import Encoder
 from textarmor.runtime.seeding import torch_generator
@@ -61,7 +62,7 @@ def fit_network(
             loss = problem.task.loss(encoder, problem.classes, weights)
             objective = make_objective(loss, train, problem[validation_rows], rng)
             curve = optimise(objective, recipe, rng, progress)
-    model = problem.task.network_model(name, problem.classes, encoder)
+    model = trained_network(problem.task, name, problem.classes, encoder, problem.fields)
     model.architecture = name
     return Fitted(model, curve, filled_in(training, recipe, architecture))
 

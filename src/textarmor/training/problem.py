@@ -6,24 +6,27 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from textarmor.core.arrays import Floats, Ints
-from textarmor.core.dataset import Example
+from textarmor.core.dataset import Dataset, Example
+from textarmor.core.input import Text
 from textarmor.core.records import Record
+from textarmor.models.trained import fields_of
 from textarmor.tasks.classification.model import Classifier
 from textarmor.tasks.model import Model
 from textarmor.tasks.table import TASKS
 from textarmor.tasks.task import Task
+from textarmor.tasks.weights import class_weights, is_skewed
 from textarmor.training.options import ClassWeights, TrainingOptions
 
-_SKEWED = 4  # the largest class over the smallest, from which "auto" balances them
 _VALIDATION_SHARE = 0.1
 _FEWEST_VALIDATION_ROWS = 20  # fewer cannot tell one epoch from another
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Labelled examples. Only `targets` reads a label, and takes it for a single class."""
+    """Labelled examples, and the task that says what their labels are."""
 
     examples: Sequence[Example]
     classes: tuple[str, ...]
@@ -36,13 +39,33 @@ class Problem:
         return [example.text for example in self.examples]
 
     @cached_property
+    def inputs(self) -> list[Text]:
+        """What a model is given for each example."""
+        if self.fields == 1:
+            return list(self.texts)
+        return [example.input.edited() for example in self.examples]
+
+    @property
+    def fields(self) -> int:
+        """The number of texts in each input. It is 2 for pairs."""
+        return len(fields_of(self.examples[0].input.edited())) if self.examples else 1
+
+    @cached_property
     def all_texts(self) -> list[str]:
         """Every text that a model reads, with both fields of a pair. A vocabulary is of these."""
-        texts: list[str] = []
+        return [field for text in self.inputs for field in fields_of(text)]
+
+    @cached_property
+    def indicators(self) -> sparse.csr_array:
+        """A row for each example, with a 1 in the column of each of the `classes` that it has."""
+        index = {name: i for i, name in enumerate(self.classes)}
+        columns: list[int] = []
+        starts = [0]
         for example in self.examples:
-            fields = example.input.with_text(example.text)
-            texts += [fields] if isinstance(fields, str) else fields
-        return texts
+            columns += [index[name] for name in self.task.classes(example) if name in index]
+            starts.append(len(columns))
+        layout = np.ones(len(columns), np.int8), np.array(columns, np.int64), starts
+        return sparse.csr_array(layout, (len(self.examples), len(self.classes)))
 
     @cached_property
     def targets(self) -> Ints:
@@ -61,24 +84,27 @@ class Problem:
 
     @property
     def skewed(self) -> bool:
-        """Whether "auto" balances the classes."""
-        sizes = np.unique_counts(self.targets).counts
-        return bool(sizes.max() >= _SKEWED * sizes.min())
+        """Whether some classes have several times as many rows as others."""
+        return is_skewed(self._sizes)
 
     def weights(self, kind: ClassWeights) -> Floats:
-        """A weight for each class, such that the rows' mean weight is 1."""
-        sizes = np.bincount(self.targets, minlength=len(self.classes))
-        if kind == "none" or (kind == "auto" and not self.skewed):
-            return np.ones(len(sizes))
-        weights: Floats = sizes.sum() / (np.count_nonzero(sizes) * np.maximum(sizes, 1))
-        return weights
+        """The weight of each class in the task's loss."""
+        return class_weights(self.task, self._sizes, len(self.examples), kind)
+
+    @cached_property
+    def _sizes(self) -> Ints:
+        """The number of rows that have each class."""
+        return np.bincount(self.indicators.indices, minlength=len(self.classes))
 
     def split(self, most: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
-        """Rows to learn from and rows to validate on: a tenth of each class, and `most` at most."""
-        share = min(_VALIDATION_SHARE, most / len(self.targets))
-        order = rng.permutation(len(self.targets))
-        by_class = [order[self.targets[order] == target] for target in range(len(self.classes))]
-        validation = np.concatenate([rows[: int(share * len(rows))] for rows in by_class])
+        """Rows to learn from, and rows to validate on: a tenth of each stratum, `most` at most."""
+        index: dict[str | None, int] = {name: i for i, name in enumerate(self.classes)}
+        names = self.task.strata(Dataset("", tuple(self.examples), task=self.task.name))
+        strata = np.array([index.get(name, -1) for name in names])
+        share = min(_VALIDATION_SHARE, most / len(strata))
+        order = rng.permutation(len(strata))
+        groups = [order[strata[order] == stratum] for stratum in np.unique(strata)]
+        validation = np.concatenate([rows[: int(share * len(rows))] for rows in groups])
         if len(validation) < _FEWEST_VALIDATION_ROWS:
             validation = validation[:0]
         return np.setdiff1d(order, validation), validation

@@ -7,6 +7,7 @@ from textarmor.certificates.masking import MaskedModel, MaskingProver, mask_of
 from textarmor.commands.certify.settings import Threat
 from textarmor.commands.resuming import another_model, check_fingerprint, discard_if_finished
 from textarmor.core.errors import InputError
+from textarmor.core.input import Text
 from textarmor.core.progress import Progress
 from textarmor.core.replies import spread_sample
 from textarmor.jobs.folder import Output
@@ -35,7 +36,7 @@ def choose_prover(model: Classifier, threat: Threat) -> Prover:
 
 
 def prove_all(
-    prover: Prover, texts: Sequence[str], output: Output, progress: Progress
+    prover: Prover, texts: Sequence[Text], output: Output, progress: Progress
 ) -> list[Certificate]:
     """A certificate for each text. Those that an unfinished run left in the folder are kept."""
     _check_voter(prover, texts[:FINGERPRINT_ROWS], output)
@@ -53,7 +54,7 @@ def prove_all(
     return certificates
 
 
-def _check_voter(prover: Prover, texts: Sequence[str], output: Output) -> None:
+def _check_voter(prover: Prover, texts: Sequence[Text], output: Output) -> None:
     """It must give the same answers each time, and the same as to an earlier run in the folder."""
     replies = prover.voter.fingerprint(texts)
     if not answers_repeat(prover.voter, texts, replies):
@@ -64,6 +65,6 @@ def _check_voter(prover: Prover, texts: Sequence[str], output: Output) -> None:
     check_fingerprint(output, replies)
 
 
-def _still_hold(prover: Prover, texts: Sequence[str], saved: Sequence[Certificate]) -> bool:
+def _still_hold(prover: Prover, texts: Sequence[Text], saved: Sequence[Certificate]) -> bool:
     rows = spread_sample(range(len(saved)), _RECHECKED_ROWS)
     return not rows or prover.prove([texts[i] for i in rows]) == [saved[i] for i in rows]

@@ -43,13 +43,12 @@ def certify(settings: CertifySettings, run: Run) -> CertifyResult:
     opened, whole = open_inputs(settings.model, settings.data, settings, need_label=True)
     model = require_classifier(opened, "certify")
     data = sampled(whole, settings, settings.seed)
-    texts = model.single(data.inputs)
     prover = choose_prover(model, settings.threat)
     attack_rows = prover.attack_rows if settings.attack_rows is None else settings.attack_rows
     saved = run.saved_settings(attack_rows=attack_rows)
     output = run.claim(saved, model.labels, data.examples, inputs=[settings.data])
 
-    certificates = prove_all(prover, texts, output, run.progress)
+    certificates = prove_all(prover, data.inputs, output, run.progress)
     distances: Distances = {}
     if attack_rows and prover.attacks:
         attacked = sample(data, attack_rows, None, 0)

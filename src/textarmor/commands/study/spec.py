@@ -24,7 +24,12 @@ from textarmor.data.options import DataSource, ReadOptions
 from textarmor.data.reading import require_independent_rows, sample
 from textarmor.data.sources import read_text
 from textarmor.defenses.options import DefenseOptions
-from textarmor.models.architectures.table import ARCHITECTURES, architecture_of, canonical
+from textarmor.models.architectures.table import (
+    ARCHITECTURES,
+    architecture_of,
+    canonical,
+    folder_name,
+)
 from textarmor.poisoning.poison import Poison, PoisonKind
 from textarmor.poisoning.poisons import resolve
 from textarmor.tasks.classification.model import Classifier
@@ -139,7 +144,7 @@ def _model_name(given: str, folder: Path) -> str:
     if name in ARCHITECTURES:
         return name
     path = _located(name, folder)
-    return path if Path(path).is_dir() else name
+    return folder_name(path) if Path(path).is_dir() else name
 
 
 def _check(spec: StudySpec) -> None:

@@ -4,6 +4,7 @@ from textarmor.commands.train.result import TrainResult
 from textarmor.pages.formats import count
 from textarmor.pages.page import Page, page_of
 from textarmor.pages.terminal import Summary, summary_of
+from textarmor.tasks.tested import figures_template
 lazy from textarmor.commands.train.charts import loss_view
 
 
@@ -18,4 +19,5 @@ def _summary(result: TrainResult) -> Summary:
 
 @page_of.register
 def _page(result: TrainResult) -> Page:
-    return Page("commands/train/report.html", loss_view(result.rows))
+    figures = figures_template(result.clean) if result.clean else None
+    return Page("commands/train/report.html", {"figures": figures, **loss_view(result.rows)})

@@ -22,7 +22,10 @@ class TrainResult(Result):
     seconds: float
     """The time of the training."""
     accuracy: float | None
-    """On the test data, if any was given. A tagger has none."""
+    """On the test data, if any was given. With several labels, a row is right if all are.
+
+    A tagger has none.
+    """
     clean: CleanFigures | None = Field(repr=False)
     """All the figures on the test data."""
     rows: list[LossPoint] = Field(exclude=True, repr=False)

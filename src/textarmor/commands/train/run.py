@@ -1,6 +1,5 @@
 """A model of a given kind."""
 
-import os
 import time
 from functools import partial
 
@@ -28,7 +27,7 @@ from textarmor.training.problem import Problem
 
 @command(TrainSettings)
 def train(settings: TrainSettings, run: Run) -> TrainResult:
-    """Train a classifier or, on tagged data, a tagger. `test` measures it, and is never learnt.
+    """Train a model for the data's task. `test` measures it, and is never learnt.
 
     Returns:
         The loss curve and the test figures. The result serves as a model in any other call.
@@ -41,13 +40,13 @@ def train(settings: TrainSettings, run: Run) -> TrainResult:
         >>> textarmor.predict(model, ["wonderful acting"]).rows[0].prediction
         'positive'
     """
-    name = canonical(os.fspath(settings.architecture))
+    name = canonical(settings.architecture)
     training = TrainingOptions.of(settings)
     data, test, labels = open_training_data(settings.data, settings.test, settings)
     problem = Problem(data.examples, labels, task_of(data))
     if training.partitions:
         _require_independent(data, settings)
-    check_training(name, training, problem.task)
+    check_training(name, training, problem.task, problem.fields)
     _claim_folder(name, problem, settings, run)
 
     start = time.perf_counter()
@@ -92,5 +91,5 @@ def _notes(data: Dataset, test: Dataset | None, weighted: bool) -> list[str]:
     if test:
         notes += named_data_notes(DataInfo.of(test))
     if weighted:
-        notes.append("The classes were weighted to count alike. --class-weights none stops that.")
+        notes.append("Rare classes were weighted to count more. --class-weights none stops that.")
     return notes

@@ -14,6 +14,7 @@ from textarmor.jobs.layout import (
 from textarmor.models.architectures.recipe import Recipe
 lazy from textarmor.models.manifest import Manifest
 lazy from textarmor.tasks.classification.model import Classifier
+lazy from textarmor.tasks.multilabel.model import MultiLabelModel
 lazy from textarmor.tasks.task import Task
 
 LOOP_OPTIONS = frozenset({"epochs", "learning_rate", "batch_size", "max_tokens", "patience"})
@@ -55,7 +56,7 @@ class WordArchitecture(Architecture, ABC):
     """An architecture of our own, whose vocabulary is saved in the manifest."""
 
     @abstractmethod
-    def open(self, folder: Path, manifest: Manifest, device: str) -> Classifier:
+    def open(self, folder: Path, manifest: Manifest, device: str) -> Classifier | MultiLabelModel:
         """The model that was saved in the folder."""
 
 

@@ -54,11 +54,19 @@ class BayesLstm(WordNetwork):
     def _saved_passes(self, embedded: Tensor, mask: Tensor) -> Tensor:
         states = [self.recurrent(embedded * input_mask)[0] for input_mask in self.input_masks]
         pools = max_pool(self.tap(torch.cat(states, dim=2)), mask).chunk(_PASSES, dim=1)
-        log_probabilities = [
-            self._head(pooled * kept, noise).log_softmax(1)
+        passes = [
+            self._head(pooled * kept, noise)
             for pooled, kept, noise in zip(pools, self.output_masks, self.noises, strict=True)
         ]
-        return torch.stack(log_probabilities).logsumexp(dim=0)
+        return self._mean_of(torch.stack(passes))
+
+    def _mean_of(self, passes: Tensor) -> Tensor:
+        """The logits whose probabilities are the mean of the passes' probabilities."""
+        if not self.is_multi_label:
+            return passes.log_softmax(dim=2).logsumexp(dim=0)
+        if_on = functional.logsigmoid(passes).logsumexp(dim=0)
+        if_off = functional.logsigmoid(-passes).logsumexp(dim=0)
+        return if_on - if_off
 
     def _head(self, pooled: Tensor, noise: Tensor) -> Tensor:
         weight = self.mean.weight + noise * self.log_deviation.exp()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
+from scipy.special import expit, softmax
 lazy from sklearn.linear_model import LogisticRegression
 
 from textarmor.core.arrays import Floats, Ints, Masks
@@ -12,14 +12,16 @@ from textarmor.models.architectures.tfidf import (
     Arrays,
     FeatureRows,
     TfidfArchitecture,
-    TfidfModel,
+    TfidfClassifier,
+    TfidfMultiLabel,
+    Variant,
     linear_bag,
 )
 
 _ABSENT_BIAS = -50.0  # of a class that has no rows, so that it is never predicted
 
 
-class Logistic(TfidfModel):
+class Logistic(TfidfClassifier):
     """Its arrays are `idf`, `weights` and `bias`."""
 
     def _probabilities(self, features: sparse.csr_array) -> Floats:
@@ -27,10 +29,18 @@ class Logistic(TfidfModel):
         probabilities: Floats = softmax(logits, axis=1)
         return probabilities
 
-    def bag_of(self, words: Sequence[str], counts: Sequence[int]) -> Callable[[Masks], Floats]:
+    def _bag_of(self, words: Sequence[str], counts: Sequence[int]) -> Callable[[Masks], Floats]:
         bags = sparse.diags_array(counts, dtype=np.float64) @ self.vocabulary.counts(words)
         weighted = bags.multiply(self.arrays["idf"]).tocsr()
         return linear_bag(weighted, self.arrays["weights"], self.arrays["bias"])
+
+
+class MultiLabelLogistic(TfidfMultiLabel):
+    """It has the same arrays, and a sigmoid for each label."""
+
+    def _probabilities(self, features: sparse.csr_array) -> Floats:
+        probabilities: Floats = expit(features @ self.arrays["weights"] + self.arrays["bias"])
+        return probabilities
 
 
 def logistic(
@@ -66,8 +76,25 @@ def logistic(
 
 
 def _fit(rows: FeatureRows, seed: int) -> Arrays:
-    coefficients, bias = logistic(rows.features, rows.targets, rows.classes, rows.weights)
+    targets = rows.targets
+    coefficients, bias = logistic(rows.features, targets, len(rows.weights), rows.weights[targets])
     return {"weights": coefficients, "bias": bias}
 
 
-LOGREG = TfidfArchitecture("logreg", Logistic, _fit, linear=True)
+def _fit_each_label(rows: FeatureRows, seed: int) -> Arrays:
+    """One regression for each label, of the rows that have it against the rest."""
+    coefficients = np.zeros((rows.features.shape[1], len(rows.weights)))
+    bias = np.zeros(len(rows.weights))
+    for label, has_label in enumerate(rows.indicators.T.toarray()):
+        weights = np.where(has_label, rows.weights[label], 1.0)
+        columns, biases = logistic(rows.features, has_label, 2, weights)
+        coefficients[:, label] = columns[:, 1]
+        bias[label] = biases[1] - biases[0]
+    return {"weights": coefficients, "bias": bias}
+
+
+_VARIANTS = {
+    Logistic.task: Variant(Logistic, _fit),
+    MultiLabelLogistic.task: Variant(MultiLabelLogistic, _fit_each_label),
+}
+LOGREG = TfidfArchitecture("logreg", _VARIANTS, linear=True)

@@ -1,10 +1,12 @@
 """The architectures by name. A file is imported only when its architecture is asked for."""
 
+import os
 from collections.abc import Callable
 from difflib import get_close_matches
 from pathlib import Path
 
 from textarmor.core.errors import InputError, listing
+from textarmor.core.options import Location
 from textarmor.models.architectures.architecture import Architecture
 lazy from textarmor.models.architectures.bayes_lstm import BAYES_LSTM
 lazy from textarmor.models.architectures.cnn import CNN
@@ -44,10 +46,18 @@ def architecture_of(name: str) -> Architecture:
     return Transformer(name, pretrained=name)
 
 
-def canonical(name: str) -> str:
-    """Our own names in lower case. Hugging Face ids and folders stay as they are."""
-    lowered = name.strip().lower()
-    return lowered if lowered in ARCHITECTURES else name
+def canonical(source: Location) -> str:
+    """Our own names in lower case. A Hugging Face id stays as it is, and a path names a folder."""
+    if not isinstance(source, str):
+        return folder_name(source)
+    lowered = source.strip().lower()
+    return lowered if lowered in ARCHITECTURES else source
+
+
+def folder_name(folder: Location) -> str:
+    """The folder's path, spelt so that it cannot be taken for one of our architectures."""
+    name = os.fspath(folder)
+    return f"./{name}" if name.strip().lower() in ARCHITECTURES else name
 
 
 def require_architecture(name: str) -> None:

@@ -1,7 +1,7 @@
 """What the models on TF-IDF features share. They are held as plain arrays."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,18 +13,22 @@ from scipy import sparse
 from scipy.special import softmax
 
 from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.core.input import Text
 from textarmor.jobs.layout import WEIGHTS
 from textarmor.models.architectures.architecture import WordArchitecture
 from textarmor.models.architectures.vocabulary import Vocabulary
 from textarmor.models.manifest import Manifest, Saveable
+from textarmor.models.trained import Trained, TrainedClassifier, TrainedMultiLabel
 from textarmor.tasks.classification.model import Classifier, Predictions
+from textarmor.tasks.multilabel.model import LabelPredictions, MultiLabelModel
+from textarmor.tasks.task import Task
 
 type Arrays = dict[str, NDArray[Any]]
 """The contents of a safetensors file."""
 
 
-class TfidfModel(Classifier, Saveable):
-    """A classifier on the TF-IDF features of its vocabulary."""
+class TfidfModel(Trained, Saveable):
+    """A model on the TF-IDF features of its vocabulary."""
 
     def __init__(
         self, name: str, labels: Sequence[str], vocabulary: Vocabulary, arrays: Arrays
@@ -33,19 +37,13 @@ class TfidfModel(Classifier, Saveable):
         self.labels = tuple(labels)
         self.vocabulary = vocabulary
         self.arrays = arrays
+        self.fields = vocabulary.fields_in(len(arrays["idf"]))
 
     @abstractmethod
     def _probabilities(self, features: sparse.csr_array) -> Floats: ...
 
     def _of_counts(self, counts: sparse.csr_array) -> Floats:
         return self._probabilities(tfidf(counts, self.arrays["idf"]))
-
-    def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
-        return Predictions.of(self._of_counts(self.vocabulary.counts(texts)))
-
-    def bag_of(self, words: Sequence[str], counts: Sequence[int]) -> Callable[[Masks], Floats]:
-        bags = sparse.diags_array(counts, dtype=np.float32) @ self.vocabulary.counts(words)
-        return lambda masks: self._of_counts(masked_counts(masks, bags))
 
     def save(self, architecture: str, folder: Path) -> Manifest:
         save_file(self.arrays, folder / WEIGHTS)
@@ -54,30 +52,72 @@ class TfidfModel(Classifier, Saveable):
         )
 
 
+class TfidfClassifier(TfidfModel, TrainedClassifier):
+    """Its probabilities sum to 1."""
+
+    def _predict(self, texts: Sequence[Text], draft: bool) -> Predictions:
+        return Predictions.of(self._of_counts(self.vocabulary.counts(texts)))
+
+    def bag_of(
+        self, words: Sequence[str], counts: Sequence[int]
+    ) -> Callable[[Masks], Floats] | None:
+        if self.fields > 1:  # a pair's features also depend on its other field
+            return None
+        return self._bag_of(words, counts)
+
+    def _bag_of(self, words: Sequence[str], counts: Sequence[int]) -> Callable[[Masks], Floats]:
+        bags = sparse.diags_array(counts, dtype=np.float32) @ self.vocabulary.counts(words)
+        return lambda masks: self._of_counts(masked_counts(masks, bags))
+
+
+class TfidfMultiLabel(TfidfModel, TrainedMultiLabel):
+    """Each label has a probability of its own."""
+
+    def _predict(self, texts: Sequence[Text], draft: bool) -> LabelPredictions:
+        return LabelPredictions.of(self._of_counts(self.vocabulary.counts(texts)))
+
+
 class FeatureRows(NamedTuple):
     """The training rows, as scikit-learn takes them."""
 
     features: sparse.csr_array
-    targets: Ints
+    indicators: sparse.csr_array
+    """A row for each text, with a 1 in the column of each of its classes."""
     weights: Floats
-    classes: int
+    """One for each class."""
+
+    @property
+    def targets(self) -> Ints:
+        """The class of each row, where each has just one."""
+        return self.indicators.indices.astype(np.int64)
+
+
+class Variant(NamedTuple):
+    """An architecture's model for one task, and the function that fits its arrays."""
+
+    model: type[TfidfClassifier | TfidfMultiLabel]
+    fit: Callable[[FeatureRows, int], Arrays]
+    """Takes the rows and a seed."""
 
 
 @dataclass
 class TfidfArchitecture(WordArchitecture):
-    """A `TfidfModel`, and the function that fits its arrays."""
+    """A kind of model that scikit-learn fits on TF-IDF features."""
 
     name: str
-    model: type[TfidfModel]
-    fit: Callable[[FeatureRows, int], Arrays]
-    """Takes the rows and a seed."""
+    variants: Mapping[str, Variant]
+    """By the name of their task."""
     linear: bool = False
 
     is_tfidf = True
 
-    def open(self, folder: Path, manifest: Manifest, device: str) -> TfidfModel:
+    def learns(self, task: Task) -> bool:
+        return task.name in self.variants
+
+    def open(self, folder: Path, manifest: Manifest, device: str) -> Classifier | MultiLabelModel:
         vocabulary = Vocabulary(manifest.vocabulary or [], manifest.max_tokens)
-        return self.model(str(folder), manifest.labels, vocabulary, load_file(folder / WEIGHTS))
+        model = self.variants[manifest.task].model
+        return model(str(folder), manifest.labels, vocabulary, load_file(folder / WEIGHTS))
 
 
 def tfidf(counts: sparse.csr_array, idf: Floats) -> sparse.csr_array:

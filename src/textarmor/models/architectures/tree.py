@@ -2,15 +2,23 @@
 
 import numpy as np
 from scipy import sparse
-lazy from sklearn.tree import DecisionTreeClassifier
+lazy from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from textarmor.core.arrays import Floats, Ints
-from textarmor.models.architectures.tfidf import Arrays, FeatureRows, TfidfArchitecture, TfidfModel
+from textarmor.models.architectures.tfidf import (
+    Arrays,
+    FeatureRows,
+    TfidfArchitecture,
+    TfidfClassifier,
+    TfidfModel,
+    TfidfMultiLabel,
+    Variant,
+)
 
 _DENSE_ROWS = 2048  # made dense at a time
 
 
-class Tree(TfidfModel):
+class _TreeModel(TfidfModel):
     """A node sends a text `left` if its `feature` is at most `cut`. A leaf has class `shares`."""
 
     def _probabilities(self, features: sparse.csr_array) -> Floats:
@@ -35,18 +43,43 @@ class Tree(TfidfModel):
         return nodes
 
 
+class Tree(_TreeModel, TfidfClassifier):
+    """A leaf's shares sum to 1."""
+
+
+class MultiLabelTree(_TreeModel, TfidfMultiLabel):
+    """One tree serves all labels. A leaf has the share of its rows that have each."""
+
+
 def _fit(rows: FeatureRows, seed: int) -> Arrays:
     classifier = DecisionTreeClassifier(random_state=seed)
-    tree = classifier.fit(rows.features, rows.targets, sample_weight=rows.weights).tree_
-    shares = np.zeros((tree.node_count, rows.classes))
-    shares[:, classifier.classes_] = tree.value[:, 0]
+    classifier.fit(rows.features, rows.targets, sample_weight=rows.weights[rows.targets])
+    shares = np.zeros((classifier.tree_.node_count, len(rows.weights)))
+    shares[:, classifier.classes_] = classifier.tree_.value[:, 0]
+    return {**_nodes(classifier), "shares": shares}
+
+
+def _fit_all_labels(rows: FeatureRows, seed: int) -> Arrays:
+    """On targets of 0 and 1, the squared error is the Gini impurity, and a leaf's mean a share."""
+    indicators = rows.indicators.toarray()
+    weights = (indicators * rows.weights).max(axis=1, initial=1)  # that of a row's rarest label
+    regressor = DecisionTreeRegressor(random_state=seed)
+    regressor.fit(rows.features, indicators, sample_weight=weights)
+    return {**_nodes(regressor), "shares": regressor.tree_.value[:, :, 0]}
+
+
+def _nodes(fitted: DecisionTreeClassifier | DecisionTreeRegressor) -> Arrays:
+    tree = fitted.tree_
     return {
         "left": tree.children_left,
         "right": tree.children_right,
         "feature": tree.feature,
         "cut": tree.threshold,
-        "shares": shares,
     }
 
 
-TREE = TfidfArchitecture("tree", Tree, _fit)
+_VARIANTS = {
+    Tree.task: Variant(Tree, _fit),
+    MultiLabelTree.task: Variant(MultiLabelTree, _fit_all_labels),
+}
+TREE = TfidfArchitecture("tree", _VARIANTS)

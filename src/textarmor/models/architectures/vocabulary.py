@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import compress, islice, repeat
+from typing import cast
 
 import numpy as np
 import regex
@@ -82,23 +83,43 @@ class Vocabulary(Shippable):
     def for_worker(self, device: object) -> Rebuilder:
         return Vocabulary, (self.words, self.max_tokens)
 
-    def counts(self, texts: Sequence[str]) -> sparse.csr_array:
-        """How often each text holds each word."""
+    def counts(self, texts: Sequence[Text]) -> sparse.csr_array:
+        """How often each text holds each word.
+
+        Pairs get a block of columns for each field, and one for the words that the fields share.
+        """
+        if not _are_pairs(texts):
+            return self._counts(cast(Sequence[str], texts))
+        blocks = [self._counts(field) for field in zip(*texts, strict=True)]
+        shared = reduce(sparse.csr_array.minimum, blocks)
+        return sparse.hstack([*blocks, shared], format="csr")
+
+    def _counts(self, texts: Sequence[str]) -> sparse.csr_array:
         if memory := self._memory_of(texts):
             return memory.bags(texts)[:, self._columns_in(memory)]
         return sequences(texts, self._ids).matrix(len(self.words) + 1) @ self._without_unknown
 
+    def fields_in(self, columns: int) -> int:
+        """The number of fields in inputs whose `counts` have so many columns."""
+        return max(columns // len(self.words) - 1, 1)
+
     def encode(self, texts: Sequence[Text]) -> list[Tokens]:
+        """Each input's word ids. Each field of a pair is a segment, with a limit of its own."""
+        if not _are_pairs(texts):
+            return list(map(Tokens, self._encode(cast(Sequence[str], texts))))
+        by_field = [self._encode(field) for field in zip(*texts, strict=True)]
+        return [_joined(fields) for fields in zip(*by_field, strict=True)]
+
+    def _encode(self, texts: Sequence[str]) -> list[Sequence[int] | Ints]:
         """Each text's word ids, up to the limit. A text without words is one unknown word."""
         rows: list[Ints]
-        plain = list(map(str, texts))
-        if memory := self._memory_of(plain):
+        if memory := self._memory_of(texts):
             ids = np.zeros(len(memory.ids) + 1, np.int32)
             ids[self._columns_in(memory)] = np.arange(1, len(self.words) + 1)
-            rows = [ids.take(memory.sequence(text)[: self.max_tokens]) for text in plain]
+            rows = [ids.take(memory.sequence(text)[: self.max_tokens]) for text in texts]
         else:
-            rows = [row[: self.max_tokens] for row in sequences(plain, self._ids).rows()]
-        return [Tokens(row if len(row) else [0]) for row in rows]
+            rows = [row[: self.max_tokens] for row in sequences(texts, self._ids).rows()]
+        return [row if len(row) else [0] for row in rows]
 
     def spans(self, text: str) -> Ints:
         """The start and the end of each of the text's tokens."""
@@ -137,3 +158,12 @@ class Vocabulary(Shippable):
         """A product with this matrix sums repeated words, and drops the column of unknown ones."""
         size = len(self.words)
         return sparse.eye_array(size + 1, size, k=-1, dtype=np.int32, format="csr")
+
+
+def _are_pairs(texts: Sequence[Text]) -> bool:
+    return len(texts) > 0 and isinstance(texts[0], tuple)
+
+
+def _joined(fields: Sequence[Sequence[int] | Ints]) -> Tokens:
+    segments = [segment for segment, ids in enumerate(fields) for _ in range(len(ids))]
+    return Tokens(np.concatenate(fields), segments)

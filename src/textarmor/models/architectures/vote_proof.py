@@ -8,6 +8,7 @@ from scipy import sparse
 lazy from rapidfuzz.distance import Levenshtein
 
 from textarmor.core.arrays import Ints
+from textarmor.core.input import Text
 from textarmor.models.architectures.vote_edits import SingleEdits
 from textarmor.models.architectures.vote_table import VoteTable, words_of
 from textarmor.models.certifiable import Certificate, Prover, certificates
@@ -31,7 +32,8 @@ class VotesProver(Prover):
         self._table = table
         self._by_characters = by_characters
 
-    def prove(self, texts: Sequence[str]) -> list[Certificate]:
+    def prove(self, texts: Sequence[Text]) -> list[Certificate]:
+        texts = self.model.single(texts)
         occurrences = self._table.occurrences(texts)
         totals = occurrences @ self._table.votes
         winners = totals.argmax(axis=1)

@@ -4,21 +4,26 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
+from torch.nn import functional
 
 from textarmor.jobs.layout import WEIGHTS
 from textarmor.models.architectures.architecture import LOOP_OPTIONS, WordArchitecture
 from textarmor.models.architectures.recipe import Recipe
 from textarmor.models.architectures.vocabulary import Vocabulary
 from textarmor.models.manifest import Manifest
+from textarmor.models.trained_networks import trained_network
 from textarmor.runtime.device import pick_device
 from textarmor.runtime.encoder import Encoder
 from textarmor.runtime.seeding import torch_generator
-from textarmor.tasks.classification.network import NetworkModel
+from textarmor.tasks.classification.model import Classifier
+from textarmor.tasks.multilabel.model import MultiLabelModel
+from textarmor.tasks.table import TASKS
+from textarmor.tasks.task import Task
 
 
 class Output(NamedTuple):
@@ -36,6 +41,18 @@ class WordNetwork(nn.Module, ABC):
         nn.init.normal_(self.embedding.weight, std=0.05)
         self.tap = nn.Identity()
         """Passes the last activations that still belong to single tokens, for Grad-CAM."""
+        self.field_maps: nn.Parameter | None = None
+        """For pairs, a linear map of the embeddings for each field, which tells them apart."""
+        self.is_multi_label = False
+        """Whether each logit goes through a sigmoid of its own, and not a shared softmax."""
+
+    def prepare(self, task: Task, fields: int) -> None:
+        """Ready a new network for the task, and for inputs of so many fields."""
+        self.is_multi_label = task.name == MultiLabelModel.task
+        if fields > 1:
+            width = self.embedding.embedding_dim
+            maps = [nn.init.orthogonal_(torch.empty(width, width)) for _ in range(fields)]
+            self.field_maps = nn.Parameter(torch.stack(maps))
 
     def get_input_embeddings(self) -> nn.Embedding:
         return self.embedding
@@ -45,8 +62,12 @@ class WordNetwork(nn.Module, ABC):
         attention_mask: Tensor,
         input_ids: Tensor | None = None,
         inputs_embeds: Tensor | None = None,
+        token_type_ids: Tensor | None = None,
     ) -> Output:
         embedded = self.embedding(input_ids) if inputs_embeds is None else inputs_embeds
+        if self.field_maps is not None and token_type_ids is not None:
+            is_in_field = functional.one_hot(token_type_ids, len(self.field_maps)).to(embedded)
+            embedded = torch.einsum("btf,btw,fwv->btv", is_in_field, embedded, self.field_maps)
         mask = attention_mask.unsqueeze(-1).to(embedded.dtype)
         return Output(self.classify(embedded, mask))
 
@@ -82,13 +103,19 @@ class NetworkArchitecture(WordArchitecture):
     def recipe(self) -> Recipe:
         return self.default_recipe
 
-    def open(self, folder: Path, manifest: Manifest, device: str) -> NetworkModel:
+    def learns(self, task: Task) -> bool:
+        return task.unit == "text"
+
+    def open(self, folder: Path, manifest: Manifest, device: str) -> Classifier | MultiLabelModel:
+        task = TASKS[manifest.task]
         weights = load_file(folder / WEIGHTS)
         vocabulary = Vocabulary(manifest.vocabulary or [], manifest.max_tokens)
         width = weights["embedding.weight"].shape[1]
         # Building draws initial weights, which must not move the caller's random state.
         with torch_generator, torch.random.fork_rng(devices=[]):
             network = self.build(len(vocabulary.words), width, len(manifest.labels))
+            network.prepare(task, manifest.fields)
         network.load_state_dict(weights)
         encoder = Encoder(network, vocabulary, pick_device(device))
-        return NetworkModel(str(folder), manifest.labels, encoder)
+        model = trained_network(task, str(folder), manifest.labels, encoder, manifest.fields)
+        return cast(Classifier | MultiLabelModel, model)

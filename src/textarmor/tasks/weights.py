@@ -1,0 +1,53 @@
+"""The weights of the classes in training, which keep a model from ignoring the rare ones."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from textarmor.core.arrays import Floats, Ints
+from textarmor.tasks.classification.model import Classifier
+from textarmor.tasks.multilabel.model import MultiLabelModel
+from textarmor.tasks.task import Task
+
+type Weighting = Literal["auto", "balanced", "none"]
+
+_SKEWED = 4  # the largest class over the smallest, from which "auto" balances them
+_LABEL_POWERS = {"none": 0.0, "auto": 0.5, "balanced": 1.0}
+
+
+def class_weights(task: Task, sizes: Ints, rows: int, kind: Weighting) -> Floats:
+    """A weight for each class, from the number of the `rows` that have it."""
+    if task.name not in _WEIGHTINGS:
+        return np.ones(len(sizes))
+    return _WEIGHTINGS[task.name](sizes, rows, kind)
+
+
+def is_skewed(sizes: Ints) -> bool:
+    """Whether "auto" balances classes of these sizes."""
+    present = sizes[sizes > 0]
+    return bool(present.max(initial=0) >= _SKEWED * present.min(initial=sizes.sum() + 1))
+
+
+def _exclusive_classes(sizes: Ints, rows: int, kind: Weighting) -> Floats:
+    """The classes count alike, and the rows' mean weight is 1."""
+    if kind == "none" or (kind == "auto" and not is_skewed(sizes)):
+        return np.ones(len(sizes))
+    weights: Floats = rows / (np.count_nonzero(sizes) * np.maximum(sizes, 1))
+    return weights
+
+
+def _separate_labels(sizes: Ints, rows: int, kind: Weighting) -> Floats:
+    """The weight of a row that has the label, where one that lacks it weighs 1.
+
+    Full balance switches rare labels on far too often, so "auto" takes its square root.
+    """
+    odds_against = np.maximum(rows - sizes, 1) / np.maximum(sizes, 1)
+    weights: Floats = odds_against ** _LABEL_POWERS[kind]
+    return weights
+
+
+_WEIGHTINGS: dict[str, Callable[[Ints, int, Weighting], Floats]] = {
+    Classifier.task: _exclusive_classes,
+    MultiLabelModel.task: _separate_labels,
+}
