@@ -62,7 +62,7 @@ def test_words_beyond_those_of_the_lime_package(text, words):
 
 @given(st.text("ab D好ี😀:;)(-_^<3\u200d"))
 def test_each_span_holds_its_word(text):
-    bag = Bag(text)
+    bag = Bag(text).fields[0]
     assert [text[start:end] for start, end in bag.spans] == [bag.words[i] for i in bag.word_indices]
 
 

@@ -169,7 +169,7 @@ def test_an_explanation_rests_on_the_estimators_own_probabilities(text, steps):
     bag = Bag(text)
     masks = np.random.default_rng(0).random((40, len(bag.words))) < 0.5
     found = bag.probabilities(load_model(pipeline), masks, [0, 1])
-    assert found == pytest.approx(pipeline.predict_proba(bag._texts(masks)), abs=1e-5)
+    assert found == pytest.approx(pipeline.predict_proba(bag.fields[0].texts(masks)), abs=1e-5)
 
 
 def test_no_texts_get_no_answers(transformer, tagger):

@@ -50,16 +50,24 @@ class WhiteBox:
         """Each gradient is taken after a guard's repairs, but has the spans of the given text."""
         repairs = [self._front.repairs(request.text) for request in requests]
         inputs = [
-            Input(request.text, request.context).edited(edits)
+            Input(request.text, self._repaired(request.context)).edited(edits)
             for request, edits in zip(requests, repairs, strict=True)
         ]
         contests = [(self._order[r.contest[0]], self._order[r.contest[1]]) for r in requests]
         nudges = [request.nudge for request in requests]
-        gradients = self.model.gradients(self._front.single(inputs), contests, nudges, draft=True)
+        context = requests[0].context  # the rows of an audit all have the same field edited
+        field = len(context.before) if context else 0
+        gradients = self.model.gradients(inputs, contests, nudges, draft=True, field=field)
         return [
             replace(gradient, spans=spans_before_repairs(gradient.spans, request.text, edits))
             for gradient, request, edits in zip(gradients, requests, repairs, strict=True)
         ]
+
+    def _repaired(self, context: Context | None) -> Context | None:
+        """A guard repairs every field, since it cannot know which one was edited."""
+        if context is None:
+            return None
+        return Context(*(tuple(map(self._front.reads, fields)) for fields in context))
 
     def _class_direction(self, leader: int, rival: int) -> Floats:
         """The direction in embedding space of words that speak for `leader` and against `rival`."""
@@ -97,7 +105,7 @@ def spans_before_repairs(spans: Ints, text: str, repairs: Candidate) -> Ints:
     starts, ends = spans.T
     moved = spans.copy()
     for repair, undo in zip(repairs, undoing(text, repairs), strict=True):
-        moved[starts >= undo.end] += len(undo.new) - len(repair.new)
+        moved[(starts >= undo.end) & (ends > 0)] += len(undo.new) - len(repair.new)
         moved[(starts < undo.end) & (ends > undo.start)] = repair.start, repair.end
     return moved
 

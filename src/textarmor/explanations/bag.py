@@ -9,8 +9,9 @@ from itertools import compress
 import numpy as np
 
 from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.core.input import Text
 from textarmor.explanations.words import gaps_and_words, is_spaced
-from textarmor.tasks.classification.model import Classifier
+from textarmor.tasks.explaining import Explainable
 
 MAX_WORDS = 5000
 _CHARACTERS_AT_ONCE = 4_000_000
@@ -19,8 +20,8 @@ _MASKS_CHECKED = 4
 _COUNTED = re.compile(r"\w")  # scikit-learn's word characters. Unlike ours, they include ² and ½.
 
 
-class Bag:
-    """A text's distinct words. A mask says which are kept; the others are deleted everywhere."""
+class FieldWords:
+    """The distinct words of a single text, or of one text of a pair."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -28,7 +29,7 @@ class Bag:
         occurrences = self._pieces[1::2]
         counts = Counter(occurrences)
         self.words = list(counts)
-        self._counts = list(counts.values())
+        self.counts = list(counts.values())
         index_of = {word: index for index, word in enumerate(self.words)}
         self.word_indices = np.array([index_of[word] for word in occurrences], dtype=np.intp)
         """For each occurrence of a word in the text, its place in `words`."""
@@ -39,14 +40,18 @@ class Bag:
         bounds = np.cumsum([len(piece) for piece in self._pieces])[:-1]
         return bounds.reshape(-1, 2)
 
-    def probabilities(self, model: Classifier, masks: Masks, classes: Sequence[int]) -> Floats:
-        """For each mask of kept words, the probabilities of these classes alone."""
-        ask = self._shortcut(model, masks[:_MASKS_CHECKED]) or partial(self._ask, model)
-        step = min(_MASKS_AT_ONCE, max(1, _CHARACTERS_AT_ONCE // len(self.text)))
-        parts = (masks[start : start + step] for start in range(0, len(masks), step))
-        return np.concatenate([ask(part)[:, classes] for part in parts])
+    @property
+    def is_countable(self) -> bool:
+        """Whether a model that counts words would find just these in the text."""
+        gaps = self._pieces[::2]
+        if _COUNTED.search("".join(gaps)):
+            return False
+        if not all(gaps[1:-1]):  # a model may count words that touch as one
+            return False
+        return "Σ" not in self.text  # a sigma's lower case depends on its context
 
-    def _texts(self, masks: Masks) -> list[str]:
+    def texts(self, masks: Masks) -> list[str]:
+        """For each mask of kept words, the text without the others."""
         kept = np.ones((len(masks), len(self._pieces)), dtype=bool)
         kept[:, 1::2] = masks[:, self.word_indices]
         pieces = self._pieces.copy()
@@ -65,22 +70,49 @@ class Bag:
             if not pieces[place - 1] and not pieces[place + 1] and is_spaced(pieces[place - 2])
         ]
 
-    def _ask(self, model: Classifier, masks: Masks) -> Floats:
-        return model.predict(self._texts(masks)).probabilities
 
-    def _shortcut(self, model: Classifier, sample: Masks) -> Callable[[Masks], Floats] | None:
+class Bag:
+    """An input's distinct words. A mask says which are kept; the others are deleted everywhere.
+
+    A word that stands in both texts of a pair counts as two, so each text has its own weights.
+    """
+
+    def __init__(self, text: Text) -> None:
+        self.text = text
+        self.fields = [FieldWords(field) for field in _fields_of(text)]
+        self.words = [word for field in self.fields for word in field.words]
+
+    def by_field[Array: (Floats, Masks)](self, values: Array) -> list[Array]:
+        """Each field's part of an array whose last axis runs over the words."""
+        ends = np.cumsum([len(field.words) for field in self.fields])
+        return np.split(values, ends[:-1], axis=-1)
+
+    def probabilities(self, model: Explainable, masks: Masks, classes: Sequence[int]) -> Floats:
+        """For each mask of kept words, the probabilities of these classes alone."""
+        ask = self._shortcut(model, masks[:_MASKS_CHECKED]) or partial(self._ask, model)
+        characters = sum(len(field.text) for field in self.fields)
+        step = min(_MASKS_AT_ONCE, max(1, _CHARACTERS_AT_ONCE // characters))
+        parts = (masks[start : start + step] for start in range(0, len(masks), step))
+        return np.concatenate([ask(part)[:, classes] for part in parts])
+
+    def _ask(self, model: Explainable, masks: Masks) -> Floats:
+        by_field = list(map(FieldWords.texts, self.fields, self.by_field(masks), strict=True))
+        texts = by_field[0] if isinstance(self.text, str) else list(zip(*by_field, strict=True))
+        return model.predict(texts).probabilities
+
+    def _shortcut(self, model: Explainable, sample: Masks) -> Callable[[Masks], Floats] | None:
         """The model's way to answer from word counts, where that gives its own answers."""
-        gaps = self._pieces[::2]
-        if _COUNTED.search("".join(gaps)):
+        field = self.fields[0]
+        if len(self.fields) > 1 or not field.is_countable:
             return None
-        if not all(gaps[1:-1]):  # a model may count words that touch as one
-            return None
-        if "Σ" in self.text:  # a sigma's lower case depends on its context
-            return None
-        shortcut = model.bag_of(self.words, self._counts)
+        shortcut = model.bag_of(field.words, field.counts)
         if shortcut and np.allclose(shortcut(sample), self._ask(model, sample), atol=1e-5):
             return shortcut
         return None
+
+
+def _fields_of(text: Text) -> tuple[str, ...]:
+    return (text,) if isinstance(text, str) else text
 
 
 def random_masks(words: int, kept: Ints, rng: np.random.Generator) -> Masks:
@@ -101,9 +133,9 @@ def distinct(masks: Masks) -> tuple[Masks, Floats]:
     return masks[first], times.astype(np.float64)
 
 
-def why_unexplainable(text: str) -> str | None:
+def why_unexplainable(text: Text) -> str | None:
     """Why the text's words cannot be weighed, if they cannot."""
-    words = len(set(gaps_and_words(text)[1::2]))
+    words = sum(len(set(gaps_and_words(field)[1::2])) for field in _fields_of(text))
     if words == 0:
         return "no words"
     if words > MAX_WORDS:

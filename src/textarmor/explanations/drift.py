@@ -60,9 +60,16 @@ def drifts(pairs: Sequence[tuple[Explained, Explained]]) -> Floats:
     return np.array([[drift(a, b) for a, b in zip(*pair, strict=True)] for pair in pairs])
 
 
-def against_floor(observed: Floats, clean: Sequence[Explained]) -> Drift:
-    """Weigh each text's drift against that among clean models which differ only by chance."""
+def against_floor(observed: Floats, clean: Sequence[Explained], texts: Sequence[int] = ()) -> Drift:
+    """Weigh each text's drift against that among clean models which differ only by chance.
+
+    Where a text has an explanation for each of its labels, `texts` numbers the text of each.
+    These are no independent evidence, so each text counts once, with their mean.
+    """
     among_clean = drifts(list(combinations(clean, 2)))
+    if texts:
+        observed = _mean_by_text(observed, texts)
+        among_clean = np.array([_mean_by_text(pair, texts) for pair in among_clean])
     has_floor = among_clean.size > 0 and among_clean.mean() > _NO_DRIFT
     series = {"drift": observed}
     if has_floor:
@@ -81,3 +88,9 @@ def against_floor(observed: Floats, clean: Sequence[Explained]) -> Drift:
     return Drift(
         drift=means["drift"], floor=means.get("floor"), exceeds_floor=exceeds, intervals=intervals
     )
+
+
+def _mean_by_text(values: Floats, texts: Sequence[int]) -> Floats:
+    _, groups, sizes = np.unique(texts, return_inverse=True, return_counts=True)
+    means: Floats = np.bincount(groups, values) / sizes
+    return means

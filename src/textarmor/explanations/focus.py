@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textarmor.core.arrays import Floats
+from textarmor.core.arrays import Floats, Ints
 from textarmor.core.edits import Candidate, Edit, apply, compatible, shifted
+from textarmor.core.input import Input
 from textarmor.explanations.drift import drift
-from textarmor.explanations.gradients import differentiable_encoder, token_maps
+from textarmor.explanations.gradients import read_text, token_maps
 from textarmor.tasks.model import Model
 from textarmor.text.words import word_spans
 
@@ -20,24 +21,31 @@ class FocusMaps:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._tokenizer = differentiable_encoder(model).tokenizer
-        self._maps: dict[tuple[str, int], WordMap] = {}
+        self._maps: dict[tuple[Input, int], WordMap] = {}
 
     def around(
-        self, changes: Sequence[tuple[str, Candidate, int]]
+        self, changes: Sequence[tuple[Input, Candidate, int]]
     ) -> list[tuple[WordMap, WordMap]]:
-        """For each text, its edits and its true class: the maps before and after the edits."""
-        pairs = [((text, label), (apply(text, edits), label)) for text, edits, label in changes]
+        """For each input, its edits and its true class: the maps before and after the edits.
+
+        A map is of the editable text. A guard's repairs come first, as they do in its answers.
+        """
+        pairs = [
+            ((input, label), (input._replace(text=apply(input.text, edits)), label))
+            for input, edits, label in changes
+        ]
         missing = dict.fromkeys(key for pair in pairs for key in pair if key not in self._maps)
-        texts = [text for text, _ in missing]
+        read = [read_text(self._model, input.edited()) for input, _ in missing]
         labels = [label for _, label in missing]
-        by_token = token_maps(self._model, texts, labels)
-        for text, label, weights in zip(texts, labels, by_token, strict=True):
-            self._maps[text, label] = self._by_word(text, weights)
+        by_token = token_maps(self._model, [text for text, _ in read], labels)
+        for (input, label), (_, spans), weights in zip(missing, read, by_token, strict=True):
+            field = len(input.context.before) if input.context else 0
+            self._maps[input, label] = self._by_word(input.text, spans[field], weights)
         return [(self._maps[before], self._maps[after]) for before, after in pairs]
 
-    def _by_word(self, text: str, token_weights: Floats) -> WordMap:
-        token_starts, token_ends = self._tokenizer.spans(text).T
+    @staticmethod
+    def _by_word(text: str, token_spans: Ints, token_weights: Floats) -> WordMap:
+        token_starts, token_ends = token_spans.T
         last_read = token_ends.max(initial=0)
         weights = {}
         for start, end in word_spans(text):

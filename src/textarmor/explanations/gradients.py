@@ -10,10 +10,12 @@ from textarmor.attacks.white_box import spans_before_repairs
 from textarmor.core.arrays import Floats, Ints
 from textarmor.core.edits import apply
 from textarmor.core.errors import InputError, cause
-from textarmor.explanations.bag import Bag
-from textarmor.runtime.encoder import Encoder, differentiating, last_token_layer, logits
+from textarmor.core.input import Text
+from textarmor.explanations.bag import Bag, FieldWords
+from textarmor.runtime.encoder import differentiating, last_token_layer, logits
 from textarmor.runtime.families import texts_first
-from textarmor.tasks.model import Model
+from textarmor.runtime.fields import field_spans
+from textarmor.tasks.model import Differentiable, Model
 
 _STEPS = 64
 
@@ -23,26 +25,26 @@ def integrated_gradients(model: Model, bag: Bag, classes: Sequence[int]) -> Floa
 
     The tokenizer's special tokens stay in place.
     """
-    encoder = differentiable_encoder(model)
-    text, spans = _read_text(model, bag.text)
-    with encoder.running, differentiating():
-        scores = _token_attributions(encoder, text, classes)
+    network = _network(model)
+    text, spans = read_text(model, bag.text)
+    with network.encoder.running, differentiating():
+        scores = _token_attributions(network, text, classes)
     return _by_word(bag, spans, scores)
 
 
 def grad_cam(model: Model, bag: Bag, classes: Sequence[int]) -> Floats:
     """Of shape (words, classes), at a network's last states that belong to single tokens."""
-    text, spans = _read_text(model, bag.text)
+    text, spans = read_text(model, bag.text)
     maps = token_maps(model, [text] * len(classes), classes)
     return _by_word(bag, spans, np.stack(maps, axis=1))
 
 
-def token_maps(model: Model, texts: Sequence[str], classes: Sequence[int]) -> list[Floats]:
+def token_maps(model: Model, texts: Sequence[Text], classes: Sequence[int]) -> list[Floats]:
     """Each text's Grad-CAM weight at each of its tokens, towards the class at the same index."""
-    encoder = differentiable_encoder(model)
+    network = _network(model)
     try:
-        with encoder.running, differentiating():
-            return _token_maps(encoder, texts, classes)
+        with network.encoder.running, differentiating():
+            return _token_maps(network, texts, classes)
     except (IndexError, RuntimeError) as error:  # as where a network merges tokens on the way
         raise InputError(
             f"Grad-CAM finds no state for each token in {model.name} ({cause(error)}). "
@@ -50,17 +52,28 @@ def token_maps(model: Model, texts: Sequence[str], classes: Sequence[int]) -> li
         ) from error
 
 
-def differentiable_encoder(model: Model) -> Encoder:
-    """The model's network, behind any guard. A model without gradients is refused."""
-    encoder = model.unwrap().encoder
-    if not (encoder and model.white_box()):
+def read_text(model: Model, text: Text) -> tuple[Text, list[Ints]]:
+    """What the network reads after any guard's repairs, and its tokens' spans in each field."""
+    fields = [text] if isinstance(text, str) else text
+    repairs = [model.repairs(field) for field in fields]
+    repaired = tuple(map(apply, fields, repairs, strict=True))
+    read = repaired[0] if isinstance(text, str) else repaired
+    spans = field_spans(_network(model).encoder.tokenizer, read)
+    return read, list(map(spans_before_repairs, spans, fields, repairs, strict=True))
+
+
+def _network(model: Model) -> Differentiable:
+    """The model behind any guard. A model without gradients is refused."""
+    network = model.white_box()
+    if not network:
         raise InputError(f"{model.name} has no gradients. Use --method lime or shap.")
-    return encoder
+    return network
 
 
-def _token_attributions(encoder: Encoder, text: str, classes: Sequence[int]) -> Floats:
+def _token_attributions(model: Differentiable, text: Text, classes: Sequence[int]) -> Floats:
     """Integrated gradients by the midpoint rule, of shape (tokens, classes)."""
-    spans = encoder.tokenizer.spans(text)
+    encoder = model.encoder
+    spans = np.sum(field_spans(encoder.tokenizer, text), axis=0)  # a token lies in one field
     inputs = encoder.collate(encoder.tokenizer.encode([text]))
     embeddings = encoder.network.get_input_embeddings()(inputs["input_ids"])[0].detach()
     in_text = torch.from_numpy(spans[:, 1] > spans[:, 0]).to(embeddings.device)
@@ -71,14 +84,17 @@ def _token_attributions(encoder: Encoder, text: str, classes: Sequence[int]) -> 
     for steps in midpoints.split(steps_at_once):
         points = (embeddings - path * steps[:, None, None]).requires_grad_()
         copies = {name: row.repeat(len(steps), 1) for name, row in inputs.items()}
-        margins = _margins(logits(encoder.network, {**copies, "inputs_embeds": points}))
+        margins = model.label_margins(logits(encoder.network, {**copies, "inputs_embeds": points}))
         for column, index in enumerate(classes):
             (gradients,) = torch.autograd.grad(margins[:, index].sum(), points, retain_graph=True)
             scores[:, column] += (gradients.sum(dim=0) * path).sum(dim=1).float().cpu() / _STEPS
     return scores.numpy()
 
 
-def _token_maps(encoder: Encoder, texts: Sequence[str], classes: Sequence[int]) -> list[Floats]:
+def _token_maps(
+    model: Differentiable, texts: Sequence[Text], classes: Sequence[int]
+) -> list[Floats]:
+    encoder = model.encoder
     network = encoder.network
     captured: list[Tensor] = []
 
@@ -91,7 +107,7 @@ def _token_maps(encoder: Encoder, texts: Sequence[str], classes: Sequence[int]) 
     with last_token_layer(network).register_forward_pre_hook(capture):
         for indices, inputs in encoder.batched(texts, network):
             torch.set_grad_enabled(False)
-            margins = _margins(logits(network, inputs))
+            margins = model.label_margins(logits(network, inputs))
             explained = margins[range(len(indices)), [classes[index] for index in indices]]
             states = captured.pop()
             (gradients,) = torch.autograd.grad(explained.sum(), states)
@@ -104,27 +120,18 @@ def _token_maps(encoder: Encoder, texts: Sequence[str], classes: Sequence[int]) 
     return [maps[index] for index in range(len(texts))]
 
 
-def _margins(outputs: Tensor) -> Tensor:
-    """Each class's logit less the mean of the others."""
-    count = outputs.shape[1]
-    return (outputs - outputs.mean(dim=1, keepdim=True)) * count / (count - 1)
+def _by_word(bag: Bag, spans: Sequence[Ints], scores: Floats) -> Floats:
+    fields = zip(bag.fields, spans, strict=True)
+    return np.concatenate([_in_field(field, in_field, scores) for field, in_field in fields])
 
 
-def _read_text(model: Model, text: str) -> tuple[str, Ints]:
-    """What the network reads after any guard's repairs, and its tokens' spans in the given text."""
-    repairs = model.repairs(text)
-    repaired = apply(text, repairs)
-    spans = differentiable_encoder(model).tokenizer.spans(repaired)
-    return repaired, spans_before_repairs(spans, text, repairs)
-
-
-def _by_word(bag: Bag, spans: Ints, scores: Floats) -> Floats:
+def _in_field(field: FieldWords, spans: Ints, scores: Floats) -> Floats:
     """Each token's score is shared equally by the words that it covers, if it covers any."""
-    starts, ends = bag.spans.T
+    starts, ends = field.spans.T
     firsts = np.searchsorted(ends, spans[:, 0], side="right")
     stops = np.searchsorted(starts, spans[:, 1])
-    sums = np.zeros((len(bag.words), scores.shape[1]))
+    sums = np.zeros((len(field.words), scores.shape[1]))
     for score, first, stop in zip(scores, firsts, stops, strict=True):
         if first < stop:
-            np.add.at(sums, bag.word_indices[first:stop], score / int(stop - first))
+            np.add.at(sums, field.word_indices[first:stop], score / int(stop - first))
     return sums

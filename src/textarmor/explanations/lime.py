@@ -9,7 +9,7 @@ import numpy as np
 from textarmor.core.arrays import Floats, Masks
 from textarmor.core.caching import per_run
 from textarmor.explanations.bag import Bag, distinct, random_masks
-from textarmor.tasks.classification.model import Classifier
+from textarmor.tasks.explaining import Explainable
 
 _KERNEL_WIDTH = 25
 _RIDGE_PENALTY = 1.0
@@ -44,7 +44,7 @@ class Design(NamedTuple):
         return np.linalg.solve(self.gram, self.masks.astype(np.float32).T @ weighted)
 
 
-def lime(model: Classifier, bag: Bag, classes: Sequence[int], samples: int, seed: int) -> Floats:
+def lime(model: Explainable, bag: Bag, classes: Sequence[int], samples: int, seed: int) -> Floats:
     """The weight of each of the bag's words towards each class, of shape (words, classes)."""
     design = _recent_designs()(len(bag.words), samples, seed)
     return design.fit(bag.probabilities(model, design.masks, classes))

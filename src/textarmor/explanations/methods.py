@@ -9,12 +9,12 @@ from textarmor.explanations.bag import Bag
 from textarmor.explanations.lime import lime
 from textarmor.explanations.options import Method
 from textarmor.explanations.shap import kernel_shap
-from textarmor.tasks.classification.model import Classifier
+from textarmor.tasks.explaining import Explainable
 lazy from textarmor.explanations.gradients import grad_cam, integrated_gradients
 
 
 def word_weights(
-    method: Method, model: Classifier, bag: Bag, classes: Sequence[int], samples: int, seed: int
+    method: Method, model: Explainable, bag: Bag, classes: Sequence[int], samples: int, seed: int
 ) -> Floats:
     """The weight of each of the bag's words towards each class, of shape (words, classes)."""
     if not bag.words:

@@ -7,7 +7,7 @@ from scipy.special import comb
 
 from textarmor.core.arrays import Floats, Masks
 from textarmor.explanations.bag import Bag, distinct, random_masks
-from textarmor.tasks.classification.model import Classifier
+from textarmor.tasks.explaining import Explainable
 
 
 def _coalitions(words: int, samples: int, seed: int) -> tuple[Masks, Floats]:
@@ -25,7 +25,7 @@ def _coalitions(words: int, samples: int, seed: int) -> tuple[Masks, Floats]:
 
 
 def kernel_shap(
-    model: Classifier, bag: Bag, classes: Sequence[int], samples: int, seed: int
+    model: Explainable, bag: Bag, classes: Sequence[int], samples: int, seed: int
 ) -> Floats:
     """Of shape (words, classes). They add up to the text's probability less the empty text's."""
     words = len(bag.words)

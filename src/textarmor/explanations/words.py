@@ -37,9 +37,14 @@ def is_spaced(word: str) -> bool:
     return bool(_SPACED_WORD.fullmatch(word))
 
 
-def shaded_words(text: str, weights: Mapping[str, float]) -> list[tuple[str, float, float]]:
-    """The text's start in pieces, each with its weight and that weight's share of the largest."""
-    largest = max(map(abs, weights.values()), default=0) or 1
+def shaded_words(
+    text: str, weights: Mapping[str, float], beside: Mapping[str, float] = frozendict()
+) -> list[tuple[str, float, float]]:
+    """The text's start in pieces, each with its weight and that weight's share of the largest.
+
+    `beside` are the weights in the other text of a pair, which is shaded on the same scale.
+    """
+    largest = max(map(abs, (*weights.values(), *beside.values())), default=0) or 1
     if len(text) > _SHOWN_CHARACTERS:
         text = f"{text[:_SHOWN_CHARACTERS]} […]"
     weighed = [(piece, weights.get(piece, 0.0)) for piece in gaps_and_words(text)]

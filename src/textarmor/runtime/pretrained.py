@@ -122,13 +122,22 @@ class Subwords:
         """The start and end in the text of each token of `encode`. Added tokens have none."""
         return _spans(self._truncating.encode(text))
 
+    def pair_spans(self, pair: tuple[str, ...]) -> tuple[Ints, Ints]:
+        """The span of each token of `encode`, and the index of its field. An added one has -1."""
+        (encoding,) = self._truncating.encode_batch([_as_input(pair)])
+        fields = [-1 if field is None else field for field in encoding.sequence_ids]
+        return _spans(encoding), np.array(fields or [-1])
+
     def visible(self, text: str) -> tuple[int, int]:
         """The span of the text that is left after the cut."""
-        spans = self.spans(text)
+        return self.span_read(text, self.spans(text))
+
+    def span_read(self, text: str, spans: Ints) -> tuple[int, int]:
+        """The span that is left of a text, given that of each token of the input that holds it."""
         if len(spans) < self.max_tokens:
             return 0, len(text)
         spans = spans[spans[:, 1] > spans[:, 0]]
-        return int(spans.min()), int(spans.max())
+        return (int(spans.min()), int(spans.max())) if len(spans) else (0, 0)
 
     def pieces(self, words: Sequence[str]) -> list[Sequence[int]]:
         """The ids of each word as it would stand inside a sentence."""

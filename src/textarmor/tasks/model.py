@@ -1,18 +1,21 @@
 """What the rest of the package asks of a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Protocol, Self, cast
 
-from textarmor.core.arrays import Floats, Ints
+lazy from torch import Tensor
+
+from textarmor.core.arrays import Floats, Ints, Masks
 from textarmor.core.edits import Candidate, apply
 from textarmor.core.errors import InputError, listing
-from textarmor.core.input import Text
+from textarmor.core.input import Input, Text
 from textarmor.core.records import Record
 from textarmor.core.replies import Reply, spread_sample
 from textarmor.data.labels import label_key
 lazy from textarmor.runtime.encoder import Encoder
+lazy from textarmor.runtime.fields import visible_span
 
 FINGERPRINT_ROWS = 500
 NO_LABEL = -1
@@ -42,6 +45,14 @@ def listed[Item](texts: Sequence[Item]) -> Sequence[Item]:
     if isinstance(texts, str):
         raise InputError("A model takes a list of texts. Put a single one in brackets.")
     return texts
+
+
+def no_pairs(name: str) -> InputError:
+    """The refusal of pairs by a model that reads single texts."""
+    return InputError(
+        f"{name} reads single texts, and not pairs. To use one column alone, name it with "
+        "--text-column."
+    )
 
 
 class Model(ABC):
@@ -90,7 +101,7 @@ class Model(ABC):
     def single(self, texts: Sequence[Text]) -> Sequence[str]:
         """The inputs as plain texts, for a model that reads no pairs."""
         if any(isinstance(text, tuple) for text in listed(texts)):
-            raise InputError(f"{self.name} reads single texts, and not pairs.")
+            raise no_pairs(self.name)
         return cast(Sequence[str], texts)
 
     def contradicts(self, labels: Sequence[str]) -> bool:
@@ -138,12 +149,25 @@ class Model(ABC):
         return apply(text, self.repairs(text))
 
     def visible(self, text: str) -> tuple[int, int]:
-        """The span of the text that the model reads."""
+        """The span of a single text that the model reads."""
         return 0, len(text)
+
+    def visible_in(self, input: Input) -> tuple[int, int]:
+        """The span of the editable text that the model reads beside its context."""
+        encoder = self.unwrap().encoder
+        if input.context is None or encoder is None:
+            return self.visible(input.text)
+        return visible_span(encoder.tokenizer, input)
 
     def cuts_off(self, text: str) -> bool:
         """Whether some of the text is past its length limit."""
         return self.visible(text) != (0, len(text))
+
+    def bag_of(
+        self, words: Sequence[str], counts: Sequence[int]
+    ) -> Callable[[Masks], Floats] | None:
+        """For a model that only counts words: a function from masks of these to probabilities."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -151,7 +175,7 @@ class Gradient:
     """How the margin of one class over another changes with each input token's embedding."""
 
     spans: Ints
-    """Each token's start and end in the text."""
+    """Each token's start and end in the editable text. A token of its context has none."""
     embeddings: Floats
     gradients: Floats
     margin: float
@@ -161,18 +185,27 @@ class Gradient:
 class Differentiable(Protocol):
     """A model whose gradients can guide a search."""
 
+    @property
+    def encoder(self) -> Encoder:
+        """Its network and tokenizer."""
+
     def gradients(
         self,
-        texts: Sequence[str],
+        texts: Sequence[Text],
         pairs: Sequence[tuple[int, int]],
         nudges: Sequence[Floats | None] | None = None,
         *,
         draft: bool = False,
+        field: int = -1,
     ) -> list[Gradient]:
         """For each text and `(a, b)`, the gradient of class a's logit less class b's.
 
         A nudge is added to the text's embeddings first. A `draft` may be in lower precision.
+        `field` is the index of the editable text in each pair of texts.
         """
+
+    def label_margins(self, outputs: Tensor) -> Tensor:
+        """How strongly a batch of the network's logits speaks for each label."""
 
     def vocabulary(self) -> list[str]:
         """The whole words that have an embedding of their own."""

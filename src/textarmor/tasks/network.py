@@ -1,16 +1,17 @@
 """A network that gives each text a row of logits, with their gradients."""
 
-from abc import ABC
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from textarmor.core.arrays import Floats
+from textarmor.core.arrays import Floats, Ints
 from textarmor.core.errors import InputError
 from textarmor.core.input import Text
 from textarmor.runtime.encoder import Encoder, Inputs, differentiating, logits
+from textarmor.runtime.fields import field_spans
 from textarmor.tasks.model import Differentiable, Gradient, Model
 
 
@@ -45,11 +46,12 @@ class TextNetwork(Model, ABC):
 
     def gradients(
         self,
-        texts: Sequence[str],
+        texts: Sequence[Text],
         pairs: Sequence[tuple[int, int]],
         nudges: Sequence[Floats | None] | None = None,
         *,
         draft: bool = False,
+        field: int = -1,
     ) -> list[Gradient]:
         """For each text and `(a, b)`, the gradient of logit a less logit b."""
         if not self.has_gradients:
@@ -62,9 +64,14 @@ class TextNetwork(Model, ABC):
                 embedded = _embedded(network, inputs, [nudges[i] for i in indices])
                 outputs = logits(network, {**inputs, "inputs_embeds": embedded})
                 margins = self._margins(outputs, [pairs[i] for i in indices])
-                batch = self._differentiate([texts[i] for i in indices], embedded, margins)
+                spans = [field_spans(self.encoder.tokenizer, texts[i])[field] for i in indices]
+                batch = _differentiate(spans, embedded, margins)
                 results.update(zip(indices, batch, strict=True))
         return [results[i] for i in range(len(texts))]
+
+    @abstractmethod
+    def label_margins(self, outputs: Tensor) -> Tensor:
+        """How strongly a batch of the network's logits speaks for each label."""
 
     def _logits(self, texts: Sequence[Text], draft: bool) -> Floats:
         outputs = self.encoder.run(texts, draft=draft).astype(np.float64)
@@ -77,20 +84,16 @@ class TextNetwork(Model, ABC):
         chosen = outputs.gather(1, torch.tensor(pairs, device=outputs.device)).float()
         return chosen[:, 0] - chosen[:, 1]
 
-    def _differentiate(
-        self, texts: Sequence[str], embedded: Tensor, margins: Tensor
-    ) -> list[Gradient]:
-        """The gradient of each text's margin, without the batch's padding."""
-        (padded,) = torch.autograd.grad(margins.sum(), embedded)
-        rows = zip(texts, _array(embedded), _array(padded), margins.tolist(), strict=True)
-        results = []
-        for text, embeddings, gradients, margin in rows:
-            spans = self.encoder.tokenizer.spans(text)
-            size = len(spans)
-            results.append(
-                Gradient(spans, embeddings[:size].copy(), gradients[:size].copy(), margin)
-            )
-        return results
+
+def _differentiate(by_text: Sequence[Ints], embedded: Tensor, margins: Tensor) -> list[Gradient]:
+    """The gradient of each text's margin, as long as its tokens' spans and so without padding."""
+    (padded,) = torch.autograd.grad(margins.sum(), embedded)
+    rows = zip(by_text, _array(embedded), _array(padded), margins.tolist(), strict=True)
+    results = []
+    for spans, embeddings, gradients, margin in rows:
+        size = len(spans)
+        results.append(Gradient(spans, embeddings[:size].copy(), gradients[:size].copy(), margin))
+    return results
 
 
 def _embedded(network: nn.Module, inputs: Inputs, nudges: Sequence[Floats | None]) -> Tensor:

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from textarmor.pages.result import DataInfo, Result, SavedSettings
 from textarmor.tasks.model import ModelInfo
+from textarmor.tasks.pairs import FixedText, input_of
 
 SHOWN_ROWS = 10
 """How many rows, and how many labels, the terminal shows."""
@@ -35,6 +36,13 @@ class Prediction(Result):
 def excerpt(text: str) -> str:
     """The start of a text on one line, for a table in the terminal."""
     return " ".join(text[:200].split())[:48]
+
+
+def input_excerpt(text: str, fixed: FixedText | None) -> str:
+    """The excerpt of a text, or those of both texts of a pair."""
+    if fixed is None:
+        return excerpt(text)
+    return " | ".join(excerpt(field)[:30] for field in input_of(text, fixed).edited())
 
 
 def tally(title: str, counts: Mapping[str, int]) -> str:

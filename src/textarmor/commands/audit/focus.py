@@ -12,6 +12,7 @@ from textarmor.tasks.attempts import Attempt
 from textarmor.tasks.classification.evidence import AttackRow
 from textarmor.tasks.classification.figures import Focus
 from textarmor.tasks.model import Model
+from textarmor.tasks.pairs import input_of
 
 _FOCUS_ROWS = 40  # for each attack
 
@@ -37,7 +38,10 @@ def _measure(maps: FocusMaps, rows: list[AttackRow], labels: Sequence[str]) -> l
     """Replace a sample of the rows by measured ones, and give the maps of its successes."""
     edited = [index for index, row in enumerate(rows) if row.stratum and row.strongest.edits]
     sample = {index: rows[index] for index in spread_sample(edited, _FOCUS_ROWS)}
-    changes = [(r.text, r.strongest.candidate, labels.index(r.label)) for r in sample.values()]
+    changes = [
+        (input_of(row.text, row.context), row.strongest.candidate, labels.index(row.label))
+        for row in sample.values()
+    ]
     successes = []
     for (index, row), (before, after) in zip(sample.items(), maps.around(changes), strict=True):
         value = stability(before, after, row.strongest.candidate)

@@ -3,7 +3,7 @@
 from textarmor.commands.explain.result import ExplainResult
 from textarmor.explanations.drift import Drift
 from textarmor.explanations.words import shaded_words
-from textarmor.pages.formats import bounds, count, number
+from textarmor.pages.formats import bounds, count, number, percent
 from textarmor.pages.page import Page, page_of
 from textarmor.pages.terminal import Summary, summary_of
 
@@ -51,6 +51,9 @@ def _summary(result: ExplainResult) -> Summary:
         if words:
             yield f"{title}: {', '.join(list(words)[:8])}"
     yield f"Entropy {number(result.entropy, 2)}, spread {number(result.spread, 1)} words."
+    if result.field_shares:
+        first, second = map(percent, result.field_shares)
+        yield f"The first text of a pair has {first} of the weight, and the second {second}."
     yield result.verdict
 
 

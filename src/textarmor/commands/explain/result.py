@@ -6,23 +6,30 @@ from textarmor.core.records import Record
 from textarmor.explanations.drift import Drift
 from textarmor.pages.result import DataInfo, Result, SavedSettings
 from textarmor.tasks.model import ModelInfo
+from textarmor.tasks.pairs import FixedText, for_pairs
 
 
 class ExplanationRow(Record):
-    """The explanation of one text."""
+    """The explanation of one text. A multi-label model has one for each predicted label."""
 
     row: int
     """Its place in the data."""
     text: str
-    """The text that was explained."""
-    label: str | None
-    """Its true class, if the data gives one."""
-    prediction: str
-    """The model's class."""
+    """The text that was explained. Of a pair, it is the one that `edit_column` names."""
+    context: FixedText | None = for_pairs()
+    """The other text of a pair."""
+    label: str | list[str] | None
+    """Its true class or labels, if the data gives them."""
+    prediction: str | list[str]
+    """The model's class or labels."""
     towards: str
     """The class that the weights point to: the prediction, or the first baseline's."""
     weights: dict[str, float]
     """Each distinct word's weight, the largest in size first."""
+    context_weights: dict[str, float] | None = for_pairs()
+    """The same for the words of the `context`."""
+    field_shares: list[float] | None = for_pairs()
+    """The shares of a pair's first and second text in the absolute weight."""
     entropy: float
     """The entropy of the words' shares of the weight, in nats."""
     spread: int
@@ -31,6 +38,8 @@ class ExplanationRow(Record):
     """1 − cosine between these weights and a baseline's, averaged over the baselines."""
     baseline_weights: dict[str, float] | None
     """The mean over the baselines."""
+    baseline_context_weights: dict[str, float] | None = for_pairs()
+    """The same for the words of the `context`."""
 
 
 class ExplainResult(Result, Drift):
@@ -50,6 +59,8 @@ class ExplainResult(Result, Drift):
     """The mean over the texts."""
     spread: float
     """The mean over the texts."""
+    field_shares: list[float] | None = for_pairs()
+    """For pairs: the mean shares of the first and the second text in the weight."""
     baseline_entropy: float | None
     """The mean over the texts and the baselines, if there are any."""
     baseline_spread: float | None

@@ -8,7 +8,7 @@ from textarmor.commands.explain.result import ExplainResult
 from textarmor.commands.explain.settings import ExplainSettings
 from textarmor.commands.explain.weighing import explain_texts
 from textarmor.commands.inputs import open_inputs, sampled
-from textarmor.commands.loading import open_model
+from textarmor.commands.loading import adapt, configure
 from textarmor.commands.resuming import check_fingerprint
 from textarmor.commands.skeleton import Run, command
 from textarmor.core.dataset import Dataset, Skipped
@@ -16,8 +16,8 @@ from textarmor.core.errors import InputError, listing
 from textarmor.explanations.bag import why_unexplainable
 from textarmor.jobs.folder import Output
 from textarmor.models.options import ModelOptions
-from textarmor.tasks.classification.model import Classifier
-from textarmor.tasks.reading import require_classifier
+from textarmor.tasks.explaining import Decision, Explainable, decision_of, require_explainable
+from textarmor.tasks.table import task_of
 
 
 @command(ExplainSettings)
@@ -38,29 +38,36 @@ def explain(settings: ExplainSettings, run: Run) -> ExplainResult:
         'prize'
     """
     opened, whole = open_inputs(settings.model, settings.data, settings, need_label=False)
-    model = require_classifier(opened, "explain")
+    model = require_explainable(opened)
     sample = sampled(whole, settings, settings.seed)
-    baselines = _open_baselines(settings, model)
+    baselines = _open_baselines(settings, model, sample)
     data = _explainable(sample)
     names = [baseline.name for baseline in baselines]
     saved = run.saved_settings(against=names, threshold=model.named_threshold)
     output = run.claim(saved, model.labels, data.examples, inputs=[settings.data])
 
     models = [model, *baselines]
-    decided = _predicted_classes(models, data, output)
-    towards = decided[1] if baselines else decided[0]
-    explanations = explain_texts(models, data.texts, towards, settings, output, run.progress)
+    decided = _decisions(models, data, output)
+    towards = [decision.towards for decision in (decided[1] if baselines else decided[0])]
+    explanations = explain_texts(models, data.inputs, towards, settings, output, run.progress)
     return explain_result(model, data, decided[0], explanations, saved)
 
 
-def _open_baselines(settings: ExplainSettings, model: Classifier) -> list[Classifier]:
+def _open_baselines(
+    settings: ExplainSettings, model: Explainable, data: Dataset
+) -> list[Explainable]:
     if settings.against is None:
         return []
     sources = settings.against if isinstance(settings.against, list | tuple) else [settings.against]
     options = replace(ModelOptions.of(settings), labels=model.labels if settings.labels else None)
-    opened = [open_model(source, options, model.labels) for source in sources]
-    baselines = [require_classifier(baseline, "explain") for baseline in opened]
+    baselines = [require_explainable(adapt(each, options, model.labels, data)) for each in sources]
     for baseline in baselines:
+        configure(baseline, options)
+        if baseline.task != model.task:
+            raise InputError(
+                f"The model is a {task_of(model).model_noun}, but the baseline {baseline.name} is "
+                f"a {task_of(baseline).model_noun}."
+            )
         if len(baseline.labels) != len(model.labels):
             raise InputError(
                 f"The baseline {baseline.name} has the classes {listing(baseline.labels)}, "
@@ -71,7 +78,7 @@ def _open_baselines(settings: ExplainSettings, model: Classifier) -> list[Classi
 
 def _explainable(data: Dataset) -> Dataset:
     """The data, with the rows skipped that cannot be explained."""
-    reasons = {example.row: why_unexplainable(example.text) for example in data.examples}
+    reasons = {e.row: why_unexplainable(e.input.edited()) for e in data.examples}
     examples = tuple(example for example in data.examples if not reasons[example.row])
     if not examples:
         raise InputError(f"No text can be explained: {listing(set(reasons.values()))}.")
@@ -79,13 +86,13 @@ def _explainable(data: Dataset) -> Dataset:
     return replace(data, examples=examples, skipped=(*data.skipped, *skipped))
 
 
-def _predicted_classes(
-    models: Sequence[Classifier], data: Dataset, output: Output
-) -> list[list[str]]:
-    """Each model's class for each text. A folder that other models have used is refused."""
+def _decisions(
+    models: Sequence[Explainable], data: Dataset, output: Output
+) -> list[list[Decision]]:
+    """Each model's decision on each text. A folder that other models have used is refused."""
     by_model = [model.answer(data.inputs) for model in models]
     check_fingerprint(output, [answer.reply for answers in by_model for answer in answers])
     return [
-        [model.labels[answer.decision] for answer in answers]
+        [decision_of(model, answer) for answer in answers]
         for model, answers in zip(models, by_model, strict=True)
     ]

@@ -8,13 +8,14 @@ import numpy as np
 from textarmor.commands.explain.settings import ExplainSettings
 from textarmor.commands.resuming import another_model, discard_if_finished
 from textarmor.core.arrays import Floats
+from textarmor.core.input import Text
 from textarmor.core.progress import Progress
 from textarmor.core.replies import spread_sample
 from textarmor.data.labels import class_index
 from textarmor.explanations.bag import Bag
 from textarmor.explanations.methods import word_weights
 from textarmor.jobs.folder import Output
-from textarmor.tasks.classification.model import Classifier
+from textarmor.tasks.explaining import Explainable
 
 _RECHECKED = 4  # saved texts that a resumed run explains again
 _TOLERANCE = 0.05  # of the largest weight; a change of device moves less
@@ -22,8 +23,10 @@ _TOLERANCE = 0.05  # of the largest weight; a change of device moves less
 
 @dataclass(frozen=True)
 class Explanation:
-    """One text's word weights, by the model and by each of its baselines."""
+    """One text's word weights towards one label, by the model and by each of its baselines."""
 
+    index: int
+    """The text's place among those that were explained."""
     bag: Bag
     towards: str
     """The class that the weights point to."""
@@ -32,14 +35,14 @@ class Explanation:
 
 
 def explain_texts(
-    models: Sequence[Classifier],
-    texts: Sequence[str],
-    towards: Sequence[str],
+    models: Sequence[Explainable],
+    texts: Sequence[Text],
+    towards: Sequence[Sequence[str]],
     settings: ExplainSettings,
     output: Output,
     progress: Progress,
 ) -> list[Explanation]:
-    """Explain each text towards its class, and save it. The model comes before its baselines."""
+    """Explain each text towards its labels, and save it. The model comes before its baselines."""
     bags = [Bag(text) for text in texts]
 
     def weigh(index: int) -> list[Floats]:
@@ -59,13 +62,18 @@ def explain_texts(
         if index not in done:
             done[index] = weigh(index)
             journal.append([index, [weights.tolist() for weights in done[index]]])
-    return [
-        Explanation(bag, towards[index], done[index][0], done[index][1:])
-        for index, bag in enumerate(bags)
-    ]
+    explanations = []
+    for index, bag in enumerate(bags):
+        by_label = np.split(np.array(done[index]), len(towards[index]), axis=1)
+        for label, (weights, *baselines) in zip(towards[index], by_label, strict=True):
+            explanations.append(Explanation(index, bag, label, weights, baselines))
+    return explanations
 
 
-def _weights(model: Classifier, bag: Bag, towards: str, settings: ExplainSettings) -> Floats:
-    classes = [class_index(towards, model.labels, "A baseline")]
+def _weights(
+    model: Explainable, bag: Bag, towards: Sequence[str], settings: ExplainSettings
+) -> Floats:
+    """The weights towards one label after the other. All labels share the model's answers."""
+    classes = [class_index(label, model.labels, "A baseline") for label in towards]
     weights = word_weights(settings.method, model, bag, classes, settings.samples, settings.seed)
-    return weights[:, 0].astype(np.float64)
+    return weights.T.ravel().astype(np.float64)

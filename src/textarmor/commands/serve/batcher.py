@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from textarmor.core.input import Text
 from textarmor.tasks.task import ReplyColumns
 
 # Work is counted in characters, and a text counts for some more than it has.
@@ -23,16 +24,21 @@ class Overloaded(Exception):
 
 
 class _Request(NamedTuple):
-    texts: Sequence[str]
+    texts: Sequence[Text]
     answers: asyncio.Future[ReplyColumns]
 
 
-def _work_of(texts: Sequence[str]) -> int:
-    return sum(len(text) + _TEXT_WORK for text in texts)
+def characters(text: Text) -> int:
+    """The length of a text, or of both texts of a pair."""
+    return len(text) if isinstance(text, str) else sum(map(len, text))
 
 
-def _slices(texts: Sequence[str]) -> Iterator[list[str]]:
-    part: list[str] = []
+def _work_of(texts: Sequence[Text]) -> int:
+    return sum(characters(text) + _TEXT_WORK for text in texts)
+
+
+def _slices(texts: Sequence[Text]) -> Iterator[list[Text]]:
+    part: list[Text] = []
     work = 0
     for text in texts:
         if part and work + _work_of([text]) > _SLICE:
@@ -51,7 +57,7 @@ class Batcher:
     however many big ones came before it. Each kind has a queue of `depth` requests.
     """
 
-    def __init__(self, answer: Callable[[Sequence[str]], ReplyColumns], depth: int) -> None:
+    def __init__(self, answer: Callable[[Sequence[Text]], ReplyColumns], depth: int) -> None:
         self._answer = answer
         self._depth = depth
         self._waiting: deque[_Request] = deque()
@@ -62,7 +68,7 @@ class Batcher:
         self._turn = asyncio.Semaphore(_SLICES_AT_ONCE)
         self._big_requests = 0
 
-    async def ask(self, texts: Sequence[str]) -> ReplyColumns:
+    async def ask(self, texts: Sequence[Text]) -> ReplyColumns:
         """The answers to one request. It raises `Overloaded` if its queue is full."""
         small = _work_of(texts) <= _SMALL_REQUEST
         queued = len(self._waiting) if small else self._big_requests
@@ -72,7 +78,7 @@ class Batcher:
             return await self._enqueue(texts)
         return await self._ask_in_slices(texts)
 
-    async def _ask_in_slices(self, texts: Sequence[str]) -> ReplyColumns:
+    async def _ask_in_slices(self, texts: Sequence[Text]) -> ReplyColumns:
         answers: ReplyColumns = {}
         self._big_requests += 1
         try:
@@ -85,7 +91,7 @@ class Batcher:
             self._big_requests -= 1
         return answers
 
-    async def _enqueue(self, texts: Sequence[str]) -> ReplyColumns:
+    async def _enqueue(self, texts: Sequence[Text]) -> ReplyColumns:
         future: asyncio.Future[ReplyColumns] = asyncio.get_running_loop().create_future()
         self._waiting.append(_Request(texts, future))
         if self._worker is None or self._worker.done():

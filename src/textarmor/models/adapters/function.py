@@ -21,7 +21,7 @@ from textarmor.models.adapters.answers import (
 from textarmor.models.adapters.scored import SCORED_MODELS
 from textarmor.models.adapters.scores import as_matrix, in_order, scores_of_each
 from textarmor.tasks.classification.model import Classifier
-from textarmor.tasks.model import Model
+from textarmor.tasks.model import Model, no_pairs
 from textarmor.tasks.multilabel.model import MultiLabelModel
 
 type Function = Callable[[list[Text]], object]
@@ -129,8 +129,24 @@ class FunctionScorer:
             yield scores
         self._batch_size = size
 
+    def _output(self, texts: Sequence[Text]) -> object:
+        """A function that fails on any pair, but answers single texts, is refused pairs."""
+        try:
+            return self._function(list(texts))
+        except Exception as error:  # the user's code
+            is_pair = isinstance(texts[0], tuple)
+            if is_pair and not self._answers(_PROBES[:2]) and self._answers(_PROBES[0]):
+                raise no_pairs(f"The function {self._name}") from error
+            raise
+
+    def _answers(self, text: Text) -> bool:
+        with suppress(Exception):  # the user's code
+            self._function([text])
+            return True
+        return False
+
     def _call(self, texts: Sequence[Text]) -> Floats:
-        output = self._function(list(texts))
+        output = self._output(texts)
         if answers := as_labels(output, len(texts)):
             return np.eye(len(self._labels))[decided(self._name, answers, self._labels)]
         if rows := scores_of_each(output, len(texts)):

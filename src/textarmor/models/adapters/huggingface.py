@@ -5,7 +5,6 @@ lazy from transformers import PreTrainedConfig, PreTrainedTokenizerBase, TextCla
 
 from textarmor.core.errors import InputError
 from textarmor.models.adapters.pipeline_classifier import called_pipeline
-from textarmor.models.adapters.transformer_models import transformer_model
 from textarmor.runtime.encoder import Encoder
 from textarmor.runtime.families import Network, class_names, trained_length
 from textarmor.runtime.pretrained import Subwords, is_plain
@@ -58,7 +57,8 @@ def network_model(
     if task.head == CLASSIFIER and not is_plain(tokenizer):
         return _through_pipeline(name, task, network, tokenizer, device)
     encoder = Encoder(network, Subwords(tokenizer, network), device)
-    return transformer_model(task, name, class_names(network), encoder)
+    model: Model = task.network_model(name, class_names(network), encoder)
+    return model
 
 
 def _through_pipeline(

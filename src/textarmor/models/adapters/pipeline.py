@@ -24,7 +24,6 @@ from textarmor.tasks.model import Model
 lazy from textarmor.models.adapters import huggingface
 lazy from textarmor.models.adapters.pipeline_classifier import called_pipeline
 lazy from textarmor.models.adapters.pipeline_tagger import PipelineTagger
-lazy from textarmor.models.adapters.transformer_models import transformer_model
 lazy from textarmor.runtime.device import pick_device
 lazy from textarmor.runtime.encoder import Encoder
 lazy from textarmor.runtime.families import NO_LIMIT, class_names, possible_length
@@ -115,7 +114,8 @@ def _stock_classifier(name: str, pipeline: Pipeline, device: torch.device) -> Mo
     limit = _token_limit(pipeline._preprocess_params, tokenizer)
     if limit is None or not is_plain(tokenizer):
         return called_pipeline(task, name, pipeline, labels, top_k=None)
-    return transformer_model(task, name, labels, _encoder(pipeline, limit, device))
+    model: Model = task.network_model(name, labels, _encoder(pipeline, limit, device))
+    return model
 
 
 def _stock_tagger(name: str, pipeline: Pipeline, device: torch.device) -> Model:

@@ -14,7 +14,7 @@ from textarmor.models.adapters.scored import ScoredMultiLabel
 from textarmor.models.adapters.scores import Scores, as_matrix, scores_of
 from textarmor.runtime.pretrained import as_pair
 from textarmor.tasks.classification.model import Classifier, Predictions
-from textarmor.tasks.model import Model
+from textarmor.tasks.model import Model, no_pairs
 from textarmor.tasks.task import Task
 
 _PROBE = "hello there"
@@ -119,6 +119,6 @@ def _as_input(name: str, pipeline: Pipeline, text: Text) -> str | dict[str, str]
     if isinstance(text, str):
         return text
     if not isinstance(pipeline, TextClassificationPipeline):
-        raise InputError(f"The pipeline {name} reads single texts, and not pairs.")
+        raise no_pairs(f"The pipeline {name}")
     first, second = as_pair(text)
     return {"text": first, "text_pair": second}

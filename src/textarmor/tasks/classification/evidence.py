@@ -1,6 +1,7 @@
 """What one attack did to one text of a classifier."""
 
 from textarmor.tasks.attempts import Attempt, Edited
+from textarmor.tasks.pairs import FixedText, for_pairs
 
 
 class Strongest(Edited):
@@ -19,6 +20,8 @@ class Strongest(Edited):
 class AttackRow(Attempt):
     """One attack on one text of a classifier."""
 
+    context: FixedText | None = for_pairs()
+    """The other text of a pair."""
     label: str
     """The true class."""
     prediction: str

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from textarmor.core.edits import Candidate, apply
+from textarmor.core.input import Context
 from textarmor.core.verdicts import REVIEW, VERDICTS
 from textarmor.tasks.attempts import edit_records
 from textarmor.tasks.classification.evidence import AttackRow
 from textarmor.tasks.classification.model import ClassAnswer
 from textarmor.tasks.goal import Finding, Goal, guarded_margin
+from textarmor.tasks.pairs import FixedText
 
 CONFIDENT = 0.9
 """A search stops at a wrong answer with this much confidence."""
@@ -24,6 +26,7 @@ class ClassGoal(Goal[ClassAnswer]):
     label: int
     target: int | None = None
     guarded: bool = False
+    context: Context | None = None
     trusts_draft = True
 
     def is_right(self, clean: ClassAnswer) -> bool:
@@ -62,6 +65,7 @@ class ClassGoal(Goal[ClassAnswer]):
             {
                 **common,
                 **self._fields(shown.answer),
+                "context": FixedText.of(self.context),
                 "label": self.classes[self.label],
                 "strongest": strongest_fields,
             }

@@ -1,7 +1,7 @@
 """What the rest of the package asks of a classifier."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self, cast
 
@@ -127,12 +127,6 @@ class Classifier(Model, ABC):
         if model.threshold:  # the boundary that a search must cross
             index, probability = model.threshold
             self.threshold = order[index], probability
-
-    def bag_of(
-        self, words: Sequence[str], counts: Sequence[int]
-    ) -> Callable[[Masks], Floats] | None:
-        """For a model that only counts words: a function from masks of these to probabilities."""
-        return None
 
 
 class ClassAnswer(NamedTuple):

@@ -16,7 +16,8 @@ from textarmor.tasks.classification.figures import Classification
 from textarmor.tasks.classification.metrics import class_indices, classification
 from textarmor.tasks.classification.model import Classifier, Predictions, answers
 from textarmor.tasks.model import ModelInfo
-from textarmor.tasks.prediction import SHOWN_ROWS, Prediction, excerpt, tally
+from textarmor.tasks.pairs import FixedText, for_pairs
+from textarmor.tasks.prediction import SHOWN_ROWS, Prediction, input_excerpt, tally
 
 
 class PredictionRow(Record):
@@ -25,7 +26,9 @@ class PredictionRow(Record):
     row: int
     """The row's number in the data, from 0."""
     text: str
-    """Its text."""
+    """Its text. Of a pair, it is the one that `edit_column` names."""
+    context: FixedText | None = for_pairs()
+    """The other text of a pair."""
     label: str | None
     """Its true class, if the data has one."""
     prediction: str
@@ -70,6 +73,7 @@ def prediction_result(
         PredictionRow(
             row=example.row,
             text=example.text,
+            context=FixedText.of(example.context),
             label=example.label,
             prediction=answer.prediction(model.labels),
             probabilities=answer.probabilities.tolist(),
@@ -104,7 +108,7 @@ def _figures(model: Classifier, data: Dataset, predictions: Predictions) -> Clas
 @summary_of.register
 def _summary(result: PredictResult) -> Summary:
     lines = [
-        [excerpt(row.text), row.prediction, percent(result.confidence(row))]
+        [input_excerpt(row.text, row.context), row.prediction, percent(result.confidence(row))]
         for row in result.rows[:SHOWN_ROWS]
     ]
     yield TerminalTable(["text", "prediction", "confidence"], lines)

@@ -93,10 +93,12 @@ class ClassificationTask(Task[Classifier, ClassAnswer, AuditResult]):
         return prediction_result(model, data, Predictions.stacked(answers), settings)
 
     def reply(self, model: Classifier, texts: Sequence[Text]) -> ReplyColumns:
+        """Where a chat model named no label, the prediction is None and the probabilities are 0."""
         predictions = model.predict(texts)
+        decisions = zip(predictions.decisions.tolist(), predictions.answered.tolist(), strict=True)
         return {
             "probabilities": predictions.probabilities.tolist(),
-            "predictions": [model.labels[index] for index in predictions.decisions.tolist()],
+            "predictions": [model.labels[index] if named else None for index, named in decisions],
             "verdicts": [VERDICTS[index] for index in predictions.verdicts.tolist()],
         }
 
@@ -108,7 +110,8 @@ class ClassificationTask(Task[Classifier, ClassAnswer, AuditResult]):
         target: int | None,
         source: int | None = None,
     ) -> ClassGoal:
-        return ClassGoal(model.labels, model.labels.index(example.label), target, model.guarded)
+        label = model.labels.index(example.label)
+        return ClassGoal(model.labels, label, target, model.guarded, example.context)
 
     def check_auditable(
         self, model: Classifier, data: Dataset, clean: Sequence[ClassAnswer]

@@ -1,6 +1,7 @@
 """What one attack did to one text of a multi-label model."""
 
 from textarmor.tasks.attempts import Attempt, Edited
+from textarmor.tasks.pairs import FixedText, for_pairs
 
 WITHOUT_LABELS = "(no label)"
 """The class under which rows without a label are counted, when an attack has a target."""
@@ -22,6 +23,8 @@ class StrongestLabels(Edited):
 class MultiLabelRow(Attempt):
     """One attack on one text of a multi-label model."""
 
+    context: FixedText | None = for_pairs()
+    """The other text of a pair."""
     label: list[str]
     """The true labels."""
     prediction: list[str]

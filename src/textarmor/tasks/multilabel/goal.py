@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from textarmor.core.edits import Candidate, apply
+from textarmor.core.input import Context
 from textarmor.core.verdicts import REVIEW, VERDICTS
 from textarmor.tasks.attempts import edit_records
 from textarmor.tasks.goal import Finding, Goal, guarded_margin
 from textarmor.tasks.model import NO_LABEL
 from textarmor.tasks.multilabel.evidence import MultiLabelRow
 from textarmor.tasks.multilabel.model import LabelAnswer
+from textarmor.tasks.pairs import FixedText
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +25,7 @@ class LabelGoal(Goal[LabelAnswer], ABC):
     counted: list[int]
     """The true labels that count: all of them, or the one that `--from-class` names."""
     guarded: bool
+    context: Context | None = None
     trusts_draft = True
 
     @abstractmethod
@@ -67,6 +70,7 @@ class LabelGoal(Goal[LabelAnswer], ABC):
             {
                 **common,
                 **self._fields(shown.answer),
+                "context": FixedText.of(self.context),
                 "label": [self.names[index] for index in self.truth],
                 "counted_labels": [self.names[index] for index in self.counted],
                 "target": self._target_name,

@@ -15,7 +15,8 @@ from textarmor.pages.terminal import Summary, TerminalTable, summary_of
 from textarmor.tasks.model import ModelInfo
 from textarmor.tasks.multilabel.metrics import LabelScores, label_scores
 from textarmor.tasks.multilabel.model import LabelAnswer, MultiLabelModel
-from textarmor.tasks.prediction import SHOWN_ROWS, Prediction, excerpt, tally
+from textarmor.tasks.pairs import FixedText, for_pairs
+from textarmor.tasks.prediction import SHOWN_ROWS, Prediction, input_excerpt, tally
 
 
 class LabelledRow(Record):
@@ -24,7 +25,9 @@ class LabelledRow(Record):
     row: int
     """The row's number in the data, from 0."""
     text: str
-    """Its text."""
+    """Its text. Of a pair, it is the one that `edit_column` names."""
+    context: FixedText | None = for_pairs()
+    """The other text of a pair."""
     label: list[str] | None
     """Its true labels, if the data has them."""
     prediction: list[str]
@@ -65,6 +68,7 @@ def multilabel_result(
         LabelledRow(
             row=example.row,
             text=example.text,
+            context=FixedText.of(example.context),
             label=example.label,
             prediction=answer.named(model.labels),
             probabilities=answer.probabilities.tolist(),
@@ -96,7 +100,10 @@ def _figures(rows: Sequence[LabelledRow], labels: Sequence[str]) -> LabelScores 
 
 @summary_of.register
 def _summary(result: MultiLabelResult) -> Summary:
-    lines = [[excerpt(row.text), ", ".join(row.prediction)] for row in result.rows[:SHOWN_ROWS]]
+    lines = [
+        [input_excerpt(row.text, row.context), ", ".join(row.prediction)]
+        for row in result.rows[:SHOWN_ROWS]
+    ]
     yield TerminalTable(["text", "labels"], lines)
     yield f"Labelled {count(len(result.rows), 'row')}. All of them are in rows.jsonl."
     yield tally("Labels", result.counts)

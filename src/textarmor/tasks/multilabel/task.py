@@ -125,7 +125,13 @@ class MultiLabelTask(Task[MultiLabelModel, LabelAnswer, MultiLabelAuditResult]):
         truth = [model.labels.index(name) for name in example.label]
         counted = [index for index in truth if source in (None, index)]
         kind = HideLabels if target is None else partial(AddLabel, target=target)
-        return kind(names=model.labels, truth=truth, counted=counted, guarded=model.guarded)
+        return kind(
+            names=model.labels,
+            truth=truth,
+            counted=counted,
+            guarded=model.guarded,
+            context=example.context,
+        )
 
     def check_auditable(
         self, model: MultiLabelModel, data: Dataset, clean: Sequence[LabelAnswer]

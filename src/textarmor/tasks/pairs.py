@@ -1,0 +1,39 @@
+"""How results record the text of a pair that is never edited."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from textarmor.core.input import Context, Input
+from textarmor.core.records import Record
+
+
+class FixedText(Record):
+    """The text of a pair that is never edited."""
+
+    text: str
+    """The text, as the data has it."""
+    place: Literal["first", "second"]
+    """Where it stands in the pair."""
+
+    @classmethod
+    def of(cls, context: Context | None) -> FixedText | None:
+        """The record of a pair's context. A single text has none."""
+        if context is None:
+            return None
+        (text,) = (*context.before, *context.after)
+        return cls(text=text, place="first" if context.before else "second")
+
+
+def for_pairs() -> None:
+    """The default of a field that is saved only for pairs."""
+    return Field(default=None, exclude_if=lambda value: value is None)
+
+
+def input_of(text: str, fixed: FixedText | None) -> Input:
+    """A row's text in its context."""
+    if fixed is None:
+        return Input(text)
+    if fixed.place == "first":
+        return Input(text, Context(before=(fixed.text,)))
+    return Input(text, Context(after=(fixed.text,)))
