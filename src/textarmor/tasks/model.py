@@ -104,6 +104,9 @@ class Model(ABC):
             raise no_pairs(self.name)
         return cast(Sequence[str], texts)
 
+    def require_fields(self, texts: Sequence[Text]) -> None:  # noqa: B027
+        """Refuse inputs of another form than it learnt from, if it knows that form."""
+
     def contradicts(self, labels: Sequence[str]) -> bool:
         """Whether these name its own labels, but in another order."""
         names = enumerate(self.labels)

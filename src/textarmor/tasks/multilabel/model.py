@@ -132,6 +132,8 @@ class MultiLabelModel(Model, ABC):
         """Label texts. A `draft` may be computed in lower precision, and is only for search."""
         if len(listed(texts)) == 0:
             return LabelPredictions.of(np.empty((0, len(self.labels))))
+        if self.guarded:  # a guard may run the network without asking the model inside it
+            self.unwrap().require_fields(texts)
         if isinstance(texts[0], tuple):
             predictions = self._predict_pairs(texts, draft)
         else:
