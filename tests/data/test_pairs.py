@@ -7,8 +7,6 @@ import pytest
 from toys import read_data
 
 from textarmor.core.errors import InputError
-from textarmor.data.options import ReadOptions
-from textarmor.tasks.reading import open_examples
 
 PAIRS = [("A dog runs. ", "I see a dog."), ("It rains, hard", "It is dry.")]
 LABELS = ["yes", "no"]
@@ -100,12 +98,9 @@ def test_wrong_columns(options, message):
         read_data(table("claim", "evidence"), **options)
 
 
-def test_a_table_comes_with_its_columns():
+def test_pairs_with_a_column_for_each_label():
     source = {"p": ["a", "b"], "x": [1, 0], "q": ["c", "d"], "y": [1, 0]}
-    options = ReadOptions(text_column="p,q", label_column="x,y", edit_column="p")
-    opened = open_examples(source, options)
-    assert (opened.text_column, opened.pair, opened.label_columns) == (0, (0, 2), (1, 3))
-    assert [example.label for example in opened.data.examples] == [("x", "y"), ()]
-    again = open_examples(opened.data, ReadOptions())
-    assert again.table.rows == [["a", "c", ["x", "y"]], ["b", "d", []]]
-    assert (again.text_column, again.pair, again.label_columns) == (0, (0, 1), (2,))
+    data = read_data(source, text_column="p,q", label_column="x,y", edit_column="p")
+    assert data.inputs == [("a", "c"), ("b", "d")]
+    assert data.texts == ["a", "b"]
+    assert [example.label for example in data.examples] == [("x", "y"), ()]
