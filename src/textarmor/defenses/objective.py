@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import batched
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from textarmor.core.errors import InputError
 from textarmor.core.input import Context
 from textarmor.defenses.options import DefenseOptions
 from textarmor.defenses.sanitiser import Sanitiser
-from textarmor.defenses.swaps import EditPlan, Swaps
+from textarmor.defenses.swaps import EditPlan, Swaps, fixed_tokens
 from textarmor.defenses.variants import SEMANTIC, TYPO
 from textarmor.runtime.encoder import Inputs, differentiating
 from textarmor.tasks.hardening.hardening import hardening_of
@@ -64,6 +65,7 @@ class DualArmor(Objective):
             training = _partly_sanitised(training, sanitiser)
         super().__init__(task, training, validation, rng)
         self._options = options
+        self._rows = training.examples
         self._term_weights = np.array([options.alpha, options.beta or 0, options.gamma])
         self._edit_kinds = [kind for kind in (SEMANTIC, TYPO) if self._term_weights[kind]]
         self._swaps = Swaps(
@@ -116,7 +118,7 @@ class DualArmor(Objective):
         examples = [self.examples[row] for row in rows]
         total_weight = self._term_weights.sum()
         terms = self.rng.choice(3, len(rows), p=self._term_weights / total_weight)
-        edited = self._edited(examples, ids, gradients, self._edit_plan(terms))
+        edited = self._edited(examples, ids, gradients, self._edit_plan(rows, terms))
         for i in np.flatnonzero(terms == SEMANTIC):
             paraphrases = self._paraphrases.get(rows[i])
             if paraphrases and self.rng.random() < _PARAPHRASE_SHARE:
@@ -131,12 +133,13 @@ class DualArmor(Objective):
         loss: Tensor = total_weight * torch.where(noisy, divergences, edit_losses).mean()
         return loss
 
-    def _edit_plan(self, terms: Ints) -> EditPlan:
+    def _edit_plan(self, rows: Ints, terms: Ints) -> EditPlan:
         counts = self.rng.integers(1, self._most_edits + 1, len(terms))
         return EditPlan(
             kinds=np.where(terms == TYPO, TYPO, SEMANTIC),
             counts=np.where(terms == NOISE, 0, counts),
             random_shares=np.where(terms == TYPO, _RANDOM_TYPO_SHARE, 0),
+            fixed=fixed_tokens(self.encoder.tokenizer, [self._rows[row] for row in rows]),
         )
 
     def _divergences(
@@ -162,14 +165,17 @@ class DualArmor(Objective):
             self.validation.examples and self._edit_kinds and self._options.adversarial_stopping
         ):
             return super().validation_loss()
-        examples = self.task_loss.encode(self.validation.examples)
-        examples.sort(key=lambda example: len(example.tokens.ids))
+        rows = self.validation.examples
+        examples = self.task_loss.encode(rows)
+        order = sorted(range(len(rows)), key=lambda i: len(examples[i].tokens.ids))
         edited = []
-        for start in range(0, len(examples), _VALIDATION_BATCH):
-            edited += self._attacked(examples[start : start + _VALIDATION_BATCH])
-        return self.mean_loss([*examples, *edited])
+        for batch in batched(order, _VALIDATION_BATCH, strict=False):
+            edited += self._attacked([rows[i] for i in batch], [examples[i] for i in batch])
+        return self.mean_loss([*(examples[i] for i in order), *edited])
 
-    def _attacked(self, examples: Sequence[EncodedExample]) -> list[EncodedExample]:
+    def _attacked(
+        self, rows: Sequence[Example], examples: Sequence[EncodedExample]
+    ) -> list[EncodedExample]:
         """A batch of validation rows with their worst edits."""
         with differentiating():
             inputs = self._embedded(examples)
@@ -179,6 +185,7 @@ class DualArmor(Objective):
             kinds=np.resize(self._edit_kinds, len(examples)),
             counts=np.full(len(examples), _VALIDATION_EDITS),
             random_shares=np.zeros(len(examples)),
+            fixed=fixed_tokens(self.encoder.tokenizer, rows),
         )
         return self._edited(examples, inputs["input_ids"], gradients, plan)
 
@@ -191,11 +198,15 @@ class DualArmor(Objective):
     def _edited(
         self, examples: Sequence[EncodedExample], ids: Tensor, gradients: Tensor, plan: EditPlan
     ) -> list[EncodedExample]:
-        """The examples with their worst edits, within the model's length limit."""
+        """The examples with their worst edits, within the model's length limit.
+
+        A pair may be longer already, where each of its fields has that limit.
+        """
         limit = self.encoder.tokenizer.max_tokens or np.inf
         edited = self._swaps.worst(examples, ids, gradients, plan)
         return [
-            self.task_loss.cut(new, old, limit) for new, old in zip(edited, examples, strict=True)
+            self.task_loss.cut(new, old, max(limit, len(old.tokens.ids)))
+            for new, old in zip(edited, examples, strict=True)
         ]
 
 

@@ -7,11 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from textarmor.core.arrays import Floats, Ints
+from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.core.dataset import Example
 from textarmor.defenses.sanitiser import Sanitiser
 from textarmor.defenses.variants import MOST_VARIANTS, SEMANTIC, is_editable, variants
-from textarmor.runtime.batching import Tokens, filled
+from textarmor.runtime.batching import Tokens, filled, pad
 from textarmor.runtime.encoder import Encoder, Tokenizer
+from textarmor.runtime.fields import field_spans
 from textarmor.tasks.hardening.hardening import Hardening
 from textarmor.tasks.loss import EncodedExample
 from textarmor.text.languages.english import ENGLISH
@@ -34,6 +36,8 @@ class EditPlan(NamedTuple):
     """How many edits the gradient chooses."""
     random_shares: Floats
     """The share of the other words that are edited at random."""
+    fixed: Masks | None = None
+    """For pairs, the tokens of the padded batch that belong to a field that is never edited."""
 
 
 class Swaps:
@@ -73,6 +77,8 @@ class Swaps:
         rows = torch.arange(len(ids))[:, None]
         gradients = gradients.float()
         saliency = gradients.norm(dim=2) * self._editable[kinds, ids]
+        if plan.fixed is not None:
+            saliency[torch.from_numpy(plan.fixed)] = 0
         positions = saliency.topk(min(_CANDIDATE_WORDS, ids.shape[1])).indices
         word_ids = ids[rows, positions]
         pieces = self._pieces[kinds, word_ids].long()
@@ -99,8 +105,10 @@ class Swaps:
 
     def _randomly_edited(self, ids: Tensor, plan: EditPlan) -> Tensor:
         """The pieces of each token: itself, or for each row's share of words a random variant."""
-        drawn = torch.from_numpy(self._rng.random(ids.shape) < plan.random_shares[:, None])
-        rows, positions = drawn.nonzero(as_tuple=True)
+        drawn = self._rng.random(ids.shape) < plan.random_shares[:, None]
+        if plan.fixed is not None:
+            drawn &= ~plan.fixed
+        rows, positions = torch.from_numpy(drawn).nonzero(as_tuple=True)
         choices = torch.from_numpy(self._rng.integers(MOST_VARIANTS, size=len(rows)))
         edited = nn.functional.pad(ids[..., None].int(), (0, _MOST_PIECES - 1), value=_NO_PIECE)
         pieces = self._pieces[torch.from_numpy(plan.kinds)[rows], ids[rows, positions], choices]
@@ -115,10 +123,24 @@ class Swaps:
         old_targets = [example.targets for example in examples]
         new_targets = self._hardening.edited_targets(old_targets, present)
         spliced = []
-        for example, ids, targets in zip(examples, id_rows, new_targets, strict=True):
-            segments = [0] * len(ids) if example.tokens.segments else None
+        rows = zip(examples, id_rows, new_targets, present.sum(axis=2), strict=True)
+        for example, ids, targets, piece_counts in rows:
+            segments = example.tokens.segments
+            if segments:
+                segments = np.repeat(segments, piece_counts[: len(segments)]).tolist()
             spliced.append(EncodedExample(Tokens(ids, segments), targets))
         return spliced
+
+
+def fixed_tokens(tokenizer: Tokenizer, examples: Sequence[Example]) -> Masks | None:
+    """For a padded batch of pairs, the tokens that lie outside the editable field."""
+    outside = []
+    for example in examples:
+        if example.context is None:
+            return None
+        spans = field_spans(tokenizer, example.input.edited())[len(example.context.before)]
+        outside.append(spans[:, 0] == spans[:, 1])
+    return pad(outside, 1).astype(bool)
 
 
 def _largest(gains: Tensor, counts: Ints) -> tuple[Tensor, Tensor]:

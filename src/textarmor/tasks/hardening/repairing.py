@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from textarmor.core.edits import apply
-from textarmor.core.input import Text
+from textarmor.core.input import Context, Input, Text
 from textarmor.tasks.hardening.guard import GuardParts, Repair, Repairer, likeliest
 from textarmor.tasks.model import Model
 
@@ -75,17 +75,26 @@ def cut_off(model: Model, texts: Sequence[Text]) -> list[int]:
     limit = model.encoder.tokenizer.max_tokens if model.encoder else None
     if limit is None:
         return []
-    return [i for i, text in enumerate(texts) if _is_cut_off(model, text, limit)]
+    return [
+        i
+        for i, text in enumerate(texts)
+        if not _surely_fits(text, limit) and _is_cut_off(model, text)
+    ]
 
 
-def _is_cut_off(model: Model, text: Text, limit: int) -> bool:
+def _surely_fits(text: Text, limit: int) -> bool:
+    """An ASCII character is at most one token, so a short input need not be tokenized."""
+    characters = "".join(fields_of(text))
+    return len(characters) <= limit - _SPECIAL_TOKENS and characters.isascii()
+
+
+def _is_cut_off(model: Model, text: Text) -> bool:
     if isinstance(text, str):
-        # An ASCII character is at most one token, so a short text need not be tokenized.
-        is_short = text.isascii() and len(text) <= limit - _SPECIAL_TOKENS
-        return not is_short and model.cuts_off(text)
-    assert model.encoder is not None
-    (tokens,) = model.encoder.tokenizer.encode([text])
-    return len(tokens.ids) >= limit
+        return model.cuts_off(text)
+    return any(
+        model.visible_in(Input(field, Context(text[:i], text[i + 1 :]))) != (0, len(field))
+        for i, field in enumerate(text)
+    )
 
 
 def rarely_cut_off(model: Model, texts: Sequence[Text], false_alarms: float) -> bool:
