@@ -166,3 +166,8 @@ def test_a_pair_with_a_field_that_is_cut_off_goes_to_review():
     long = "the dinner " * 7
     answers = model.predict([(short, short), (long, short), (short, long)])
     assert answers.verdicts.tolist() == [ACCEPT, REVIEW, REVIEW]
+
+
+def test_single_texts_cannot_calibrate_a_guard_of_pairs():
+    with pytest.raises(textarmor.InputError, match="holds pairs"):
+        textarmor.harden("logreg", pairs(60), calibration=CLEAN)

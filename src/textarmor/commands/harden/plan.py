@@ -27,6 +27,7 @@ from textarmor.models.options import ModelOptions, ModelSource
 from textarmor.models.saved import read_manifest
 from textarmor.tasks.hardening.guard import without_guard
 from textarmor.tasks.hardening.hardening import hardening_of
+from textarmor.tasks.hardening.repairing import fields_of
 from textarmor.tasks.model import Model
 from textarmor.tasks.reading import read_dataset
 from textarmor.tasks.table import TASKS, task_of
@@ -111,7 +112,7 @@ def _named_architecture(source: ModelSource) -> str | None:
     """Its name, if the source is an architecture and not a trained model."""
     if not isinstance(source, str | os.PathLike):
         return None
-    name = canonical(os.fspath(source))
+    name = canonical(source)
     if name in ARCHITECTURES:
         return name
     is_object_or_url = ":" in Path(name).name or "://" in name
@@ -147,6 +148,8 @@ def _check_training(inputs: _Inputs, settings: HardenSettings) -> None:
         check_training(inputs.architecture, TrainingOptions.of(settings), task)
     elif settings.max_tokens or settings.embeddings:
         raise InputError("A trained model keeps its own --max-tokens and --embeddings.")
+    if inputs.trained:
+        inputs.trained.require_fields(inputs.data.train.inputs)
     is_network = architecture_of(inputs.architecture).is_network
     can_paraphrase = is_network and hardening_of(task).label_survives_rewriting
     if settings.paraphrases and not (can_paraphrase and settings.alpha):
@@ -160,8 +163,17 @@ def _split_calibration(data: Dataset, settings: HardenSettings) -> tuple[Dataset
     if settings.calibration is not None:
         options = replace(ReadOptions.of(settings), label_column=None)
         given = read_dataset(settings.calibration, options, need_label=False)
+        _require_same_fields(given, data)
         return data, given.inputs[:CALIBRATION_ROWS]
     if settings.guard == "none":
         return data, []
     train, held_out = split_off(data, CALIBRATION_ROWS, settings.seed)
     return train, held_out.inputs
+
+
+def _require_same_fields(calibration: Dataset, data: Dataset) -> None:
+    if len(fields_of(calibration.inputs[0])) != len(fields_of(data.inputs[0])):
+        raise InputError(
+            f"Only one of {calibration.name} and {data.name} holds pairs. Give --calibration "
+            "the same text columns as DATA."
+        )

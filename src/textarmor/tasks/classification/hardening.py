@@ -57,7 +57,9 @@ class ClassificationHardening(Hardening[Classifier, AuditResult, PredictResult])
         return [row.verdict for row in prediction.rows]
 
     def attacked_figures(self, audit: AuditResult) -> AttackedFigures:
-        return replace(accuracy_figures(audit), measures=_mean_measures(audit))
+        return replace(
+            accuracy_figures(audit), mean_rdr=audit.mean_rdr, measures=_mean_measures(audit)
+        )
 
     def reviewed_rows(self, model: Classifier, audit: AuditResult) -> set[int]:
         counted = (row for row in audit.rows if audit.attacks[row.attack].counted)

@@ -33,7 +33,6 @@ def accuracy_figures(audit: AccuracyAudit) -> AttackedFigures:
         robust_accuracy=audit.worst_case.robust_accuracy,
         worst_rdr=audit.worst_case.rdr,
         attacks={name: figures.rdr for name, figures in audit.attacks.items()},
-        mean_rdr=audit.mean_rdr,
         intervals=intervals,
         families=_accuracy_by_family(audit),
         outcomes=audit.outcomes or {},
