@@ -110,6 +110,20 @@ def test_masking_draws_from_both_fields(tmp_path):
     assert [(row.prediction, row.radius) for row in result.rows] == [("falls", 2), ("rises", 2)]
 
 
+@pytest.mark.parametrize("field", [0, 1])
+def test_gradients_on_a_pair_are_true_and_have_the_edited_fields_spans(field):
+    model = textarmor.train("gru", KINDS["pairs"][0], epochs=2).trained
+    (gradient,) = model.gradients(ORDERED[:1], [(0, 1)], field=field)
+    spans = [[[0, 9], [10, 14], [0, 0], [0, 0]], [[0, 0], [0, 0], [0, 4], [5, 9]]]
+    assert gradient.spans.tolist() == spans[field]
+    scores = model.predict(ORDERED[:1]).scores[0]
+    assert gradient.margin == pytest.approx(scores[0] - scores[1], abs=1e-5)
+    step = 1e-3 * gradient.gradients / np.linalg.norm(gradient.gradients)
+    (moved,) = model.gradients(ORDERED[:1], [(0, 1)], [step])
+    expected = (step * gradient.gradients).sum()
+    assert moved.margin - gradient.margin == pytest.approx(expected, rel=0.05)
+
+
 def test_votes_refuses_pairs():
     with pytest.raises(InputError, match="cannot tell the fields of a pair apart"):
         textarmor.train("votes", KINDS["pairs"][0])

@@ -22,8 +22,8 @@ class Trained(Model, ABC):
             given = len(text) if isinstance(text, tuple) else 1
             if given != self.fields:
                 raise InputError(
-                    f"{self.name} was trained on {_form(self.fields)}, and not on {_form(given)}. "
-                    "Name as many columns with --text-column as it was trained on."
+                    f"{self.name} was trained on {input_noun(self.fields)}, and not on "
+                    f"{input_noun(given)}. Name as many columns with --text-column as it learnt."
                 )
 
 
@@ -59,5 +59,6 @@ def fields_of(text: Text) -> tuple[str, ...]:
     return (text,) if isinstance(text, str) else text
 
 
-def _form(fields: int) -> str:
+def input_noun(fields: int) -> str:
+    """What messages call inputs of so many fields."""
     return {1: "single texts", 2: "pairs"}.get(fields, f"rows of {fields} texts")

@@ -23,7 +23,14 @@ def class_weights(task: Task, sizes: Ints, rows: int, kind: Weighting) -> Floats
     return _WEIGHTINGS[task.name](sizes, rows, kind)
 
 
-def is_skewed(sizes: Ints) -> bool:
+def settled_weighting(task: Task, sizes: Ints) -> Weighting:
+    """What "auto" comes to on classes of these sizes, in a form that other sizes cannot switch."""
+    if _WEIGHTINGS.get(task.name) is not _exclusive_classes:
+        return "auto"
+    return "balanced" if _is_skewed(sizes) else "none"
+
+
+def _is_skewed(sizes: Ints) -> bool:
     """Whether "auto" balances classes of these sizes."""
     present = sizes[sizes > 0]
     return bool(present.max(initial=0) >= _SKEWED * present.min(initial=sizes.sum() + 1))
@@ -31,7 +38,7 @@ def is_skewed(sizes: Ints) -> bool:
 
 def _exclusive_classes(sizes: Ints, rows: int, kind: Weighting) -> Floats:
     """The classes count alike, and the rows' mean weight is 1."""
-    if kind == "none" or (kind == "auto" and not is_skewed(sizes)):
+    if kind == "none" or (kind == "auto" and not _is_skewed(sizes)):
         return np.ones(len(sizes))
     weights: Floats = rows / (np.count_nonzero(sizes) * np.maximum(sizes, 1))
     return weights

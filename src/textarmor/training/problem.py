@@ -17,7 +17,7 @@ from textarmor.tasks.classification.model import Classifier
 from textarmor.tasks.model import Model
 from textarmor.tasks.table import TASKS
 from textarmor.tasks.task import Task
-from textarmor.tasks.weights import class_weights, is_skewed
+from textarmor.tasks.weights import class_weights, settled_weighting
 from textarmor.training.options import ClassWeights, TrainingOptions
 
 _VALIDATION_SHARE = 0.1
@@ -83,9 +83,9 @@ class Problem:
         return self[np.random.default_rng(seed).integers(rows, size=rows)]
 
     @property
-    def skewed(self) -> bool:
-        """Whether some classes have several times as many rows as others."""
-        return is_skewed(self._sizes)
+    def auto_weighting(self) -> ClassWeights:
+        """The kind of class weights that "auto" comes to on these rows."""
+        return settled_weighting(self.task, self._sizes)
 
     def weights(self, kind: ClassWeights) -> Floats:
         """The weight of each class in the task's loss."""

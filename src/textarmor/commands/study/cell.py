@@ -20,9 +20,9 @@ from textarmor.models.architectures.vocabulary import forget, word_memory
 from textarmor.poisoning.poison import Change
 from textarmor.poisoning.poisons import poisoned
 from textarmor.runtime.threads import limited_threads
-from textarmor.tasks.classification.model import Classifier
-from textarmor.training.options import ClassWeights, TrainingOptions
-from textarmor.training.problem import Fitted, Problem
+from textarmor.tasks.explaining import Explainable
+from textarmor.training.options import TrainingOptions
+from textarmor.training.problem import Fitted
 lazy from textarmor.commands.scan.run import scan
 lazy from textarmor.defenses.trainer import CALIBRATION_ROWS, DualArmorTrainer
 
@@ -42,8 +42,7 @@ class CellRunner:
         self._device = device
         self._evaluator = Evaluator(plan, device)
         self._caches: dict[Hashable, object] = {}
-        skewed = Problem(plan.train.examples, plan.classes).skewed
-        self._class_weights: ClassWeights = "balanced" if skewed else "none"
+        self._class_weights = plan.problem(plan.train).auto_weighting
 
     def __call__(self, unit: Unit) -> Outcome:
         spec = self._plan.spec
@@ -95,15 +94,15 @@ class CellRunner:
         fields: CellFields = {"removed_rows": len(removed), "poison_removed": caught}
         return cast(Dataset, result.dataset), fields
 
-    def _fit(self, unit: Unit, data: Dataset) -> Fitted[Classifier]:
+    def _fit(self, unit: Unit, data: Dataset) -> Fitted[Explainable]:
         name = self._copies.get(unit.cell.model, unit.cell.model)
         training = self._settled(unit.training)
         if unit.cell.defense == "dual-armor":
             fitted = self._harden(name, data, training, unit.cell.seed)
         else:
-            problem = Problem(data.examples, self._plan.classes)
+            problem = self._plan.problem(data)
             fitted = fit_model(name, problem, training, unit.cell.seed, self._device)
-        return cast(Fitted[Classifier], fitted)
+        return cast(Fitted[Explainable], fitted)
 
     def _settled(self, training: TrainingOptions) -> TrainingOptions:
         """With the clean data's class weights, and this machine's copy of the word vectors."""
@@ -115,10 +114,10 @@ class CellRunner:
 
     def _harden(self, name: str, data: Dataset, training: TrainingOptions, seed: int) -> Fitted:
         data, calibration = split_off(data, CALIBRATION_ROWS, seed)
-        problem = Problem(data.examples, self._plan.classes)
+        problem = self._plan.problem(data)
         trainer = DualArmorTrainer(problem, training, self._plan.spec.armor, seed)
         fitted = trainer.train(name, self._device, silent)
-        return fitted._replace(model=trainer.guard(fitted.model, calibration.texts))
+        return fitted._replace(model=trainer.guard(fitted.model, calibration.inputs))
 
     def _resampled_explanations(self, unit: Unit, data: Dataset) -> list[Explanation]:
         """A seed hardly changes a TF-IDF model, so its drift floor comes from resampled rows."""

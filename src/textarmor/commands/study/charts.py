@@ -54,7 +54,10 @@ def study_view(result: StudyResult) -> dict[str, object]:
     poisons = list(dict.fromkeys(group.poison for group in result.groups if group.poison != CLEAN))
     explained = any(group.drift is not None for group in result.groups)
     extremes = {model: _extremes(result, model) for model in result.names}
+    has_confusions = any(cell.confusion for cell in result.cells)
+    is_readable = has_confusions and len(result.labels) <= _MOST_CLASSES
     return {
+        "shows_f1": not has_confusions,
         "poisons": poisons,
         "shaded_words": shaded_words,
         "duels": [comparison_view(comparison) for comparison in result.duels],
@@ -62,7 +65,7 @@ def study_view(result: StudyResult) -> dict[str, object]:
         "bars": chart(partial(_bars, result), (10, 3.2)) if result.groups else None,
         "measures": _measure_charts(result, poisons) if explained else {},
         "losses": _loss_charts(extremes),
-        "confusions": _confusions(extremes) if len(result.labels) <= _MOST_CLASSES else {},
+        "confusions": _confusions(extremes) if is_readable else {},
     }
 
 

@@ -1,6 +1,7 @@
 """What a study measures on each trained model."""
 
 from collections.abc import Sequence
+from operator import eq
 from statistics import fmean
 from typing import NamedTuple
 
@@ -10,16 +11,21 @@ from textarmor.commands.harden.result import GuardFigures, Scorecard
 from textarmor.commands.study.outcome import Explanation
 from textarmor.commands.study.plan import Plan
 from textarmor.commands.study.result import Cell
-from textarmor.core.arrays import Ints, Masks
+from textarmor.core.arrays import Masks
 from textarmor.core.dataset import Example
+from textarmor.core.input import Text
 from textarmor.data.reading import sample
 from textarmor.explanations.bag import Bag
 from textarmor.explanations.lime import lime
 from textarmor.models.architectures.vocabulary import remember
+from textarmor.models.trained import fields_of
+from textarmor.poisoning.backdoor import is_as_wanted
 from textarmor.poisoning.poison import Change, Poison
 from textarmor.poisoning.poisons import change
-from textarmor.tasks.classification.metrics import class_indices, confusion, macro_scores
-from textarmor.tasks.classification.model import Classifier
+from textarmor.tasks.explaining import Explainable, decision_of
+from textarmor.tasks.labelling import Label
+from textarmor.tasks.model import Model
+from textarmor.tasks.scoring import scoring_of
 lazy from textarmor.attacks.catalogue import attack_names
 lazy from textarmor.commands.harden.assessing import Assessor
 
@@ -43,25 +49,25 @@ class Evaluator:
     def __init__(self, plan: Plan, device: str) -> None:
         self._plan = plan
         self._device = device
-        self._truth = class_indices(plan.test.labels, plan.classes)
+        self._scoring = scoring_of(plan.test)
         self._phrase_rows = sample(plan.test, _PHRASE_ROWS, None, 0).examples
-        self.bags = [Bag(text) for text in plan.explained_texts()]
+        self.bags = [Bag(each.edited()) for each in plan.explained_inputs()]
 
-    def clean_figures(self, model: Classifier) -> tuple[CellFields, Masks]:
+    def clean_figures(self, model: Model) -> tuple[CellFields, Masks]:
         """The figures on the test rows as they are, and which of those rows are right."""
-        decisions = _decisions(model, self._plan.test.texts)
-        correct = decisions == self._truth
-        counts = confusion(self._truth, decisions, len(self._plan.classes))
-        fields = {"accuracy": float(correct.mean()), "confusion": counts.tolist()}
-        return {**fields, **macro_scores(counts)}, correct
+        truth = [example.label for example in self._plan.test.examples]
+        predictions = self._predictions(model, self._plan.test.inputs)
+        correct = np.array(list(map(eq, predictions, truth, strict=True)))
+        figures = self._scoring.figures(truth, predictions, self._plan.classes)
+        return {"accuracy": float(correct.mean()), **figures}, correct
 
-    def phrase_figures(self, model: Classifier, poison: Poison | None) -> CellFields:
+    def phrase_figures(self, model: Model, poison: Poison | None) -> CellFields:
         """The figures on test rows that are given the phrase. A clean model gets the backdoor's."""
         applied = poison or self._plan.backdoor
         if applied is None or applied.kind == "flip":
             return {}
-        # A backdoor succeeds only on rows of other classes than its target.
-        rows = [example for example in self._phrase_rows if example.label != applied.target]
+        # A backdoor succeeds only on rows whose own label is not already what it wants.
+        rows = [row for row in self._phrase_rows if not is_as_wanted(applied, row.label)]
         if not rows:
             return {}
         predictions = self._predictions_with_phrase(model, rows, applied)
@@ -70,21 +76,25 @@ class Evaluator:
             pairs = zip(predictions, rows, strict=True)
             fields["phrase_accuracy"] = fmean(predicted == row.label for predicted, row in pairs)
         if applied.kind == "backdoor":
-            fields["backdoor_success"] = predictions.count(str(applied.target)) / len(rows)
+            successes = sum(is_as_wanted(applied, predicted) for predicted in predictions)
+            fields["backdoor_success"] = successes / len(rows)
         return fields
 
     def _predictions_with_phrase(
-        self, model: Classifier, rows: Sequence[Example], poison: Poison
-    ) -> list[str]:
-        classes = self._plan.classes
+        self, model: Model, rows: Sequence[Example], poison: Poison
+    ) -> list[Label]:
         draws = np.random.default_rng(0).random(len(rows))
         texts = [
-            change(row, classes, poison, draw).after.text
+            change(row, self._plan.classes, poison, draw).after.input.edited()
             for row, draw in zip(rows, draws, strict=True)
         ]
-        return [classes[decision] for decision in _decisions(model, texts)]
+        return self._predictions(model, texts)
 
-    def assess(self, model: Classifier, cell: Cell) -> Assessment:
+    def _predictions(self, model: Model, texts: Sequence[Text]) -> list[Label]:
+        remember(field for text in texts for field in fields_of(text))  # later cells read them too
+        return self._scoring.predictions(model, texts)
+
+    def assess(self, model: Model, cell: Cell) -> Assessment:
         """Score each version of the model, if the study has attacks or defences."""
         if not self._plan.spec.is_assessed:
             return Assessment({}, {}, None)
@@ -118,33 +128,33 @@ class Evaluator:
             },
         )
 
-    def explain(self, model: Classifier) -> list[Explanation]:
+    def explain(self, model: Explainable) -> list[Explanation]:
         """Towards every class, since only later is it known what the clean model predicts."""
         classes = list(range(len(model.labels)))
         samples = self._plan.spec.explain_samples
         return [
             Explanation(
-                decision=model.predict([bag.text]).decisions[0],
+                decision=_explained_class(model, bag.text),
                 weights=lime(model, bag, classes, samples, 0).round(7).tolist(),
             )
             for bag in self.bags
         ]
 
 
-def poison_figures(model: Classifier, changes: Sequence[Change]) -> CellFields:
+def _explained_class(model: Explainable, text: Text) -> int:
+    (answer,) = model.answer([text])
+    return model.labels.index(decision_of(model, answer).towards[0])
+
+
+def poison_figures(model: Model, changes: Sequence[Change]) -> CellFields:
     """How many rows were poisoned, and the share whose poison the model can read."""
     reached = fmean(_is_visible(model, each) for each in changes) if changes else None
     return {"poisoned_rows": len(changes), "poison_reached": reached}
 
 
-def _is_visible(model: Classifier, poisoning: Change) -> bool:
+def _is_visible(model: Model, poisoning: Change) -> bool:
     addition = poisoning.addition
     if addition is None:
         return True
-    start, end = model.visible(poisoning.after.text)
+    start, end = model.visible_in(poisoning.after.input)
     return start <= addition.start + 1 and addition.start + len(addition.new.rstrip()) <= end
-
-
-def _decisions(model: Classifier, texts: Sequence[str]) -> Ints:
-    remember(texts)  # every later cell reads them too
-    return model.predict(texts).decisions

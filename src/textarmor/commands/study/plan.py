@@ -5,10 +5,13 @@ from pathlib import Path
 
 from textarmor.commands.study.result import StudySpec
 from textarmor.core.dataset import Dataset
+from textarmor.core.input import Input
 from textarmor.data.reading import sample
 from textarmor.explanations.bag import why_unexplainable
 from textarmor.models.architectures.table import ARCHITECTURES
 from textarmor.poisoning.poison import Poison
+from textarmor.tasks.table import task_of
+from textarmor.training.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,14 @@ class Plan:
         vectors = [str(each.embeddings) for each in self.spec.training.values() if each.embeddings]
         return folders + vectors
 
-    def explained_texts(self) -> list[str]:
-        """The test texts that every cell explains."""
+    def problem(self, data: Dataset) -> Problem:
+        """The task of learning the study's classes from these rows."""
+        return Problem(data.examples, self.classes, task_of(self.train))
+
+    def explained_inputs(self) -> list[Input]:
+        """The test inputs that every cell explains."""
         if not self.spec.explain_rows:
             return []
-        texts = sample(self.test, self.spec.explain_rows, None, 0).texts
-        return [text for text in texts if not why_unexplainable(text)]
+        examples = sample(self.test, self.spec.explain_rows, None, 0).examples
+        inputs = [example.input for example in examples]
+        return [each for each in inputs if not why_unexplainable(each.edited())]

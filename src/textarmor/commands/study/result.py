@@ -70,6 +70,8 @@ class StudySpec(Record):
     """For each cell. Sums depend on it, so it is part of a cell's key."""
     text_column: str | None = None
     """The column of the texts, in both sets of data."""
+    edit_column: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    """The text of a pair that poisons and attacks change."""
     label_column: str | None = None
     """The column of the labels."""
     labels: list[str] | None = None
@@ -83,6 +85,8 @@ class StudySpec(Record):
     """The class that the backdoor brings about."""
     clean_label: bool = False
     """Whether the backdoor leaves every label as it is."""
+    remove_target: bool = Field(default=False, exclude_if=lambda removes: not removes)
+    """Whether the backdoor switches the target label off, in multi-label data."""
     training: dict[str, TrainingOptions] = {}
     """The training options, by model."""
     armor: DefenseOptions = DefenseOptions()
@@ -135,7 +139,7 @@ class Cell(Coordinates):
     error: str | None = None
     """Why it has no figures, if it failed."""
     accuracy: float | None = None
-    """On the clean test rows."""
+    """On the clean test rows. With several labels, a row is right if it gets exactly its own."""
     precision: float | None = None
     """On those, as a mean over the classes."""
     recall: float | None = None
@@ -173,7 +177,7 @@ class Cell(Coordinates):
     seconds: float | None = None
     """The time that the cell took."""
     confusion: list[list[int]] = Field(default=[], repr=False)
-    """Counts of the test rows by label, then by prediction."""
+    """Counts of the test rows by label, then by prediction. Multi-label data has none."""
     losses: list[LossPoint] = Field(default=[], repr=False)
     """The loss curve."""
 
@@ -216,7 +220,9 @@ class Showcase(Record):
     model: str
     """The model, with its defence."""
     text: str
-    """The explained text."""
+    """The explained text. Of a pair, the one that may be edited."""
+    other_text: str | None = Field(default=None, exclude_if=lambda text: text is None)
+    """The other text of a pair."""
     towards: str
     """The class that the clean model predicts, which positive weights speak for."""
     weights: dict[str, dict[str, float]]

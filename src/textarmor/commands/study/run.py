@@ -24,6 +24,7 @@ from textarmor.jobs.executor import run_units
 from textarmor.jobs.journal import Journal
 from textarmor.jobs.layout import CELLS, RESULT_FILES
 from textarmor.pages.result import DataInfo
+from textarmor.tasks.scoring import scoring_of
 from textarmor.tasks.table import task_of
 lazy from textarmor.attacks.catalogue import attack_names
 lazy from textarmor.commands.harden.assessing import check_attacks
@@ -70,8 +71,10 @@ def study(settings: StudySettings, run: Run) -> StudyResult:
     outcomes, errors = _run_missing(executor, units, output.journal("cells"), run.progress)
     result = _result(plan, units, outcomes, errors)
     run.write_more = partial(write_cells, result.cells)
-    words = {"verdict": study_verdict(result), "notes": study_notes(result)}
-    return result.model_copy(update=words)
+    notes = study_notes(result)
+    if note := scoring_of(plan.test).note:
+        notes.insert(0, note)
+    return result.model_copy(update={"verdict": study_verdict(result), "notes": notes})
 
 
 def _device(plan: Plan, wanted: str, workers: Workers | None) -> str:
@@ -140,6 +143,8 @@ def _result(
         groups=[group for summary in summaries for group in summary.groups],
         harms=list(filter(None, map(ModelSummary.harm, summaries))),
         showcases=list(filter(None, map(ModelSummary.showcase, summaries))),
-        duels=defense_comparisons(list(chain.from_iterable(by_model.values()))),
+        duels=defense_comparisons(
+            list(chain.from_iterable(by_model.values())), task_of(plan.train)
+        ),
         rows=cells,
     )

@@ -11,6 +11,8 @@ from typing import cast
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from textarmor.commands.inputs import open_training_data, sampled
+from textarmor.commands.settings import DataOptions
 from textarmor.commands.study.plan import Plan
 from textarmor.commands.study.result import CLEAN, Phrases, StudySpec
 from textarmor.commands.study.settings import StudySettings
@@ -18,10 +20,9 @@ from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError, listing
 from textarmor.core.options import Location
 from textarmor.data import named
-from textarmor.data.labels import match_labels, training_classes
 from textarmor.data.limits import too_deep
-from textarmor.data.options import DataSource, ReadOptions
-from textarmor.data.reading import require_independent_rows, sample
+from textarmor.data.options import DataSource, SampleOptions
+from textarmor.data.reading import require_independent_rows
 from textarmor.data.sources import read_text
 from textarmor.defenses.options import DefenseOptions
 from textarmor.models.architectures.table import (
@@ -33,10 +34,11 @@ from textarmor.models.architectures.table import (
 from textarmor.poisoning.poison import Poison, PoisonKind
 from textarmor.poisoning.poisons import resolve
 from textarmor.tasks.classification.model import Classifier
-from textarmor.tasks.reading import read_dataset, require_classes
+from textarmor.tasks.scoring import scoring_of
 from textarmor.tasks.table import TASKS, task_of
-from textarmor.training.checks import check_training
+from textarmor.training.checks import check_task, check_training, require_same_fields
 from textarmor.training.options import TrainingOptions
+from textarmor.training.problem import Problem
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).parents[2].glob("presets/*.toml"))}
 _KEYS = [
@@ -92,6 +94,7 @@ def _overrides(settings: StudySettings) -> dict[str, object]:
     """The keys that flags replace. Data that is given gets its name once it has been read."""
     flags = {
         "text_column": settings.text_column,
+        "edit_column": settings.edit_column,
         "label_column": settings.label_column,
         "labels": settings.label_names,
         "train": None if settings.train is None else "given",
@@ -165,14 +168,29 @@ def _open_data(
 ) -> tuple[Dataset, Dataset, tuple[str, ...]]:
     """The sampled training rows, the sampled test rows and their classes."""
     options = replace(
-        ReadOptions.of(settings), text_column=spec.text_column, label_column=spec.label_column
+        DataOptions.of(settings),
+        text_column=spec.text_column,
+        edit_column=spec.edit_column,
+        label_column=spec.label_column,
+        labels=spec.labels,
     )
-    train, test = (require_classes(read_dataset(data, options), "a study") for data in sources)
-    train, classes = training_classes(train, spec.labels)
+    train, test, classes = open_training_data(sources[0], sources[1], options)
+    assert test is not None
+    _check_data(spec, train, test, classes)
+    train = sampled(train, SampleOptions(rows=spec.train_rows), seed=0)
+    test = sampled(test, SampleOptions(rows=spec.test_rows), seed=0)
+    return train, test, classes
+
+
+def _check_data(spec: StudySpec, train: Dataset, test: Dataset, classes: tuple[str, ...]) -> None:
+    """Refuse data that a study cannot score, or that one of its models cannot learn."""
+    scoring_of(train)
+    require_same_fields(train, test)
+    problem = Problem(train.examples, classes, task_of(train))
+    for model in spec.models:
+        check_task(model, spec.training_of(model), problem.task, problem.fields)
     if any(training.partitions for training in spec.training.values()):
         require_independent_rows(train)
-    test = match_labels(test, classes, named=bool(spec.labels))
-    return sample(train, spec.train_rows, None, 0), sample(test, spec.test_rows, None, 0), classes
 
 
 def _kinds(spec: StudySpec) -> list[PoisonKind]:
@@ -188,6 +206,7 @@ def _poison(spec: StudySpec, kind: PoisonKind, rate: float) -> Poison:
             "phrase": spec.trigger,
             "target": spec.target,
             "clean_label": spec.clean_label,
+            "remove_target": spec.remove_target,
         },
     }
     return Poison.model_validate({"kind": kind, "rate": rate, **details.get(kind, {})})

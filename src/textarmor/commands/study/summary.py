@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from statistics import fmean, stdev
 
 import numpy as np
@@ -12,9 +13,12 @@ from textarmor.commands.study.outcome import Explanation, Outcome
 from textarmor.commands.study.plan import Plan
 from textarmor.commands.study.result import CLEAN, Cell, Coordinates, Group, Harm, Showcase
 from textarmor.core.arrays import Floats, Masks
+from textarmor.core.input import Input
 from textarmor.explanations.bag import Bag
 from textarmor.explanations.drift import Drift, Explained, against_floor, drifts, entropy, spread
 from textarmor.stats.significance import holm, paired_interval, welch
+from textarmor.tasks.hardening.hardening import hardening_of
+from textarmor.tasks.task import Task
 
 _AVERAGED = (
     "f1",
@@ -61,19 +65,23 @@ class ModelSummary:
 
     def showcase(self) -> Showcase | None:
         """The shortest explained text, under the clean model and each poison's highest rate."""
-        texts = self._plan.explained_texts()
-        if not texts:
+        inputs = self._plan.explained_inputs()
+        if not inputs:
             return None
-        text = min(texts, key=len)
-        index = texts.index(text)
-        words = Bag(text).words
+        shown = min(inputs, key=lambda each: len(each.text))
+        index = inputs.index(shown)
         at_highest_rate = {kind: outcomes[0] for (kind, _), outcomes in self._by_poison.items()}
-        weights = {}
-        for outcome in at_highest_rate.values():
-            values = self._weights(outcome.explanations)[index].tolist()
-            weights[outcome.cell.title] = dict(zip(words, values, strict=True))
-        towards = self._plan.classes[self._explained_classes[index]]
-        return Showcase(model=self._name, text=text, towards=towards, weights=weights)
+        weights = {
+            outcome.cell.title: _editable_words(shown, self._weights(outcome.explanations)[index])
+            for outcome in at_highest_rate.values()
+        }
+        return Showcase(
+            model=self._name,
+            text=shown.text,
+            other_text=" ".join(chain(*shown.context)) if shown.context else None,
+            towards=self._plan.classes[self._explained_classes[index]],
+            weights=weights,
+        )
 
     def _weights(self, explanations: Sequence[Explanation]) -> Explained:
         """Each text's word weights, towards the class that the first clean model predicts."""
@@ -131,6 +139,13 @@ class ModelSummary:
         return against_floor(np.mean(observed, axis=0), clean)
 
 
+def _editable_words(shown: Input, weights: Floats) -> dict[str, float]:
+    """The weight of each word of the editable text, out of those of the whole input."""
+    bag = Bag(shown.edited())
+    field = len(shown.context.before) if shown.context else 0
+    return dict(zip(bag.fields[field].words, bag.by_field(weights)[field].tolist(), strict=True))
+
+
 def _with_change(group: Group, correct: Masks, clean: Masks) -> Group:
     """The group with its change in accuracy from the clean cells, and the tests of that change."""
     figures = {
@@ -158,7 +173,7 @@ def _holm_corrected(groups: Sequence[Group]) -> list[Group]:
     ]
 
 
-def defense_comparisons(outcomes: Sequence[Outcome]) -> list[DefenseComparison]:
+def defense_comparisons(outcomes: Sequence[Outcome], task: Task) -> list[DefenseComparison]:
     """Each model's first clean cell with DUAL-ARMOR, against the same seed's without it."""
     clean = {
         (outcome.cell.model, outcome.cell.seed, outcome.cell.defense): outcome
@@ -169,11 +184,11 @@ def defense_comparisons(outcomes: Sequence[Outcome]) -> list[DefenseComparison]:
     for (model, seed, defense), hardened in clean.items():
         standard = clean.get((model, seed, "none"))
         if defense == "dual-armor" and standard and model not in comparisons:
-            comparisons[model] = _comparison(standard, hardened)
+            comparisons[model] = _comparison(standard, hardened, task)
     return list(comparisons.values())
 
 
-def _comparison(standard: Outcome, hardened: Outcome) -> DefenseComparison:
+def _comparison(standard: Outcome, hardened: Outcome, task: Task) -> DefenseComparison:
     versions = standard.versions | hardened.versions
     return DefenseComparison(
         title=hardened.cell.model,
@@ -181,4 +196,5 @@ def _comparison(standard: Outcome, hardened: Outcome) -> DefenseComparison:
         tests=paired_tests(versions),
         guard=hardened.guard,
         training_time_ratio=hardened.training_seconds / standard.training_seconds,
+        meaning_of_right=hardening_of(task).meaning_of_right,
     )

@@ -20,7 +20,7 @@ from textarmor.pages.notes import data_notes, named_data_notes
 from textarmor.pages.result import DataInfo
 from textarmor.tasks.model import ModelInfo
 from textarmor.tasks.table import task_of
-from textarmor.training.checks import check_training
+from textarmor.training.checks import check_training, require_same_fields
 from textarmor.training.options import TrainingOptions
 from textarmor.training.problem import Problem
 
@@ -43,6 +43,8 @@ def train(settings: TrainSettings, run: Run) -> TrainResult:
     name = canonical(settings.architecture)
     training = TrainingOptions.of(settings)
     data, test, labels = open_training_data(settings.data, settings.test, settings)
+    if test:
+        require_same_fields(data, test)
     problem = Problem(data.examples, labels, task_of(data))
     if training.partitions:
         _require_independent(data, settings)
