@@ -86,7 +86,7 @@ def test_logreg_on_lists_is_one_against_the_rest():
     peer = OneVsRestClassifier(LogisticRegression(tol=1e-8)).fit(features, truth)
     assert probabilities(plain, texts) == pytest.approx(peer.predict_proba(features), abs=2e-3)
 
-    weight = np.sqrt((~truth[:, 2]).sum() / truth[:, 2].sum())
+    weight = ((~truth[:, 2]).sum() / truth[:, 2].sum()) ** 0.75
     rare = LogisticRegression(tol=1e-8, class_weight={0: 1, 1: weight}).fit(features, truth[:, 2])
     weighted = probabilities(textarmor.train("logreg", rows), texts)
     assert weighted[:, 2] == pytest.approx(rare.predict_proba(features)[:, 1], abs=2e-3)

@@ -1,6 +1,5 @@
 """The weights of the classes in training, which keep a model from ignoring the rare ones."""
 
-from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -14,18 +13,22 @@ type Weighting = Literal["auto", "balanced", "none"]
 
 _SKEWED = 4  # the largest class over the smallest, from which "auto" balances them
 _LABEL_POWERS = {"none": 0.0, "auto": 0.5, "balanced": 1.0}
+_LINEAR_LABEL_POWERS = _LABEL_POWERS | {"auto": 0.75}  # its penalty shrinks rare labels most
 
 
-def class_weights(task: Task, sizes: Ints, rows: int, kind: Weighting) -> Floats:
+def class_weights(task: Task, sizes: Ints, rows: int, kind: Weighting, is_linear: bool) -> Floats:
     """A weight for each class, from the number of the `rows` that have it."""
-    if task.name not in _WEIGHTINGS:
-        return np.ones(len(sizes))
-    return _WEIGHTINGS[task.name](sizes, rows, kind)
+    if task.name == Classifier.task:
+        return _exclusive_classes(sizes, rows, kind)
+    if task.name == MultiLabelModel.task:
+        powers = _LINEAR_LABEL_POWERS if is_linear else _LABEL_POWERS
+        return _separate_labels(sizes, rows, powers[kind])
+    return np.ones(len(sizes))
 
 
 def settled_weighting(task: Task, sizes: Ints) -> Weighting:
     """What "auto" comes to on classes of these sizes, in a form that other sizes cannot switch."""
-    if _WEIGHTINGS.get(task.name) is not _exclusive_classes:
+    if task.name != Classifier.task:
         return "auto"
     return "balanced" if _is_skewed(sizes) else "none"
 
@@ -44,17 +47,11 @@ def _exclusive_classes(sizes: Ints, rows: int, kind: Weighting) -> Floats:
     return weights
 
 
-def _separate_labels(sizes: Ints, rows: int, kind: Weighting) -> Floats:
+def _separate_labels(sizes: Ints, rows: int, power: float) -> Floats:
     """The weight of a row that has the label, where one that lacks it weighs 1.
 
-    Full balance switches rare labels on far too often, so "auto" takes its square root.
+    Full balance switches rare labels on far too often, so "auto" takes a `power` below 1.
     """
     odds_against = np.maximum(rows - sizes, 1) / np.maximum(sizes, 1)
-    weights: Floats = odds_against ** _LABEL_POWERS[kind]
+    weights: Floats = odds_against**power
     return weights
-
-
-_WEIGHTINGS: dict[str, Callable[[Ints, int, Weighting], Floats]] = {
-    Classifier.task: _exclusive_classes,
-    MultiLabelModel.task: _separate_labels,
-}

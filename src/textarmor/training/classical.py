@@ -29,7 +29,7 @@ def fit_classical(
     counts = vocabulary.counts(problem.inputs)
     document_counts = np.bincount(counts.indices, minlength=counts.shape[1])
     idf = np.log((1 + counts.shape[0]) / (1 + document_counts)) + 1
-    weights = problem.weights(training.class_weights)
+    weights = problem.weights(training.class_weights, is_linear=architecture.linear)
     rows = FeatureRows(tfidf(counts, idf), problem.indicators, weights)
     variant = architecture.variants[problem.task.name]
     arrays = {"idf": idf, **variant.fit(rows, seed)}

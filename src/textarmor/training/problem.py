@@ -87,9 +87,9 @@ class Problem:
         """The kind of class weights that "auto" comes to on these rows."""
         return settled_weighting(self.task, self._sizes)
 
-    def weights(self, kind: ClassWeights) -> Floats:
-        """The weight of each class in the task's loss."""
-        return class_weights(self.task, self._sizes, len(self.examples), kind)
+    def weights(self, kind: ClassWeights, *, is_linear: bool = False) -> Floats:
+        """The weight of each class in the task's loss, for a linear model or for any other."""
+        return class_weights(self.task, self._sizes, len(self.examples), kind, is_linear)
 
     @cached_property
     def _sizes(self) -> Ints:
