@@ -42,7 +42,7 @@ def input_excerpt(text: str, fixed: FixedText | None) -> str:
     """The excerpt of a text, or those of both texts of a pair."""
     if fixed is None:
         return excerpt(text)
-    return " | ".join(excerpt(field)[:30] for field in input_of(text, fixed).edited())
+    return " | ".join(excerpt(field)[:22] for field in input_of(text, fixed).edited())
 
 
 def tally(title: str, counts: Mapping[str, int]) -> str:
