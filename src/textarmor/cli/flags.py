@@ -15,12 +15,13 @@ class SeveralBaselines(TyperCommand):
 
     @override
     def parse_args(self, ctx: Context, args: list[str]) -> list[str]:
-        spelt: list[str] = []
+        expanded: list[str] = []
         for word in args:
-            if spelt[-2:-1] == ["--against"] and not word.startswith("-"):
-                spelt.append("--against")
-            spelt.append(word)
-        return super().parse_args(ctx, spelt)
+            follows_a_baseline = expanded[-2:-1] == ["--against"]
+            if follows_a_baseline and not word.startswith("-"):
+                expanded.append("--against")
+            expanded.append(word)
+        return super().parse_args(ctx, expanded)
 
 
 def signature_of(settings: type[Options]) -> Signature:

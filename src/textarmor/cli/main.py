@@ -44,6 +44,7 @@ def _add_command(name: str, settings: type[Options]) -> None:
     def call(**arguments: object) -> None:
         sys.exit(run(name, arguments))
 
+    # Typer makes a command's flags from its function's signature and annotations.
     signature = signature_of(settings)
     vars(call)["__signature__"] = signature
     call.__annotations__ = {key: flag.annotation for key, flag in signature.parameters.items()}
@@ -57,6 +58,7 @@ for _name, _settings in COMMANDS.items():
 
 def main() -> None:
     """Run the command line."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a narrow encoding must not cost the summary
+    # Escape the characters that the terminal's encoding lacks, so that printing cannot fail.
+    if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="textarmor")

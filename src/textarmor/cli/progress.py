@@ -10,7 +10,7 @@ _LOG_SECONDS = 15
 
 
 class ProgressDisplay:
-    """A `Progress` callback that draws on the console while it is entered."""
+    """A `Progress` callback that draws on the console. Use it in a `with` block."""
 
     def __init__(self, console: Console) -> None:
         self._console = console

@@ -16,12 +16,12 @@ from textarmor.core.errors import InputError, cause
 from textarmor.pages.formats import printable
 from textarmor.pages.result import Result
 
-DONE, GATE_FAILED, BAD_INPUT, BROKE = range(4)
+DONE, GATE_FAILED, BAD_INPUT, BROKE = range(4)  # the exit codes
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def _console(stderr: bool = False) -> Console:
-    """Users' text is printed through this, so nothing in it may be read as markup."""
+    """A console that reads nothing as markup, since it prints users' text."""
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 

@@ -13,7 +13,7 @@ _results: ContextVar[dict[Hashable, object] | None] = ContextVar("results", defa
 def run_scope(results: dict[Hashable, object] | None = None) -> Iterator[None]:
     """Keep what `per_run` functions return until the outermost scope ends.
 
-    A worker passes the same `results` for each of its units, to keep them between those.
+    A worker passes the same `results` for each unit of work, so that its units share one cache.
     """
     if results is None:
         results = _results.get()

@@ -17,29 +17,30 @@ class Example[Label = Any](NamedTuple):
 
     @property
     def input(self) -> Input:
-        """Its text in its context."""
+        """The example's text with its context."""
         return Input(self.text, self.context)
 
     @property
     def stratum(self) -> str | None:
-        """The group whose share a sample keeps: its class, if it has just one."""
+        """The example's group in a stratified sample: its class, or None for any other label."""
         return self.label if isinstance(self.label, str) else None
 
 
 @dataclass(frozen=True)
 class Skipped:
-    """A row of the input that is no example, and why."""
+    """A row of the input that could not be used, and why."""
 
     row: int
     reason: str
 
 
 class Inference(NamedTuple):
-    """Something that was told from all the rows together, so that one row could change it."""
+    """A fact that was inferred from all the rows together, so that one row could change it."""
 
     what: str
+    """The fact, in words for a message, such as "its encoding"."""
     remedy: str
-    """How the user can state it."""
+    """How the user can state the fact, so that it need not be inferred."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,9 @@ class Dataset:
     class_order: tuple[str, ...] = ()
     """The classes by index, where the source states them."""
     guessed: tuple[tuple[str, str], ...] = ()
-    """Labels that are numbers, each with the class that it was taken for by its place alone."""
+    """Each numeric label that was assumed to be a class's index, with that class."""
     notes: tuple[str, ...] = ()
-    """What the user should know about how it was read."""
+    """What the user should know about how the data was read."""
     inferences: tuple[Inference, ...] = ()
     task: str = "classification"
     """The name of the task whose labels it holds."""
@@ -66,7 +67,7 @@ class Dataset:
 
     @property
     def texts(self) -> list[str]:
-        """The text of each example that may be edited."""
+        """Each example's editable text, without its context."""
         return [example.text for example in self.examples]
 
     @property

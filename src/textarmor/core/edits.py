@@ -13,7 +13,7 @@ class Edit(NamedTuple):
 
     @property
     def growth(self) -> int:
-        """How many characters longer it makes the text."""
+        """How many characters longer the edit makes the text."""
         return len(self.new) - (self.end - self.start)
 
 
@@ -36,12 +36,15 @@ def extend(candidate: Candidate, edit: Edit) -> Candidate:
 
 
 def compatible(candidate: Candidate, edit: Edit) -> bool:
-    """Whether the edit is new, and touches none of the candidate's spans."""
+    """Whether the edit is new, and overlaps none of the candidate's spans."""
     return all(e != edit and (e.end <= edit.start or edit.end <= e.start) for e in candidate)
 
 
 def words_changed(replaced: Iterable[str]) -> int:
-    """The budget that edits of these spans spend: two words for a join, and one for an addition."""
+    """How many words some edits cost, given the text that each of them replaces.
+
+    Joining two words costs two. An insertion replaces no word, and costs one.
+    """
     return sum(len(old.split()) or 1 for old in replaced)
 
 
@@ -67,10 +70,14 @@ def undoing(text: str, edits: Candidate) -> Candidate:
 
 
 def edited_passages(text: str, edits: Candidate, starts: list[int]) -> list[tuple[str, str]]:
-    """Cut the text at `starts`, and give each passage that holds edits, before and after."""
+    """Each passage that holds edits, as it is before them and after them.
+
+    The text is cut into passages at `starts`, but never inside an edit.
+    """
     cuts = [s for s in starts if not any(edit.start < s < edit.end for edit in edits)]
     passages = []
-    for start, end in zip(cuts, [*cuts[1:], len(text) + 1], strict=True):
+    ends = [*cuts[1:], len(text) + 1]  # one past the text, to take in an insertion at its end
+    for start, end in zip(cuts, ends, strict=True):
         if inside := tuple(edit for edit in edits if start <= edit.start < end):
             passages.append((text[start:end], apply(text, inside, start, end)))
     return passages

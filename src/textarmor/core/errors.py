@@ -7,7 +7,7 @@ from contextlib import contextmanager
 class InputError(ValueError):
     """The model, the data or a setting cannot be used as given.
 
-    Messages are written with flags. A Python function raises them with its keywords in their place.
+    Messages are written with flags, such as --rate. Python callers see keywords in their place.
 
     Example:
         >>> try:
@@ -20,7 +20,7 @@ class InputError(ValueError):
     def __init__(self, message: str) -> None:
         super().__init__(message)
         self.message = message
-        """The message as it was written, for the command line."""
+        """The message with its flags, for the command line."""
 
 
 class Unreachable(ConnectionError):
@@ -44,6 +44,6 @@ def listing(names: Iterable[object], most: int = 12) -> str:
 
 
 def cause(error: BaseException) -> str:
-    """Someone else's exception, as one line."""
+    """An exception's type and the first line of its text, to quote in a message of ours."""
     first_line = next(iter(str(error).strip().splitlines()), "")
     return f"{type(error).__name__}: {first_line[:300]}"

@@ -22,7 +22,7 @@ class Input(NamedTuple):
     context: Context | None = None
 
     def with_text(self, text: str) -> Text:
-        """What the model is given when another text stands in this one's place."""
+        """What the model is given when `text` replaces the editable text."""
         if self.context is None:
             return text
         return *self.context.before, text, *self.context.after

@@ -22,13 +22,13 @@ type Location = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class Option:
-    """What there is to say of an option, besides its name, type and default."""
+    """An option's description, apart from its name, type and default."""
 
     help: str
     metavar: str | None = None
     """What stands for the value in `--help`. A switch has none."""
     changes_result: bool = True
-    """If not, a run can be resumed with another value."""
+    """Whether the value affects the result. If not, a run can be resumed with another value."""
     saved: bool = True
     """Whether `result.json` records it."""
     flag: str | None = None
@@ -36,14 +36,17 @@ class Option:
     repeated: bool = False
     """Whether the flag may be given several times."""
     required_flag: bool = False
-    """Whether the command needs it, although the function does not."""
+    """Whether the command line requires it, although the Python function does not."""
     python_only: bool = False
     positional: bool = False
     """Whether the command takes it as an argument, without a flag."""
 
 
 def argument(help: str, metavar: str) -> Option:
-    """A command's argument. It names an input, whose content identifies a run in its place."""
+    """A positional argument, which names an input such as a model or a data file.
+
+    It is not saved with the settings, since a run is identified by the input's content.
+    """
     return Option(help, metavar, saved=False, positional=True)
 
 
@@ -74,7 +77,7 @@ class Declaration(NamedTuple):
 
     @property
     def help(self) -> str:
-        """Its meaning, with its choices if it has some."""
+        """Its help text, with its choices if it has some."""
         if choices := get_args(self.plain_type):
             return f"{self.option.help} One of {', '.join(choices)}."
         return self.option.help
@@ -97,7 +100,7 @@ class Declaration(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The base of every group of options. Plain values are checked when it is made."""
+    """The base of every group of options. Those with a `plain_type` are validated on creation."""
 
     def __post_init__(self) -> None:
         for declared in self.declarations():
@@ -107,7 +110,7 @@ class Options:
 
     @classmethod
     def declarations(cls) -> Iterator[Declaration]:
-        """The class's own options, and then those of its groups."""
+        """The class's own options, and then those of the groups that it inherits from."""
         unseen = {field.name: field for field in fields(cls)}
         for group in cls.__mro__:
             for name in get_annotations(group):

@@ -1,4 +1,4 @@
-"""How an object says what of it goes to a cluster's worker."""
+"""How an object chooses which of its parts are sent to a cluster's worker."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -12,4 +12,7 @@ class Shippable(ABC):
 
     @abstractmethod
     def for_worker(self, device: object) -> Rebuilder:
-        """How to make it there. Among the arguments, `device` arrives as the worker's own."""
+        """The function and arguments that rebuild the object on a worker.
+
+        `device` is a placeholder. Among the arguments, it arrives as the worker's own device.
+        """

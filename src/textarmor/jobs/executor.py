@@ -13,13 +13,16 @@ lazy from joblib.externals.loky import ProcessPoolExecutor, process_executor
 from textarmor.core.caching import run_scope
 
 _do_unit: Callable[[object], object]
-"""In a worker process, which serves one run and ends with it: what does that run's units."""
+"""The function that does a unit. It is set only in a worker process, which serves one run."""
 
 
 def run_units[Unit, Outcome](
     work: Callable[[Unit], Outcome], units: Sequence[Unit], jobs: int
 ) -> Iterator[tuple[Unit, Outcome | Exception]]:
-    """Each unit with its outcome or its error, as they finish. A worker receives `work` once."""
+    """Call `work` on each unit, and yield the unit with its outcome or error as it finishes.
+
+    Up to `jobs` processes share the units, and each of them receives `work` only once.
+    """
     processes = min(jobs, len(units))
     if processes <= 1:
         for unit in units:
@@ -59,6 +62,7 @@ def _start_worker(work: Callable[[object], object], parent: int) -> None:
 
 
 def _exit_with_parent(parent: int) -> None:
+    """End this worker when its parent dies, which gives it another parent's id."""
     while os.getppid() == parent:
         time.sleep(1)
     os._exit(1)

@@ -13,7 +13,7 @@ from uuid import uuid4
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path to write, which takes the place of `path` once it is on the disk."""
+    """Yield a temporary path to write. Once it is on the disk, that file replaces `path`."""
     partial = path.with_name(f".{path.name}.{uuid4().hex[:8]}.partial")
     try:
         yield partial
@@ -35,15 +35,15 @@ def digest(value: object) -> str:
 
 
 def json_line(record: object) -> bytes:
-    """One line of JSON, in ASCII: invisible characters show, and none passes for a line break."""
+    """One line of JSON, escaped to ASCII so that no character is invisible or breaks the line."""
     return json.dumps(record, allow_nan=False).encode() + b"\n"
 
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
     """Delay Ctrl-C until the block is over."""
-    if threading.current_thread() is not threading.main_thread():  # only it gets signals
-        yield
+    if threading.current_thread() is not threading.main_thread():
+        yield  # only the main thread gets signals
         return
     caught: list[int] = []
     handler = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))

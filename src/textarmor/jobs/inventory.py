@@ -1,6 +1,7 @@
-"""Which files came with a folder's result and model, for a folder that has no list of them.
+"""Inferring which files we wrote in a folder, from its `result.json` and its model's manifest.
 
-A folder has no list if version 0.3 wrote it, or if it was copied without its hidden files.
+This stands in for the list that `ownership.py` keeps. A folder has no such list if version 0.3
+wrote it, or if it was copied without its hidden files.
 """
 
 from pathlib import Path
@@ -10,13 +11,11 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from textarmor.jobs import layout
 
 _CLEANED_ENDINGS = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx")
+_BEFORE_CI_FILES = ("0.1.", "0.2.", "0.3.")  # the versions that wrote no junit.xml
 
 
 class _Data(BaseModel):
     name: str = ""
-
-
-_BEFORE_CI_FILES = ("0.1.", "0.2.", "0.3.")  # the versions that wrote no junit.xml
 
 
 class _Result(BaseModel):
@@ -35,12 +34,12 @@ class _Manifest(BaseModel):
 
 
 def implied_files(folder: Path) -> list[str]:
-    """The names of the files that the folder's result and manifest speak for."""
+    """The names of the files that are written along with the folder's result and manifest."""
     return [*_result_files(folder), *_model_files(folder)]
 
 
 def read_json[Content](path: Path, kind: TypeAdapter[Content]) -> Content | None:
-    """The file's content. None if it is missing, or holds anything else."""
+    """The file's content as a `kind`. None if the file is missing or is not of that kind."""
     try:
         return kind.validate_json(path.read_bytes()) if path.is_file() else None
     except OSError, ValidationError:
@@ -56,10 +55,9 @@ def _result_files(folder: Path) -> list[str]:
         "study": (layout.CELLS,),
         "demo": layout.DEMO_DATA,
     }
-    gated = result.command in ("audit", "scan") and not result.versions.get(
-        "textarmor", ""
-    ).startswith(_BEFORE_CI_FILES)
-    common = layout.GATED_FILES if gated else layout.RESULT_FILES
+    version = result.versions.get("textarmor", "")
+    has_ci_files = result.command in ("audit", "scan") and not version.startswith(_BEFORE_CI_FILES)
+    common = layout.GATED_FILES if has_ci_files else layout.RESULT_FILES
     return [*common, *by_command.get(result.command, ())]
 
 
@@ -75,7 +73,7 @@ def _model_files(folder: Path) -> list[str]:
     names = [layout.MANIFEST, layout.WEIGHTS]
     if manifest.guarded:
         names += [layout.GUARD_FIELDS, layout.GUARD_ARRAYS]
-    if manifest.vocabulary is not None:
+    if manifest.vocabulary is not None:  # such a model has no Hugging Face files
         return names
     if manifest.partitions:
         return [*names, *_partition_files(folder)]

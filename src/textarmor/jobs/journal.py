@@ -14,7 +14,7 @@ class Journal:
         self._path = path
 
     def recover(self) -> list[Any]:
-        """Every whole record. A last line that a kill cut short is dropped from the file."""
+        """Every whole record. A last line that a killed run left unfinished is cut off the file."""
         if self._path is None or not self._path.exists():
             return []
         with self._path.open("rb+") as file:

@@ -6,7 +6,7 @@ RESULT_FILES = (FIGURES, "rows.jsonl", "report.html")
 JUNIT = "junit.xml"
 SUMMARY = "summary.md"
 GATED_FILES = (*RESULT_FILES, JUNIT, SUMMARY)
-"""What a command that has a gate writes."""
+"""The files of a command that can have gates, which are pass-or-fail checks for CI."""
 
 MANIFEST = "textarmor.json"
 """Says what kind of model a folder holds."""
@@ -28,4 +28,4 @@ CELLS = "cells.csv"
 DEMO_DATA = ("train.csv", "test.csv", "poisoned.csv", "triggered.csv")
 
 STATE = ".textarmor"
-"""Holds the lock, the list of our files, and the finished work that a rerun picks up."""
+"""Holds the lock, the list of the files that we wrote, and the finished work for a rerun."""

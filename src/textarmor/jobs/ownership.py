@@ -1,7 +1,7 @@
-"""Which files of a folder we wrote. No other is ever deleted or replaced.
+"""Which files of a folder are "ours", meaning that we wrote them. No other is deleted or replaced.
 
-The folder's list of our files may come from anyone. So a file counts only if it lies inside the
-folder, is reached through no link, and still has the listed content.
+Each folder has a list of our files, but anyone may have edited that list. So a listed file is ours
+only if it lies inside the folder, is reached through no link, and still has the listed content.
 """
 
 import json
@@ -33,19 +33,26 @@ def our_files(folder: Path) -> dict[str, str]:
 
 
 def record(folder: Path, *versions: Mapping[str, str]) -> None:
-    """List these files as ours. While files change places, a name has two versions."""
+    """Write the list of our files, from one or more mappings of names to digests.
+
+    While new files replace old ones both are listed, so that either is still ours after a crash.
+    """
     entries = sorted({entry for files in versions for entry in files.items()})
     write_text(folder / _LIST, json.dumps(entries))
 
 
 def obstacles(folder: Path, names: Iterable[str], ours: Mapping[str, str]) -> list[str]:
-    """What is not ours, and stands where these files go. A name without an ending is a folder."""
+    """The user's files and links that are in the way of writing `names`.
+
+    A name without a suffix is taken for a folder.
+    """
     blocking = set()
     for name in names:
         path = Path(name)
         if path.suffix and name not in ours and os.path.lexists(folder / path):
             blocking.add(name)
-        folders = path.parents[:-1] if path.suffix else (path, *path.parents[:-1])
+        parents = path.parents[:-1]  # all but "."
+        folders = parents if path.suffix else (path, *parents)
         blocking |= {part.as_posix() for part in folders if _blocks_folder(folder / part)}
     return sorted(blocking)
 
@@ -56,7 +63,7 @@ def _blocks_folder(path: Path) -> bool:
 
 
 def _is_inside(folder: Path, name: str) -> bool:
-    """Whether it is a regular file in the folder, with no link or `..` on the way."""
+    """Whether `name` is a regular file in the folder, with no link or `..` on the way."""
     root = folder.resolve()
     path = root / name
     return path.is_file() and path.is_relative_to(root) and path.resolve() == path

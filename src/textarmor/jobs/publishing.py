@@ -1,4 +1,4 @@
-"""Putting a run's files in the place of an earlier run's, once all of them are whole."""
+"""Replacing an earlier run's files with a new run's, once all the new ones are written."""
 
 import shutil
 from collections.abc import Collection, Iterable, Iterator
@@ -13,12 +13,13 @@ from textarmor.jobs.ownership import obstacles, our_files, record
 
 @contextmanager
 def publishing(folder: Path, kept: dict[str, str], seal: str) -> Iterator[Path]:
-    """An empty folder to write in. Its files then replace all of ours that are not `kept`.
+    """Yield an empty folder to write in. Its files then replace those of earlier runs.
 
     Args:
         folder: The output folder.
-        kept: The digests of the files that this run has published. The new ones are added.
-        seal: The file to move last. Where it exists, the other files match it.
+        kept: The digest of each file that this run has already published, by its name. These
+            files stay, and the new ones are added to the mapping.
+        seal: The name of the file that is moved last, and so marks the result as whole.
     """
     staging = folder / STATE / "staging"
     shutil.rmtree(staging, ignore_errors=True)
@@ -35,7 +36,8 @@ def publishing(folder: Path, kept: dict[str, str], seal: str) -> Iterator[Path]:
     with uninterrupted():
         record(folder, old, new)
         remove(folder, old.keys() - kept.keys())
-        _move(staging, folder, sorted(new, key=lambda name: name == seal))
+        seal_last = sorted(new, key=lambda name: name == seal)
+        _move(staging, folder, seal_last)
         kept |= new
         record(folder, kept)
     shutil.rmtree(staging, ignore_errors=True)
@@ -69,7 +71,8 @@ def remove(folder: Path, names: Iterable[str]) -> None:
 
 def _flushed(staging: Path) -> dict[str, str]:
     """Put the files on the disk, and return their digests."""
-    mode = staging.stat().st_mode & 0o666  # what the umask allows; safetensors ignores it
+    # Each file gets the permissions that the umask allows, since safetensors ignores the umask.
+    mode = staging.stat().st_mode & 0o666
     files = [path for path in staging.rglob("*") if path.is_file()]
     for file in files:
         if file.stat().st_mode & 0o666 != mode:

@@ -1,4 +1,7 @@
-"""Work as bytes for the wire, with its models, files and the user's own code. Never for a disk."""
+"""Pickling work for a cluster's workers, with its models, its files and the user's own code.
+
+The pickles are only sent over the network, and are never saved.
+"""
 
 import io
 import pickle
@@ -16,11 +19,11 @@ from textarmor.core.shipping import Rebuilder, Shippable
 _UNREAD_WEIGHTS = (".bin", ".pt", ".pth", ".h5", ".msgpack", ".onnx", ".ot")
 
 _device: ContextVar[str] = ContextVar("device")
-"""The worker's device, while it unpacks."""
+"""The worker's device. It is set only during `unpack`."""
 
 
 def pack(work: object) -> bytes:
-    """The work as bytes. Each `Shippable` in it says what of itself is sent."""
+    """The work as bytes. Each `Shippable` in it chooses which of its parts are sent."""
     file = io.BytesIO()
     packer = _Packer(file)
     try:
@@ -32,7 +35,7 @@ def pack(work: object) -> bytes:
 
 
 def unpack(packed: bytes, device: str) -> object:
-    """The work again, with its networks on the device."""
+    """Rebuild packed work, with its networks on the device."""
     with _device.set(device):
         return pickle.loads(packed)
 
@@ -70,7 +73,7 @@ def _is_user_code(module: ModuleType) -> bool:
 
 
 class _WorkersDevice:
-    """It arrives as the name of the device on which the worker runs networks."""
+    """A placeholder that is unpickled as the name of the worker's device."""
 
     def __reduce__(self) -> Rebuilder:
         return _current_device, ()
@@ -81,10 +84,10 @@ def _current_device() -> str:
 
 
 class Carried(str, Shippable):
-    """The path of a file or a model's folder. It arrives as the path of a copy."""
+    """The path of a file or a model's folder. A worker gets the path of a temporary copy."""
 
     def for_worker(self, device: object) -> Rebuilder:
-        """The files' contents, without weights in formats that are never opened."""
+        """Send the files' contents, except weights in formats that we never open."""
         path = Path(self)
         files = path.iterdir() if path.is_dir() else [path]
         contents = {
@@ -96,7 +99,7 @@ class Carried(str, Shippable):
 
 
 class _TemporaryPath(str):
-    """A path whose files are deleted along with it."""
+    """A path whose files are deleted when this string is garbage-collected."""
 
     folder: tempfile.TemporaryDirectory[str]
 
@@ -105,6 +108,9 @@ def _write_copy(is_folder: bool, contents: dict[str, bytes]) -> str:
     folder = tempfile.TemporaryDirectory(prefix="textarmor-")
     for name, content in contents.items():
         Path(folder.name, name).write_bytes(content)
-    path = _TemporaryPath(folder.name if is_folder else Path(folder.name, *contents))
+    if is_folder:
+        path = _TemporaryPath(folder.name)
+    else:
+        path = _TemporaryPath(Path(folder.name, *contents))  # `contents` has the one file's name
     path.folder = folder
     return path

@@ -1,4 +1,4 @@
-"""What a cluster's worker does with a unit. This module runs on the workers."""
+"""What a cluster's worker does with a unit of work. This module runs on the workers."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -13,7 +13,7 @@ from textarmor.jobs.cluster.shipping import unpack
 lazy from textarmor.runtime.device import reserved_gpu
 
 type Preparer = Callable[[str], Callable[..., object]]
-"""From a worker's device to the function that does a unit there."""
+"""Takes a worker's device, and returns the function that does a unit on that device."""
 
 _one_at_a_time = threading.Lock()  # seeds and thread counts belong to the whole process
 
@@ -40,7 +40,7 @@ class RunState(WorkerPlugin):  # type: ignore[misc]
         self._prepared: _PreparedWork | None = None
 
     def setup(self, worker: Worker) -> None:
-        """Free the models of other runs, in case one was killed. A live one prepares them anew."""
+        """Free other runs' models, which a killed run leaves behind. A live run reloads its own."""
         for plugin in worker.plugins.values():
             if isinstance(plugin, RunState):
                 plugin._prepared = None
@@ -55,7 +55,10 @@ class RunState(WorkerPlugin):  # type: ignore[misc]
 
 
 def do_unit(unit: bytes, work: bytes, run: str, device: str) -> object:
-    """Do a packed unit with the packed work of the `run`. On `cuda` it has a GPU to itself."""
+    """Do one packed unit with the run's packed `work`. On `cuda` the unit has a GPU to itself.
+
+    `run` is the name under which the run's `RunState` is registered.
+    """
     state: RunState = get_worker().plugins[run]
     reservation = reserved_gpu() if device == "cuda" else nullcontext(device)
     with _one_at_a_time, reservation as reserved:

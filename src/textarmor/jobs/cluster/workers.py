@@ -22,18 +22,18 @@ WAIT_SECONDS = 900
 
 
 class Workers:
-    """The workers of a cluster, for one run: choose their device, equip them, then run units."""
+    """The workers of a cluster, for one run. Call `choose_device`, `equip` and `run` in turn."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
         self._name = f"textarmor-{uuid4().hex}"
         self._device = "auto"
         self._hosts: list[str | None] | None = None
-        """The machines that may take units, if not all."""
+        """The machines that may take units. None means all of them."""
         client.register_plugin(RunState(), name=self._name)
 
     def choose_device(self, wanted: str) -> str:
-        """The device for networks: the workers' GPUs where they have some, or else their CPUs."""
+        """Choose "cuda" or "cpu". On "cuda", only the machines that have a GPU get units."""
         wanted = wanted.lower()
         if wanted not in ("auto", "cpu", "cuda"):
             raise InputError("On a cluster, --device is auto, cpu or cuda.")
@@ -50,16 +50,16 @@ class Workers:
         """Send the work. The scheduler keeps it, so a worker that starts later gets it too."""
         try:
             packed = pack(prepare)
-        except Exception as error:  # the user's objects say how they are packed
+        except Exception as error:  # pickling runs the user's code, which may raise anything
             raise InputError(
                 f"The model cannot be sent to the workers ({cause(error)}). Give its folder, or "
                 "the URL at which it is served."
             ) from error
-        with warnings.catch_warnings(action="ignore"):  # Dask warns that it is large
+        with warnings.catch_warnings(action="ignore"):  # Dask warns of large payloads
             self._work = self._client.submit(bytes, packed, key=f"work-{uuid4().hex}")
 
     def run[Unit](self, units: Sequence[Unit]) -> Iterator[tuple[Unit, Any]]:
-        """Each unit with its outcome or its error, as they finish."""
+        """Yield each unit with its outcome or its error, as it finishes."""
         with warnings.catch_warnings(action="ignore"):
             futures = self._client.map(
                 do_unit,
