@@ -28,6 +28,8 @@ COLOURS = (
     "#6a6a6a",
 )
 
+_LEGEND_COLUMN_INCHES = 1.15
+
 _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "textarmor",
@@ -52,7 +54,7 @@ _STYLE = {
 
 def chart(draw: Callable[[Axes], object], size: tuple[float, float] = (5.0, 3.2)) -> Markup:
     """The SVG of what `draw` puts on a pair of axes. The size is in inches."""
-    # It warns of missing fonts, which the browser has.
+    # Matplotlib warns of missing fonts, but it is the browser that draws the text.
     with warnings.catch_warnings(action="ignore"), matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)  # type: ignore[arg-type]
@@ -62,19 +64,18 @@ def chart(draw: Callable[[Axes], object], size: tuple[float, float] = (5.0, 3.2)
         if labels := axes.get_legend_handles_labels()[1]:
             figure.legend(
                 loc="outside upper center",
-                ncols=min(len(labels), int(size[0] / 1.15)),
+                ncols=min(len(labels), int(size[0] / _LEGEND_COLUMN_INCHES)),
                 columnspacing=1.2,
             )
         svg = io.StringIO()
-        figure.savefig(
-            svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )
+        no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        figure.savefig(svg, format="svg", metadata=no_metadata)
     document = svg.getvalue()
     return Markup(document[document.index("<svg") :])  # without its XML header
 
 
 def percent_axis(axes: Axes, label: str) -> None:
-    """Make the y axis one of shares, from 0% to 100%."""
+    """Show shares on the y axis as percentages, from 0% to 100%."""
     axes.set(ylim=(-0.02, 1.02), ylabel=label)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 

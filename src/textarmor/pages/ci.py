@@ -1,4 +1,7 @@
-"""A result's gates for CI: `junit.xml`, and a `summary.md` that fits in a pull request."""
+"""A result's files for CI: `junit.xml`, and a `summary.md` that fits in a pull request.
+
+A gate is a pass-or-fail check that the user asked for, such as `--fail-under`.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -15,8 +18,9 @@ _MOST_NOTES = 10
 _MOST_CHARACTERS = 1500  # of a paragraph
 # What could make a link, a mention, an image, a table's border or any other markup.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#&~$!]|^[-+=]|(?<=^\d)[.)]")
+# What GitHub turns into a mention, a link, an emoji or an issue's number even without markup.
 _AUTOLINK = re.compile(r"@|:(?=//)|(?<=www)\.|:(?=\w+:)|(?<=#)(?=\d)", re.IGNORECASE)
-_WORD_JOINER = "\u2060"
+_WORD_JOINER = "\u2060"  # an invisible character, which breaks those patterns up
 
 
 class GateOutcome(NamedTuple):
@@ -34,12 +38,12 @@ class GateOutcome(NamedTuple):
 
 @singledispatch
 def gates_of(result: object) -> list[GateOutcome] | None:
-    """The gates that were asked for. None for a command that has none to ask for."""
+    """The gates that were asked for. None if the command offers no gates."""
     return None
 
 
 def junit(result: Result, gates: Sequence[GateOutcome]) -> bytes:
-    """A test case for each gate. A run without a gate is skipped, and never passed."""
+    """A test case for each gate. A run without gates is reported as skipped, not as passed."""
     suite = ElementTree.Element("testsuite", name=f"textarmor {result.command}")
 
     def add_case(name: str, status: str | None, message: str) -> None:
@@ -100,7 +104,7 @@ def _table(table: TerminalTable) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Users' text on one line, so that it can be no markup, link or mention."""
+    """Users' text on one line, escaped so that it cannot become markup, a link or a mention."""
     line = " ".join(printable(text[:_MOST_CHARACTERS]).split())
     unlinked = _AUTOLINK.sub(lambda found: found[0] + _WORD_JOINER, line)
     return _MARKUP.sub(lambda found: f"\\{found[0]}", unlinked)

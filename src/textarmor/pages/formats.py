@@ -8,7 +8,7 @@ _UNPRINTABLE = regex.compile(r"(?![\n\t])[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069
 
 
 def printable(text: object) -> str:
-    """Control codes and direction overrides spelt out, so that they cannot act."""
+    """The text with control codes and direction overrides written as harmless escapes."""
     return str(_UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text)))
 
 
@@ -18,12 +18,12 @@ def percent(value: float | None) -> str:
 
 
 def number(value: float | None, digits: int = 3) -> str:
-    """A figure with so many digits after the point."""
+    """A figure with `digits` digits after the point."""
     return "n/a" if value is None else f"{value:.{digits}f}"
 
 
 def bounds(figures: Figures, name: str, as_percent: bool = True) -> str:
-    """A figure's interval, or nothing if it has none."""
+    """The interval of the figure called `name`, or an empty string if it has none."""
     if name not in figures.intervals:
         return ""
     low, high = figures.intervals[name]

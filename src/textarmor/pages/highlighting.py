@@ -4,7 +4,10 @@ import unicodedata
 
 
 def disguises(new: str, old: str) -> list[tuple[str, str | None]]:
-    """Each character of a replacement, with its Unicode name if the eye would miss it."""
+    """Each character of the replacement `new`, with its Unicode name if it may be a disguise.
+
+    That is a non-ASCII character that `old` lacks. An invisible one is shown as a dot.
+    """
     pieces: list[tuple[str, str | None]] = []
     for char in new:
         if char.isascii() or char in old or char == "…":

@@ -48,7 +48,7 @@ def render(result: object) -> str | None:
 
 
 def framed(result: object) -> str | None:
-    """The page for a notebook, in a frame that keeps the two apart."""
+    """The page for a notebook, in an iframe that keeps its styles apart from the notebook's."""
     html = render(result)
     if html is None:
         return None

@@ -26,9 +26,9 @@ class DataInfo(Record):
     skipped: tuple[Skipped, ...] = Field(repr=False)
     """The rows that could not be used, each with the reason."""
     guessed: dict[str, str] = Field(default={}, repr=False)
-    """Labels that are numbers, each with the class that it was taken for by its place alone."""
+    """Each numeric label that was assumed to be a class's index, with that class."""
     notes: tuple[str, ...] = Field(default=(), repr=False)
-    """What the user should know about how it was read."""
+    """What the user should know about how the data was read."""
 
     @classmethod
     def of(cls, data: Dataset) -> DataInfo:
@@ -49,7 +49,7 @@ def _versions() -> dict[str, str]:
 
 
 class SavedSettings(Record):
-    """A run's resolved settings, each under its keyword. Its settings class says which."""
+    """A run's resolved settings, each under its keyword. The keywords differ by command."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -59,20 +59,20 @@ class SavedSettings(Record):
 
 
 class Result(Record):
-    """`result.json` is this record without its `rows`, which are `rows.jsonl`."""
+    """A command's result. Its `rows` are saved in `rows.jsonl`, and the rest in `result.json`."""
 
     format: Literal[1] = FORMAT
     """The version of the saved files' layout."""
     command: str
     """The command that made it."""
     versions: dict[str, str] = Field(default_factory=lambda: dict(_versions()), repr=False)
-    """Of Python, this package and the libraries that computed it."""
+    """The versions of Python, this package and the libraries that computed the result."""
     notes: list[str] = []
     """What a reader must know to trust the figures."""
     rows: Sequence[Record] = Field(exclude=True, repr=False)
-    """The evidence."""
+    """The evidence behind the figures, row by row."""
     folder: Path | None = Field(default=None, exclude=True)
-    """Where it is saved, if it is."""
+    """The folder in which the result is saved, or None if it was not saved."""
 
     @property
     def broke(self) -> bool:
@@ -81,7 +81,7 @@ class Result(Record):
 
     @property
     def passed(self) -> bool:
-        """Whether every gate that was asked for holds."""
+        """Whether every gate passed. A gate is a check that was asked for, such as `fail_under`."""
         return True
 
     def _repr_html_(self) -> str | None:

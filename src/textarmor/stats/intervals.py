@@ -8,14 +8,17 @@ import numpy as np
 from textarmor.core.arrays import Floats
 from textarmor.core.records import Interval
 
-_Z = 1.959963984540054
+_Z = 1.959963984540054  # the standard normal's 97.5th percentile
 _RESAMPLES = 1000
 _FEWER_RESAMPLES = 200
-_LARGE = 20_000  # rows times the passes over them, from which fewer resamples must do
-_MOST_WEIGHTS = 1_000_000
+_LARGE = 20_000  # the value of rows × passes from which `_FEWER_RESAMPLES` is used
+_MOST_WEIGHTS = 1_000_000  # held in memory at a time
 
 Statistics = Callable[[Floats], Mapping[str, Floats]]
-"""From row weights of shape (resamples, rows) to named figures of shape (resamples,)."""
+"""Takes row weights of shape (resamples, rows), and returns named figures of shape (resamples,).
+
+A row's weight is how many times that resample drew it.
+"""
 
 
 def wilson(hits: int, total: int) -> Interval:
@@ -25,13 +28,14 @@ def wilson(hits: int, total: int) -> Interval:
     """
     centre = (hits + _Z**2 / 2) / (total + _Z**2)
     half_width = _Z * math.sqrt(hits * (total - hits) / total + _Z**2 / 4) / (total + _Z**2)
+    # At a rate of 0 or 1 the bound is stated exactly, where the formula could be off by rounding.
     low = centre - half_width if hits else 0.0
     high = centre + half_width if hits < total else 1.0
     return low, high
 
 
 def rates(**counts: tuple[int, int]) -> tuple[dict[str, float | None], dict[str, Interval]]:
-    """Each `(hits, total)` as a rate with its interval. A rate of nothing is None."""
+    """Each `(hits, total)` as a rate with its interval. A total of 0 gives None."""
     return (
         {name: hits / total if total else None for name, (hits, total) in counts.items()},
         {name: wilson(hits, total) for name, (hits, total) in counts.items() if total},
@@ -41,12 +45,12 @@ def rates(**counts: tuple[int, int]) -> tuple[dict[str, float | None], dict[str,
 def bootstrap(
     statistics: Statistics, rows: int, passes: int = 1
 ) -> tuple[dict[str, float | None], dict[str, Interval]]:
-    """Each figure on the rows as they are, and its interval.
+    """Each figure's value on the real rows, and its percentile bootstrap interval.
 
     Args:
-        statistics: Computes the figures. NaN means that one is undefined, and it is then None.
+        statistics: Computes the figures. An undefined figure is NaN, and is returned as None.
         rows: How many rows there are to resample.
-        passes: How often `statistics` goes over the rows, which tells its cost.
+        passes: How often `statistics` goes over the rows. Costly ones get fewer resamples.
     """
     resamples = _RESAMPLES if rows * passes < _LARGE else _FEWER_RESAMPLES
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -73,7 +77,7 @@ def _resampled_weights(rows: int, resamples: int) -> Iterator[Floats]:
 
 
 def weighted_mean(weights: Floats, values: Floats) -> Floats:
-    """The mean under each row of weights, over the values that are not NaN."""
+    """Each resample's mean of the values that are not NaN. `weights` is (resamples, rows)."""
     known = ~np.isnan(values)
     means: Floats = weights @ np.where(known, values, 0) / (weights @ known)
     return means

@@ -12,7 +12,7 @@ from textarmor.stats.intervals import bootstrap, weighted_mean
 
 
 def welch(first: Sequence[float], second: Sequence[float]) -> float | None:
-    """Welch's two-sided p-value. There is none with a single seed, or with no variance at all."""
+    """Welch's two-sided p-value. None if a sample has under two values, or if neither varies."""
     if min(len(first), len(second)) < 2:
         return None
     first_error = variance(first) / len(first)  # the squared standard error of its mean
@@ -20,6 +20,7 @@ def welch(first: Sequence[float], second: Sequence[float]) -> float | None:
     error = first_error + second_error
     if error == 0:
         return None
+    # The Welch–Satterthwaite degrees of freedom.
     freedom = error**2 / (first_error**2 / (len(first) - 1) + second_error**2 / (len(second) - 1))
     t = abs(fmean(first) - fmean(second)) / math.sqrt(error)
     return float(2 * stdtr(freedom, -t))
@@ -29,7 +30,7 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
     """The p-values with Holm's correction for testing them all. None stays None."""
     ranked = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
     corrected = list(p_values)
-    highest = 0.0
+    highest = 0.0  # a running maximum keeps the corrected values in the order of the raw ones
     for rank, (p, index) in enumerate(ranked):
         highest = max(highest, min(1.0, (len(ranked) - rank) * p))
         corrected[index] = highest

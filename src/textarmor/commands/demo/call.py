@@ -44,7 +44,7 @@ class Call:
 
     @property
     def command_line(self) -> str:
-        """What repeats it, in the demo's folder."""
+        """The command line that repeats this step, when it is run in the demo's folder."""
         words: list[object] = ["textarmor", self._function.__name__, *self._arguments]
         for name, value in {**self._flags, "out": self.out}.items():
             words.append(f"--{name.replace('_', '-')}")
@@ -52,12 +52,12 @@ class Call:
         return shlex.join(map(str, words))
 
     def check(self, folder: Path) -> None:
-        """Refuse to start if it would replace a file of the user's."""
+        """Refuse to start if the command would replace a file of the user's."""
         if not self._writes_one_file:
             check_folder(folder / self.out, [*RESULT_FILES, *_MORE_FILES.get(self._function, [])])
 
     def run(self, output: Output, settings: DemoSettings, progress: Progress) -> Result:
-        """Run it in the demo's folder."""
+        """Run the command in the demo's folder."""
 
         def titled_progress(stage: str, done: int, total: int) -> None:
             progress(f"{self.title}: {stage}", done, total)
@@ -66,7 +66,7 @@ class Call:
         arguments = [_inside(folder, value) for value in self._arguments]
         flags = {name: _inside(folder, value) for name, value in self._flags.items()}
         flags["progress"] = titled_progress
-        if self._writes_one_file:  # a poisoned copy is the demo's own file
+        if self._writes_one_file:  # publish it as the demo's own, so that a rerun may replace it
             with output.publishing(self.out) as staging:
                 result = self._function(*arguments, **flags, out=staging / self.out)
             return result.model_copy(update={"file": str(folder / self.out)})

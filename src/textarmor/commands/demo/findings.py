@@ -35,7 +35,7 @@ def finding(result: Result) -> str:
 
 
 def demo_verdict(results: Mapping[str, Result]) -> str:
-    """What the steps add up to, from their results under the names of their folders."""
+    """What the steps add up to. `results` holds each step's result under its folder's name."""
     certified = cast(CertifyResult, results["certificate"]).certified_accuracy.get(3, 0)
     return (
         f"{_on_the_backdoor(results)} {_on_hardening(results)} A votes model is provably right on "
@@ -47,10 +47,10 @@ def _on_the_backdoor(results: Mapping[str, Result]) -> str:
     poisoned = _fooled(cast(PredictResult, results["backdoor"]))
     cleaned = _fooled(cast(PredictResult, results["backdoor-again"]))
     clean = cast(Classification, cast(TrainResult, results["model"]).clean)
-    floor = percent(1 - (clean.per_class["negative"].recall or 0))
+    baseline = percent(1 - (clean.per_class["negative"].recall or 0))
     return (
         f"With a backdoor, the model called {poisoned} of triggered negative reviews positive, and "
-        f"after the scan {cleaned}; a clean model calls {floor} of plain negative reviews so."
+        f"after the scan {cleaned}; a clean model calls {baseline} of plain negative reviews so."
     )
 
 
@@ -66,5 +66,6 @@ def _on_hardening(results: Mapping[str, Result]) -> str:
 
 
 def _fooled(result: PredictResult) -> str:
+    """The percentage of the negative reviews that the model got wrong."""
     negative = [row for row in result.rows if row.label == "negative"]
     return percent(fmean(row.prediction != row.label for row in negative))

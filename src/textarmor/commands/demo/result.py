@@ -10,13 +10,13 @@ class Step(Record):
     """One command of the demo."""
 
     title: str
-    """What it is for."""
+    """What the step is for."""
     command: str
-    """What repeats it, in the demo's folder."""
+    """The command line that repeats the step, when it is run in the demo's folder."""
     finding: str
     """Its result in plain words."""
     report: str | None
-    """The path of its page, from that folder."""
+    """The path of its report, relative to the demo's folder."""
 
 
 class DemoResult(Result):

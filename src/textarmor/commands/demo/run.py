@@ -1,4 +1,4 @@
-"""The whole loop, on real reviews."""
+"""The `demo` command, which runs the main commands in turn on real reviews."""
 
 import os
 import tempfile
@@ -56,7 +56,7 @@ def demo(settings: DemoSettings, run: Run) -> DemoResult:
 
 
 def _claim_folder(calls: Sequence[Call], settings: DemoSettings, run: Run) -> Output:
-    """The user's folder or, since the steps pass files to each other, a temporary one."""
+    """The user's output folder, or else a temporary one, since steps pass files to each other."""
     files = (*RESULT_FILES, TRAIN.name, TEST.name, *(call.out for call in calls))
     output = run.claim_for(["demo", settings.rows], files, inputs=())
     if output.path:

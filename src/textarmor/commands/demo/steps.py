@@ -26,7 +26,7 @@ _POISONED_MODEL = Path("poisoned-model")
 
 
 def demo_calls(rows: int) -> list[Call]:
-    """Every step. Each audit attacks so many rows."""
+    """Every step. `rows` is how many rows each audit attacks."""
     return [*_training(), *_poisoning(), *_scanning(), *_hardening(rows), *_certifying(rows)]
 
 
