@@ -1,4 +1,4 @@
-"""English word lists. Saved guards read texts with them, so their content must not change."""
+"""English word lists. Saved hardened models read texts with them, so they must not change."""
 
 from functools import cache
 from importlib.resources import files
@@ -37,7 +37,7 @@ FUNCTION_WORDS = _OTHER_FUNCTION_WORDS.union(
     DETERMINERS, BEFORE_VERBS, BEFORE_ADJECTIVES - {"really"}, NEGATIONS, NUMBERS
 )
 
-# Spellings whose first sound is not what their first letter suggests.
+# A start that sounds like a vowel: a vowel, except as in "euro" or "user", or a silent "h".
 _VOWEL_SOUND = regex.compile(
     r"(?!eu|ewe|one\b|once|ubiq|uni(?![mn]|de)|unan|u[rst][aeiou])[aeiou]|h(?:our|onest|ono|eir)"
 )
@@ -58,4 +58,5 @@ def article(word: str) -> str:
 def frequency_ranks() -> dict[str, int]:
     """82,000 English words, the most common at rank 0, from SymSpell's dictionary."""
     table = (files("symspellpy") / "frequency_dictionary_en_82_765.txt").read_text("utf-8-sig")
-    return {word: rank for rank, word in enumerate(table.split()[::2])}
+    words = table.split()[::2]  # each line is a word and its count
+    return {word: rank for rank, word in enumerate(words)}

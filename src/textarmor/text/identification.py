@@ -11,11 +11,11 @@ from textarmor.core.replies import spread_sample
 from textarmor.text.languages.table import LANGUAGES
 
 _NOT_LANGUAGE = regex.compile(r"[@#]\w+|https?://\S+")
-_CHARACTERS = 2000  # of each text
-_SAMPLE = 200
-# Both are in nats. A few English words alone can trail another language by the first.
-_TIE = 3.0
-_PRIOR = 15.0
+_CHARACTERS = 2000  # that are read of each text
+_SAMPLE = 200  # texts
+# These two are gaps between log-likelihoods, in nats.
+_TIE = 3.0  # a gap that proves nothing: a few English words can trail another language by this
+_PRIOR = 15.0  # the gap that it takes for one text to overrule the language of the rest
 
 
 def find_language(texts: Sequence[str]) -> str:
@@ -27,7 +27,7 @@ def find_language(texts: Sequence[str]) -> str:
         likeliest = max(scores.values())
         # The cap keeps a few long texts from outvoting the rest.
         support.update({code: max(score - likeliest, -_PRIOR) for code, score in scores.items()})
-    best = next(code for code, _ in support.most_common() if len(code) == 2)
+    best = next(code for code, _ in support.most_common() if len(code) == 2)  # an ISO 639-1 code
     if median(scores[best] - scores["en"] for scores in sample) <= _TIE:
         return "en"
     return best
@@ -42,7 +42,7 @@ def are_in_language(texts: Sequence[str], code: str) -> list[bool]:
 
 
 def _margin(text: str, code: str) -> float:
-    """The language's log-likelihood, less that of the likeliest other. 0 if it is not known."""
+    """The language's log-likelihood minus the best other's. 0 if py3langid lacks the language."""
     scores = _log_likelihoods(text)
     if code not in scores:
         return 0.0

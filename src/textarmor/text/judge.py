@@ -16,8 +16,8 @@ from textarmor.text.words import sentence_starts, word_spans
 
 MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 FILTER = "cross-encoder/nli-MiniLM2-L6-H768"
-"""Searches filter with this other model, so that the judge stays independent of them."""
-_MOST_KEPT = 100_000
+"""The model with which searches filter candidates, so that `MODEL` judges them independently."""
+_MOST_CACHED = 100_000
 _MOST_WORDS = 80  # two passages of this size fit the judge's input
 
 
@@ -59,13 +59,16 @@ class Judge:
         return probabilities[:, self._entailment]
 
     def _entail_originals(self, passages: list[list[Pair]], asked: list[Pair]) -> list[bool]:
-        """For each change, whether all its passages are `asked` and entail their originals."""
+        """For each change, whether all its edited passages entail their originals.
+
+        Only the (original, edited) pairs in `asked` are put to the model. Any other pair fails.
+        """
         backward = set(self._entailed([(after, before) for before, after in asked]))
         return [all((after, before) in backward for before, after in pairs) for pairs in passages]
 
     def _entailed(self, pairs: list[Pair]) -> list[Pair]:
         """The distinct pairs whose first text entails the second, in order."""
-        if len(self._verdicts) > _MOST_KEPT:
+        if len(self._verdicts) > _MOST_CACHED:
             self._verdicts.clear()
         distinct = dict.fromkeys(pairs)
         if new := [pair for pair in distinct if pair not in self._verdicts]:
@@ -80,7 +83,7 @@ def _changed_passages(change: Change) -> list[Pair]:
 
 
 def _passage_starts(text: str) -> list[int]:
-    """Sentences, with run-on ones cut short so that no edit lies past the judge's length limit."""
+    """Where each sentence starts. Long ones are split, to keep edits within the judge's input."""
     cuts = []
     for start, end in pairwise([*sentence_starts(text), len(text)]):
         words = word_spans(text[start:end])
@@ -91,5 +94,5 @@ def _passage_starts(text: str) -> list[int]:
 
 @per_run
 def load_judge(device: torch.device, name: str = MODEL) -> Judge:
-    """The run's meaning judge, or its entailment model of another name."""
+    """The run's judge, with the named entailment model."""
     return Judge(device, name)

@@ -12,7 +12,8 @@ lazy from textarmor.text.thesaurus import Thesaurus
 MULTILINGUAL_MASKED_MODEL = "distilbert/distilbert-base-multilingual-cased"
 MULTILINGUAL_SIMILARITY_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
-_ONE_OR_TWO_LETTERS = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}]{1,2}")  # most are words
+# Most strings of one or two letters are words, so all are taken for words.
+_ONE_OR_TWO_LETTERS = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}]{1,2}")
 _APOSTROPHE = regex.compile("['’]")
 
 
@@ -35,34 +36,35 @@ class Language:
     function_words: frozenset[str] = frozenset()
     """Articles, pronouns, prepositions and the like, which are never swapped or added."""
     neutral_clauses: tuple[str, ...] = ()
-    """Sentences that judge nothing, and name no person, place, date or number. The shortest come
-    first, because a short text has little similarity to spend."""
+    """Sentences that give no opinion, and name no person, place, date or number. The shortest come
+    first, because a long one would leave a short text too unlike its original."""
     contradicting_clauses: tuple[str, ...] = ()
+    """Sentences that the `contradiction` attack adds, each of which starts with "but"."""
     masked_model: str | None = MULTILINGUAL_MASKED_MODEL
     """The model that proposes word swaps, if one can."""
     similarity_model: str = MULTILINGUAL_SIMILARITY_MODEL
     least_word_cosine: float = 0.97
-    """The similarity model's cosine of two words that can stand for each other."""
+    """The lowest cosine, under the similarity model, at which a word may replace another."""
     has_meaning_models: bool = False
-    """Whether the entailment models can read it."""
+    """Whether the entailment models can read the language."""
 
     def frequency_ranks(self) -> Mapping[str, int]:
         """Its common words, the most common at rank 0."""
         return frequencies.frequency_ranks(self.code)
 
     def is_word(self, text: str) -> bool:
-        """Whether a reader would take the text for a word, and not for a slip."""
+        """Whether a reader would take the text for a word, and not for a typo."""
         return all(
             _ONE_OR_TWO_LETTERS.fullmatch(part) or frequencies.is_common(part, self.code)
             for part in _APOSTROPHE.split(text)
         )
 
     def reads_as_slip(self, word: str, typo: str) -> bool:
-        """Whether a reader would see through the typo to the word."""
+        """Whether a reader would take `typo` for a misspelling of `word`, not for another word."""
         return not self.is_word(typo)
 
     def is_swappable(self, word: str) -> bool:
-        """Whether the masked model may be asked for words in this one's place."""
+        """Whether the masked model may be asked for replacements of this word."""
         return word[0].isalpha() and word.lower() not in self.function_words and self.is_word(word)
 
     def is_negation(self, word: str) -> bool:
@@ -71,7 +73,10 @@ class Language:
         return lower in self.negations or any(part in lower for part in self.negating_parts)
 
     def negating_head(self, word: str) -> str:
-        """A negation's letters up to its last negating part. Most negations are all head."""
+        """The word up to the end of its last negating part, such as "n'" of "n'est".
+
+        A word without one of the `negating_parts` is returned whole.
+        """
         lower = word.lower()
         ends = [lower.rfind(part) + len(part) for part in self.negating_parts if part in lower]
         return word[: max(ends, default=len(word))]
@@ -93,12 +98,13 @@ class Language:
         return False
 
     def homophones(self, letter: str) -> str:
-        """The characters that a typist may pick in this one's place, if it is typed by sound."""
+        """The characters that may be typed for `letter` by mistake, in a script typed by sound."""
         return ""
 
     @cached_property
     def neighbouring_keys(self) -> dict[str, str]:
         """For each letter of the keyboard, in either case, the letters around it."""
+        # Each row of keys lies half a key to the right of the row above.
         places = {
             key: (column + row / 2, row)
             for row, keys in enumerate(self.keyboard)
@@ -127,4 +133,4 @@ def _in_both_cases(table: dict[str, str]) -> dict[str, str]:
 
 
 def _capitals(letters: str) -> str:
-    return letters.replace("ß", "ẞ").upper()  # `upper` alone makes two letters of it
+    return letters.replace("ß", "ẞ").upper()  # `upper` alone turns "ß" into "SS"

@@ -1,4 +1,7 @@
-"""What single words mean, as a language's similarity model sees them."""
+"""What single words mean, as a language's similarity model sees them.
+
+A word's tone is its sentiment: its place on the axis from words of blame to words of praise.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
@@ -17,10 +20,11 @@ from textarmor.text.similarity import similarity_model
 from textarmor.text.thesaurus import readings
 
 _NEIGHBOURS = 40
-_SAME_TONE = 0.3  # the most that their tones may differ
-_NEUTRAL_TONE = 0.25
+_SAME_TONE = 0.3  # the most that the tones of two close words may differ
+_NEUTRAL_TONE = 0.25  # the furthest from 0 that a neutral word's tone may be
 _NEUTRAL_OPINION = 0.12  # the most by which a neutral word entails one side more than the other
 _JUDGED_AT_ONCE = 32
+_RARE_USES = 2  # a part of speech with a lower count in WordNet is ignored
 # A frame for a word, and two opposite opinions that it might entail.
 _OPINIONS = (("{}", "good", "bad"), ("My verdict: {}.", "I like it.", "I dislike it."))
 _PRAISE = "good great excellent wonderful best love beautiful pleasant success helpful clever happy"
@@ -41,7 +45,7 @@ class Lexicon:
         self._vectors: dict[str, Floats] = {}
         self._is_neutral: dict[str, bool] = {}
 
-        # A word's tone is its place on the axis from blame to praise.
+        # The axis is scaled so that the mean of praise has a tone of 1, and that of blame -1.
         praise = self.vectors(_PRAISE.split()).mean(axis=0)
         blame = self.vectors(_BLAME.split()).mean(axis=0)
         self._middle = (praise + blame) / 2
@@ -60,15 +64,16 @@ class Lexicon:
 
     @cached_property
     def _table(self) -> torch.Tensor:
+        """The embedding of each of `_words`, centred and then scaled to length 1."""
         table = self._similarity.encoder.embed(self._words).cpu()
         return torch.nn.functional.normalize(table - table.mean(dim=0))
 
     def _neighbours(self, word: str) -> list[str]:
-        """The nearest common words in embedding space, which hold antonyms as well as synonyms."""
+        """The nearest common words in embedding space. They include antonyms."""
         if word not in self._index:
             return []
         nearest = (self._table @ self._table[self._index[word]]).topk(_NEIGHBOURS + 1).indices
-        return [self._words[i] for i in nearest[1:].tolist()]
+        return [self._words[i] for i in nearest[1:].tolist()]  # the first is the word itself
 
     def vectors(self, words: Sequence[str]) -> Floats:
         """The embedding of each word by itself."""
@@ -83,7 +88,7 @@ class Lexicon:
         return tones
 
     def closeness(self, words: Sequence[str], others: Sequence[str]) -> Floats:
-        """The cosine of each word with each other one, or 0 if it is low or their tones differ."""
+        """Cosines of shape (words, others), with 0 where one is too low or the tones differ."""
         first = torch.from_numpy(self.vectors(words))
         second = torch.from_numpy(self.vectors(others))
         cosines: Floats = (first @ second.T).numpy()
@@ -91,7 +96,7 @@ class Lexicon:
         return np.where(alike & (cosines >= self._language.least_word_cosine), cosines, 0)
 
     def neutral(self, words: Sequence[str], most: int) -> list[str]:
-        """The first nouns in which neither this model nor an entailment model hears an opinion."""
+        """The first `most` nouns that carry no opinion, by tone and by an entailment model."""
         nouns = [word for word in words if _is_noun(word) and not _states_a_fact(word)]
         kept: list[str] = []
         for batch in batched(nouns, _JUDGED_AT_ONCE, strict=False):
@@ -110,7 +115,9 @@ class Lexicon:
             for opinion in opinions
         ]
         probabilities = load_judge(self._device, FILTER).probabilities(pairs)
-        leanings = np.ptp(probabilities.reshape(len(words), -1, 2), axis=2).max(axis=1)
+        by_frame = probabilities.reshape(len(words), -1, 2)  # (words, frames, opinions)
+        # A word's leaning is the widest gap, in any frame, between the two opposite opinions.
+        leanings = np.ptp(by_frame, axis=2).max(axis=1)
         neutral = (leanings <= _NEUTRAL_OPINION) & (abs(self.tones(words)) <= _NEUTRAL_TONE)
         return list(map(bool, neutral))
 
@@ -121,7 +128,7 @@ def _is_noun(word: str) -> bool:
     if not others:
         return True
     can_be_noun = len(others) < len(readings(word))
-    return can_be_noun and all(reading.entry.uses < 2 for reading in others)
+    return can_be_noun and all(reading.entry.uses < _RARE_USES for reading in others)
 
 
 def _states_a_fact(word: str) -> bool:

@@ -17,12 +17,13 @@ from textarmor.text.words import Offer, Word, stretch
 
 _WINDOW = 128  # tokens
 _CHOICES = 32  # replacements for each word
-_COPIES = 3  # of a window, among which its words of several pieces are masked
+_COPIES = 3  # masked copies of a window, among which its words of several tokens are shared out
+_LOOKAHEAD = 200  # characters that `fill` reads after a text's last given word
 _CONTEXT = 100  # characters on each side of a word whose options are scored
 _LESS_LIKELY = 2.5  # nats by which a fitting word may trail the word that it replaces
-_UNLIKELY = 9.0  # nats by which it may trail the likeliest word
+_UNLIKELY = 9.0  # nats by which a fitting word may trail the likeliest word
 _SCORED_AT_ONCE = 256
-_MOST_KEPT = 20_000
+_MOST_CACHED = 20_000
 
 
 class _Request(NamedTuple):
@@ -49,9 +50,9 @@ class MaskedLanguageModel:
         common = language.frequency_ranks()
         self._words = [word for word in self._tokenizer.words if word in common]
         self._index = {word: i for i, word in enumerate(self._words)}
-        self._fitting: dict[Offer, list[str]] = {}  # several attacks ask the same
+        self._fitting: dict[Offer, list[str]] = {}  # several attacks make the same offers
 
-        # The decoder leaves the network, so that only the wanted words and places are decoded.
+        # Take the output layer out of the network, to run it on only the wanted words and places.
         ids = [pieces[0] for pieces in self._tokenizer.pieces(self._words)]
         decoder = self._encoder.network.get_output_embeddings()
         self._weight = decoder.weight.detach()[ids]
@@ -61,10 +62,10 @@ class MaskedLanguageModel:
     def fill(self, texts: Sequence[tuple[Word, ...]]) -> list[dict[Word, list[str]]]:
         """For the given words of each text, their replacements, likeliest first.
 
-        As in BERT-Attack, a word stays in view, so that its replacements stay near its meaning.
-        A word of several pieces is masked whole instead, and so costs no more than any other.
+        As in BERT-Attack, a word is left unmasked, so that its replacements stay near its meaning.
+        A word of several tokens is replaced by a single mask, so that one prediction covers it.
         """
-        sources = [words[0].source[: words[-1].end + 200] for words in texts]
+        sources = [words[0].source[: words[-1].end + _LOOKAHEAD] for words in texts]
         requests = []
         for words, windows in zip(texts, self._tokenizer.windows(sources), strict=True):
             requests += self._fill_requests(words, windows)
@@ -79,7 +80,7 @@ class MaskedLanguageModel:
 
     def fitting(self, offers: Sequence[Offer]) -> list[list[str]]:
         """For each word, the options that read about as naturally in its place as it does."""
-        if len(self._fitting) > _MOST_KEPT:
+        if len(self._fitting) > _MOST_CACHED:
             self._fitting.clear()
         new = [offer for offer in offers if offer not in self._fitting]
         for batch in batched(new, _SCORED_AT_ONCE, strict=False):
@@ -102,21 +103,23 @@ class MaskedLanguageModel:
         return [request for request in requests if request.positions]
 
     def _likely(self, word: Word, options: Sequence[str], scores: Floats | None) -> list[str]:
+        """The options that score high enough. Those outside the vocabulary are dropped."""
         if scores is None:
             return []
         least = scores.max() - _UNLIKELY
         original = self._position(word.text)
         if original is not None:
+            # An option must be near the original, or near the likeliest by a stricter margin.
             least = min(scores[original] - _LESS_LIKELY, least + _LESS_LIKELY)
         positions = ((new, self._position(new)) for new in options)
         return [new for new, at in positions if at is not None and scores[at] >= least]
 
     def _position(self, word: str) -> int | None:
-        """Where the word stands among the scores, if the model has it."""
+        """The word's index in an array of scores, or None if it is not in the vocabulary."""
         return self._index.get(word.lower())
 
     def _scores(self, words: Sequence[Word]) -> dict[Word, Floats]:
-        """The score of every common word in the place of each of these, with that one masked."""
+        """For each word, the logit of every common word in its place when it is masked."""
         passages = [_in_passage(word) for word in words]
         windows = self._tokenizer.windows([passage.source for passage in passages])
         rows = []
@@ -136,24 +139,28 @@ class MaskedLanguageModel:
         return torch.addmm(self._bias, states, self._weight.T)
 
     def _masked(self, window: Window, words: Sequence[tuple[Word, Ints]]) -> _Request:
-        """Masks are placed by position, so a "[MASK]" in the text is never taken for one."""
+        """The window with each word's tokens replaced by one mask.
+
+        Masks are tracked by position, so a "[MASK]" in the text is never taken for one.
+        """
         ids = np.array(window.tokens.ids)
         kept = np.ones(len(window.spans), bool)
         for _, tokens in words:
             ids[tokens[0]] = self._tokenizer.original.mask_token_id
             kept[tokens[1:]] = False
+        # A mask's new position is the number of kept tokens before it.
         positions = {word: int(kept[: tokens[0]].sum()) for word, tokens in words}
         return _Request(Tokens(ids[kept]), positions)
 
 
 def _in_passage(word: Word) -> Word:
-    """The word in only the text around it."""
+    """The word with its source cut to `_CONTEXT` characters on each side."""
     start = max(word.start - _CONTEXT, 0)
     return stretch(word.source[start : word.end + _CONTEXT], word.start - start, word.end - start)
 
 
 def _pieces(window: Window, words: Sequence[Word]) -> dict[Word, Ints]:
-    """The tokens of each word that the window holds whole."""
+    """The positions of each word's tokens, for the words that the window holds whole."""
     starts, ends = window.spans.T
     window_end = ends.max()
     pieces: dict[Word, Ints] = {}

@@ -1,4 +1,4 @@
-"""Paraphrases of sentences from a sequence-to-sequence model. Many drift, so callers filter."""
+"""Paraphrases from a sequence-to-sequence model. Many change the meaning, so callers filter."""
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
@@ -17,8 +17,10 @@ from textarmor.text.words import Word, find_words, match_case, stretch
 MODEL = "google/flan-t5-base"
 _PROMPT = "Paraphrase this sentence: {}"
 _BEAMS = 4
-_LONGEST_COPY = 4  # tokens in a row; left alone, the model mostly repeats its input
+# The most tokens in a row that may be copied. Without a limit, the model mostly repeats its input.
+_LONGEST_COPY = 4
 _BATCH_TOKENS = 512
+# Six words or more, up to a pause that over five words follow; or else the rest of the sentence.
 _CLAUSE = regex.compile(
     r"\S+(?:\s+\S+){5,}?(?=\s*(?:[,;:]|--|\.\.\.)\s(?:\s*\S+\s){5})|\S.*", regex.S
 )
@@ -26,7 +28,7 @@ _PUNCTUATION = " \t\n,;:.!?-"
 
 
 def clauses(sentence: str) -> list[Word]:
-    """Stretches of six words or more. Given a long sentence, the model summarises it instead."""
+    """The sentence cut into clauses, since the model would summarise a long sentence."""
     found = []
     for match in _CLAUSE.finditer(sentence):
         if body := match[0].strip(_PUNCTUATION):
@@ -36,7 +38,7 @@ def clauses(sentence: str) -> list[Word]:
 
 
 def fitted(clause: str, paraphrases: Sequence[str]) -> list[str]:
-    """Each paraphrase as written, and with the words put back that it merely left out."""
+    """Replacements for the clause: each paraphrase as it is, and with dropped words put back."""
     old = find_words(clause)
     fits = []
     for paraphrase in paraphrases:
@@ -45,6 +47,7 @@ def fitted(clause: str, paraphrases: Sequence[str]) -> list[str]:
         if not text or _lowered(new) == _lowered(old):
             continue
         if new and new[0].text.lower() in english.FUNCTION_WORDS - {"i"}:
+            # A function word is no name, so its first letter can take the clause's case.
             text = match_case(text[0].lower(), clause[0]) + text[1:]
         fits += [text, apply(clause, _replacements(old, find_words(text)))]
     return [text for text in dict.fromkeys(fits) if text != clause]
@@ -55,7 +58,7 @@ def _lowered(words: Sequence[Word]) -> list[str]:
 
 
 def _replacements(old: Sequence[Word], new: Sequence[Word]) -> tuple[Edit, ...]:
-    """The runs of old words that new ones replace, unless that loses more than one word."""
+    """An edit for each run of old words that new ones replace, unless it loses over one word."""
     matcher = SequenceMatcher(None, _lowered(old), _lowered(new), autojunk=False)
     edits = []
     for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
@@ -68,7 +71,7 @@ def _replacements(old: Sequence[Word], new: Sequence[Word]) -> tuple[Edit, ...]:
 
 
 class Paraphraser:
-    """Writes paraphrases by beam search, so that they depend on no seed and can be kept."""
+    """Writes paraphrases by beam search, so that they depend on no seed and can be cached."""
 
     def __init__(self, name: str, device: torch.device) -> None:
         network = hub.load_network("AutoModelForSeq2SeqLM", name, dtype=fastest_dtype(device))
@@ -82,7 +85,7 @@ class Paraphraser:
         new = [sentence for sentence in sentences if sentence not in self.written]
         prompts = [self._prompt.format(sentence) for sentence in new]
         lengths = [len(ids) for ids in self._tokenizer(prompts).input_ids] if new else []
-        for batch in batches(lengths, _BATCH_TOKENS, _BATCH_TOKENS // 4):
+        for batch in batches(lengths, _BATCH_TOKENS, padding=_BATCH_TOKENS // 4):
             texts = self._generate([prompts[i] for i in batch])
             for place, index in enumerate(batch):
                 beams = texts[place * _BEAMS : (place + 1) * _BEAMS]

@@ -20,8 +20,8 @@ _CONTRACTIONS = {
 }
 _EXPANSIONS = {short: long for long, short in _CONTRACTIONS.items()}
 _CONTRACTIBLE = regex.compile(r"\b\L<forms>(?= \w)", regex.I, forms=list(_CONTRACTIONS))
-# It also matches pre-tokenised text, as in "do n't". It skips "isn't it" and "it's been", whose
-# long forms are not those of the table.
+# A contraction, also in pre-tokenised text such as "do n't". It skips "isn't it" and "it's been",
+# whose long forms are not those of the table.
 _CONTRACTED = regex.compile(
     r"\b([a-z]+?) ?(n['’]t|['’](?:s|re|ll|m))\b(?! (?:i|you|he|she|it|we|they|been|got|had)\b)",
     regex.I,
@@ -48,7 +48,7 @@ _NO_PASSIVE = frozenset(["be", "have", "become", "seem", "remain", "get", "lack"
 
 
 def rewrites(sentence: str) -> list[str]:
-    """The sentence in each other order and voice, and each form contracted and expanded."""
+    """The sentence with its clauses swapped or its voice changed, and contracted and expanded."""
     forms = [sentence, *_reordered(sentence)]
     forms += [
         changed
@@ -71,6 +71,7 @@ def _reordered(sentence: str) -> Iterator[str]:
     body, ending = _BODY_AND_ENDING.fullmatch(sentence).groups()
     capitalised = body[:1].isupper()
     first = body.partition(" ")[0]
+    # The first word may move, so it loses its capital if it cannot be a name.
     if first != "I" and first.lower() in english.FUNCTION_WORDS | {"despite", "unless", "since"}:
         body = body[0].lower() + body[1:]
     first_person = "I" if capitalised else "i"
@@ -85,6 +86,7 @@ def _clauses_swapped(body: str) -> list[str]:
         return [f"{main}, {subordinate}"]
     if match := _CONTRAST.fullmatch(body):
         conceded, main = match.groups()
+        # The pattern's first clause must start with a subject, so try `main` in that place.
         has_subject = _CONTRAST.match(f"{main}, but it")
         if not has_subject:
             return []
@@ -97,7 +99,7 @@ def _clauses_swapped(body: str) -> list[str]:
 
 
 def _other_voice(body: str, first_person: str) -> list[str]:
-    """Only of a simple sentence in the past tense, whose parts need no parser to be found."""
+    """The active as passive, or the reverse. Only simple past-tense sentences are recognised."""
     if match := _PASSIVE.fullmatch(body):
         patient, participle, agent = match.groups()
         return _active(agent, participle, patient, first_person)
@@ -128,7 +130,10 @@ def _passive(agent: str, verb: str, patient: str) -> list[str]:
 
 
 def _reinflected(verb: str, tag: str, wanted_tag: str) -> str | None:
-    """The verb in the wanted form, if it stands in the form `tag` and has a passive."""
+    """The verb in the form `wanted_tag`, if it is in the form `tag` and has a passive.
+
+    The tags are the Penn Treebank's: VBD is the past tense, and VBN the past participle.
+    """
     for lemma in lemminflect.getAllLemmas(verb.lower(), "VERB").get("VERB", ()):
         forms = lemminflect.getInflection(lemma, tag, inflect_oov=False)
         if lemma not in _NO_PASSIVE and verb in forms:

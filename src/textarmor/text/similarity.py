@@ -19,11 +19,12 @@ from textarmor.text.languages.english import ENGLISH
 from textarmor.text.words import word_spans
 
 _WINDOW = 256  # tokens
-_CHUNK = 240  # leaves room for edits that add tokens
-_SLICE = 50_000  # characters; the tokenizer needs over a hundred bytes for each
+_CHUNK = 240  # tokens, which leaves room in the window for edits that add some
+_SLICE = 50_000  # characters tokenised at a time, since each takes over 100 bytes of memory
 
 
 def _embedding(network: nn.Module, inputs: Inputs) -> Tensor:
+    """Mean pooling over the real tokens, scaled to length 1. After that, a sum equals a mean."""
     states = network(**inputs).last_hidden_state * inputs["attention_mask"].unsqueeze(-1)
     return nn.functional.normalize(states.float().sum(dim=1), dim=1)
 
@@ -50,7 +51,7 @@ class Similarity:
         return self.encoder.run(texts, _embedding)
 
     def sketch(self, texts: Sequence[str]) -> Floats:
-        """The same in the fastest precision. Cosines can be off by a few thousandths."""
+        """Like `embed`, in the fastest precision. Cosines can be off by a few thousandths."""
         return self.encoder.run(texts, _embedding, draft=True)
 
     @property
@@ -59,14 +60,16 @@ class Similarity:
         return self.encoder.draft is self.encoder.exact
 
     def chunk_starts(self, text: str) -> list[int]:
-        """Where to cut a text that is too long for the encoder into equal chunks that are not."""
+        """Where the text's chunks start. They are about equally long, and each fits the encoder."""
         starts = self._token_starts(text)
         if len(starts) <= _WINDOW:
             return [0]
         chunks = ceil(len(starts) / _CHUNK)
         cuts = [starts[len(starts) * i // chunks] for i in range(1, chunks)]
         words = np.array([0, *(start for start, _ in word_spans(text))])
-        return sorted({0, *words[np.searchsorted(words, cuts, side="right") - 1].tolist()})
+        # Move each cut back to the start of its word.
+        word_cuts = words[np.searchsorted(words, cuts, side="right") - 1]
+        return sorted({0, *word_cuts.tolist()})
 
     def _token_starts(self, text: str) -> list[int]:
         assert isinstance(self.encoder.tokenizer, Subwords)
@@ -74,7 +77,8 @@ class Similarity:
         for first in range(0, len(text), _SLICE):
             tokens = self.encoder.tokenizer.whole.encode(text[first : first + _SLICE])
             starts += [first + start for start, _ in tokens.offsets]
-        return list(accumulate(starts, max))  # an added token has no place of its own
+        # A special token has no offset of its own, so a running maximum keeps the starts in order.
+        return list(accumulate(starts, max))
 
     def between(self, changes: Sequence[tuple[str, Candidate]]) -> list[float]:
         """For each text and its edits, the lowest cosine among the chunks that hold edits."""

@@ -11,11 +11,11 @@ class Synonym(NamedTuple):
 
     lemma: str
     meant: float
-    """The chance that the original word is used in a sense that this one shares."""
+    """The chance that the original word is used in a sense that the synonym shares."""
     understood: float
-    """The chance that this word is read in such a sense."""
+    """The chance that the synonym is read in such a sense."""
     closeness: float
-    """The cosine of the two words' embeddings, which sees that a shared sense is obscure."""
+    """The cosine of the two words' embeddings. It is low when their shared sense is obscure."""
 
 
 class Entry(NamedTuple):
@@ -29,7 +29,7 @@ class Entry(NamedTuple):
 
 @cache
 def _table() -> dict[str, str]:
-    """Each lemma's line, which is parsed only when it is asked for."""
+    """The rest of each lemma's line, which `entries` parses only when that lemma is asked for."""
     packed = (files("textarmor.text") / "resources/wordnet.tsv.xz").read_bytes()
     return dict(line.partition("\t")[::2] for line in lzma.decompress(packed).decode().splitlines())
 

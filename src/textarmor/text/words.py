@@ -9,7 +9,7 @@ from textarmor.text.segmentation import UNSPACED, segment, unspaced_language
 
 _WORD = regex.compile(
     r"[\p{L}\p{N}][\w\u00ad]*(?:['’]\w+)*"  # \w holds marks and joiners
-    # A flag is spelt out, because \X counts back to the start of a run of flags for each of them.
+    # A flag emoji. \X would match it too, but takes quadratic time on a long run of flags.
     r"|\p{Regional_Indicator}{1,2}[\p{GCB=Extend}\p{GCB=ZWJ}\p{GCB=SpacingMark}]*"
     r"|(?=\p{Extended_Pictographic})\X"  # an emoji, with all that is joined to it
 )
@@ -35,9 +35,9 @@ class Word(NamedTuple):
     end: int
     """Where it ends in `source`."""
     before: str
-    """The word before it in lower case, or empty unless only white space parts the two."""
+    """The previous word in lower case. It is empty unless just white space lies between them."""
     after: str
-    """The word after it, in the same way."""
+    """The next word, by the same rule."""
     source: str
     """The whole text."""
 
@@ -55,7 +55,7 @@ def stretch(text: str, start: int, end: int) -> Word:
 
 
 def word_spans(text: str) -> list[Span]:
-    """The start and end of each word. An emoji is a word, and punctuation is none."""
+    """The start and end of each word. An emoji is a word, and punctuation is not."""
     if _has_unspaced(text):
         return [(word.start, word.end) for word in find_words(text)]
     return _run_spans(text)
@@ -93,6 +93,7 @@ def _runs(text: str, wanted: Callable[[str], bool]) -> list[Word]:
     spans = _run_spans(text)
 
     def neighbour(index: int, step: int) -> str:
+        """The previous run (step -1) or the next (step 1), if only white space lies between."""
         other = index + step
         if not 0 <= other < len(spans):
             return ""

@@ -36,11 +36,11 @@ class Chinese(Language):
     def reads_as_slip(self, word: str, typo: str) -> bool:
         if self._numerals(typo) != self._numerals(word):
             return False
-        pairs = (2 * character for character in word)
-        if any(pair in typo and pair not in word and self.is_word(pair) for pair in pairs):
-            return False  # doubling makes another word of some characters, as in 好好
+        doubled = (2 * character for character in word)
+        if any(pair in typo and pair not in word and self.is_word(pair) for pair in doubled):
+            return False  # some characters make another word when they are doubled, as in 好好
         if len(word) == len(typo) == 1:
-            # Nearly every character is a word too. Alone, one is read only by its exact sound.
+            # Nearly every character is a word too, so a lone one must have exactly the same sound.
             return _sound(typo) == _sound(word)
         return not self.is_word(typo)
 
@@ -49,7 +49,7 @@ class Chinese(Language):
 
 
 def _sound(character: str) -> _Sound:
-    """Its usual reading."""
+    """The character's usual pronunciation."""
     with_tone = pypinyin.pinyin(character)[0][0]
     return _Sound(pypinyin.lazy_pinyin(character)[0], with_tone)
 

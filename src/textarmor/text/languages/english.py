@@ -1,4 +1,4 @@
-"""English, the one language that has a thesaurus and models of meaning."""
+"""English, the one language that has a thesaurus and entailment models."""
 
 from collections.abc import Mapping
 from typing import override
