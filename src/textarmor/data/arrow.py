@@ -50,7 +50,7 @@ def read_saved_dataset(name: str, folder: Path) -> Table:
 
 
 def _unpacked_size(batch: pyarrow.RecordBatch) -> int:
-    """Its bytes with every repeated text written out, which Arrow may store only once."""
+    """The batch's size in bytes, counting every copy of a text that Arrow stores only once."""
     size = 0
     for column in batch.columns:
         if pyarrow.types.is_dictionary(column.type):

@@ -13,7 +13,7 @@ type _Message = tuple[str, Cell]
 
 
 def chat_key(record: JsonObject) -> str | None:
-    """The key of the record's chat, unless it has none or has a text of its own beside it."""
+    """The key under which the record holds a chat. None if it has none, or also has a text."""
     for key, value in record.items():
         if isinstance(value, list) and fold(str(key)) in _CHAT_KEYS and _is_chat(value):
             return None if any(is_text_title(str(title)) for title in record) else key

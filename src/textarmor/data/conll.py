@@ -13,10 +13,13 @@ from textarmor.data.tags import OUTSIDE, PLACES, parse_tag
 TOKEN_NAMES = ("tokens", "words", "token", "word")
 TAG_NAMES = ("ner tags", "tags", "ner", "ner tag", "tag", "labels", "label")
 _PLACE = f"[{''.join(PLACES)}]"
+# O, or a tag's position with its type after it (B-PER) or before it (PER-B), or alone (B).
 TAG = re.compile(rf"O|{_PLACE}(?:[-_]\S+)?|\S+-(?-i:{_PLACE})", re.IGNORECASE)
 _PHRASES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "NC", "VC", "PC"}
 _UNNAMED = Columns()
 _GAP = re.compile(r"[ \t]+")
+_TAGGED_SHARE = 0.8  # a file looks like CoNLL if at least this share of its lines have a tag
+_NUMBERED_SHARE = 0.9  # a first column with over this share of numbers holds no tokens
 
 
 class _Layout(NamedTuple):
@@ -37,7 +40,8 @@ def looks_like_conll(content: str) -> bool:
     words = [cells for cells in rows if not any(" " in cell for cell in cells[:2])]
     tagged = [[cell.upper() for cell in cells[1:] if TAG.fullmatch(cell)] for cells in words]
     tags = {tag for line in tagged for tag in line}
-    return sum(map(bool, tagged)) >= 0.8 * len(rows) and OUTSIDE in tags and len(tags) > 1
+    nearly_all_tagged = sum(map(bool, tagged)) >= _TAGGED_SHARE * len(rows)
+    return nearly_all_tagged and OUTSIDE in tags and len(tags) > 1
 
 
 def read_conll(name: str, content: str, columns: Columns = _UNNAMED) -> Table:
@@ -67,7 +71,7 @@ def read_conll(name: str, content: str, columns: Columns = _UNNAMED) -> Table:
 
 
 def _is_remark(cells: list[str]) -> bool:
-    """A comment, or a header that was repeated where files were joined."""
+    """Whether the line is a comment, or a header that was repeated where files were joined."""
     return cells[0].startswith("#") or (
         fold(cells[0]) in TOKEN_NAMES and fold(cells[-1]) in TAG_NAMES
     )
@@ -82,7 +86,7 @@ def _layout(name: str, lines: list[list[str]], columns: Columns) -> _Layout:
         tag = _tag_column(name, rows, width)
     token = _numbered(name, columns.text, width)
     if token is None:
-        lines_are_numbered = sum(cells[0].isdigit() for cells in rows) > 0.9 * len(rows)
+        lines_are_numbered = sum(cells[0].isdigit() for cells in rows) > _NUMBERED_SHARE * len(rows)
         token = 1 if tag > 1 and lines_are_numbered else 0
     return _Layout(token, tag, width)
 
@@ -97,14 +101,17 @@ def _numbered(name: str, given: str | None, width: int) -> int | None:
 
 
 def _tag_column(name: str, rows: list[list[str]], width: int) -> int:
-    """The one column of entities. One of phrase chunks, or of O alone, is the last resort."""
+    """The index of the one column of entity tags, or else of the last column with any tags.
+
+    A column with tags but no entities holds phrase chunks, such as B-NP, or nothing but O.
+    """
     types: dict[int, Counter[str]] = {}
     for column in range(1, width):
         cells = Counter(row[column] for row in rows)
         tags = Counter({cell: count for cell, count in cells.items() if TAG.fullmatch(cell)})
         if tags.total() > len(rows) / 2:
             types[column] = Counter(parse_tag(tag)[1] for tag in tags.elements())
-            del types[column][""]
+            del types[column][""]  # the tag O has no type
     if not types:
         raise InputError(f"{name} needs a token and a tag such as O or B-PER on each line.")
     entities = [column for column, counts in types.items() if _are_entities(counts)]

@@ -8,7 +8,7 @@ import chardet
 from textarmor.core.errors import InputError
 
 _CP1252 = "Windows-1252"
-# One row of ASCII can look like any of these.
+# Encodings that are never guessed, since one row of plain ASCII can look like any of them.
 _ESCAPED = (
     "utf-7",
     "hz-gb-2312",
@@ -17,15 +17,15 @@ _ESCAPED = (
     "iso2022-jp-ext",
     "iso-2022-kr",
 )
-# These are seldom used, and take the symbols of cp1252 for letters.
+# Encodings that are never guessed, since they are rare and read cp1252's symbols as letters.
 _RARE = ("hp-roman8", "cp775", *(f"iso8859-{part}" for part in (3, 4, 10, 14, 15, 16)))
-# These are confused with each other, however high the confidence.
+# A guess of one of these is refused, since chardet confuses them however confident it is.
 _MAC_AND_DOS = ("mac", "cp437", "cp85", "ibm85")
 _MIN_CONFIDENCE = 0.25
-_CLOSE = 0.85  # of the best confidence
+_CLOSE = 0.85  # an encoding with this share of the best confidence is about as likely
 _PASSAGE = re.compile(rb'[^\r\n"]+')
 _WESTERN = re.compile(r"[\0-\x7f\xa0-\xff\u2010-\u27bf\ufe0f\U0001f000-\U0001faff]+")
-_TOO_MANY_FOR_CHANCE = 8  # characters in a row that are valid UTF-8
+_TOO_MANY_FOR_CHANCE = 8  # this many non-ASCII characters are not valid UTF-8 by accident
 
 
 class Decoded(NamedTuple):
@@ -33,9 +33,9 @@ class Decoded(NamedTuple):
 
     content: str
     encoding: str
-    """The encoding that writes the content as it was."""
+    """The encoding in which the file was read."""
     inferred: bool = False
-    """Whether the encoding was told from the letters that the file holds."""
+    """Whether the encoding was guessed from the letters that the file holds."""
 
 
 def decode(name: str, data: bytes, encoding: str | None = None) -> Decoded:
@@ -85,11 +85,12 @@ def _refuse_mixed(name: str, data: bytes) -> None:
     for passage in _PASSAGE.finditer(data):
         if passage[0].isascii():
             continue
-        if passage[0].decode(errors="ignore").encode() == passage[0]:
+        is_valid_utf8 = passage[0].decode(errors="ignore").encode() == passage[0]
+        if is_valid_utf8:
             in_utf8.append(passage)
         else:
             others.append(passage.start())
-    if len(in_utf8) < len(others):
+    if len(in_utf8) < len(others):  # a minority may be valid UTF-8 by accident
         in_utf8 = [passage for passage in in_utf8 if _is_really_utf8(passage[0].decode())]
     if in_utf8 and others:
         raise InputError(

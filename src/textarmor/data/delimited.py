@@ -19,12 +19,13 @@ _SEPARATOR_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _QUOTED_QUOTES = re.compile(r'"[^"]*(?:""[^"]*)+"')
 _QUOTE_ALL = 'Put the whole text in double quotes, and write each quote inside it twice ("").'
 _TOP_CHARACTERS = 1_000_000
+_TOP_LINES = 200
 
 
 def read_delimited(name: str, content: str, columns: Columns, usual: str) -> Table:
     """The table in `content`. Where several separators fit it equally, the `usual` one is taken."""
     csv.field_size_limit(max(csv.field_size_limit(), len(content)))
-    stated = _SEPARATOR_LINE.match(content)
+    stated = _SEPARATOR_LINE.match(content)  # Excel's first line, such as "sep=;"
     if stated:
         content = content[stated.end() :]
         separator = stated[1]
@@ -38,6 +39,7 @@ def read_delimited(name: str, content: str, columns: Columns, usual: str) -> Tab
     if not quoted:
         table = table.inferring("the meaning of its double quotes", _QUOTE_ALL)
     if stated:
+        # A copy keeps that line: these two cells are written with the separator between them.
         above = [["sep=", ""], *table.layout.above[1:]]
         table = replace(table, layout=table.layout._replace(above=above))
     return table
@@ -52,21 +54,23 @@ def _is_padded(top: list[Line], columns: Columns) -> bool:
 def _top(content: str, separator: str) -> list[Line]:
     """The first lines, read leniently."""
     reader = csv.reader(io.StringIO(content[:_TOP_CHARACTERS], newline=""), delimiter=separator)
-    lines = [Line(0, cells) for cells in islice(reader, 200) if any(map(str.strip, cells))]
+    lines = [Line(0, cells) for cells in islice(reader, _TOP_LINES) if any(map(str.strip, cells))]
     return lines or [Line(0, [""])]
 
 
 def _fit(top: list[Line], columns: Columns) -> tuple[int, int, float]:
-    """How well a separator explains the top of the file: known titles first, then even lines.
+    """A sort key for how well a separator splits the top of the file. Higher is better.
 
-    Of two full headers the upper wins, so that no row can pass for one.
+    First comes the number of known titles in the header, up to two. Between headers with two, the
+    earlier line wins, so that no row can pass for a header. Last comes the share of lines that have
+    the commonest number of cells.
     """
     start = likely_header(top, columns) or 0
     titles = min(columns.count_titles(top[start].texts), 2)
-    height = -start if titles == 2 else 0
+    earliness = -start if titles == 2 else 0
     width, count = Counter(len(line.cells) for line in top[start:]).most_common(1)[0]
     evenness = count / len(top[start:]) if width > 1 else 0
-    return titles, height, evenness
+    return titles, earliness, evenness
 
 
 def _parse(name: str, content: str, separator: str, padded: bool) -> tuple[list[Line], bool]:
@@ -86,7 +90,7 @@ def _parse(name: str, content: str, separator: str, padded: bool) -> tuple[list[
 
 
 def _swallows_rows(split: list[Line], quoted: list[Line]) -> bool:
-    """Whether reading quotes joins lines, and each line that it takes away was a full row."""
+    """Whether honouring quotes joins lines, and every line that is lost had several cells."""
     lost_lines = len(split) - len(quoted)
     lost_rows = sum(line.filled > 1 for line in split) - sum(line.filled > 1 for line in quoted)
     return lost_lines > 0 and lost_rows == lost_lines
@@ -123,7 +127,7 @@ def _split_at_tabs(content: str) -> list[Line]:
 
 
 def _quotes_its_quotes(lines: list[Line]) -> bool:
-    """Whether most cells that open with a quote are written as a CSV writer would."""
+    """Whether most cells that open with a quote double their inner quotes, as CSV requires."""
     cells = (cell_text(cell) for line in lines for cell in line.cells)
     opened = [cell for cell in cells if cell.startswith('"')]
     return sum(bool(_QUOTED_QUOTES.fullmatch(cell)) for cell in opened) >= len(opened) / 2

@@ -27,7 +27,7 @@ class DataFile:
         return self.path.name
 
     def read_bytes(self) -> bytes:
-        """The bytes of a text file. It is refused unread if they, or its lines, are too many."""
+        """The bytes of a text file. One with too many bytes or lines is refused before loading."""
         check_bytes(self.name, self.path.stat().st_size)
         with self._open() as stream:
             check_text(self.name, stream)

@@ -26,7 +26,7 @@ def read_vectors(file: Location, wanted: Container[str]) -> dict[str, Floats]:
             if is_word2vec_header or is_phrase:
                 continue
             width = width or len(values)
-            try:
+            try:  # `reshape` fails on a line with too few numbers, or with none
                 vector = np.array(values, dtype=np.float32).reshape(width or 1)
                 vectors[word] = np.asarray_chkfinite(vector)
             except ValueError:

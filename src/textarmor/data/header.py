@@ -1,4 +1,7 @@
-"""Telling the header of a CSV file or a worksheet from its titles and its rows."""
+"""Finding the header of a CSV file or a worksheet, which may have none, or notes above it.
+
+A title is a column's name. A known title is one that names texts or labels, such as "text".
+"""
 
 import re
 import string
@@ -12,7 +15,11 @@ from textarmor.data.conll import TOKEN_NAMES
 from textarmor.data.labels import is_missing
 from textarmor.data.table import Row, cell_text, fold
 
-_TITLE_LINES = 30
+_HEADER_LINES = 30  # the header is looked for in this many lines
+_SAMPLE_LINES = 500  # this many lines show how wide the rows are, and what their columns hold
+_RECURRENCE_LINES = 2000  # this many lines are searched for the cells of a possible header
+_ONE_WORD_SHARE = 0.6  # a column with a lower share of one-word cells holds sentences
+_LONGEST_UNSPACED_WORD = 4  # characters
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
 _ONE_WORD = re.compile(r"[\w.-]{0,29}\w")
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]")  # scripts with no spaces between words
@@ -57,23 +64,30 @@ def find_header(name: str, lines: Sequence[Line], columns: Columns) -> int | Non
 
 
 def likely_header(lines: Sequence[Line], columns: Columns) -> int | None:
-    """The line with known titles, or else the first full one, unless it is plainly a row."""
-    top = lines[:_TITLE_LINES]
+    """The index of the line with known titles, or else of the first that is as wide as the rows.
+
+    Without a known title, None if there is only one column, or if that line is plainly a row of
+    data because one of its cells recurs below it.
+    """
+    top = lines[:_HEADER_LINES]
     title_counts = [columns.count_titles(line.texts) for line in top]
     for index, count in enumerate(title_counts):
         if count >= 2:
             return index
-    width = Counter(line.filled for line in lines[:500]).most_common(1)[0][0]
+    width = Counter(line.filled for line in lines[:_SAMPLE_LINES]).most_common(1)[0][0]
     first = next((i for i, line in enumerate(top) if line.filled >= width), 0)
-    # Above a header stand only titles and notes, which are narrower than the data.
+    # Look for a single known title. Only notes stand above a header, and they are narrower than
+    # the rows, so the header is no later than the first full line.
     for index, line in enumerate(top[: first + 1]):
         if title_counts[index] and line.filled >= min(width, 2):
-            labels = _recurring(line, lines[index + 1 : 2000])  # such as the class "question"
+            # A known title that recurs below is really a label, such as the class "question".
+            labels = _recurring(line, lines[index + 1 : _RECURRENCE_LINES])
             if width == 1 or not columns.count_titles(labels):
                 return index
     if width == 1:
         return None
-    if _are_column_numbers(top[first].texts) or not _recurring(top[first], lines[first + 1 : 2000]):
+    later = lines[first + 1 : _RECURRENCE_LINES]
+    if _are_column_numbers(top[first].texts) or not _recurring(top[first], later):
         return first
     return None
 
@@ -98,14 +112,14 @@ def _starts_with_header(name: str, lines: Sequence[Line], columns: Columns) -> b
         return True
     if columns.by_position(len(titles)):
         return False
-    rows = [line.texts for line in lines[1:500]]
+    rows = [line.texts for line in lines[1:_SAMPLE_LINES]]
     below = [_column(rows, index) for index in range(len(titles))]
     filled = [(title, cells) for title, cells in zip(titles, below, strict=True) if cells]
     if any(_stands_out(title, cells) for title, cells in filled):
         return True
     if any(all(map(_NUMBER.fullmatch, [title, *cells])) for title, cells in filled):
-        return False
-    has_sentences = any(sum(map(_is_one_word, cells)) < len(cells) * 0.6 for _, cells in filled)
+        return False  # a number above numbers is data
+    has_sentences = any(_are_sentences(cells) for _, cells in filled)
     are_words = all(_is_one_word(title) for title in titles if title)
     if not rows or (has_sentences and are_words and not _reads_like_a_row(filled)):
         return True
@@ -116,8 +130,15 @@ def _starts_with_header(name: str, lines: Sequence[Line], columns: Columns) -> b
     )
 
 
+def _are_sentences(cells: Sequence[str]) -> bool:
+    return sum(map(_is_one_word, cells)) < len(cells) * _ONE_WORD_SHARE
+
+
 def _reads_like_a_row(columns: Sequence[tuple[str, Sequence[str]]]) -> bool:
-    """Whether single words, each given with the cells below it, may be a short text and a label."""
+    """Whether a first line of single words may be a short text and its label, and no header.
+
+    Each of `columns` is one of those words, with the cells below it.
+    """
     words = [word for word, _ in columns]
     if any(fold(word) in _TITLE_WORDS for word in words):
         return False
@@ -126,7 +147,7 @@ def _reads_like_a_row(columns: Sequence[tuple[str, Sequence[str]]]) -> bool:
 
 
 def _fits_column(word: str, cells: Sequence[str]) -> bool:
-    """Whether it is a usual class, is numbered like the labels, or is a word of the texts."""
+    """Whether the word is a usual class, is numbered like the cells, or occurs in one of them."""
     if fold(word) in _CLASS_WORDS:
         return True
     stem = word.rstrip(string.digits)
@@ -141,7 +162,7 @@ def _column(rows: Sequence[Sequence[str]], index: int) -> list[str]:
 
 
 def _stands_out(title: str, cells: Sequence[str]) -> bool:
-    """Whether it is a word above numbers, or has a capital above labels that have none."""
+    """Whether the title is a word above numbers, or is capitalised above lower-case labels."""
     if is_missing(title):
         return False
     if all(map(_NUMBER.fullmatch, cells)):
@@ -150,4 +171,6 @@ def _stands_out(title: str, cells: Sequence[str]) -> bool:
 
 
 def _is_one_word(cell: str) -> bool:
-    return bool(_ONE_WORD.fullmatch(cell)) and len(_UNSPACED.findall(cell)) <= 4
+    return (
+        bool(_ONE_WORD.fullmatch(cell)) and len(_UNSPACED.findall(cell)) <= _LONGEST_UNSPACED_WORD
+    )

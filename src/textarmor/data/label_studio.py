@@ -9,7 +9,7 @@ from textarmor.data.columns import Columns, is_label_title
 from textarmor.data.table import Cell, Table
 
 type _Choices = dict[str, list[str]]
-"""What was chosen for each question, which goes by the name of its control."""
+"""The labels chosen for each question, by the question's `from_name` in Label Studio."""
 
 
 class _Value(BaseModel, defer_build=True, coerce_numbers_to_str=True):
@@ -72,7 +72,8 @@ def read_label_studio(name: str, items: Sequence[Cell], columns: Columns) -> Tab
     disputed = 0
     for task, task_answers in zip(tasks, answers, strict=True):
         given = {titles[question]: _distinct(task_answers, question) for question in questions}
-        disputed += any(len(each) > 1 for each in given.values())
+        if any(len(each) > 1 for each in given.values()):
+            disputed += 1
         labels = {title: _agreed(each) for title, each in given.items()}
         records.append({"id": task.id, **_data_beside(task, questions), **labels})
     table = Table.of_records(name, records)
@@ -119,7 +120,7 @@ def _agreed(given: set[tuple[str, ...]]) -> Cell:
 
 
 def _data_beside(task: _Task, questions: Sequence[str]) -> dict[str, Cell]:
-    """The task's data. A label that was imported with it must not pass for the annotators'."""
+    """The task's data fields. One that could pass for the annotators' label is prefixed "data."."""
     fields: dict[str, Cell] = {}
     for key, value in task.data.items():
         is_rival = key in questions or (bool(questions) and is_label_title(key))

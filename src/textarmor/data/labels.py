@@ -18,10 +18,11 @@ _MISSING = {
 }
 _WHOLE = re.compile(r"([+-]?\d{1,18})(?:[.,]0*)?")
 _TRUTH = {"false": "0", "true": "1"}
+_MOST_SINGLE_ROW_CLASSES = 20  # more labels than this, all different, suggest the wrong column
 
 
 def label_key(label: str) -> str:
-    """What is left of a label without its case, spacing, Unicode form or a number's spelling."""
+    """A label's form for comparing. It ignores case, spacing, Unicode form, and "1.0" for "1"."""
     key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
     whole = _WHOLE.fullmatch(key)
     return str(int(whole[1])) if whole else key
@@ -40,7 +41,10 @@ def is_missing(label: str) -> bool:
 
 
 def stated_labels(data: Dataset) -> list[str]:
-    """The data's classes in order, one spelling of each. No row changes the order of the others."""
+    """The data's classes, each in its shortest spelling: sorted numbers, then sorted names.
+
+    Adding or removing a row never changes the order of the other classes.
+    """
     spelling: dict[str, str] = {}
     for label in sorted(set(data.labels), key=lambda label: (len(label), label)):
         if not is_missing(label):
@@ -59,7 +63,7 @@ def class_index(name: str, classes: Sequence[str], flag: str) -> int:
 
 
 def numbered(data: Dataset) -> bool:
-    """Whether all its labels are whole numbers, or true and false."""
+    """Whether all the data's labels are whole numbers, or true and false."""
     keys = [_bare_key(label) for label in stated_labels(data)]
     return bool(keys) and all(key in _TRUTH or _WHOLE.fullmatch(key) for key in keys)
 
@@ -69,12 +73,14 @@ def match_labels(
 ) -> Dataset:
     """The data with each label as one of `classes`. Rows without one are skipped if `required`.
 
-    Unless the user `named` the classes, that a number means the class in that place is a guess.
+    A numeric label may be read as a class's index. Unless the user `named` the classes, that is
+    recorded in the data's `guessed`.
     """
     class_keys = {label_key(name) for name in (*classes, *data.class_order)}
     given = list(dict.fromkeys(data.labels))
     missing = [label for label in given if is_missing(label) and label_key(label) not in class_keys]
     names = [label for label in given if label not in missing]
+    # -1 usually means no label, but it is a class if it completes a scale such as -1, 0, 1.
     indices = _by_rank([UNLABELLED, *names], classes) if UNLABELLED in missing else None
     if indices:
         missing.remove(UNLABELLED)
@@ -120,7 +126,7 @@ def _with_negative_class(data: Dataset, name: str) -> Dataset:
 
 
 def _guesses(matched: Mapping[str, str], order: Sequence[str]) -> tuple[tuple[str, str], ...]:
-    """The number of each label that was matched by its place, with the class in that place."""
+    """The number of each label that was matched by index and not by name, with its class."""
     places = _TRUTH | {label_key(name): str(index) for index, name in enumerate(order)}
     guesses = {}
     for label, name in matched.items():
@@ -158,8 +164,9 @@ def _match(
 def _class_lookup(classes: Sequence[str], order: Sequence[str]) -> dict[str, int]:
     """The class index of each key that may stand for a class.
 
-    Names always count. Indices count unless some class is itself named as another's index. The
-    data's class `order` counts if it shares no name with the classes.
+    A class's name always stands for it. So does its index, unless some class is named as another's
+    index. So does the name at that index in the data's `order`, if that has as many names as there
+    are classes and shares none with them.
     """
     by_name = {_bare_key(name): i for i, name in enumerate(classes)}
     by_name |= {label_key(name): i for i, name in enumerate(classes)}
@@ -190,7 +197,7 @@ def training_classes(
         raise InputError(
             f"{data.name} has only one class, {listing(present)}. Two or more are needed.{hint}"
         )
-    all_differ = len(present) > 20 and len(present) == len(matched.examples)
+    all_differ = len(present) > _MOST_SINGLE_ROW_CLASSES and len(present) == len(matched.examples)
     if len(present) > MAX_CLASSES or all_differ:
         raise InputError(
             f"{data.name} has {len(present):,} different labels in {len(matched.examples):,} rows. "

@@ -1,4 +1,4 @@
-"""The most that DATA may hold. Each check comes before the memory is spent."""
+"""Limits on the size of a data set. Each check comes before the memory is spent."""
 
 from collections.abc import Iterator, Sequence
 from io import BufferedIOBase
@@ -7,7 +7,7 @@ from typing import IO
 from textarmor.core.errors import InputError
 
 MAX_BYTES = 2_000_000_000
-"""Of a file, and of what it unpacks to."""
+"""The most bytes in a file, both as it is stored and as it unpacks."""
 MAX_ROWS = 5_000_000
 MAX_CELLS = 100_000_000
 MAX_TEXT_CHARACTERS = 1_000_000
@@ -39,26 +39,26 @@ def check_cells(name: str, cells: int) -> None:
 
 
 def check_separators(name: str, content: str, separator: str, *, escapes: bool = False) -> None:
-    """Count cells without parsing them, by the separators that stand outside double quotes.
+    """Refuse too many cells before parsing, by counting the separators outside double quotes.
 
     With `escapes`, as in JSON, a backslash takes away the meaning of the next character.
     """
     if content.count(separator) <= MAX_CELLS:
         return
     cells = 0
-    open_quotes = 0
+    open_quotes = 0  # 1 if the chunk starts inside quotes
     for chunk in _chunks(content):
         if escapes:
             chunk = chunk.replace("\\\\", "").replace('\\"', "")
-        parts = chunk.split('"')
+        parts = chunk.split('"')  # the parts are outside and inside quotes in turn
         cells += "".join(parts[open_quotes::2]).count(separator)
         open_quotes = (open_quotes + len(parts) - 1) % 2
         check_cells(name, cells)
 
 
 def check_words(name: str, content: str) -> None:
-    """Count the cells of a file that has white space between them."""
-    if len(content) > 2 * MAX_CELLS:
+    """Refuse too many cells in a file that has white space between them."""
+    if len(content) > 2 * MAX_CELLS:  # a cell and its separator take at least two characters
         check_cells(name, sum(len(chunk.split()) for chunk in _chunks(content)))
 
 
@@ -73,27 +73,27 @@ def _chunks(content: str) -> Iterator[str]:
 
 
 def check_sheet(name: str, sheet: IO[bytes]) -> None:
-    """Count the rows and cells in a worksheet's XML, which takes minutes to parse."""
+    """Refuse too many rows or cells by counting a worksheet's tags, as parsing takes minutes."""
     rows = 0
     cells = 0
     while chunk := sheet.read(_CHUNK):
         rows += chunk.count(b"</row>")
         cells += chunk.count(b"<c ") + chunk.count(b"<c>") + chunk.count(b"<c/>")
-        check_shape(name, rows - 1)
+        check_shape(name, rows - 1)  # one row may be the header
         check_cells(name, cells)
 
 
 def check_text(name: str, stream: BufferedIOBase) -> None:
-    """Count the bytes and lines that a text file unpacks to, and records of JSON on one line."""
+    """Refuse a text file that unpacks to too many bytes, lines or JSON records."""
     size = 0
     counts = dict.fromkeys((b"\n", b"\r", b'{"'), 0)
     while chunk := stream.read(_CHUNK):
         size += len(chunk)
         check_bytes(name, size)
         for mark in counts:
-            if mark[:1] in chunk:  # far quicker than counting none
+            if mark[:1] in chunk:  # a search is far quicker than a count that finds nothing
                 counts[mark] += chunk.count(mark)
-        if max(counts.values()) > MAX_ROWS + 1:
+        if max(counts.values()) > MAX_ROWS + 1:  # one line may be the header
             raise InputError(
                 f"{name} has over {MAX_ROWS:,} lines or records, which is the limit. Split it."
             )

@@ -56,7 +56,7 @@ def read_named(spec: str) -> Table:
         path = huggingface_hub.hf_hub_download(
             source.repository, file, repo_type="dataset", local_files_only=offline()
         )
-    except Exception as error:  # the hub's client has many, for HTTP and for its cache
+    except Exception as error:  # the hub's client raises many types, for HTTP and for its cache
         raise InputError(
             f"Cannot download {spec} ({cause(error)}). Check the network, or give a file."
         ) from error

@@ -1,6 +1,6 @@
 """Data that is given as a Python object: a data frame, a Hugging Face data set or plain lists.
 
-Each library's objects are told by their attributes, so that none of the libraries is imported.
+Each library's objects are recognised by their attributes, so that no library is imported for it.
 """
 
 from collections.abc import Iterable, Mapping, Sized
@@ -60,7 +60,10 @@ def _read_pandas(frame: Any) -> Table:
 
 
 def _is_column(item: object, in_tuple: bool) -> bool:
-    """Tells `(texts, labels)` from two `(text, label)` rows."""
+    """Whether an item of a two-item source is a column, as in `(texts, labels)`, and not a row.
+
+    An item of length 2 could be either. It is a column if it is a non-tuple inside a tuple.
+    """
     if isinstance(item, str | Mapping) or not isinstance(item, Sized):
         return False
     return len(item) != 2 or (in_tuple and not isinstance(item, tuple))

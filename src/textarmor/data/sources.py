@@ -1,4 +1,4 @@
-"""From any form of DATA to a table."""
+"""Reading any source of data as a table."""
 
 import os
 from pathlib import Path
@@ -34,7 +34,7 @@ def read_table(
         raise
     except MemoryError:
         raise InputError(f"{path.name} does not fit in memory. Split it.") from None
-    except Exception as error:  # gzip, zip, XML and Arrow each have their own for a damaged file
+    except Exception as error:  # on a damaged file, gzip, zip, XML and Arrow raise their own types
         raise InputError(f"Cannot read {path.name} ({cause(error)}).") from error
 
 

@@ -40,7 +40,7 @@ class Table:
     class_names: ClassNames = field(default_factory=dict)
     layout: Layout = field(default_factory=Layout)
     notes: tuple[str, ...] = ()
-    """What the user should know about how it was read."""
+    """What the user should know about how the source was read."""
     inferences: tuple[Inference, ...] = ()
 
     def noting(self, note: str) -> Table:
@@ -48,7 +48,7 @@ class Table:
         return replace(self, notes=(*self.notes, note))
 
     def inferring(self, what: str, remedy: str) -> Table:
-        """The table, with a record that `what` was told from all its rows together."""
+        """The table, with a record that `what` was inferred from all its rows together."""
         return replace(self, inferences=(*self.inferences, Inference(what, remedy)))
 
     @classmethod
@@ -83,7 +83,7 @@ class Table:
 
 
 def _columns_of_keys(records: Sequence[Mapping[str, Cell]]) -> dict[str, str]:
-    """Keys that differ only in case are one column, unless a record holds both."""
+    """Each key's column. Keys that `fold` alike share one, unless some record holds two such."""
     keys = dict.fromkeys(key for record in records for key in record)
     folded = {key: fold(str(key)) for key in keys}
     if len(set(folded.values())) == len(keys):

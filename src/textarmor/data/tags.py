@@ -5,11 +5,11 @@ UNTYPED = "ENTITY"
 OUTSIDE = "O"
 
 PLACES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S", "W": "S"}
-"""The letters of IOB, BIOES, BILOU, BMES and BMEWO, each as BIOES writes it."""
+"""The BIOES letter for each letter of the IOB, BIOES, BILOU, BMES and BMEWO schemes."""
 
 
 def parse_tag(tag: str) -> tuple[str, str]:
-    """A tag's place in its entity (B, I, E, S or O) and its type. A bare type continues one."""
+    """A tag's place in its entity (B, I, E, S or O) and its type. A bare "PER" reads as I-PER."""
     tag = tag.strip()
     if tag.upper() in (OUTSIDE, ""):
         return OUTSIDE, ""

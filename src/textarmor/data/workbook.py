@@ -22,6 +22,7 @@ def read_workbook(file: DataFile) -> Table:
     """The table of the sheet that the user named, or else of the one visible sheet with data."""
     _check_size(file)
     with warnings.catch_warnings(action="ignore"), file.path.open("rb") as stream:
+        # One load gives each formula as it was typed, and the other gives its saved value.
         typed = openpyxl.load_workbook(stream, read_only=True)
         computed = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         sheets = [
@@ -84,7 +85,7 @@ def _read_cells(name: str, sheet: Worksheet) -> list[list[Cell]]:
 
 
 def _replace_formulas(rows: list[list[Cell]], computed: Worksheet) -> None:
-    """A formula gives its saved value. With none, or with an error, it stays as it was typed."""
+    """Put each formula's saved value in its place, unless that value is missing or an error."""
     computed.reset_dimensions()
     for row, results in zip(rows, computed.iter_rows(), strict=True):
         for index, result in enumerate(results):
