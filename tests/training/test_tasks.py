@@ -129,6 +129,18 @@ def test_votes_refuses_pairs():
         textarmor.train("votes", KINDS["pairs"][0])
 
 
+def test_a_transformer_that_is_hardened_under_new_names_keeps_them(transformer, tmp_path):
+    copytree(transformer, tmp_path / "unnamed")
+    config = json.loads((tmp_path / "unnamed/config.json").read_text())
+    del config["id2label"], config["label2id"]
+    (tmp_path / "unnamed/config.json").write_text(json.dumps(config))
+    options = {"labels": ["negative", "positive"], "epochs": 1, "audit_rows": 0, "guard": "none"}
+    textarmor.harden(tmp_path / "unnamed", reviews() * 2, out=tmp_path / "hardened", **options)
+    saved = json.loads((tmp_path / "hardened/config.json").read_text())
+    assert saved["id2label"] == {"0": "negative", "1": "positive"}
+    assert load_model(tmp_path / "hardened").labels == ("negative", "positive")
+
+
 def test_the_manifests_labels_hold_over_a_transformers_config(transformer, tmp_path):
     textarmor.train(transformer, reviews(), epochs=1, out=tmp_path)
     config = json.loads((tmp_path / "config.json").read_text())

@@ -9,6 +9,7 @@ from pathlib import Path
 from textarmor.jobs.layout import MANIFEST
 from textarmor.models.adapters import hub_name
 from textarmor.models.adapters.adapter import Request
+from textarmor.models.architectures.table import folder_name
 from textarmor.models.manifest import Manifest
 from textarmor.models.options import ModelOptions
 from textarmor.models.saved import open_own_model, read_manifest, undamaged
@@ -64,8 +65,8 @@ def _as_trained(opened: Model, manifest: Manifest, folder: Path) -> Model:
     if opened.encoder is None:
         opened.labels = tuple(manifest.labels)
         return opened
-    task = task_of(opened)
-    return trained_network(task, opened.name, manifest.labels, opened.encoder, manifest.fields)
+    name = folder_name(folder)
+    return trained_network(task_of(opened), name, manifest.labels, opened.encoder, manifest.fields)
 
 
 def _open_transformer(folder: Path, options: ModelOptions) -> Model:

@@ -41,6 +41,8 @@ def new_encoder(
     width = len(next(iter(vectors.values()))) if vectors else architecture.width
     network = architecture.build(len(vocabulary.words), width, len(problem.classes))
     network.prepare(problem.task, problem.fields)
+    if network.is_multi_label:  # start rare labels low, or the first steps learn only their rarity
+        network.set_output_bias(-torch.from_numpy(problem.weights("auto")).log())
     for index, word in enumerate(vocabulary.words, 1):
         if word in vectors:
             network.embedding.weight.data[index] = torch.from_numpy(vectors[word])

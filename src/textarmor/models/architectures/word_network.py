@@ -54,6 +54,11 @@ class WordNetwork(nn.Module, ABC):
             maps = [nn.init.orthogonal_(torch.empty(width, width)) for _ in range(fields)]
             self.field_maps = nn.Parameter(torch.stack(maps))
 
+    def set_output_bias(self, bias: Tensor) -> None:
+        """Set what the last dense layer adds to each logit."""
+        dense_layers = [module for module in self.modules() if isinstance(module, nn.Linear)]
+        dense_layers[-1].bias.data.copy_(bias)
+
     def get_input_embeddings(self) -> nn.Embedding:
         return self.embedding
 
