@@ -11,7 +11,7 @@ from textarmor.defenses.known import KnownWords
 from textarmor.defenses.sanitiser import Sanitiser
 from textarmor.defenses.snapshots import NetworkSnapshots, TfidfEnsemble
 from textarmor.defenses.word_statistics import WordStatistics
-from textarmor.models.architectures.tfidf import Arrays, TfidfModel
+from textarmor.models.architectures.tfidf import Arrays, TfidfClassifier
 from textarmor.tasks.hardening.guard import Guard, GuardParts, Members, Thresholds
 from textarmor.tasks.hardening.hardening import hardening_of
 from textarmor.tasks.model import Model
@@ -70,7 +70,7 @@ def _assemble(
 
     def make_members() -> Members:
         if model.encoder is None:
-            return TfidfEnsemble(cast(TfidfModel, model), member_weights())
+            return TfidfEnsemble(cast(TfidfClassifier, model), member_weights())
         if thresholds.members == "heads":
             return Heads(model.encoder, len(model.labels), member_weights())
         return NetworkSnapshots(cast(NetworkModel, model), member_weights())

@@ -8,7 +8,7 @@ lazy import torch
 
 from textarmor.core.arrays import Floats, Ints
 from textarmor.core.input import Text
-from textarmor.models.architectures.tfidf import Arrays, TfidfModel
+from textarmor.models.architectures.tfidf import Arrays, TfidfClassifier
 from textarmor.tasks.classification.model import Classifier
 lazy from textarmor.runtime.encoder import Encoder
 lazy from textarmor.tasks.classification.network import NetworkModel
@@ -48,7 +48,7 @@ class NetworkSnapshots:
 class TfidfEnsemble:
     """Three TF-IDF models that learnt different attacked texts. The margin is the radius."""
 
-    def __init__(self, model: TfidfModel, arrays: Arrays) -> None:
+    def __init__(self, model: TfidfClassifier, arrays: Arrays) -> None:
         self.arrays = arrays
         self._members = [model]
         for weights in _by_member(arrays):

@@ -134,13 +134,14 @@ class Swaps:
 
 def fixed_tokens(tokenizer: Tokenizer, examples: Sequence[Example]) -> Masks | None:
     """For a padded batch of pairs, the tokens that lie outside the editable field."""
-    outside = []
+    lengths = []
     for example in examples:
         if example.context is None:
             return None
         spans = field_spans(tokenizer, example.input.edited())[len(example.context.before)]
-        outside.append(spans[:, 0] == spans[:, 1])
-    return pad(outside, 1).astype(bool)
+        lengths.append(spans[:, 1] - spans[:, 0])
+    outside: Masks = pad(lengths) == 0
+    return outside
 
 
 def _largest(gains: Tensor, counts: Ints) -> tuple[Tensor, Tensor]:

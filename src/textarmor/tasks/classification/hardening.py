@@ -1,7 +1,8 @@
 """What hardening needs to know about classifiers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from statistics import fmean
 
 lazy from scipy import sparse
 lazy from torch import Tensor
@@ -13,7 +14,7 @@ from textarmor.tasks.classification.audit_result import AuditResult
 from textarmor.tasks.classification.goal import CONFIDENT
 from textarmor.tasks.classification.model import Classifier
 from textarmor.tasks.classification.prediction import PredictResult
-from textarmor.tasks.hardening.figures import AttackedFigures, accuracy_figures, known_means
+from textarmor.tasks.hardening.figures import AttackedFigures, accuracy_figures
 from textarmor.tasks.hardening.guard import Guard, GuardParts, Thresholds
 from textarmor.tasks.hardening.hardening import Detector, Hardening
 lazy from textarmor.tasks.classification.guard import ConfidenceGate, GuardedModel
@@ -58,7 +59,10 @@ class ClassificationHardening(Hardening[Classifier, AuditResult, PredictResult])
 
     def attacked_figures(self, audit: AuditResult) -> AttackedFigures:
         return replace(
-            accuracy_figures(audit), mean_rdr=audit.mean_rdr, measures=_mean_measures(audit)
+            accuracy_figures(audit),
+            mean_rdr=audit.mean_rdr,
+            families=_accuracy_by_family(audit),
+            measures=_mean_measures(audit),
         )
 
     def reviewed_rows(self, model: Classifier, audit: AuditResult) -> set[int]:
@@ -69,7 +73,26 @@ class ClassificationHardening(Hardening[Classifier, AuditResult, PredictResult])
 def _mean_measures(audit: AuditResult) -> dict[str, float]:
     """Averaged over the attacks."""
     attacks = audit.attacks.values()
-    return known_means({name: [getattr(attack, name) for attack in attacks] for name in _MEASURES})
+    return _means({name: [getattr(attack, name) for attack in attacks] for name in _MEASURES})
+
+
+def _accuracy_by_family(audit: AuditResult) -> dict[str, float]:
+    """Averaged over the budgets."""
+    budgets = list(audit.budgets.values())
+    accuracies = {
+        family: [budget.families[family].robust_accuracy for budget in budgets]
+        for family in budgets[0].families
+    }
+    return _means(accuracies)
+
+
+def _means(series: Mapping[str, Sequence[float | None]]) -> dict[str, float]:
+    """The mean of each series' known values. A series without any is left out."""
+    means = {}
+    for name, values in series.items():
+        if known := [value for value in values if value is not None]:
+            means[name] = fmean(known)
+    return means
 
 
 HARDENING = ClassificationHardening()

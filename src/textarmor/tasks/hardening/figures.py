@@ -1,8 +1,7 @@
 """The figures of an audit by which `harden` compares the versions of a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from statistics import fmean
 
 from textarmor.core.records import Interval
 from textarmor.tasks.accuracy_audit import AccuracyAudit
@@ -34,26 +33,6 @@ def accuracy_figures(audit: AccuracyAudit) -> AttackedFigures:
         worst_rdr=audit.worst_case.rdr,
         attacks={name: figures.rdr for name, figures in audit.attacks.items()},
         intervals=intervals,
-        families=_accuracy_by_family(audit),
         outcomes=audit.outcomes or {},
         classes=audit.model.labels,
     )
-
-
-def _accuracy_by_family(audit: AccuracyAudit) -> dict[str, float]:
-    """Averaged over the budgets."""
-    budgets = list(audit.budgets.values())
-    accuracies = {
-        family: [budget.families[family].robust_accuracy for budget in budgets]
-        for family in budgets[0].families
-    }
-    return known_means(accuracies)
-
-
-def known_means(series: Mapping[str, Sequence[float | None]]) -> dict[str, float]:
-    """The mean of each series' known values. A series without any is left out."""
-    means = {}
-    for name, values in series.items():
-        if known := [value for value in values if value is not None]:
-            means[name] = fmean(known)
-    return means

@@ -47,7 +47,9 @@ class Readings(NamedTuple):
         above = _margins(self.lowest, thresholds)
         below = -_margins(self.highest, thresholds)
         distances = np.maximum(above, below).min(axis=1)
-        return np.where(self.unreadable, _UNREADABLE_SAFETY, distances / (1 + self.ambiguous))
+        safety: Floats = distances / (1 + self.ambiguous)
+        safety[self.unreadable] = _UNREADABLE_SAFETY
+        return safety
 
 
 def _margins(probabilities: Floats, thresholds: Mapping[int, float]) -> Floats:

@@ -22,7 +22,10 @@ class MultiLabelHardening(Hardening[MultiLabelModel, MultiLabelAuditResult, Mult
     """Each label is a choice between two classes: the texts with it, and those without."""
 
     label_survives_rewriting = True
-    meaning_of_right = "A text counts as right while the model finds at least one of its labels."
+    meaning_of_right = (
+        "A text counts as right while the model finds at least one of its labels, "
+        "and the clean score is F1."
+    )
 
     def membership(self, examples: Sequence[Example], labels: Sequence[str]) -> sparse.csr_array:
         """A class for each label, and then one for the absence of each."""
