@@ -60,7 +60,11 @@ def test_an_answer_without_log_probabilities_gives_a_label_or_none(answer, expec
 
 def test_the_text_stays_data(tmp_path):
     text = r"{labels} {text_pair} {{ 7 * 7 }} \1 %s"
-    system, user = Prompt.read(None, ["a", "b"]).messages(text)
+    (default,) = Prompt.read(None, ["a", "b"]).messages(text)
+    assert ": a, b. " in default["content"]
+    assert default["content"].endswith(f"\nText: {text}\nLabel:")
+
+    system, user = Prompt("Choose: {labels}.", ("a", "b")).messages(text)
     assert system["content"].endswith(": a, b.")
     assert user == {"role": "user", "content": text}
 

@@ -25,8 +25,12 @@ def token(logprobs):
     return {**max(candidates, key=lambda each: each["logprob"]), "top_logprobs": candidates}
 
 
+def text_of(request):
+    return request.body["messages"][-1]["content"].partition("Text: ")[2].removesuffix("\nLabel:")
+
+
 def honest(request):
-    negative, positive = keyword([request.body["messages"][-1]["content"]])[0]
+    negative, positive = keyword([text_of(request)])[0]
     halves = [(spelling, log(positive / 2)) for spelling in ("positive", " Positive")]
     label = token([("negative", log(negative)), *halves, ("neg", -9999.0)])
     return completion("\n" + label["token"], [token([("\n", 0.0)]), label])
@@ -66,7 +70,7 @@ def test_parameters_that_a_server_rejects_are_given_up(server):
 )
 def test_a_refusal_is_counted_apart_and_is_no_success(server, no_answer, tmp_path):
     def wary(request):
-        text = request.body["messages"][-1]["content"]
+        text = text_of(request)
         return honest(request) if text in ("wonderful", "hello there") else no_answer
 
     server.answer = wary
