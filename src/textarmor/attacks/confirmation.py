@@ -10,18 +10,22 @@ from textarmor.core.input import Input
 from textarmor.tasks.goal import Finding, Goal
 
 _REPEATS = 4  # further calls in a row that confirm a success against a black box
+_THRIFTY_REPEATS = 1
 
 
 class Confirmer:
     """Gets the answers of the model as the user gave it, and not of its draft or a surrogate."""
 
-    def __init__(self, victim: Victim, input: Input, goal: Goal, by_chance: bool) -> None:
+    def __init__(
+        self, victim: Victim, input: Input, goal: Goal, by_chance: bool, thrifty: bool = False
+    ) -> None:
         self._victim = victim
         self._input = input
         self._goal = goal
         self._by_chance = by_chance
-        # A network that repeated its clean answers has no source of chance.
-        self._repeats = 0 if victim.white_box and not victim.transfers else _REPEATS
+        self._repeats = _THRIFTY_REPEATS if thrifty else _REPEATS
+        if victim.white_box and not victim.transfers:
+            self._repeats = 0  # a network that repeated its clean answers has no source of chance
         self.findings: dict[Candidate, Finding] = {}
         """Of each candidate that was checked, in that order."""
         self.counts: Counter[str] = Counter()

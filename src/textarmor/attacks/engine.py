@@ -21,7 +21,8 @@ from textarmor.core.edits import apply
 from textarmor.core.errors import cause
 from textarmor.core.replies import Query
 from textarmor.core.verdicts import REVIEW
-from textarmor.tasks.attempts import Attempt, Candidates, Status, edit_records
+from textarmor.models.meter import CapReached
+from textarmor.tasks.attempts import CUT_SHORT, UNTRIED, Attempt, Candidates, Status, edit_records
 from textarmor.tasks.model import Answer
 from textarmor.tasks.table import task_of
 from textarmor.text.judge import FILTER, Judge, load_judge
@@ -34,6 +35,8 @@ class Attacked(NamedTuple):
     row: Attempt
     queries: list[Query]
     """A sample of what the model was asked for it."""
+    margin: float
+    """How near the strongest candidate came to the goal."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ class Engine:
     ) -> Iterator[Attacked]:
         """A row for each example and its clean answer, in the order in which they finish."""
         return run_together(
-            (self._attack(attack, limits, example, clean, chance), len(example.text))
+            (self.attack(attack, limits, example, clean, chance), len(example.text))
             for example, clean in cases
         )
 
@@ -82,9 +85,35 @@ class Engine:
             return self.entailment_filter()
         return load_judge(self.device, FILTER)
 
-    def _attack(
+    def attack(
         self, attack: Attack, limits: Limits, example: Example, clean: Answer, chance: Chance
     ) -> Steps[Attacked]:
+        """One attack on one example, to be run together with others."""
+        trial = self._trial(attack, limits, example, clean, chance)
+        status = _status_without_search(trial, chance)
+        try:
+            status = status or (yield from self._search(attack, trial))
+        except CapReached:
+            status = "out_of_queries"
+            if not trial.success:
+                trial.queries = len(trial.findings) - 1
+                trial.remarks["reason"] = CUT_SHORT if trial.queries else UNTRIED
+        except Exception as problem:  # one bad row must not end the run
+            status = "error"
+            trial.remarks["error"] = cause(problem)
+        row = _row(attack, trial, status)
+        return Attacked(row, trial.sample_queries(), trial.strongest.margin)
+
+    def untried(self, attack: Attack, example: Example, clean: Answer, chance: Chance) -> Attempt:
+        """The example's row if the cap leaves no query for the attack."""
+        trial = self._trial(attack, Limits(), example, clean, chance)
+        if status := _status_without_search(trial, chance):
+            return _row(attack, trial, status)
+        return _row(attack, trial, "failed").stopped_by_cap()
+
+    def _trial(
+        self, attack: Attack, limits: Limits, example: Example, clean: Answer, chance: Chance
+    ) -> Trial:
         model = self.victim.model
         goal = task_of(model).goal(model, example, clean, self.target, self.source)
         entailment = self.entailment(attack, limits)
@@ -92,26 +121,12 @@ class Engine:
             example.text, limits.min_similarity, self._similarity, entailment
         )
         rng = np.random.default_rng([self.seed, example.row])
-        trial = Trial(
+        return Trial(
             attack, limits, self.victim, constraint, example, goal, clean, rng, chance.found
         )
-        status: Status
-        if not goal.is_right(clean):
-            status = "in_review" if clean.verdict == REVIEW else "misclassified"
-        elif example.row in chance.rows:
-            status = _untested(trial, "the model's answer to the clean text varies by chance")
-        else:
-            try:
-                status = yield from self._search(attack, trial)
-            except Exception as problem:  # one bad row must not end the run
-                status = "error"
-                trial.remarks["error"] = cause(problem)
-        return Attacked(_row(attack, trial, status), trial.sample_queries())
 
     def _search(self, attack: Attack, trial: Trial) -> Steps[Status]:
         """Run the attack. The status is the row's, unless the trial has a success."""
-        if reason := trial.goal.why_unattackable():
-            return _untested(trial, reason)
         if self.victim.transfers:
             (surrogate_answer,) = yield from batched(self.victim.draft, [trial.input.edited()])
             trial.findings[()] = trial.goal.judge((), surrogate_answer)
@@ -132,6 +147,18 @@ class Engine:
         if trial.success or status != "failed":
             return status
         return _failure_status(trial)
+
+
+def _status_without_search(trial: Trial, chance: Chance) -> Status | None:
+    """The status of a row that is not to be attacked."""
+    clean = trial.clean.answer
+    if not trial.goal.is_right(clean):
+        return "in_review" if clean.verdict == REVIEW else "misclassified"
+    if trial.row in chance.rows:
+        return _untested(trial, "the model's answer to the clean text varies by chance")
+    if reason := trial.goal.why_unattackable():
+        return _untested(trial, reason)
+    return None
 
 
 def _failure_status(trial: Trial) -> Status:

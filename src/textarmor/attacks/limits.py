@@ -40,6 +40,10 @@ class Limits:
     """Whether each attack's own rules hold."""
     rules: tuple[Rule, ...] = ()
     """The user's own, which always hold."""
+    thrifty: bool = False
+    """Whether the run has a cap. The first success then ends a search."""
+    shortcut: bool = False
+    """Whether to try only the attack's cheapest trick, which has no word budget."""
 
 
 class AttackTraits(Protocol):

@@ -92,7 +92,7 @@ class AttackRunner:
             epsilon=plan.epsilon,
         )
         self._attacks = {attack.name: attack for attack in plan.custom_attacks}
-        self._engine = Engine(
+        self.engine = Engine(
             self.victim,
             self.context.device,
             plan.model.labels.index(plan.target_class) if plan.target_class else None,
@@ -110,7 +110,7 @@ class AttackRunner:
         limits = self.limits(attack)
         if limits.min_similarity:
             self.context.similarity.load()
-        self._engine.entailment(attack, limits)
+        self.engine.entailment(attack, limits)
         if self._is_judged(attack):
             load_judge(self.context.device)
         return attack
@@ -125,7 +125,7 @@ class AttackRunner:
     def run(self, attack: Attack, cases: Sequence[Case], chance: Chance) -> Iterator[FinishedRow]:
         """Attack each case, and give its row as soon as it is finished."""
         last = time.perf_counter()
-        for row, queries in self._engine.run(attack, self.limits(attack), cases, chance):
+        for row, queries, _ in self.engine.run(attack, self.limits(attack), cases, chance):
             now = time.perf_counter()
             yield FinishedRow(row, queries, now - last)
             last = now

@@ -64,7 +64,7 @@ class Trial:
         self.text = example.text
         self.label: Hashable = example.label
         self.space = EditSpace(example.text, attack, limits)
-        self.confirmer = Confirmer(victim, example.input, goal, by_chance)
+        self.confirmer = Confirmer(victim, example.input, goal, by_chance, limits.thrifty)
         self._by_chance = by_chance
         self._trusts_draft = goal.trusts_draft and not victim.transfers
 
@@ -109,12 +109,17 @@ class Trial:
         """Infinite if there is no limit."""
         return (self.limits.max_queries or math.inf) - self.queries
 
+    @property
+    def settled(self) -> bool:
+        """Whether the search can stop. Under a cap, any success is enough."""
+        return self.strongest.settled or (self.limits.thrifty and bool(self.success))
+
     def budgets(self) -> Iterator[int]:
         """Sets `max_edits` to each budget of a sweep in turn, while there is harm left to do."""
         for budget in self.limits.budgets:
             self.max_edits = budget
             yield budget
-            if self.strongest.settled:
+            if self.settled:
                 return
 
     def margin(self, candidate: Candidate) -> float:

@@ -3,11 +3,21 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from textarmor.attacks.white_box import WhiteBox
+from textarmor.attacks.ledger import Ledger
+from textarmor.attacks.white_box import GradientRequest, WhiteBox
 from textarmor.core.errors import InputError, listing
 from textarmor.core.input import Input, Text
 from textarmor.data.labels import label_key
-from textarmor.tasks.model import Answer, Model
+from textarmor.models.meter import run_meter, unmetered
+from textarmor.tasks.model import Answer, Gradient, Model
+
+
+class _MeteredWhiteBox(WhiteBox):
+    """Each gradient of the model itself is a query."""
+
+    def gradients(self, requests: Sequence[GradientRequest]) -> list[Gradient]:
+        run_meter().spend(len(requests))
+        return super().gradients(requests)
 
 
 class Victim:
@@ -21,10 +31,13 @@ class Victim:
             surrogate.imitate(model, self._order)
         self.labels_only = False
         """Whether the searched model's answers tell nothing but the decision."""
+        self.ledger: Ledger | None = None
+        """Keeps the model's answers, where they are paid for."""
         self.white_box: WhiteBox | None = None
         """The searched model's gradients, if it has any."""
         if differentiable := self.searched.white_box():
-            self.white_box = WhiteBox(differentiable, self._order, self.searched)
+            kind = WhiteBox if surrogate else _MeteredWhiteBox
+            self.white_box = kind(differentiable, self._order, self.searched)
 
     @property
     def transfers(self) -> bool:
@@ -33,14 +46,15 @@ class Victim:
 
     def draft(self, texts: Sequence[Text]) -> Iterable[Answer]:
         """The searched model's fastest answers, with the classes in the model's order."""
-        answers = self.searched.answer(texts, draft=True)
-        if self.transfers:
-            return (answer.reordered(self._order) for answer in answers)
-        return answers
+        if not self.transfers:
+            return (self.ledger or self.model).answer(texts, draft=True)
+        with unmetered():
+            answers = self.searched.answer(texts, draft=True)
+        return (answer.reordered(self._order) for answer in answers)
 
     def exact(self, texts: Sequence[Text]) -> Iterable[Answer]:
         """The answers of the model as the user gave it."""
-        return self.model.answer(texts)
+        return (self.ledger or self.model).answer(texts)
 
     def visible(self, input: Input) -> tuple[int, int]:
         """The span of the input's editable text that the searched model reads."""

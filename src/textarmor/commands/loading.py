@@ -5,18 +5,20 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from textarmor.commands import saved_models
 from textarmor.commands.skeleton import Run, command
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError, cause, listing
 from textarmor.data.labels import label_key
+from textarmor.models.adapters import function
 from textarmor.models.adapters.adapter import Adapter, Request
 from textarmor.models.adapters.table import ADAPTERS, PROMPTED
+from textarmor.models.meter import MeteredFunction, run_meter
 from textarmor.models.options import ModelArgument, ModelOptions, ModelSource
 from textarmor.pages.result import Result
 from textarmor.tasks.model import Model
@@ -56,6 +58,10 @@ def open_model(source: ModelSource, options: ModelOptions, known: Sequence[str] 
 
     One that gives only labels is taken to have the `known` classes, unless the user names them.
     """
+    if options.max_total_queries and not run_meter().cap:
+        raise InputError(
+            "--max-total-queries caps one run over some data. Give it to audit, predict or explain."
+        )
     model = adapt(source, options, known)
     configure(model, options)
     return model
@@ -65,6 +71,8 @@ def adapt(
     source: ModelSource, options: ModelOptions, known: Sequence[str], data: Dataset | None = None
 ) -> Model:
     """The source as a model, with its own labels if it has any."""
+    if options.max_total_queries:
+        run_meter().cap = options.max_total_queries
     if isinstance(source, Result):
         source = _model_of(source)
     name = _name_of(source)
@@ -80,6 +88,8 @@ def adapt(
             raise InputError(
                 f"--prompt is for opening a chat model or zero-shot:ID. Leave it out for {name}."
             )
+        if adapter is function:
+            request = replace(request, source=MeteredFunction(cast(function.Function, source)))
         return adapter.open_model(request)
     raise InputError(
         f"{name} is a {type(source).__name__}. A model is a Hugging Face one, a URL, a "

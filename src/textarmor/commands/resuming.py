@@ -20,14 +20,18 @@ def mark_finished(output: Output) -> None:
     output.journal("run.finished").append(True)
 
 
+def has_finished(output: Output) -> bool:
+    """Whether the folder's last run did all its work."""
+    return bool(output.journal("run.finished").recover())
+
+
 def discard_if_finished(output: Output, journals: Sequence[Journal]) -> bool:
     """Empty the journals of a run that has finished, and say whether it had."""
-    mark = output.journal("run.finished")
-    if not mark.recover():
+    if not has_finished(output):
         return False
     for journal in journals:
         journal.clear()
-    mark.clear()
+    output.journal("run.finished").clear()
     return True
 
 

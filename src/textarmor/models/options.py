@@ -62,6 +62,16 @@ class ModelOptions(HostedOptions, LabelOptions, DeviceOptions):
         str | Mapping[str, float] | Mapping[int, float] | None,
         Option("Decide for that class from this probability up.", "CLASS=P"),
     ] = None
+    max_total_queries: Annotated[  # an audit saves it only where it is given
+        int | None,
+        Ge(1),
+        Option(
+            "The most texts to send to the model in the whole run, retries included.",
+            "N",
+            changes_result=False,
+            saved=False,
+        ),
+    ] = None
     prompt: Annotated[
         Location | None,
         Option("A chat model's prompt, with {text} where the text goes.", "FILE"),

@@ -7,8 +7,18 @@ from textarmor.core.edits import Candidate, Edit, words_changed
 from textarmor.core.records import Record
 
 Status = Literal[
-    "success", "failed", "misclassified", "in_review", "out_of_queries", "not_applicable", "error"
+    "success",
+    "failed",
+    "misclassified",
+    "in_review",
+    "out_of_queries",
+    "not_applicable",
+    "error",
+    "skipped",
 ]
+
+UNTRIED = "the cap left it untried"
+CUT_SHORT = "the cap cut it short"
 
 
 class EditRecord(Record):
@@ -90,7 +100,7 @@ class Attempt(Edited):
     error: str | None = None
     """What went wrong, if it ended in `error`."""
     reason: str | None = None
-    """Why it ended `not_applicable`."""
+    """Why it ended `not_applicable` or `skipped`, or how the run's cap stopped it."""
     partial: bool = False
     """Whether the text was too long to be searched to its end."""
 
@@ -118,6 +128,26 @@ class Attempt(Edited):
     def resolved(self) -> bool:
         """Whether the attack ran to its end, and the model answered it."""
         return self.status in ("success", "failed")
+
+    @property
+    def capped(self) -> bool:
+        """Whether the run's cap kept the attack from starting, or from ending."""
+        return self.reason in (UNTRIED, CUT_SHORT)
+
+    @property
+    def started(self) -> bool:
+        """False if the row was skipped, or left by the cap, before the attack's first query."""
+        return bool(self.queries) or not (self.capped or self.status == "skipped")
+
+    def stopped_by_cap(self) -> Self:
+        """The same row, as one that the run's cap left unfinished."""
+        reason = CUT_SHORT if self.queries else UNTRIED
+        return self.model_copy(update={"status": "out_of_queries", "reason": reason})
+
+    def skipped(self) -> Self:
+        """The same row, as one that needs this attack no more."""
+        reason = "another attack broke the row"
+        return self.model_copy(update={"status": "skipped", "reason": reason})
 
     @property
     def reviewed(self) -> bool:

@@ -101,6 +101,15 @@ class Gate(Record):
     """Why the audit is no evidence, whatever its figure."""
 
 
+class Spending(Record):
+    """What an audit with `max_total_queries` spent."""
+
+    cap: int
+    """The most texts that it could send."""
+    spent: int
+    """The texts that it sent, with those before any stop."""
+
+
 class Headline(NamedTuple):
     """What a page opens with."""
 
@@ -181,6 +190,8 @@ class Audit(Result):
     """The class that holds up worst."""
     gate: Gate | None = None
     """The test of `fail_under`, if it was asked for."""
+    spending: Spending | None = Field(default=None, exclude_if=lambda value: value is None)
+    """The cap and what was spent of it, if there was one."""
     answers_by_chance: bool = False
     """Whether the model gave other answers when it was asked again."""
     model: ModelInfo

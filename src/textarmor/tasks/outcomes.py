@@ -10,7 +10,7 @@ from textarmor.stats.intervals import rates
 from textarmor.tasks.attempts import Attempt
 from textarmor.tasks.audit import Effort
 
-TESTED = {"success", "failed", "out_of_queries"}
+TESTED = {"success", "failed", "out_of_queries", "skipped"}
 """The statuses of an attack that put edited texts to the model."""
 
 
@@ -60,7 +60,31 @@ def row_outcomes[Row: Attempt](
     A success counts if it changes at most `most` words. One that has no word budget, such as a
     paraphrase, counts if `free` is true.
     """
-    return [_outcome(attempts, most, free) for attempts in by_row(rows)]
+    outcomes = [_outcome(attempts, most, free) for attempts in by_row(rows)]
+    if _saw_only_survivors(rows):  # its rates would pass the easiest rows off as held
+        return [outcome._replace(tested=False) for outcome in outcomes]
+    return outcomes
+
+
+def _saw_only_survivors(rows: Sequence[Attempt]) -> bool:
+    """Whether these are one attack's rows, and others broke some of them before it started."""
+    is_one_attack = len({row.attack for row in rows}) == 1
+    return is_one_attack and any(row.status == "skipped" and not row.started for row in rows)
+
+
+def _is_tested(attempt: Attempt) -> bool:
+    return attempt.status in TESTED and attempt.started
+
+
+def _is_incomplete(attempt: Attempt) -> bool:
+    """No other attack's failure makes up for an error, or for what was never searched."""
+    return attempt.status in ("error", "skipped") or attempt.partial or attempt.capped
+
+
+def capped_rows(rows: Sequence[Attempt]) -> set[int]:
+    """The rows that no attack broke, and on which the cap left one untried or unfinished."""
+    broken = {row.row for row in rows if row.status == "success"}
+    return {row.row for row in rows if row.capped} - broken
 
 
 def _outcome[Row: Attempt](attempts: Sequence[Row], most: float, free: bool) -> RowOutcome[Row]:
@@ -69,13 +93,12 @@ def _outcome[Row: Attempt](attempts: Sequence[Row], most: float, free: bool) -> 
 
     first = attempts[0]
     successes = [attempt for attempt in attempts if attempt.status == "success" and counts(attempt)]
-    # No other attack's failure makes up for an error, or for words that were never searched.
-    incomplete = any(attempt.status == "error" or attempt.partial for attempt in attempts)
+    incomplete = any(map(_is_incomplete, attempts))
     undecided = incomplete or not any(attempt.resolved for attempt in attempts)
     return RowOutcome(
         first=first,
         correct=first.correct,
-        tested=any(attempt.status in TESTED for attempt in attempts),
+        tested=any(map(_is_tested, attempts)),
         unresolved=first.correct and not successes and undecided,
         fewest_edits=min((success.words for success in successes), default=None),
         broken_with_meaning=any(success.meaning_kept is not False for success in successes),
@@ -86,10 +109,10 @@ def effort(
     rows: Sequence[Attempt], *, seconds: float, min_similarity: float, counted: bool
 ) -> Effort:
     """What one attack spent on its rows. The keywords are the fields that rows do not tell."""
-    attacked = [row for row in rows if row.correct and row.attackable]
+    attacked = [row for row in rows if row.correct and row.attackable and row.started]
     successes = [row for row in rows if row.status == "success"]
     judged = [row.meaning_kept for row in successes if row.meaning_kept is not None]
-    tested = any(row.status in TESTED for row in rows)
+    tested = any(map(_is_tested, rows))
     totals: Counter[str] = Counter()
     for row in rows:
         totals.update(dict(row.candidates))

@@ -48,8 +48,9 @@ def server(monkeypatch):
     running.requests = []
     running.waits = []
     running.url = f"http://127.0.0.1:{running.server_port}"
-    clock = SimpleNamespace(sleep=running.waits.append, monotonic=lambda: sum(running.waits))
+    clock = SimpleNamespace(monotonic=lambda: sum(running.waits))
     monkeypatch.setattr(retries, "time", clock)
+    monkeypatch.setattr(retries, "_wait", lambda seconds, _: running.waits.append(seconds))
     monkeypatch.delenv("TEXTARMOR_TOKEN", raising=False)
     threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
     yield running

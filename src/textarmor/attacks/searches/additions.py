@@ -66,6 +66,9 @@ def _insertions(
 
 def evade(trial: Trial, typical: Callable[[Trial], Sequence[str]]) -> Steps[None]:
     """Disguised and joined words first, then words `typical` of the other class, then padding."""
+    if trial.limits.shortcut:
+        yield from _pad(trial)
+        return
     joins = {}
     for first, second in pairwise(trial.editable):
         if first.after:  # only white space parts them
@@ -93,7 +96,7 @@ def _add_words(trial: Trial, words: Sequence[str]) -> Steps[None]:
     yield from trial.attempt([(edit,) for edit in additions])
     additions.sort(key=lambda edit: trial.margin((edit,)))
     for count in range(1, min(trial.max_edits, len(additions)) + 1):
-        if trial.strongest.settled:
+        if trial.settled:
             return
         base = _first_replacement(trial, earlier, trial.max_edits - count)
         yield from trial.attempt([tuple(sorted((*base, *additions[:count])))])

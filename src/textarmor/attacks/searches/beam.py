@@ -71,7 +71,7 @@ class Beam:
             yield from trial.attempt(list(extensions))
             self._record_gains(extensions)
             self._by_depth.setdefault(depth, []).extend(extensions)
-            if trial.strongest.settled or depth == trial.max_edits:
+            if trial.settled or depth == trial.max_edits:
                 return
             beam = yield from self._select(depth, 1 if trial.success else size.beam)
 

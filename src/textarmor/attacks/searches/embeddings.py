@@ -57,7 +57,7 @@ def fgsm(trial: Trial, near: Proposer, epsilon: float) -> Steps[None]:
             for step_size in _STEP_SIZES:
                 nearness = 2 * step_size * scale * alignment - norm(moves.vectors, axis=1) ** 2
                 yield from _project(trial, moves, nearness, harm, 2 * _TRIES)
-                if trial.strongest.settled:
+                if trial.settled:
                     break
     if trial.queries_left >= 1:
         step = -epsilon * scale * np.sign(gradient.gradients)
@@ -123,7 +123,7 @@ def _descend(trial: Trial, moves: _Moves, gradient: Gradient) -> Steps[None]:
         steadied = word_gradients + norm(word_gradients, axis=1, keepdims=True) * direction
         harm = 0.7 * harm - unit(moves.along(steadied))
         queried = yield from _project(trial, moves, harm, harm, _TRIES)
-        if trial.strongest.settled or not queried:
+        if trial.settled or not queried:
             return
         if trial.success and step > _PGD_STEPS / 2:
             return
@@ -148,7 +148,7 @@ def _project(trial: Trial, moves: _Moves, nearness: Floats, harm: Floats, tries:
     count = math.ceil(tries / trial.max_edits)
     queries_before = trial.queries
     base: Candidate = ()
-    while len(base) < trial.max_edits and not trial.strongest.settled:
+    while len(base) < trial.max_edits and not trial.settled:
         ranked = _ranked_extensions(trial, moves, base, nearest_first, harm)
         chosen = yield from constraint.first(
             ranked, count, 4 * count, similarity=trial.short, meaning=False, exploring=True

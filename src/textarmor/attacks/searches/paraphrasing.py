@@ -23,9 +23,9 @@ def paraphrase(trial: Trial, generate: Paraphrase) -> Steps[None]:
     base: Candidate = ()
     for sentence in ranked[:_MOST_SENTENCES]:
         tried = yield from _try_forms(trial, base, sentence, rewrites(sentence.text))
-        if not trial.strongest.settled:
+        if not trial.settled:
             tried += yield from _try_generated(trial, base, sentence, generate)
-        if trial.strongest.settled:
+        if trial.settled:
             return
         best = yield from _best(trial, base, tried)
         base = best or base

@@ -6,10 +6,11 @@ from math import ceil, floor, log2
 import numpy as np
 from scipy.special import bdtr
 
+from textarmor.commands.audit.cap_report import cap_failure
 from textarmor.stats.significance import holm, paired_interval
 from textarmor.tasks.attempts import Attempt
 from textarmor.tasks.audit import Change, Comparison
-from textarmor.tasks.outcomes import row_outcomes, why_no_evidence
+from textarmor.tasks.outcomes import capped_rows, row_outcomes, why_no_evidence
 
 LEVEL = 0.05
 """The significance level of a regression."""
@@ -24,8 +25,32 @@ def compare(
     or class. `constant` says whether the new model ignores its input.
     """
     shared = {row.attack for row in earlier} & {row.attack for row in rows}
-    earlier = [row for row in earlier if row.attack in shared]
-    rows = [row for row in rows if row.attack in shared]
+    earlier = [row for row in earlier if row.attack in shared and row.attackable]
+    rows = [row for row in rows if row.attack in shared and row.attackable]
+    comparison = _compared(earlier, rows, model, constant)
+    if doubt := _cap_doubt(earlier, rows, comparison):
+        return comparison.model_copy(update={"regressed": False, "doubt": doubt})
+    return comparison
+
+
+def _cap_doubt(
+    earlier: Sequence[Attempt], rows: Sequence[Attempt], comparison: Comparison
+) -> str | None:
+    """Why a cap fails the comparison, unless the rows that it did not touch show a regression."""
+    capped = capped_rows(rows)
+    unknown = capped_rows(earlier) - {o.first.row for o in row_outcomes(rows) if o.withstood}
+    if not unknown and (comparison.passed or not capped):
+        return None
+    finished = [row for row in rows if row.row not in capped]
+    before = [row for row in earlier if row.row not in capped]
+    if finished and _compared(before, finished, comparison.model, False).regressed:
+        return None
+    return cap_failure(len(capped | unknown))
+
+
+def _compared(
+    earlier: Sequence[Attempt], rows: Sequence[Attempt], model: str, constant: bool
+) -> Comparison:
     worst = _change_in_held(earlier, rows)
     attacks, classes = _corrected_changes(earlier, rows)
     regressed = any(each.p_value < LEVEL for each in (worst, *attacks.values(), *classes.values()))
@@ -34,8 +59,8 @@ def compare(
     if worst.before:
         needed = _rows_needed(worst, size, LEVEL)
     else:  # only a single attack's share can fall
-        most_held = max(attacks.values(), key=lambda each: each.before)
-        needed = _rows_needed(most_held, size, LEVEL / (len(attacks) + len(classes)))
+        most_held = max(attacks.values(), key=lambda each: each.before, default=worst)
+        needed = _rows_needed(most_held, size, LEVEL / max(len(attacks) + len(classes), 1))
     doubt = why_no_evidence(rows, constant) or _new_errors(earlier, rows)
     if needed and not doubt:
         doubt = f"there are too few rows to tell, and both audits need about {needed:,}"
@@ -79,10 +104,12 @@ def _corrected_changes(
 ) -> tuple[dict[str, Change], dict[str, Change]]:
     """The changes by attack and by class, with Holm's correction over all of their p-values."""
     attacks = {}
-    for name in dict.fromkeys(row.attack for row in rows):
+    skipped = {(row.attack, row.row) for row in (*earlier, *rows) if row.status == "skipped"}
+    compared = [row for row in rows if (row.attack, row.row) not in skipped]
+    for name in dict.fromkeys(row.attack for row in compared):
         attacks[name] = _change_in_held(
             [row for row in earlier if row.attack == name],
-            [row for row in rows if row.attack == name],
+            [row for row in compared if row.attack == name],
         )
     classes_of = {row.row: row.classes for row in rows}
     classes = {}

@@ -15,6 +15,7 @@ from textarmor.commands.audit.earlier import Earlier
 from textarmor.commands.audit.language import AuditLanguage, audit_language
 from textarmor.commands.audit.session import AuditSession
 from textarmor.commands.audit.settings import AuditSettings
+from textarmor.commands.audit.spending import check_cap_suits, count_earlier_spending
 from textarmor.commands.audit.verdict import audit_notes, audit_verdict
 from textarmor.commands.inputs import open_inputs, sampled
 from textarmor.commands.loading import open_model
@@ -26,6 +27,7 @@ from textarmor.data.synonyms import read_synonyms
 from textarmor.jobs.cluster.workers import connected
 from textarmor.jobs.files import digest
 from textarmor.jobs.layout import GATED_FILES
+from textarmor.models.meter import unmetered
 from textarmor.models.options import ModelOptions, ModelSource
 from textarmor.pages.result import SavedSettings
 from textarmor.runtime.device import pick_device
@@ -56,11 +58,13 @@ def audit(settings: AuditSettings, run: Run) -> AnyAudit:
         >>> [row.status for row in result.rows]
         ['success', 'failed']
     """
+    count_earlier_spending(settings)
     named, custom_attacks = parse_attacks(settings.attacks)
     given_language = None if settings.language is None else language_of(settings.language)
     earlier = _earlier_audit(settings)
     synonyms = None if settings.synonyms is None else read_synonyms(settings.synonyms)
     model, whole = open_inputs(settings.model, settings.data, settings, need_label=True)
+    check_cap_suits(model)
     seed = _seed(settings, earlier)
     data = earlier.same_rows(whole) if earlier else sampled(whole, settings, seed)
     device = str(pick_device(settings.device))
@@ -103,17 +107,29 @@ def audit(settings: AuditSettings, run: Run) -> AnyAudit:
         threshold=model.named_threshold,
         seed=seed,
         device=device,
+        **_cap_setting(settings),
     )
 
     workers = run.resources.enter_context(connected(settings.cluster, run.progress))
     replayed = [row.candidate for row in plan.replays.values()]
     output = run.claim(
-        saved, model.labels, whole.examples, replayed, files=GATED_FILES, inputs=[settings.data]
+        saved,
+        model.labels,
+        whole.examples,
+        replayed,
+        bool(settings.max_total_queries),
+        files=GATED_FILES,
+        inputs=[settings.data],
     )
     if workers:
         workers.choose_device(settings.device)
     result = AuditSession(runner, choice, saved, data, workers, output, run.progress).result()
     return cast(AnyAudit, _concluded(result, model, choice, language, earlier))
+
+
+def _cap_setting(settings: AuditSettings) -> dict[str, int]:
+    cap = settings.max_total_queries
+    return {"max_total_queries": cap} if cap else {}
 
 
 def _earlier_audit(settings: AuditSettings) -> Earlier | None:
@@ -191,7 +207,8 @@ def _class_name(given: str | int | None, model: Model, flag: str) -> str | None:
 def _open_surrogate(source: ModelSource, model: Model, device: str) -> Model | None:
     if source is None:
         return None
-    surrogate = open_model(source, ModelOptions(device=device), model.labels)
+    with unmetered():
+        surrogate = open_model(source, ModelOptions(device=device), model.labels)
     if surrogate.task != model.task:
         raise InputError(
             f"The model is a {task_of(model).model_noun}, but its surrogate is a "

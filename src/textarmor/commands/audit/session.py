@@ -7,10 +7,13 @@ from itertools import batched, compress
 from textarmor.attacks.catalogue import ATTACKS, family_of
 from textarmor.attacks.chance import Chance, find_chance
 from textarmor.attacks.choice import Choice
+from textarmor.attacks.rationing import Rationing
 from textarmor.attacks.recipe import Attack
 from textarmor.attacks.runner import AttackRunner, Case, FinishedRow, Shard, ShardWorker
+from textarmor.commands.audit.cap_report import why_cap_fails
 from textarmor.commands.audit.focus import add_focus
 from textarmor.commands.audit.saved import same_model, save_row, saved_rows
+from textarmor.commands.audit.spending import Account
 from textarmor.commands.inputs import answer_all
 from textarmor.commands.resuming import another_model, check_fingerprint, discard_if_finished
 from textarmor.core.dataset import Dataset, Example
@@ -19,6 +22,8 @@ from textarmor.core.progress import Progress
 from textarmor.jobs.cluster.workers import Workers
 from textarmor.jobs.folder import Output
 from textarmor.jobs.journal import Journal
+from textarmor.models.adapters.hosted.model import is_hosted
+from textarmor.models.meter import run_meter, unmetered
 from textarmor.pages.result import SavedSettings
 from textarmor.tasks.attempts import Attempt
 from textarmor.tasks.audit import AttackedRows, Audit, AuditEvidence, Gate
@@ -56,6 +61,9 @@ class AuditSession:
         self._runner = runner
         self._choice = choice
         self._workers = workers
+        self._account: Account | None = None
+        if run_meter().cap or (is_hosted(self.victim.model) and not workers):
+            self._account = Account(self.victim.model, output)
         self._rows_by_language: dict[Language, set[int]] = {}
         self._task = task_of(runner.plan.model)
         if not any(map(self._is_chosen, data.examples)):
@@ -67,25 +75,38 @@ class AuditSession:
     def result(self) -> Audit:
         """Attack every chosen row, and add up the figures and the gate."""
         model = self.victim.model
-        clean = answer_all(model, self.data, self.progress)
+        clean = self._clean_answers()
         self._task.check_auditable(model, self.data, clean)
         searched: Sequence[Answer] = clean  # the answers of the model that the search sees
         if self.victim.transfers:
-            searched = self.victim.searched.answer(self.data.inputs[:_SURROGATE_ROWS])
+            with unmetered():
+                searched = self.victim.searched.answer(self.data.inputs[:_SURROGATE_ROWS])
         check_fingerprint(self.output, [answer.reply for answer in (*clean, *searched)])
         self.victim.labels_only = self._task.labels_only(searched) and not self.victim.white_box
 
         attacks = self._attack_all(clean)
-        focus = add_focus(model, [attack.rows for attack in attacks.values()], self.progress)
+        attempts = [attack.rows for attack in attacks.values()]
+        focus = [] if run_meter().cap else add_focus(model, attempts, self.progress)
         evidence = AuditEvidence(
             model, self.data, self.settings, clean, attacks, self.victim.labels_only
         )
         result: Audit = self._task.audit(evidence)
         gate = self._gate(result.weakest_figure, evidence.counted, result.constant)
         update: dict[str, object] = {"gate": gate, "answers_by_chance": self.chance.found}
+        if self._account:
+            update["spending"] = self._account.spending()
         if focus:
             update["focus"] = focus
         return result.model_copy(update=update)
+
+    def _clean_answers(self) -> Sequence[Answer]:
+        if not self._account:
+            return answer_all(self.victim.model, self.data, self.progress)
+        self._account.recover()
+        if self._account.cap:  # it saves answers, and no rows
+            discard_if_finished(self.output, [])
+        self.victim.ledger = self._account.ledger
+        return self._account.clean_answers(self.data, self.progress)
 
     def _prepared(self, name: str) -> Attack:
         """If every attack was left out, each stays as one that tries nothing, to give its rows."""
@@ -100,16 +121,31 @@ class AuditSession:
         saved = self._recover()
         examples = [example for example, _ in cases]
         replies = [answer.reply for _, answer in cases]
-        self.chance = find_chance(self.victim.model, examples, replies)
+        self.chance = find_chance(self.victim, examples, replies)
+        if self._account and self._account.cap:
+            return self._attack_within_cap(self._account, cases)
+        attacked = {}
+        for attack in self.attacks:
+            rows, seconds = self._attack(attack, cases, saved.get(attack.name, []))
+            attacked[attack.name] = self._attacked_rows(attack, rows, seconds)
+        return attacked
+
+    def _attack_within_cap(
+        self, account: Account, cases: Sequence[Case]
+    ) -> dict[str, AttackedRows]:
+        rationing = Rationing(
+            self._runner, self.attacks, self.chance, account.available, self.progress
+        )
+        rows = rationing.run(cases)
+        account.release()
         return {
-            attack.name: self._attacked_rows(attack, cases, saved.get(attack.name, []))
+            attack.name: self._attacked_rows(
+                attack, rows[attack.name], rationing.seconds[attack.name]
+            )
             for attack in self.attacks
         }
 
-    def _attacked_rows(
-        self, attack: Attack, cases: Sequence[Case], saved: Sequence[FinishedRow]
-    ) -> AttackedRows:
-        rows, seconds = self._attack(attack, cases, saved)
+    def _attacked_rows(self, attack: Attack, rows: list[Attempt], seconds: float) -> AttackedRows:
         if reason := self._choice.left_out.get(attack.name):
             rows = [row.untested(reason) if row.correct else row for row in rows]
         elif language := self._bound_language(attack):
@@ -136,6 +172,8 @@ class AuditSession:
         if least is None:
             return None
         doubt = self._choice.doubt or why_no_evidence(counted, constant) or self._why_incomplete()
+        if value < least or doubt:
+            doubt = self._choice.doubt or why_cap_fails(counted, least) or doubt
         passed = value >= least and not doubt
         return Gate(fail_under=least, robust_accuracy=value, passed=passed, doubt=doubt)
 
@@ -190,7 +228,10 @@ class AuditSession:
         kind = self._task.attempt_type
         journals = {attack.name: self._journal(attack) for attack in self.attacks}
         saved = {name: saved_rows(journal, kind) for name, journal in journals.items()}
-        if not all(same_model(self.victim, rows) for rows in saved.values()):
+        is_rechecked = self._account and not self.victim.transfers
+        if not is_rechecked and not all(
+            same_model(self.victim, rows, self.data.examples) for rows in saved.values()
+        ):
             raise another_model(self.output)
         if discard_if_finished(self.output, list(journals.values())):
             return {}

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from textarmor.commands.audit.cap_report import cap_notes, cap_verdict
 from textarmor.commands.audit.comparison import LEVEL
 from textarmor.pages.formats import count, percent, points
 from textarmor.pages.notes import data_notes
@@ -33,9 +34,10 @@ def audit_headline(result: Audit) -> Headline:
 
 def audit_verdict(result: Audit) -> str:
     """The comparison with an earlier audit, if there is one, and what the attacks did."""
+    parts = [result.finding(), *cap_verdict(result)]
     if result.comparison:
-        return f"{_comparison_verdict(result.comparison)} {result.finding()}"
-    return result.finding()
+        parts.insert(0, _comparison_verdict(result.comparison))
+    return " ".join(parts)
 
 
 def _comparison_verdict(comparison: Comparison) -> str:
@@ -66,6 +68,7 @@ def audit_notes(result: Audit, model: Model) -> list[str]:
     notes = data_notes(result.data)
     for name in result.attacks:
         notes += _attack_notes(result, name)
+    notes += cap_notes(result)
     notes += _untested_notes(result)
     notes += _chance_notes(result)
     for reason in dict.fromkeys(result.left_out.values()):
@@ -87,7 +90,8 @@ def _attack_notes(result: Audit, name: str) -> list[str]:
     notes = []
     if errors := [row.error for row in result.rows if row.attack == name and row.error]:
         notes.append(f"{name} met an error on {count(len(errors), 'row')}. The first: {errors[0]}")
-    if unfinished := figures.statuses.get("out_of_queries"):
+    ran_out = [row for row in result.rows if row.attack == name and row.status == "out_of_queries"]
+    if unfinished := sum(not row.capped for row in ran_out):
         notes.append(
             f"{name} ran out of queries on {count(unfinished, 'row')}, so it understates the risk."
         )

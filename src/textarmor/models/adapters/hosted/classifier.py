@@ -19,6 +19,7 @@ from textarmor.models.adapters.answers import (
     guess_classes,
 )
 from textarmor.models.adapters.hosted.client import PROBE, Client
+from textarmor.models.adapters.hosted.model import HostedModel
 from textarmor.models.adapters.hosted.multilabel import HostedMultiLabel
 from textarmor.tasks.classification.model import Classifier, Predictions
 from textarmor.tasks.model import Model
@@ -55,11 +56,10 @@ def scores_in(output: Output) -> list[float]:
     return list(output.values()) if isinstance(output, dict) else output
 
 
-class HostedClassifier(Classifier):
+class HostedClassifier(HostedModel, Classifier):
     """A classifier behind a URL. A wire format says how one batch is classified."""
 
     reads_pairs = False
-    client: Client
 
     @abstractmethod
     def _classify(self, texts: Sequence[Text]) -> Predictions:

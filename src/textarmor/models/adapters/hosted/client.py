@@ -2,14 +2,16 @@
 
 import json
 import math
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
 from functools import partial
-from itertools import batched, chain
+from itertools import batched
 
 import urllib3
 from pydantic import BaseModel, ValidationError
-from urllib3.exceptions import HTTPError
+from urllib3.exceptions import ConnectTimeoutError, HTTPError
 from urllib3.util import Url
 
 from textarmor.core.errors import InputError, Unreachable
@@ -18,6 +20,7 @@ from textarmor.core.shipping import Rebuilder, Shippable
 from textarmor.models.adapters.hosted.address import Address
 from textarmor.models.adapters.hosted.credentials import Credentials
 from textarmor.models.adapters.hosted.retries import Retrier
+from textarmor.models.meter import run_meter
 from textarmor.models.options import HostedOptions
 
 PROBE = "hello there"
@@ -27,6 +30,11 @@ TIMEOUT = urllib3.Timeout(connect=10, read=120)
 _BATCH_LIMIT = 64
 
 type Body = Mapping[str, object]
+
+_batch_size: ContextVar[int] = ContextVar("batch_size", default=1)
+"""The texts in the request that this thread is making. A probe holds one."""
+_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
+"""In a thread of `in_batches`: set once nobody waits for its answer."""
 
 
 class Rejected(InputError):
@@ -77,14 +85,31 @@ class Client(Shippable):
         """`ask` of each batch, in order. Even a few texts are shared among several requests."""
         concurrency = self._options.concurrency
         size = min(self.batch_limit, math.ceil(len(texts) / concurrency))
-        if size == len(texts):
+        run_meter().require(len(texts))
+        if size == len(texts) or _abandoned.get():  # a thread starts no threads of its own
             return self._within_limit(ask, texts)
-        threads = ThreadPoolExecutor(concurrency)
+        return self._in_threads(ask, list(batched(texts, size, strict=False)))
+
+    def _in_threads[Result](
+        self, ask: Callable[[Sequence[Text]], Result], batches: Sequence[Sequence[Text]]
+    ) -> list[Result]:
+        """After a failure or an interruption, nothing more is sent and no retry is waited for."""
+        threads = ThreadPoolExecutor(self._options.concurrency)
+        abandoned = threading.Event()
+        waits = True  # for the requests in flight, whose answers are paid for
         try:
-            batches = batched(texts, size, strict=False)
-            return list(chain.from_iterable(threads.map(partial(self._within_limit, ask), batches)))
-        finally:  # after a failure or an interruption, the rest is not sent
-            threads.shutdown(wait=False, cancel_futures=True)
+            with _abandoned.set(abandoned):
+                futures = [
+                    threads.submit(copy_context().run, self._within_limit, ask, batch)
+                    for batch in batches
+                ]
+            return [result for future in futures for result in future.result()]
+        except KeyboardInterrupt:
+            waits = False
+            raise
+        finally:
+            abandoned.set()
+            threads.shutdown(wait=waits, cancel_futures=True)
 
     def checked[Reply: BaseModel](self, content: object, shape: type[Reply]) -> Reply:
         """A reply or a part of one, which must have this shape."""
@@ -109,7 +134,8 @@ class Client(Shippable):
         if len(texts) > self.batch_limit:
             return self._in_turn(ask, texts, self.batch_limit)
         try:
-            return [ask(texts)]
+            with _batch_size.set(len(texts)):
+                return [ask(texts)]
         except TooLarge:
             if len(texts) == 1:
                 raise
@@ -126,7 +152,8 @@ class Client(Shippable):
 
     def _exchange[Reply: BaseModel](self, url: Url, body: Body | None, shape: type[Reply]) -> Reply:
         try:
-            response = self._retrier.send(partial(self._send, url, body))
+            request = partial(self._send, url, body, 0 if body is None else _batch_size.get())
+            response = self._retrier.send(request, _abandoned.get() or threading.Event())
         except HTTPError as error:  # its message holds the URL's query
             raise Refused(f"{self.name} does not answer ({type(error).__name__})") from None
         if response.status != 200:
@@ -139,7 +166,16 @@ class Client(Shippable):
             raise InputError(f"{self.name} answered with its request's credentials.")
         return self.checked(content, shape)
 
-    def _send(self, url: Url, body: Body | None) -> urllib3.BaseHTTPResponse:
+    def _send(self, url: Url, body: Body | None, texts: int) -> urllib3.BaseHTTPResponse:
+        """Each try counts against the cap, unless no connection was made."""
+        run_meter().spend(texts)
+        try:
+            return self._request(url, body)
+        except ConnectTimeoutError:
+            run_meter().spend(-texts)
+            raise
+
+    def _request(self, url: Url, body: Body | None) -> urllib3.BaseHTTPResponse:
         return self._connections.request(
             "GET" if body is None else "POST",
             url.url,
@@ -181,7 +217,7 @@ class Client(Shippable):
         if self._answered_body is None:
             return False
         try:
-            return self._send(self.address.url, self._answered_body).status == 200
+            return self._send(self.address.url, self._answered_body, 1).status == 200
         except HTTPError:
             return False
 
