@@ -58,7 +58,7 @@ class Victim:
 
     def visible(self, input: Input) -> tuple[int, int]:
         """The span of the input's editable text that the searched model reads."""
-        return self.searched.visible(input.text)
+        return self.searched.visible_in(input)
 
 
 def _class_order(surrogate: Model, model: Model) -> list[int]:

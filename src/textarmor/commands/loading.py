@@ -58,10 +58,6 @@ def open_model(source: ModelSource, options: ModelOptions, known: Sequence[str] 
 
     One that gives only labels is taken to have the `known` classes, unless the user names them.
     """
-    if options.max_total_queries and not run_meter().cap:
-        raise InputError(
-            "--max-total-queries caps one run over some data. Give it to audit, predict or explain."
-        )
     model = adapt(source, options, known)
     configure(model, options)
     return model
@@ -71,8 +67,10 @@ def adapt(
     source: ModelSource, options: ModelOptions, known: Sequence[str], data: Dataset | None = None
 ) -> Model:
     """The source as a model, with its own labels if it has any."""
-    if options.max_total_queries:
-        run_meter().cap = options.max_total_queries
+    if options.max_total_queries and not run_meter().cap:
+        raise InputError(
+            "--max-total-queries caps one run over some data, such as an audit. Leave it out here."
+        )
     if isinstance(source, Result):
         source = _model_of(source)
     name = _name_of(source)

@@ -3,14 +3,11 @@
 import math
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
-from textarmor.core.caching import per_run
 from textarmor.core.errors import InputError
 from textarmor.core.input import Text
-
-_is_exempt: ContextVar[bool] = ContextVar("is_exempt", default=False)
 
 
 class CapReached(InputError):
@@ -20,8 +17,8 @@ class CapReached(InputError):
 class Meter:
     """One run's count. Whatever sends a text calls `spend` first, from any thread."""
 
-    def __init__(self) -> None:
-        self.cap: int | None = None
+    def __init__(self, cap: int | None = None) -> None:
+        self.cap = cap
         self.spent = 0
         self.reserved = 0
         """Queries of the cap that are kept for later."""
@@ -36,7 +33,7 @@ class Meter:
 
     def require(self, queries: int, purpose: str = "The next request") -> None:
         """Refuse work that does not fit, before any of it is sent."""
-        if queries > self.left and not _is_exempt.get():
+        if queries > self.left:
             raise CapReached(
                 f"{purpose} needs {queries:,} more, and --max-total-queries {self.cap} leaves "
                 f"{self.left:,}. Raise it to at least {self.spent + queries}, or take fewer --rows."
@@ -44,8 +41,6 @@ class Meter:
 
     def spend(self, queries: int) -> None:
         """Count texts that are about to be sent. A negative number takes back unsent ones."""
-        if _is_exempt.get():
-            return
         with self._lock:
             self.require(queries)
             self.spent += queries
@@ -62,17 +57,25 @@ class Meter:
             self.spend(expected - self.spent)
 
 
-@per_run
+_meter: ContextVar[Meter | None] = ContextVar("meter", default=None)
+
+
 def run_meter() -> Meter:
-    """The meter of the current run."""
-    return Meter()
+    """The meter of the current run. Outside one, it has no cap."""
+    return _meter.get() or Meter()
 
 
 @contextmanager
-def unmetered() -> Iterator[None]:
+def metered(cap: int | None) -> Iterator[Meter]:
+    """Count the queries inside. A run without a cap shares that of the run around it."""
+    meter = Meter(cap) if cap else run_meter()
+    with _meter.set(meter):
+        yield meter
+
+
+def unmetered() -> AbstractContextManager[object]:
     """Count nothing inside, such as what a surrogate is asked."""
-    with _is_exempt.set(True):
-        yield
+    return _meter.set(None)
 
 
 class MeteredFunction:

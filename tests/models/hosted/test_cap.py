@@ -57,9 +57,7 @@ def test_clean_rows_that_do_not_fit_are_not_sent(server):
     serve(server)
     with pytest.raises(textarmor.InputError, match="at least 16"):
         textarmor.audit(server.url, ROWS, max_total_queries=12, **QUICK)
-    with pytest.raises(textarmor.InputError, match="at least 13"):
-        textarmor.predict(server.url, ROWS, max_total_queries=12)
-    assert received(server) == ["hello there"] * 2
+    assert received(server) == ["hello there"]
 
 
 def test_a_cap_that_cannot_be_kept_is_refused():
@@ -119,6 +117,7 @@ def test_a_stopped_run_does_not_pay_twice(server, tmp_path, limit):
         if len(answered) > 150:
             return 401, {}, {}
         answered.extend(texts)
+        return None
 
     serve(server, failure=failure)
     with pytest.raises(Unreachable):

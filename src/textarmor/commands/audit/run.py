@@ -27,7 +27,7 @@ from textarmor.data.synonyms import read_synonyms
 from textarmor.jobs.cluster.workers import connected
 from textarmor.jobs.files import digest
 from textarmor.jobs.layout import GATED_FILES
-from textarmor.models.meter import unmetered
+from textarmor.models.meter import metered, unmetered
 from textarmor.models.options import ModelOptions, ModelSource
 from textarmor.pages.result import SavedSettings
 from textarmor.runtime.device import pick_device
@@ -58,6 +58,7 @@ def audit(settings: AuditSettings, run: Run) -> AnyAudit:
         >>> [row.status for row in result.rows]
         ['success', 'failed']
     """
+    run.resources.enter_context(metered(settings.max_total_queries))
     count_earlier_spending(settings)
     named, custom_attacks = parse_attacks(settings.attacks)
     given_language = None if settings.language is None else language_of(settings.language)
