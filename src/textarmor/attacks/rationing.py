@@ -125,7 +125,8 @@ class Rationing:
 
     def _allowances(self, reserve: int) -> list[int]:
         """Rising, from one that every surviving row can be given, up to all the queries."""
-        share = self._available() // max(len(self._survivors()), 1) - reserve - 1
+        each = self._available() // max(len(self._survivors()), 1)
+        share = max(each - reserve, each // 2) - 1
         allowances = [max(min(share, _FIRST_ALLOWANCE), 1)]
         while allowances[-1] < self._total:
             allowances.append(allowances[-1] * _GROWTH)
@@ -139,7 +140,10 @@ class Rationing:
         """Take steps until none is left, or only the `reserve` for each surviving row is."""
         for row in self._rows:
             row.ladder = [step for step in ladder(row) if _adds_to(row, step)]
-        while wave := self._next_wave(self._available() - reserve * len(self._survivors())):
+        most_kept = self._available() // 2
+        while wave := self._next_wave(
+            self._available() - min(reserve * len(self._survivors()), most_kept)
+        ):
             last = time.perf_counter()
             jobs = ((self._take(row, step), len(row.case[0].text)) for row, step in wave)
             for name in run_together(jobs):

@@ -1,18 +1,23 @@
 """Showing how far a command is: a bar in a terminal, and an occasional line in a log."""
 
+import logging
 import time
 from typing import Self
 
 from rich import progress as bars
 from rich.console import Console
 
+from textarmor.pages.formats import printable
+
 _LOG_SECONDS = 15
+_log = logging.getLogger("textarmor")
 
 
-class ProgressDisplay:
-    """A `Progress` callback that draws on the console. Use it in a `with` block."""
+class ProgressDisplay(logging.Handler):
+    """A `Progress` callback that draws on the console, and prints our log, in a `with` block."""
 
     def __init__(self, console: Console) -> None:
+        super().__init__()
         self._console = console
         self._bar = bars.Progress(
             bars.SpinnerColumn(),
@@ -31,11 +36,17 @@ class ProgressDisplay:
         self._logged_at = time.monotonic()
 
     def __enter__(self) -> Self:
+        _log.setLevel(logging.INFO)
+        _log.addHandler(self)
         self._bar.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._bar.stop()
+        _log.removeHandler(self)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._console.print(printable(record.getMessage()), soft_wrap=True)
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         if stage != self._stage:

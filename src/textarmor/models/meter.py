@@ -20,6 +20,8 @@ class Meter:
     def __init__(self, cap: int | None = None) -> None:
         self.cap = cap
         self.spent = 0
+        self.resumed = False
+        """Whether the count includes that of a stopped run."""
         self.reserved = 0
         """Queries of the cap that are kept for later."""
         self.on_change: Callable[[int], None] | None = None

@@ -55,13 +55,9 @@ class HostedOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelOptions(HostedOptions, LabelOptions, DeviceOptions):
-    """How to open a model."""
+class CapOptions(Options):
+    """How much a model may be asked."""
 
-    threshold: Annotated[
-        str | Mapping[str, float] | Mapping[int, float] | None,
-        Option("Decide for that class from this probability up.", "CLASS=P"),
-    ] = None
     max_total_queries: Annotated[  # an audit saves it only where it is given
         int | None,
         Ge(1),
@@ -71,6 +67,16 @@ class ModelOptions(HostedOptions, LabelOptions, DeviceOptions):
             changes_result=False,
             saved=False,
         ),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(CapOptions, HostedOptions, LabelOptions, DeviceOptions):
+    """How to open a model."""
+
+    threshold: Annotated[
+        str | Mapping[str, float] | Mapping[int, float] | None,
+        Option("Decide for that class from this probability up.", "CLASS=P"),
     ] = None
     prompt: Annotated[
         Location | None,

@@ -1,5 +1,6 @@
 """`max_total_queries`, against what the model itself received."""
 
+import re
 import threading
 from collections import Counter
 from concurrent.futures import CancelledError
@@ -154,3 +155,11 @@ def test_an_abandoned_request_waits_for_no_retry():
     busy = SimpleNamespace(status=429, headers={"Retry-After": "100"})
     with pytest.raises(CancelledError):
         Retrier().send(lambda: busy, abandoned)
+
+
+def test_the_estimate_holds_the_real_count(server, caplog):
+    caplog.set_level("INFO", "textarmor")
+    serve(server)
+    textarmor.audit(server.url, ROWS[:4], **QUICK)
+    low, high = re.search(r"from ([\d,]+) .* to ([\d,]+)", caplog.text).groups()
+    assert int(low.replace(",", "")) < len(received(server)) < int(high.replace(",", ""))

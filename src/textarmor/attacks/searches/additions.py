@@ -2,16 +2,19 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from textarmor.attacks.scheduler import Steps
 from textarmor.attacks.searches.words import word_search
-from textarmor.attacks.trial import Trial
+from textarmor.attacks.trial import OutOfQueries, Trial
 from textarmor.core.edits import Candidate, Edit
 from textarmor.text.words import sentences, stretch, word_spans
 
 _CLAUSES_AT_ONCE = 8  # for each place
 _PAIRED_CLAUSES = 5
+_FEWEST_FOR_ADDING = 32  # queries
+_MOST_KEPT = 15  # queries
 _FILLERS = (". ", "ok ", "See below. ")
 _MOST_REPEATS = 1024  # of a filler; all are used on a model that does not tell how much it reads
 
@@ -75,7 +78,7 @@ def evade(trial: Trial, typical: Callable[[Trial], Sequence[str]]) -> Steps[None
             both = stretch(trial.text, first.start, second.end)._replace(after=second.after)
             joins[both] = [first.text + second.text]
     yield from trial.space.offer(joins)
-    yield from word_search(trial)
+    yield from _disguise(trial, typical)
     if not trial.editable:
         return
     for budget in trial.budgets():
@@ -83,6 +86,25 @@ def evade(trial: Trial, typical: Callable[[Trial], Sequence[str]]) -> Steps[None
             yield from _add_words(trial, typical(trial))
     if not trial.success:
         yield from _pad(trial)
+
+
+def _disguise(trial: Trial, typical: Callable[[Trial], Sequence[str]]) -> Steps[None]:
+    """The search among words. Under a cap, it leaves a share of its queries for added words."""
+    limits = trial.limits
+    allowance = limits.max_queries or 0
+    if not limits.thrifty or allowance < _FEWEST_FOR_ADDING:
+        yield from word_search(trial)
+        return
+    kept = min(allowance // 4, _MOST_KEPT)
+    trial.limits = replace(limits, max_queries=allowance - kept)
+    try:
+        yield from word_search(trial)
+    except OutOfQueries:
+        trial.limits = limits
+        if not trial.success:
+            yield from _add_words(trial, typical(trial)[: max(kept - trial.max_edits, 1)])
+        raise
+    trial.limits = limits
 
 
 def _add_words(trial: Trial, words: Sequence[str]) -> Steps[None]:

@@ -11,6 +11,7 @@ from textarmor.data.labels import label_key
 from textarmor.pages.result import Result, SavedSettings
 from textarmor.tasks.attempts import Attempt
 from textarmor.tasks.audit import Audit
+from textarmor.tasks.pairs import FixedText
 from textarmor.tasks.table import saved_task
 
 _LIMIT_FLAGS = {
@@ -97,7 +98,13 @@ class Earlier:
 
 def _is_same_row(row: Attempt, example: Example) -> bool:
     same_kind_of_label = (row.stratum is None) == (example.stratum is None)
-    return row.text == example.text and same_kind_of_label
+    same_context = row.model_dump(include={"context"}).get("context") == _saved_context(example)
+    return row.text == example.text and same_kind_of_label and same_context
+
+
+def _saved_context(example: Example) -> dict[str, object] | None:
+    fixed = FixedText.of(example.context)
+    return fixed.model_dump() if fixed else None
 
 
 def _audit_type(fields: Mapping[str, object]) -> type[Audit]:

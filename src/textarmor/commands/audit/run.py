@@ -15,8 +15,9 @@ from textarmor.commands.audit.earlier import Earlier
 from textarmor.commands.audit.language import AuditLanguage, audit_language
 from textarmor.commands.audit.session import AuditSession
 from textarmor.commands.audit.settings import AuditSettings
-from textarmor.commands.audit.spending import check_cap_suits, count_earlier_spending
+from textarmor.commands.audit.spending import check_cap_suits, check_one_machine
 from textarmor.commands.audit.verdict import audit_notes, audit_verdict
+from textarmor.commands.budgeting import start_count
 from textarmor.commands.inputs import open_inputs, sampled
 from textarmor.commands.loading import open_model
 from textarmor.commands.skeleton import Run, command
@@ -27,7 +28,7 @@ from textarmor.data.synonyms import read_synonyms
 from textarmor.jobs.cluster.workers import connected
 from textarmor.jobs.files import digest
 from textarmor.jobs.layout import GATED_FILES
-from textarmor.models.meter import metered, unmetered
+from textarmor.models.meter import unmetered
 from textarmor.models.options import ModelOptions, ModelSource
 from textarmor.pages.result import SavedSettings
 from textarmor.runtime.device import pick_device
@@ -58,8 +59,8 @@ def audit(settings: AuditSettings, run: Run) -> AnyAudit:
         >>> [row.status for row in result.rows]
         ['success', 'failed']
     """
-    run.resources.enter_context(metered(settings.max_total_queries))
-    count_earlier_spending(settings)
+    check_one_machine(settings)
+    start_count(settings, run)
     named, custom_attacks = parse_attacks(settings.attacks)
     given_language = None if settings.language is None else language_of(settings.language)
     earlier = _earlier_audit(settings)

@@ -13,7 +13,7 @@ from textarmor.attacks.runner import AttackRunner, Case, FinishedRow, Shard, Sha
 from textarmor.commands.audit.cap_report import why_cap_fails
 from textarmor.commands.audit.focus import add_focus
 from textarmor.commands.audit.saved import same_model, save_row, saved_rows
-from textarmor.commands.audit.spending import Account
+from textarmor.commands.audit.spending import Account, announce_audit
 from textarmor.commands.inputs import answer_all
 from textarmor.commands.resuming import another_model, check_fingerprint, discard_if_finished
 from textarmor.core.dataset import Dataset, Example
@@ -75,6 +75,7 @@ class AuditSession:
     def result(self) -> Audit:
         """Attack every chosen row, and add up the figures and the gate."""
         model = self.victim.model
+        announce_audit(self._runner.plan, self.attacks)
         clean = self._clean_answers()
         self._task.check_auditable(model, self.data, clean)
         searched: Sequence[Answer] = clean  # the answers of the model that the search sees

@@ -1,21 +1,25 @@
-"""What an audit spends on its model: the cap, and the count and the answers that outlive a stop."""
+"""What an audit spends on its model: the cap, and the answers that outlive a stop."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
+from textarmor.attacks.estimate import estimate_queries
 from textarmor.attacks.ledger import Ledger
+from textarmor.attacks.recipe import Attack
+from textarmor.attacks.runner import AttackPlan
 from textarmor.commands.audit.settings import AuditSettings
+from textarmor.commands.budgeting import announce, save_count
 from textarmor.commands.resuming import another_model, has_finished
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
 from textarmor.core.progress import Progress
-from textarmor.jobs.folder import Output, occupied
+from textarmor.jobs.folder import Output
+from textarmor.models.adapters.hosted.model import is_hosted
 from textarmor.models.meter import run_meter
 from textarmor.tasks.audit import Spending
 from textarmor.tasks.model import Answer, Model
 from textarmor.tasks.table import task_of
 
-_COUNT = "run.spent"
+_TO_TRANSFER = 4  # queries that confirm the work of one attack on a surrogate
 _BATCH = 1024
 _RECHECKS = 32
 _CAPPED_RECHECKS = 8
@@ -23,21 +27,35 @@ _CONSTANT_CHECK = 3  # the unrelated texts that tell a constant model
 _RESUMING = 12  # the probes and rechecks of a resumed run
 
 
-def count_earlier_spending(settings: AuditSettings) -> None:
-    """Start from a stopped run's count, before the model is opened with a query of its own."""
-    if settings.max_total_queries is None:
-        return
-    if settings.cluster is not None:
+def check_one_machine(settings: AuditSettings) -> None:
+    """Refuse a cap on a cluster."""
+    if settings.max_total_queries and settings.cluster is not None:
         raise InputError(
             "--max-total-queries cannot be kept on a --cluster, whose workers share no count. "
             "Leave out one of them: --concurrency keeps requests in flight from one machine."
         )
-    if settings.out is None or settings.overwrite:
+
+
+def announce_audit(plan: AttackPlan, attacks: Sequence[Attack]) -> None:
+    """Tell the user about how many texts a hosted model will be sent."""
+    if not is_hosted(plan.model):
         return
-    output = Output(Path(settings.out).expanduser())
-    if not has_finished(output):
-        for _, spent in output.journal(_COUNT).recover()[-1:]:
-            run_meter().spent = spent
+    fragile, robust = estimate_queries(attacks, plan.audited, plan.limits)
+    cap = run_meter().cap
+    if cap and cap < robust:
+        announce(plan.model, f"at most {cap:,}, which is the cap")
+    elif plan.surrogate:
+        announce(plan.model, f"about {len(plan.audited) * (1 + _TO_TRANSFER * len(attacks)):,}")
+    else:
+        announce(
+            plan.model,
+            f"about {_rounded((fragile + robust) / 2)} (from {_rounded(fragile)} if it is easily "
+            f"fooled to {_rounded(robust)} if it holds)",
+        )
+
+
+def _rounded(queries: float) -> str:
+    return f"{float(f'{queries:.2g}'):,.0f}"
 
 
 def check_cap_suits(model: Model) -> None:
@@ -61,24 +79,11 @@ class Account:
 
     def recover(self) -> None:
         """Take up a stopped run's answers. The folder of another model is refused."""
-        counts = self._output.journal(_COUNT)
-        is_finished = has_finished(self._output)
-        if is_finished and any(cap != self.cap for cap, _ in counts.recover()[-1:]):
-            raise occupied(self._output.path)
-        if not is_finished:
-            self._save_counts()
+        save_count(self._output)
         if not self.ledger.recover(_CAPPED_RECHECKS if self.cap else _RECHECKS):
             raise another_model(self._output)
-        if is_finished:
+        if has_finished(self._output):
             self.ledger.clear()
-            counts.clear()
-            self._save_counts()
-
-    def _save_counts(self) -> None:
-        if self.cap:
-            counts = self._output.journal(_COUNT)
-            counts.append([self.cap, self._meter.spent])
-            self._meter.on_change = lambda spent: counts.append([self.cap, spent])
 
     def clean_answers(self, data: Dataset, progress: Progress) -> Sequence[Answer]:
         """The answer to each row. From here on, the queries of the last checks are held back."""
