@@ -65,3 +65,32 @@ def open_case(name: str, folder: Path):
     train = pd.read_parquet(folder / "ag_news" / "train.parquet").sample(20_000, random_state=0)
     model = textarmor.load_model(textarmor.train("logreg", train))
     return model, folder / "ag_news" / "test.parquet"
+
+
+def broken_rows(rows: pd.DataFrame) -> dict[str, set[int]]:
+    successes = rows[rows["status"] == "success"]
+    within = successes[successes["within_budget"]]
+    return {"worst case": set(successes["row"]), "within the word budget": set(within["row"])}
+
+
+def cap(given) -> None:
+    """A capped audit of each endpoint beside the uncapped one, which `--uncapped` keeps."""
+    for name in ("logreg", "distilbert"):
+        model, data = open_case(name, given.data)
+        folder = given.uncapped / name
+        if not (folder / "rows.jsonl").exists():
+            audited(model, data, folder, judge=False)
+        uncapped = pd.read_json(folder / "rows.jsonl", lines=True)
+        result, texts = audited(model, data, judge=False, max_total_queries=QUERIES_A_ROW * ROWS)
+        found = broken_rows(pd.DataFrame(row.model_dump() for row in result.rows))
+        figures = {
+            "rows": ROWS,
+            "right rows": result.worst_case.correct,
+            "texts, capped": texts,
+            "search queries, uncapped": int(uncapped["queries"].sum()),
+        }
+        for kind, wanted in broken_rows(uncapped).items():
+            both = len(found[kind] & wanted)
+            counts = {"uncapped": len(wanted), "capped": len(found[kind]), "both": both}
+            figures[kind] = counts | {"share": both / len(wanted)}
+        record("hosted", f"cap {name}", figures)

@@ -1,6 +1,7 @@
-"""Hosted models: real servers on loopback, and what requests in flight gain.
+"""Hosted models: real servers on loopback, what a cap finds, and what requests in flight gain.
 
 python -m benchmarks.hosted --data FOLDER concurrency
+python -m benchmarks.hosted --data FOLDER cap --uncapped FOLDER
 python -m benchmarks.hosted --data FOLDER llama --llama-server PROGRAM --gguf FILE
 python -m benchmarks.hosted --data FOLDER mlflow --mlflow-python PROGRAM
 """
@@ -25,6 +26,7 @@ from scipy.special import expit, softmax
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import textarmor
+from benchmarks.capped import cap
 from benchmarks.figures import arguments, record
 from textarmor.models.adapters.chat import Prompt
 
@@ -32,6 +34,7 @@ LABELS = ["negative", "positive"]
 DELAY = 0.05
 TIMED_AUDITS = (
     ("hf", 20, {"max_queries": 30}),
+    ("hf", 20, {"max_total_queries": 600}),
     ("textarmor", 20, {"max_queries": 30}),
     ("textarmor", 200, {}),
 )
@@ -138,7 +141,8 @@ def concurrency(given) -> None:
             "speedup": alone["seconds"] / together["seconds"],
             "load average": os.getloadavg()[0],
         }
-        record("hosted", f"concurrency {api}, {rows} rows", figures)
+        capped = ", capped" if "max_total_queries" in limits else ""
+        record("hosted", f"concurrency {api}, {rows} rows{capped}", figures)
     server.shutdown()
 
 
@@ -234,13 +238,14 @@ def mlflow(given) -> None:
         record("hosted", f"mlflow {method}", figures | {"version": version, "audit": audit})
 
 
-CASES = {"concurrency": concurrency, "llama": llama, "mlflow": mlflow}
+CASES = {"concurrency": concurrency, "cap": cap, "llama": llama, "mlflow": mlflow}
 
 if __name__ == "__main__":
     parser = arguments(__doc__, CASES)
     parser.add_argument("--llama-server", default="llama-server")
     parser.add_argument("--gguf", help=f"{CHAT_MODEL}, converted with llama.cpp's script")
     parser.add_argument("--mlflow-python", default="python", help="a Python that has MLflow")
+    parser.add_argument("--uncapped", type=Path, default="uncapped", help="keeps the dear audits")
     given = parser.parse_args()
     for case in given.cases:
         CASES[case](given)
