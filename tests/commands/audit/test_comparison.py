@@ -60,3 +60,17 @@ def test_the_sign_test_against_scipy():
     found = change(dict(enumerate([1] * 9 + [0] * 3)), dict(enumerate([0] * 7 + [1] * 4 + [0])))
     assert (found.newly_broken, found.newly_held) == (list(range(7)), [9, 10])
     assert found.p_value == pytest.approx(binomtest(2, 9, alternative="less").pvalue)
+
+
+def test_a_pair_with_another_fixed_text_is_other_data():
+    def model(pairs):
+        return keyword([second for _, second in pairs])
+
+    def rows(premise):
+        return [{"a": premise, "b": text, "label": label} for text, label in reviews()[:2]]
+
+    options = {"labels": CLASSES, "attacks": "typo", "max_queries": 2, "text_column": "a,b"}
+    earlier = textarmor.audit(model, rows("one premise"), **options)
+    assert textarmor.audit(model, rows("one premise"), against=earlier, **options).comparison
+    with pytest.raises(textarmor.InputError, match="same data"):
+        textarmor.audit(model, rows("another premise"), against=earlier, **options)

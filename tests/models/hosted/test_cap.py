@@ -14,7 +14,7 @@ import textarmor
 from textarmor.core.errors import Unreachable
 from textarmor.models.adapters.hosted.retries import Retrier
 
-QUICK = {"attacks": "typo,homoglyph", "labels": CLASSES, "language": "en"}
+QUICK = {"attacks": "typo,homoglyph", "labels": CLASSES, "language": "en", "concurrency": 2}
 ROWS = reviews()[:12]
 
 
@@ -37,7 +37,8 @@ def broken(result):
 @pytest.mark.parametrize("cap", [18, 40, 200])
 def test_a_function_gets_no_more_than_the_cap_with_its_probes(cap):
     model = Counting(keyword)
-    result = textarmor.audit(model, ROWS, attacks="typo,homoglyph", max_total_queries=cap)
+    rows = [(text, CLASSES.index(label)) for text, label in ROWS]  # the probes find the classes
+    result = textarmor.audit(model, rows, attacks="typo,homoglyph", max_total_queries=cap)
     assert len(model.seen) == result.spending.spent <= cap
 
 
@@ -50,7 +51,7 @@ def test_retries_and_halved_batches_count(server):
         return (429, {}, {}) if next(turns) % 3 == 1 else None
 
     serve(server, failure=failure)
-    result = textarmor.audit(server.url, ROWS, max_total_queries=150, concurrency=2, **QUICK)
+    result = textarmor.audit(server.url, ROWS, max_total_queries=150, **QUICK)
     assert 130 < len(received(server)) == result.spending.spent <= 150
 
 
@@ -110,7 +111,7 @@ def test_the_cap_fails_gates_that_the_model_passes():
 def test_a_stopped_run_does_not_pay_twice(server, tmp_path, limit):
     serve(server)
     whole = textarmor.audit(server.url, ROWS, **limit, **QUICK)
-    needed = len(received(server))
+    needed = Counter(received(server))
     server.requests.clear()
     answered = []
 
@@ -128,10 +129,11 @@ def test_a_stopped_run_does_not_pay_twice(server, tmp_path, limit):
     resumed = textarmor.audit(server.url, ROWS, out=tmp_path, **limit, **QUICK)
     after = received(server)[before:]
     assert broken(resumed) == broken(whole)
-    assert len(answered) + len(after) <= needed + 33  # a probe and the recheck
+    surplus = Counter(answered + after) - needed
+    rechecks = 8 if resumed.spending else 32
+    assert sum(surplus[text] for text in set(answered)) <= 1 + rechecks
     if resumed.spending:
         assert len(received(server)) == resumed.spending.spent <= 360
-        assert len(set(after) & set(answered)) <= 9
 
 
 def test_saved_answers_of_another_model_are_refused(tmp_path):
