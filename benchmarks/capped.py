@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 import textarmor
+from benchmarks.figures import record
 
 ROWS = 60
 QUERIES_A_ROW = 30
