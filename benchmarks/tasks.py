@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import transformers
 
 import textarmor
@@ -21,6 +22,7 @@ ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 TRAINING = {"rows": 3000, "epochs": 1, "batch_size": 16, "learning_rate": 2e-4, "patience": 0}
 PREDICTED_ROWS = 60
 CHEAP_AUDIT = {"attacks": "typo,homoglyph,synonym", "max_queries": 40, "rows": 24}
+TYPO_AUDIT = {"attacks": "typo", "max_queries": 30, "rows": 24}
 TOXIC_LABELS = "toxic,severe_toxic,obscene,threat,insult,identity_hate"
 
 
@@ -30,10 +32,12 @@ class Case(NamedTuple):
     """None for one that is trained here."""
     label_column: str | None = None
     audit: dict = CHEAP_AUDIT
+    most_characters: int | None = None
+    """Longer texts are left out, to spare a large model."""
 
 
 CASES = {
-    "jigsaw_toxic": Case("jigsaw_toxic", "unitary/toxic-bert", TOXIC_LABELS),
+    "jigsaw_toxic": Case("jigsaw_toxic", "unitary/toxic-bert", TOXIC_LABELS, TYPO_AUDIT, 100),
     "goemotions": Case("goemotions"),
     "snli": Case("snli"),
     "snli_default": Case("snli", audit={"rows": 5}),
@@ -100,7 +104,9 @@ def measure(case: Case, data: Path, models: Path) -> dict:
     model = case.model or str(models / case.data)
     if not (case.model or Path(model, "result.json").exists()):
         textarmor.train(ENCODER, data / case.data / "train.parquet", out=model, **TRAINING)
-    test = data / case.data / "test.parquet"
+    test = pd.read_parquet(data / case.data / "test.parquet")
+    if case.most_characters:
+        test = test[test["text"].str.len() <= case.most_characters]
     oracle = Oracle(model)
     clean = textarmor.predict(model, test, label_column=case.label_column, rows=PREDICTED_ROWS)
     audit = textarmor.audit(model, test, label_column=case.label_column, **case.audit)
