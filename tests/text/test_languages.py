@@ -116,3 +116,10 @@ def test_cutting_loses_no_letter(text):
 
 def test_a_guard_sees_no_english_word_inside_chinese():
     assert [word.start for word in find_words("好film好 film", "film".__eq__)] == [7]
+
+
+@pytest.mark.parametrize("code", ["en", "de"])
+def test_what_is_left_of_an_address_is_no_word_to_edit(code):
+    text = "@user super http https www httpd"
+    edited = [word for word in words(text) if allowed_typos(code, text, word)]
+    assert edited == ["super", "httpd"]

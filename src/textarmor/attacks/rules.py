@@ -15,6 +15,7 @@ lazy from textarmor.text.thesaurus import Thesaurus
 
 _VERBATIM = regex.compile(
     r"(?:https?://|ftp://|www\.)\S+"  # URLs
+    r"|\b(?:https?|www)\b"  # what data sets leave of a URL
     r"|(?<![\w.+-])[\w.+-]*+@[\w.-]+"  # e-mail addresses and handles
     r"|(?<![\w.-])(?:[\w-]++\.)+(?:com|org|net|edu|gov|info|biz|io|co|uk|de|ru|ly)\b(?:/\S*)?"
     r"|</?[a-zA-Z][^<>]{0,200}>|&#?\w+;|\[[A-Z]+\]"  # markup, and typed special tokens
