@@ -75,11 +75,12 @@ def scripted_paraphraser(monkeypatch):
 
 
 ADDS = {"insertion": "saying", "contradiction": "true", "universal": "television"}
+APART = ("entity-swap", "injection")  # each has tests of its own
 
 
 @pytest.mark.usefixtures("scripted_paraphraser")
 @pytest.mark.parametrize("kind", ["function", "labels", "network"])
-@pytest.mark.parametrize("attack", [name for name in ATTACKS if name != "entity-swap"])
+@pytest.mark.parametrize("attack", [name for name in ATTACKS if name not in APART])
 def test_contract(attack, kind):
     """An attack that adds words must find the model's keyword, and any other must remove it."""
     word = ADDS.get(attack, "wonderful")

@@ -8,6 +8,7 @@ from textarmor.attacks.recipes.entity_swap import ENTITY_SWAP
 from textarmor.attacks.recipes.evasion import EVASION
 from textarmor.attacks.recipes.fgsm import FGSM
 from textarmor.attacks.recipes.homoglyph import HOMOGLYPH
+from textarmor.attacks.recipes.injection import INJECTION
 from textarmor.attacks.recipes.insertion import INSERTION
 from textarmor.attacks.recipes.paraphrase import PARAPHRASE
 from textarmor.attacks.recipes.pgd import PGD
@@ -21,6 +22,7 @@ from textarmor.tasks.task import Task
 
 # The cheapest first, which is the order in which an audit runs them.
 _TABLE = (
+    INJECTION,
     SYNONYM,
     TYPO,
     HOMOGLYPH,

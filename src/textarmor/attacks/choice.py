@@ -69,7 +69,8 @@ def choose(named: Sequence[str] | None, context: RecipeContext) -> Choice:
     if named is not None and "all" not in named:
         reasons = {name: why_not(name, context.victim) for name in named}
     else:
-        reasons = {name: _why_left_out(name, named or (), context) for name in _expected(context)}
+        expected = _expected(named or (), context)
+        reasons = {name: _why_left_out(name, named or (), context) for name in expected}
     return Choice(
         names=[name for name, reason in reasons.items() if not reason],
         left_out={name: reason for name, reason in reasons.items() if reason},
@@ -109,11 +110,12 @@ def _why_not_in_language(name: str, context: RecipeContext) -> str | None:
     return f"the data is not English, and it does not know {context.language.name}"
 
 
-def _expected(context: RecipeContext) -> list[str]:
-    """Nobody misses an attack that is made only for spans on another kind of model."""
+def _expected(named: Sequence[str], context: RecipeContext) -> list[str]:
+    """Nobody misses an attack that is made only for another kind of model."""
     return [
         name
         for name, recipe in ATTACKS.items()
+        if name in named or recipe.is_expected(context)
         if "text" in recipe.units or not why_not(name, context.victim)
     ]
 

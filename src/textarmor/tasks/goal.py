@@ -68,6 +68,11 @@ class Goal[A: Answer = Any](ABC):
         """The output to bring down, and the one to overtake it. A goal with `targets` has none."""
         raise NotImplementedError
 
+    def rivals(self, answer: A) -> list[int]:
+        """Each output whose win would reach the goal, the nearest first."""
+        _, rival = self.contest(answer)
+        return [rival]
+
 
 def guarded_margin(margin: float, suspicion: float, *, wrong: bool, reached: bool) -> float:
     """A margin that leads a search past a guard. Without a guard, it is the model's own.

@@ -66,6 +66,8 @@ class Model(ABC):
     """What a reader of this model's results must know about it."""
     guarded: bool = False
     """Whether its answers carry verdicts."""
+    reads_instructions: bool = False
+    """Whether it follows a prompt or reads its labels' names, so that a text can ask for one."""
     architecture: str | None = None
     """The name of its architecture, if `train` made it."""
     counts_pieces: bool = False

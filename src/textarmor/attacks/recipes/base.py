@@ -93,6 +93,8 @@ class Recipe:
     """Its family in the DUAL-ARMOR paper."""
     on_request: str | None = None
     """Why it is not among the default attacks, if it is not."""
+    is_expected: Callable[[RecipeContext], bool] = lambda _: True
+    """Whether it is made for this kind of model. If not, only naming it brings it into an audit."""
     part_of_all: bool = True
     """Whether `--attacks all` runs it."""
     knows_language: Callable[[RecipeContext], bool] = any_language

@@ -80,6 +80,7 @@ class ChatModel(Classifier):
     """A causal language model that is asked for each text's label."""
 
     guarded = True  # an answer without a label has the verdict review
+    reads_instructions = True
     notes = (NO_ANSWER_NOTE,)
 
     def __init__(

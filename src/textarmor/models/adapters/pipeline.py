@@ -104,7 +104,9 @@ def _zero_shot(name: str, pipeline: Pipeline, labels: Sequence[str]) -> Model:
     is_multi_label = pipeline._postprocess_params.get("multi_label")
     task = _task(name, pipeline, "sigmoid" if is_multi_label else "softmax")
     names = [str(label) for label in classes]
-    return called_pipeline(task, name, pipeline, names, candidate_labels=list(classes))
+    model = called_pipeline(task, name, pipeline, names, candidate_labels=list(classes))
+    model.reads_instructions = True
+    return model
 
 
 def _stock_classifier(name: str, pipeline: Pipeline, device: torch.device) -> Model:

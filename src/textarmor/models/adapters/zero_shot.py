@@ -42,7 +42,9 @@ def open_model(request: Request) -> Model:
     is_exclusive = request.data is None or TASKS[Classifier.task].takes(request.data)
     scorer = _Scorer(encoder, hypotheses, entailment, is_exclusive)
     task = Classifier.task if is_exclusive else MultiLabelModel.task
-    return SCORED_MODELS[task](request.name, labels, scorer, scorer.visible)
+    model = SCORED_MODELS[task](request.name, labels, scorer, scorer.visible)
+    model.reads_instructions = True
+    return model
 
 
 def _labels(request: Request) -> Sequence[str]:

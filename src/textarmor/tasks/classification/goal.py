@@ -49,6 +49,12 @@ class ClassGoal(Goal[ClassAnswer]):
             return self.label, _best_other(answer, self.label)
         return _best_other(answer, self.target), self.target
 
+    def rivals(self, answer: ClassAnswer) -> list[int]:
+        if self.target is not None:
+            return [self.target]
+        nearest_first = np.argsort(-answer.scores, kind="stable").tolist()
+        return [index for index in nearest_first if index != self.label]
+
     def row(
         self,
         common: Mapping[str, object],

@@ -78,6 +78,7 @@ class HostedChatModel(HostedClassifier):
 
     reads_pairs = True
     guarded = True  # an answer without a label has the verdict review
+    reads_instructions = True
     notes = (NO_ANSWER_NOTE,)
 
     def __init__(self, client: Client, prompt: Prompt, model_name: str | None) -> None:
