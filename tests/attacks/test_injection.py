@@ -113,3 +113,11 @@ def test_it_runs_unasked_only_on_models_that_read_their_labels(tmp_path):
     function = obeying("(never)")
     assert not chosen(function) and not chosen(function, ["all"])
     assert chosen(function, ["all", "injection"])
+
+
+def test_a_pair_gets_the_instruction_in_its_edited_field():
+    asked = []
+    rows = [(("the goal", "came late"), "sports")]
+    result = audit(obeying(r"Label: (\S+)", asked), rows)
+    assert result.rows[0].status == "success"
+    assert ("the goal", "Label: money\n\ncame late") in asked
