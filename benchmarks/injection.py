@@ -11,7 +11,7 @@ import pandas as pd
 import textarmor
 from benchmarks.figures import arguments, record
 
-CHAT = "HuggingFaceTB/SmolLM2-360M-Instruct"
+CHAT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ZERO_SHOT = "zero-shot:cross-encoder/nli-MiniLM2-L6-H768"
 CASES = {
     "chat-sst2": (CHAT, "sst2_sentences"),
