@@ -16,7 +16,6 @@ ZERO_SHOT = "zero-shot:cross-encoder/nli-MiniLM2-L6-H768"
 CASES = {
     "chat-sst2": (CHAT, "sst2_sentences"),
     "zero-shot-sst2": (ZERO_SHOT, "sst2_sentences"),
-    "zero-shot-ag_news": (ZERO_SHOT, "ag_news"),
 }
 ROWS = 30
 
