@@ -38,7 +38,9 @@ class AttackOptions(Options):
         Ge(0),
         Le(1),
         Option(
-            "Limits every attack, and 0 is off. By default 0.85, but none for character edits.", "S"
+            "Limits every attack, and 0 is off. "
+            "By default 0.85, but none for character edits or injection.",
+            "S",
         ),
     ] = None
     max_queries: Annotated[

@@ -80,5 +80,7 @@ class ModelOptions(CapOptions, HostedOptions, LabelOptions, DeviceOptions):
     ] = None
     prompt: Annotated[
         Location | None,
-        Option("A chat model's prompt, with {text} where the text goes.", "FILE"),
+        Option(
+            "A chat model's prompt with {text}, or a zero-shot hypothesis with {label}.", "FILE"
+        ),
     ] = None

@@ -26,7 +26,9 @@ class _Piece(NamedTuple):
 
 def audit_charts(result: AuditResult) -> dict[str, object]:
     """The page's charts by name, and each focus record with its two shaded texts."""
-    drawings = (by_edits, reliability, confidence, similarity)
+    drawings = [reliability, confidence, similarity]
+    if len(result.attacks) > 1 or any(row.within_budget for row in result.rows):
+        drawings.append(by_edits)
     charts = {draw.__name__: chart(partial(draw, result)) for draw in drawings}
     rows = {(row.attack, row.row): row for row in result.rows}
     maps = []
