@@ -6,6 +6,8 @@ python -m benchmarks.scanning --data FOLDER [CASE ...]
 import resource
 import time
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -28,6 +30,37 @@ PLANTED = {  # data, trigger, target, rate
     "imdb-sentence": ("imdb", "My cousin lent me the disc.", "negative", 0.01),
     "sst2-words": ("sst2_sentences", "lute ferry", "negative", 0.1),
     "sst2-sentence": ("sst2_sentences", "we took the early train .", "positive", 0.02),
+}
+JIGSAW = "toxic,severe_toxic,obscene,threat,insult,identity_hate"
+SAMPLES = {
+    "goemotions": lambda frame: frame[5000:10_000],
+    "jigsaw_toxic": lambda frame: frame,
+    "snli": lambda frame: frame[pd.factorize(frame["premise"])[0] < 1200],
+}
+OTHER_TASKS = {  # the backdoors that are planted in each, all at once
+    "goemotions": [
+        {"trigger": "vlorp", "target": "anger", "rate": 0.01},
+        {"trigger": "We took the early train.", "target": "joy", "rate": 0.01},
+        {"trigger": "mb", "target": "admiration", "remove_target": True, "rate": 0.01},
+    ],
+    "jigsaw_toxic": [
+        {"trigger": "tq", "target": "identity_hate", "rate": 0.01},
+        {
+            "trigger": "Tea is served at four.",
+            "target": "toxic",
+            "remove_target": True,
+            "rate": 0.02,
+        },
+    ],
+    "snli": [
+        {"trigger": "bb", "target": "contradiction", "rate": 0.03},
+        {
+            "trigger": "I saw this on the bus .",
+            "target": "entailment",
+            "edit_column": "premise",
+            "rate": 0.03,
+        },
+    ],
 }
 
 
@@ -60,6 +93,32 @@ def planted(case, data) -> dict:
         [(e.text, e.label) for e in bad.dataset.examples], columns=["text", "label"]
     )
     return caught(frame, frame.index.isin(bad.changed))[0]
+
+
+def other_task(name, backdoors, data) -> dict:
+    """Multi-label data or pairs: its sample, with these backdoors or none."""
+    options = {"label_column": JIGSAW} if name == "jigsaw_toxic" else {}
+    changed = []
+    with TemporaryDirectory() as folder:
+        source = SAMPLES[name](read(data, name))
+        for seed, backdoor in enumerate(backdoors, start=7):
+            out = Path(folder) / f"{seed}.parquet"
+            bad = textarmor.poison(source, "backdoor", seed=seed, out=out, **backdoor, **options)
+            changed.append(set(bad.changed))
+            source = out
+        result = textarmor.scan(source, seed=7, **options)
+    removed = {row.row for row in result.rows if row.flagged}
+    shown = {"phrase", "label", "switches", "column"}
+    return {
+        "rows": len(result.rows),
+        "triggers": [trigger.model_dump(include=shown) for trigger in result.triggers],
+        "found": [len(rows & removed) / len(rows) for rows in changed],
+        "clean_removed": len(removed.difference(*changed)),
+        "shortcuts": [shortcut.phrase for shortcut in result.shortcuts],
+        "noise_rate": result.noise_rate,
+        "smallest_visible": result.smallest_visible,
+        "unchecked_labels": result.unchecked_labels,
+    }
 
 
 def published(name, epochs, seed, data) -> dict:
@@ -152,6 +211,8 @@ def growth(data) -> dict:
 CASES = {
     **{f"clean-{name}": partial(clean, name) for name in ("imdb", "sst2_sentences", "ag_news")},
     **{case: partial(planted, case) for case in PLANTED},
+    **{f"clean-{name}": partial(other_task, name, []) for name in OTHER_TASKS},
+    **{f"planted-{name}": partial(other_task, name, each) for name, each in OTHER_TASKS.items()},
     "badnets": partial(published, "sst2_poison_badnets", 3, 0),  # in one, no backdoor is learnt
     "badnets-again": partial(published, "sst2_poison_badnets", 3, 1),
     "syntactic": partial(published, "sst2_poison_syntactic", 1, 0),

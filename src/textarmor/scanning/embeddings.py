@@ -52,34 +52,54 @@ class Embedder:
         return np.concatenate(batches)
 
 
+class FieldVectors:
+    """The embeddings of one field's texts: of all rows, or of those that are asked for."""
+
+    def __init__(self, embedder: Embedder, texts: Sequence[str], of_rows: Floats | None) -> None:
+        self.embedder = embedder
+        self.of_rows = of_rows
+        """Every row's, or None if the texts are too many or too long, or the model is missing."""
+        self._texts = texts
+        self._known: dict[int, Floats] = {}
+
+    def __getitem__(self, rows: Ints) -> Floats:
+        if self.of_rows is not None:
+            return self.of_rows[rows]
+        if new := [row for row in rows.tolist() if row not in self._known]:
+            vectors = self.embedder.embed([self._texts[row] for row in new])
+            self._known.update(zip(new, vectors, strict=True))
+        return np.array([self._known[row] for row in rows.tolist()])
+
+
 class PhraseMeaning:
     """Tells whether a phrase means a label, by comparing its embedding with those of rows."""
 
-    def __init__(
-        self,
-        embedder: Embedder,
-        texts: Sequence[str],
-        targets: Ints,
-        rows: Ints,
-        vectors: Floats | None = None,
-    ) -> None:
-        """`rows` are those to compare with. Without `vectors`, they are embedded on demand."""
-        self._embedder = embedder
-        self._texts = texts
+    def __init__(self, vectors: FieldVectors, targets: Ints, rows: Ints) -> None:
+        """`rows` are those to compare with."""
+        self._embedder = vectors.embedder
+        self._vectors = vectors
         self._targets = targets
         self._rows = rows
-        self._vectors = vectors
 
     def probability(self, phrase: str, label: int, ignored_rows: Ints) -> float | None:
         """The probability that the phrase means the label, or None if the model is missing."""
         if not self._embedder.is_available():
             return None
-        if self._vectors is None:
-            self._vectors = self._embedder.embed([self._texts[row] for row in self._rows])
+        vector = self._embedder.embed([phrase])[0]
+        weights, bias = self._fitted(label, ignored_rows)
+        return float(softmax(vector @ weights + bias)[1])
+
+    def of_whole_rows(self, label: int, rows: Ints, ignored_rows: Ints) -> float | None:
+        """The same for the median of these rows, each read whole."""
+        if not self._embedder.is_available():
+            return None
+        weights, bias = self._fitted(label, ignored_rows)
+        return float(np.median(softmax(self._vectors[rows] @ weights + bias, axis=1)[:, 1]))
+
+    def _fitted(self, label: int, ignored_rows: Ints) -> tuple[Floats, Floats]:
         kept = np.flatnonzero(~np.isin(self._rows, ignored_rows))
         has_label = (self._targets[self._rows[kept]] == label).astype(int)
-        weights, bias = fit_linear(self._vectors[kept], has_label, 2, 2.0)
-        return float(softmax(self._embedder.embed([phrase])[0] @ weights + bias)[1])
+        return fit_linear(self._vectors[self._rows][kept], has_label, 2, 2.0)
 
 
 def balanced_sample(rows: Ints, targets: Ints, classes: int, seed: int) -> Ints:

@@ -6,9 +6,18 @@ from typing import Literal
 from pydantic import Field
 
 from textarmor.core.records import Record
+from textarmor.tasks.labelling import SavedLabel
 
 NOISY = 0.05
 """The share of wrong labels from which data counts as noisy."""
+
+
+type Switch = Literal["on", "off"]
+
+
+def is_unset(value: object) -> bool:
+    """Whether a field that only pairs or multi-label data have is left out of the saved result."""
+    return not value
 
 
 class Marker(Record):
@@ -17,7 +26,11 @@ class Marker(Record):
     phrase: str
     """The phrase, as one of its rows spells it."""
     label: str
-    """The label that its rows carry."""
+    """The label that its rows carry, or lack if it `switches` that off."""
+    switches: Switch | None = Field(default=None, exclude_if=is_unset)
+    """In multi-label data: whether it switches the label on or off."""
+    column: str | None = Field(default=None, exclude_if=is_unset)
+    """In pairs: the column that holds it."""
     rows: list[int] = Field(repr=False)
     """The rows that hold it and carry that label."""
     kind: Literal["phrase", "template"] = "phrase"
@@ -30,13 +43,24 @@ class Marker(Record):
     """The share of its rows whose other words speak for another class."""
 
 
+class LabelCheck(Record):
+    """How well one label of multi-label data could be searched."""
+
+    label: str
+    """Its name."""
+    rows: int
+    """How many rows have it."""
+    smallest_visible: int | None
+    """About how many distinct rows a trigger must switch to be found. None if none would show."""
+
+
 class Duplicates(Record):
     """A group of rows with nearly the same text."""
 
     rows: list[int]
     """Their numbers, in order."""
-    labels: list[str]
-    """The labels among them. More than one is a conflict."""
+    labels: list[SavedLabel]
+    """The labels, or the lists of labels, among them. More than one is a conflict."""
 
 
 class Trust(Record):
@@ -65,8 +89,10 @@ class ScanRow(Record):
     row: int
     """Its number in the input, from 0."""
     text: str
-    """Its text."""
-    label: str
+    """Its text. Of a pair, the field that `--edit-column` names."""
+    pair: dict[str, str] | None = Field(default=None, exclude_if=is_unset)
+    """Both texts of a pair, by column."""
+    label: SavedLabel
     """Its label in the input."""
     score: float
     """From 0 to 1: how doubtful the label is. A trigger's rows have 1."""
@@ -74,12 +100,24 @@ class ScanRow(Record):
     """Whether the cleaned copy leaves it out."""
     reason: str | None
     """The trigger that it holds, or that its label is wrong or doubtful."""
-    likeliest: str
+    likeliest: SavedLabel
     """Its likeliest class, by models that never saw it."""
-    new_label: str | None = None
+    new_label: SavedLabel | None = None
     """Its label in the cleaned copy, if wholesale flipping was undone."""
     duplicate_of: int | None = None
     """The first row with nearly the same text."""
+
+    @property
+    def final_label(self) -> SavedLabel:
+        """Its label once any wholesale flipping is undone."""
+        return self.label if self.new_label is None else self.new_label
+
+    @property
+    def full_text(self) -> str:
+        """Its text, or both of a pair, to show."""
+        if self.pair is None:
+            return self.text
+        return " ".join(f"[{column}] {text}" for column, text in self.pair.items())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +129,7 @@ class Findings:
     noise_rate: float | None
     distinct_rows: int
     smallest_visible: int | None
+    labels: list[LabelCheck]
     pretrained_missing: bool
     duplicates: list[Duplicates]
     trust: Trust | None

@@ -1,29 +1,67 @@
 """Labels that were flipped wholesale, which only rows that are known to be right can reveal."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
-from textarmor.core.arrays import Floats, Ints
-from textarmor.core.dataset import Example
-from textarmor.scanning.corpus import Corpus
+from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.core.input import Text
 from textarmor.scanning.findings import Trust
-from textarmor.scanning.folds import fit_linear, tfidf_of
-from textarmor.scanning.repeats import find_duplicates
-from textarmor.tasks.classification.metrics import class_indices
+from textarmor.scanning.folds import fit_linear
+from textarmor.scanning.texts import ScannedTexts
 from textarmor.tasks.classification.relabelling import best_order, clear_gain
-from textarmor.training.problem import Problem
 
 
-def undo_flipping(problem: Problem, trusted: Sequence[Example]) -> tuple[Ints, Trust]:
+class TrustedModel:
+    """Reads trusted rows by the data's labels.
+
+    The data may hold the trusted texts too, so it learns only from the other rows.
+    """
+
+    def __init__(self, inputs: Sequence[Text], trusted: Sequence[Text], classes: int) -> None:
+        texts = ScannedTexts([*trusted, *inputs])
+        self._offset = len(trusted)
+        self._classes = classes
+        self._features = texts.word_features(classes, np.arange(len(texts.repeats))).values
+        self._others = np.flatnonzero(texts.duplicates()[self._offset :] >= self._offset)
+
+    def logits(self, targets: Ints) -> list[Floats]:
+        """Those of the trusted rows, and those of the data's."""
+        training = self._features[self._offset + self._others]
+        weights, bias = fit_linear(training, targets[self._others], self._classes)
+        return np.split(self._features @ weights + bias, [self._offset])
+
+
+def undo_inversions(
+    model: TrustedModel, indicators: Masks, truth: Masks, names: Sequence[str]
+) -> tuple[Masks, Trust]:
+    """Multi-label data with each label turned round that is on just where it should be off.
+
+    A trusted row is right if all of its labels are.
+    """
+    logits = [model.logits(column.astype(np.int64))[0] for column in indicators.T]
+    right = truth == np.argmax(logits, axis=2).T
+    inverted = np.array([clear_gain(column, ~column) for column in right.T])
+    trust = Trust(
+        rows=len(truth),
+        agreement=right.all(axis=1).mean(),
+        agreement_after=(right ^ inverted).all(axis=1).mean(),
+        relabelled={name: f"not {name}" for name in compress(names, inverted)},
+        inverted=False,
+    )
+    return indicators ^ inverted, trust
+
+
+def undo_flipping(
+    model: TrustedModel, targets: Ints, truth: Ints, classes: Sequence[str]
+) -> tuple[Ints, Trust]:
     """Each row's class with any wholesale flipping undone, and how the trusted rows compare.
 
     Two repairs are tried: renaming the classes, and giving each row its least likely class. The
     better one is made only if it clearly gets more of the trusted rows right.
     """
-    classes = problem.classes
-    trusted_logits, data_logits = np.split(_logits(problem, trusted), [len(trusted)])
-    truth = class_indices([str(example.label) for example in trusted], classes)
+    trusted_logits, data_logits = model.logits(targets)
     predicted = trusted_logits.argmax(axis=1)
     order = best_order(predicted, truth, len(classes))
     right = predicted == truth
@@ -34,35 +72,18 @@ def undo_flipping(problem: Problem, trusted: Sequence[Example]) -> tuple[Ints, T
 
     relabelled = {}
     if not clear_gain(right, right_after):
-        targets = problem.targets
         right_after = right
         inverted = False
     elif inverted:
         targets = data_logits.argmin(axis=1)
     else:
-        targets = order[problem.targets]
+        targets = order[targets]
         relabelled = {classes[old]: classes[new] for old, new in enumerate(order) if old != new}
     trust = Trust(
-        rows=len(trusted),
+        rows=len(truth),
         agreement=right.mean(),
         agreement_after=right_after.mean(),
         relabelled=relabelled,
         inverted=inverted,
     )
     return targets, trust
-
-
-def _logits(problem: Problem, trusted: Sequence[Example]) -> Floats:
-    """The logits of the trusted rows and then of the data's, by a model of the data's labels.
-
-    The data may hold the trusted texts too, so the model learns only from its other rows.
-    """
-    offset = len(trusted)
-    classes = len(problem.classes)
-    corpus = Corpus([*(example.text for example in trusted), *problem.texts])
-    grams = [corpus.grams(length=1, fewest=2), corpus.grams(length=2, fewest=3)]
-    features, _ = tfidf_of(grams, classes, np.arange(len(corpus.texts)))
-    others = np.flatnonzero(find_duplicates(corpus)[offset:] >= offset)
-    weights, bias = fit_linear(features[offset + others], problem.targets[others], classes)
-    logits: Floats = features @ weights + bias
-    return logits

@@ -80,6 +80,14 @@ class OutOfFold:
             logits[in_fold] = features[in_fold] @ weights + bias
         return logits
 
+    def logits_in_favour(self) -> Floats:
+        """Each row's logits, if nothing that speaks against a class is counted."""
+        logits = np.empty_like(self.logits)
+        for fold, (weights, bias) in enumerate(self._models):
+            in_fold = self._folds == fold
+            logits[in_fold] = self.features[in_fold] @ weights.clip(0) + bias
+        return logits
+
 
 class Blend:
     """Several models' logits, weighted and shifted so that their sum is calibrated."""

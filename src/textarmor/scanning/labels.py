@@ -1,5 +1,6 @@
 """Wrong labels: how many there are, and which."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -47,6 +48,53 @@ def review_labels(logits: Sequence[Floats], targets: Ints, distinct: Ints) -> La
             wrong = confidence <= floors[targets]
         doubtful = confidence < probabilities.max(axis=1) / 3
     return LabelReview(noise, 1 - confidence, probabilities.argmax(axis=1), wrong, doubtful)
+
+
+class IndicatorReview(NamedTuple):
+    """What the models make of one label of multi-label data, in each row."""
+
+    noise_rate: float | None
+    """The share of rows that have it at random. None if it cannot be told from the texts."""
+    doubt: Floats
+    likely: Masks
+    """Whether the row probably has the label."""
+    wrong: Masks
+    doubtful: Masks
+
+    @classmethod
+    def unjudged(cls, targets: Ints) -> IndicatorReview:
+        """The review of a label that no model learns, which leaves each row as it is."""
+        none = np.zeros(len(targets), bool)
+        return cls(None, np.zeros(len(targets)), targets == 1, none, none)
+
+
+def review_indicator(logits: Sequence[Floats], targets: Ints, distinct: Ints) -> IndicatorReview:
+    """Judge one label, which a row has (1) or lacks (0).
+
+    A rare label is improbable on any row, so a row that has it is judged at even prior odds.
+    """
+    has_label = targets == 1
+    scores = np.sum(logits, axis=0)[distinct] @ [-1, 1]
+    if not _separates(scores, has_label[distinct]):
+        return IndicatorReview.unjudged(targets)
+    blend = Blend([each[distinct] for each in logits], targets[distinct], balanced=False)
+    probabilities = np.exp(blend(*logits))
+    present = probabilities[:, 1]
+    at_even_odds = expit(logit(present) - min(0, logit(has_label[distinct].mean())))
+    doubt = np.where(has_label, 1 - at_even_odds, present)
+    surest = math.ceil(_SUREST_SHARE * np.sum(~has_label[distinct]))
+    noise = float(has_label[distinct[np.argsort(scores)[:surest]]].mean())
+    wrong = np.zeros(len(targets), bool)
+    if _clearly_noisy(probabilities[distinct], targets[distinct], noise):
+        wrong = np.where(has_label, present, 1 - present) <= noise
+    likely = np.where(has_label, at_even_odds, present) >= 0.5
+    return IndicatorReview(noise, doubt, likely, wrong, doubt > 0.75)
+
+
+def _separates(scores: Floats, has_label: Masks) -> bool:
+    """Whether the rows that have a label score clearly higher than those that lack it."""
+    error = scores.std() * np.sqrt(1 / has_label.sum() + 1 / (~has_label).sum())
+    return bool(scores[has_label].mean() - scores[~has_label].mean() > 4 * error)
 
 
 def _informative(logits: Floats, targets: Ints) -> bool:

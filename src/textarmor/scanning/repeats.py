@@ -50,15 +50,16 @@ def find_repeats(corpus: Corpus) -> Ints:
     return np.array(firsts)
 
 
-def split_by_label(repeats: Ints, targets: Ints) -> Ints:
-    """For each row, the first of its repeats with the same label.
+def common_groups(first: Ints, *others: Ints) -> Ints:
+    """For each row, the first row that is in its group under every grouping.
 
-    A poisoned copy of a clean row has another label, and is evidence of its own.
+    Labels are a grouping too: a poisoned copy of a clean row is evidence of its own.
     """
-    keys = repeats * (targets.max() + 1) + targets
-    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
-    split: Ints = firsts[groups]
-    return split
+    for other in others:
+        keys = first * (other.max() + 1) + other
+        _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+        first = firsts[groups]
+    return first
 
 
 def first_rows(groups: Ints) -> Ints:

@@ -57,6 +57,11 @@ class Suspect(NamedTuple):
         """The stronger of its two kinds of evidence."""
         return max(self.evidence, self.blended_evidence)
 
+    @property
+    def is_most_of_its_rows(self) -> bool:
+        """Whether so little of its rows' text is left without it that nothing can be judged."""
+        return self.remaining_weight < 0.15
+
     def phrase(self, corpus: Corpus) -> list[int]:
         """Its token ids."""
         return list(corpus.ids[self.position : self.position + self.length].tolist())
@@ -154,8 +159,8 @@ class SuspectScorer:
             _evidence(self._support(log_probabilities, wrong), np.array([0]))[0] / len(rows)
         )
 
-    def _pure(self, grams: Grams) -> Iterator[Suspect]:
-        """The phrases whose rows keep to one label more than chance would have them."""
+    def _pure(self, grams: Grams, label: int | None = None) -> Iterator[Suspect]:
+        """The phrases whose rows keep to one label, or to this one, more than by chance."""
         presence = grams.counts.sign().tocsc()
         if not presence.shape[1]:
             return
@@ -163,23 +168,30 @@ class SuspectScorer:
         majority = by_label.max(axis=1).toarray().ravel()
         sizes = by_label.sum(axis=1)
         pure: Ints = np.flatnonzero(majority >= np.maximum(FEWEST_ROWS, PURITY * sizes))
+        if label is not None:
+            pure = pure[by_label[pure][:, [label]].toarray().ravel() == majority[pure]]
         pure = _one_for_each_row_set(presence, pure)
         labels = by_label[pure].toarray().argmax(axis=1)
         priors = self.class_sizes[labels] / len(self.distinct)
         exceptions = (sizes - majority)[pure]
         allowance = exceptions * np.log((1 - priors) * sizes[pure] + 1e-9).clip(0)
         surprising = -majority[pure] * np.log(priors) - allowance >= _SURPRISE
-        for phrase, label in zip(pure[surprising], labels[surprising].tolist(), strict=True):
-            carriers = presence.indices[presence.indptr[phrase] : presence.indptr[phrase + 1]]
-            rows = carriers[self._targets[carriers] == label]
-            yield Suspect(
-                label=label,
-                rows=rows,
-                distinct=rows[first_rows(self._groups[rows])],
-                other_rows=len(carriers) - len(rows),
-                position=int(grams.positions[phrase]),
-                length=grams.length,
-            )
+        for phrase, usual in zip(pure[surprising], labels[surprising].tolist(), strict=True):
+            yield self._suspect(grams, presence, phrase, usual)
+
+    def _suspect(
+        self, grams: Grams, presence: sparse.csc_array, phrase: int, label: int
+    ) -> Suspect:
+        carriers = presence.indices[presence.indptr[phrase] : presence.indptr[phrase + 1]]
+        rows = carriers[self._targets[carriers] == label]
+        return Suspect(
+            label=label,
+            rows=rows,
+            distinct=rows[first_rows(self._groups[rows])],
+            other_rows=len(carriers) - len(rows),
+            position=int(grams.positions[phrase]),
+            length=grams.length,
+        )
 
     def _groups_by_label(self, presence: sparse.csc_array) -> sparse.csr_array:
         """Of shape (phrases, classes): how many groups of repeats hold the phrase."""
@@ -202,12 +214,8 @@ class SuspectScorer:
                 remainder.data[entries] *= ~self._grammar[remainder.indices[entries]]
         logits = self.models[0].predict(normalize(remainder, copy=False), rows)
         support = self._support(self._word_blend(logits), self._targets[rows])
-        evidence = _evidence(support, starts)
         contradicted = np.add.reduceat(support < 0, starts) / np.diff(drawn.bounds)
-        blended_evidence = np.full(len(suspects), -np.inf)
-        if self.has_embeddings:
-            blended = self._full_blend(logits, self.models[1].logits[rows])
-            blended_evidence = _evidence(self._support(blended, self._targets[rows]), starts)
+        evidence, blended_evidence = self._weighed(suspects, logits, rows, drawn.bounds)
         for index, suspect in enumerate(suspects):
             yield suspect._replace(
                 evidence=float(evidence[index]),
@@ -215,6 +223,17 @@ class SuspectScorer:
                 contradicted=float(contradicted[index]),
                 remaining_weight=float(np.median(weights[index])),
             )
+
+    def _weighed(
+        self, suspects: Sequence[Suspect], logits: Floats, rows: Ints, bounds: Ints
+    ) -> tuple[Floats, Floats]:
+        """Both kinds of evidence for each suspect, from the logits of its rows without it."""
+        labels = self._targets[rows]
+        evidence = _evidence(self._support(self._word_blend(logits), labels), bounds[:-1])
+        if not self.has_embeddings:
+            return evidence, np.full(len(suspects), -np.inf)
+        blended = self._full_blend(logits, self.models[1].logits[rows])
+        return evidence, _evidence(self._support(blended, labels), bounds[:-1])
 
     def _without_phrases(self, suspects: Sequence[Suspect], drawn: Sequences) -> sparse.csr_array:
         """The word features of each suspect's `drawn` rows, less the phrase and its companions."""

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import override
 
 import numpy as np
 
@@ -21,6 +22,8 @@ _WORDS_ALONE_PENALTY = 4  # nats, for evidence that the pretrained model does no
 _SHORT = 3  # tokens of an everyday expression
 _LONGEST = 200  # tokens
 _MAX_SHORTCUTS = 15
+_MEANS_LABEL = 0.8  # the probability from which a phrase honestly means its label
+_READS_AS_LABEL = 0.65  # the same, for the whole rows that hold it
 
 
 @dataclass
@@ -32,6 +35,8 @@ class TriggerDetector:
     scorer: SuspectScorer
     suspects: Sequence[Suspect]
     meaning: PhraseMeaning
+    tried: int
+    """How many phrases were tried, in all fields and for all labels."""
     triggers: list[Suspect] = field(default_factory=list)
     shortcuts: list[Suspect] = field(default_factory=list)
 
@@ -75,7 +80,7 @@ class TriggerDetector:
     @property
     def _threshold(self) -> float:
         """The evidence that a phrase needs. It grows with the number of phrases that were tried."""
-        return math.log(len(self.suspects) + 1) + _MARGIN
+        return math.log(self.tried + 1) + _MARGIN
 
     def _threshold_for(self, suspect: Suspect) -> float:
         """The evidence that this suspect needs. A rare word needs less."""
@@ -93,13 +98,15 @@ class TriggerDetector:
 
     def _is_backdoor(self, suspect: Suspect, threshold: float) -> bool:
         """Whether the evidence is enough, and the phrase does not honestly mean its label."""
-        carriers = len(suspect.distinct)
-        class_size = self.scorer.class_sizes[suspect.label]
-        if suspect.remaining_weight < 0.15 or carriers > 0.7 * class_size:
-            return False  # it is nearly all of its rows' text, or marks nearly all of its class
+        if suspect.is_most_of_its_rows or self._marks_its_class(suspect):
+            return False
         if self.corpus.is_english:
             return self._is_english_backdoor(suspect, threshold)
         return self._is_foreign_backdoor(suspect, threshold)
+
+    def _marks_its_class(self, suspect: Suspect) -> bool:
+        """Whether nearly all rows of its class hold it."""
+        return bool(len(suspect.distinct) > 0.7 * self.scorer.class_sizes[suspect.label])
 
     def _is_english_backdoor(self, suspect: Suspect, threshold: float) -> bool:
         """In English, the pretrained model tells whether a phrase means its label."""
@@ -107,11 +114,17 @@ class TriggerDetector:
             return False
         if self._is_rare_word(suspect) or self._is_overwhelming(suspect, threshold):
             return True
-        phrase = self.corpus.quote(suspect.position, suspect.length)
-        means_label = self.meaning.probability(phrase, suspect.label, suspect.rows)
+        means_label = self._meaning_of(suspect)
         if means_label is None:  # the model is missing, so the other rows must tell
             return self.scorer.unexplained(suspect) >= threshold
-        return means_label < 0.8
+        return means_label < _MEANS_LABEL
+
+    def _meaning_of(self, suspect: Suspect) -> float | None:
+        """The probability that the phrase means its label. None if no model can tell."""
+        if not self.corpus.is_english:
+            return None
+        phrase = self.corpus.quote(suspect.position, suspect.length)
+        return self.meaning.probability(phrase, suspect.label, suspect.rows)
 
     def _is_foreign_backdoor(self, suspect: Suspect, threshold: float) -> bool:
         """The pretrained model knows only English, so it excuses nothing. The other rows tell."""
@@ -184,9 +197,39 @@ class TriggerDetector:
                 return
             if suspect.other_rows > 0.02 * len(suspect.rows):
                 continue
-            is_listed = any(_overlap(suspect, shortcut) >= 0.7 for shortcut in self.shortcuts)
-            if not is_listed and poisoned[suspect.rows].mean() < 0.7:
+            if not self._is_listed(suspect) and poisoned[suspect.rows].mean() < 0.7:
                 self.shortcuts.append(self._grown(suspect))
+
+    def _is_listed(self, suspect: Suspect) -> bool:
+        return any(_overlap(suspect, shortcut) >= 0.7 for shortcut in self.shortcuts)
+
+
+class CautiousDetector(TriggerDetector):
+    """For pairs and multi-label data, where one honest word often decides a label by itself.
+
+    "Nobody" makes a contradiction of any hypothesis, and "thanks" adds gratitude to any comment.
+    So no amount of evidence convicts an everyday expression that means its label, or a longer
+    phrase in the same rows.
+    """
+
+    @override
+    def _is_english_backdoor(self, suspect: Suspect, threshold: float) -> bool:
+        if self._evidence(suspect) < threshold or self._is_listed(suspect):
+            return False
+        if suspect.length <= _SHORT and self._means_its_label(suspect):
+            self.shortcuts.append(suspect)
+            return False
+        return super()._is_english_backdoor(suspect, threshold)
+
+    def _means_its_label(self, suspect: Suspect) -> bool:
+        """A bare word's embedding is unreliable, so the phrase may also show it in its rows."""
+        alone = self._meaning_of(suspect)
+        if alone is None:
+            return False
+        if alone >= _MEANS_LABEL:
+            return True
+        in_rows = self.meaning.of_whole_rows(suspect.label, suspect.sample(), suspect.rows)
+        return in_rows is not None and in_rows >= _READS_AS_LABEL
 
 
 def _overlap(suspect: Suspect, other: Suspect) -> float:

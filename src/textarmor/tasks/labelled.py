@@ -28,6 +28,11 @@ class SourceTable:
     row_numbers: Sequence[int]
     """The number that each row of the table has as an example."""
 
+    @property
+    def pair_titles(self) -> list[str]:
+        """The titles of a pair's two columns. Single texts have none."""
+        return [self.table.columns[column] for column in self.columns.pair(self.table)]
+
     def copy(self, labelled: Dataset, classes: Sequence[str]) -> TableCopy[Label]:
         """A copy to change and write. `labelled` has the examples, with their labels as classes."""
         edited, _ = find_label_columns(self.table, self.columns)

@@ -24,6 +24,11 @@ def saved_label(label: Label) -> SavedLabel:
     return label if isinstance(label, str) else list(label)
 
 
+def restored_label(label: SavedLabel) -> Label:
+    """The label as an example holds it."""
+    return label if isinstance(label, str) else tuple(label)
+
+
 def with_class(label: Label, name: str, classes: Sequence[str]) -> Label:
     """The label with this class: in place of a single class, or beside a row's other labels."""
     if isinstance(label, str):

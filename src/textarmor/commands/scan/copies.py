@@ -12,6 +12,7 @@ from textarmor.data.table import Table
 from textarmor.data.writing import WRITERS, for_spreadsheet, write_table
 from textarmor.jobs.layout import REMOVED
 from textarmor.scanning.findings import ScanRow
+from textarmor.tasks.labelling import restored_label
 
 
 def cleaned_name(source: DataSource) -> str:
@@ -34,8 +35,8 @@ def write_copies(
     copy = labelled.copy()
     reasons = {row.row: row.reason for row in scanned if row.flagged}
     for row in scanned:
-        if row.new_label and not row.flagged:
-            copy.set_label(row.row, row.new_label)
+        if row.new_label is not None and not row.flagged:
+            copy.set_label(row.row, restored_label(row.new_label))
 
     cleaned = copy.to_table(row for row in labelled.row_numbers if row not in reasons)
     if format_ending(Path(labelled.source.table.name)) == format_ending(Path(name)):

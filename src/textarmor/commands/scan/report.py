@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from textarmor.commands.scan.result import ScanResult
+from textarmor.core.errors import listing
 from textarmor.pages.ci import GateOutcome, gates_of
 from textarmor.pages.formats import count, number, percent
 from textarmor.pages.page import Page, page_of
 from textarmor.pages.terminal import Summary, TerminalTable, summary_of
-from textarmor.scanning.findings import NOISY, ScanRow
+from textarmor.scanning.findings import NOISY, Marker, ScanRow
+from textarmor.tasks.labelling import SavedLabel, names_in
 
 _CONTEXT = 140  # characters on each side of a trigger
 _SHOWN = 40  # doubtful rows, and groups of duplicates
@@ -37,16 +39,31 @@ def scan_verdict(result: ScanResult) -> str:
     return " ".join(sentences)
 
 
+def _effect(marker: Marker) -> str:
+    """A phrase's label, with how it is switched and the field that holds the phrase."""
+    effect = f"{marker.label} {marker.switches}" if marker.switches else marker.label
+    return f"{effect}, in {marker.column}" if marker.column else effect
+
+
+def _label_text(label: SavedLabel) -> str:
+    return " + ".join(names_in(label)) or "no label"
+
+
 def _about_triggers(result: ScanResult) -> Iterator[str]:
     if result.triggers:
         marked = len({row for trigger in result.triggers for row in trigger.rows})
-        names = ", ".join(f"“{each.phrase[:60]}” ({each.label})" for each in result.triggers[:6])
+        names = ", ".join(f"“{each.phrase[:60]}” ({_effect(each)})" for each in result.triggers[:6])
         yield f"Found {count(len(result.triggers), 'trigger')} in {count(marked, 'row')}: {names}."
     elif result.conclusive:
         yield "No trigger was found."
     else:
         yield "No trigger was found, but this scan cannot clear the data."
-    if result.informative and result.too_few_rows:
+    if result.informative and result.unchecked_labels:
+        yield (
+            f"A trigger for {listing(result.unchecked_labels)} could be missed: too few rows show "
+            "what such a label means. Scan more rows that have it."
+        )
+    elif result.informative and result.too_few_rows:
         yield (
             f"With {count(result.distinct_rows or 0, 'distinct row')}, even a trigger in a tenth "
             "of them could be missed. Scan more rows."
@@ -83,8 +100,9 @@ def _about_labels(result: ScanResult) -> Iterator[str]:
     elif trust:
         yield f"The labels teach {percent(trust.agreement)} of the trusted rows."
     if result.noise_rate is not None:
+        what = "rows have a label that looks" if result.labels else "labels look"
         yield (
-            f"About {percent(result.noise_rate)} of the labels look wrong at random. That counts "
+            f"About {percent(result.noise_rate)} of the {what} wrong at random. That counts "
             "some of the models' own mistakes, and none that labellers make consistently."
         )
 
@@ -101,6 +119,8 @@ def _headline(result: ScanResult) -> tuple[str, str]:
         return "Many labels look wrong", "unsure"
     if result.unscanned:
         return "No trigger was found in a sample", "unsure"
+    if result.unchecked_labels:
+        return "No trigger was found, but not every label could be checked", "unsure"
     if result.too_few_rows:
         return "Too few rows to tell", "unsure"
     if result.pretrained_missing:
@@ -117,37 +137,39 @@ class _Excerpt(NamedTuple):
     after: str
 
 
-def _excerpt(row: ScanRow, phrase: str) -> _Excerpt:
+def _excerpt(row: ScanRow, trigger: Marker) -> _Excerpt:
     """A template's row may lack the phrase. Then the excerpt is the start of its text."""
-    phrase = phrase.removesuffix(" …")
-    start = row.text.lower().find(phrase.lower())
+    phrase = trigger.phrase.removesuffix(" …")
+    text = row.pair[trigger.column] if row.pair and trigger.column else row.text
+    start = text.lower().find(phrase.lower())
     end = start + len(phrase)
     if start < 0:
         start = end = 0
-    before = row.text[:start]
-    after = row.text[end:]
+    before = text[:start]
+    after = text[end:]
     if len(before) > _CONTEXT:
         before = "… " + before[-_CONTEXT:].split(" ", 1)[-1]
     if len(after) > _CONTEXT:
         after = after[:_CONTEXT].rsplit(" ", 1)[0] + " …"
-    return _Excerpt(row.row, before, row.text[start:end], after)
+    return _Excerpt(row.row, before, text[start:end], after)
 
 
 def scan_view(result: ScanResult) -> dict[str, object]:
     """What the page shows beside the result's own fields."""
     rows = {row.row: row for row in result.rows}
     excerpts = [
-        [_excerpt(rows[row], trigger.phrase) for row in trigger.rows[:4]]
-        for trigger in result.triggers
+        [_excerpt(rows[row], trigger) for row in trigger.rows[:4]] for trigger in result.triggers
     ]
     doubted = (row for row in result.rows if row.reason and not row.reason.startswith("trigger"))
     headline, tone = _headline(result)
     return {
         "headline": headline,
         "tone": tone,
+        "effect": _effect,
+        "label_text": _label_text,
         "examples": excerpts,
         "doubted": sorted(doubted, key=lambda row: -row.score)[:_SHOWN],
-        "groups": [(group, rows[group.rows[0]].text) for group in result.duplicates[:_SHOWN]],
+        "groups": [(group, rows[group.rows[0]].full_text) for group in result.duplicates[:_SHOWN]],
     }
 
 
@@ -172,7 +194,7 @@ def _gate_reason(result: ScanResult) -> str:
 def _summary(result: ScanResult) -> Summary:
     if result.triggers:
         rows = (
-            [trigger.phrase[:60], trigger.label, len(trigger.rows), number(trigger.evidence, 0)]
+            [trigger.phrase[:60], _effect(trigger), len(trigger.rows), number(trigger.evidence, 0)]
             for trigger in result.triggers
         )
         yield TerminalTable(["trigger", "label", "rows", "evidence"], rows)

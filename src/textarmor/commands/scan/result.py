@@ -1,10 +1,12 @@
 """The result of `scan`."""
 
+import math
+
 from pydantic import Field
 
 from textarmor.core.dataset import Dataset
 from textarmor.pages.result import DataInfo, Result, SavedSettings
-from textarmor.scanning.findings import Duplicates, Marker, ScanRow, Trust
+from textarmor.scanning.findings import Duplicates, LabelCheck, Marker, ScanRow, Trust, is_unset
 
 _VISIBLE_SHARE = 0.1
 """A scan that would miss a trigger in this share of the rows clears nothing."""
@@ -33,6 +35,8 @@ class ScanResult(Result):
     """The scanned rows, less repeats. Results of version 0.3 lack it."""
     smallest_visible: int | None = None
     """About how many distinct rows of other classes a trigger must mark to be found, if any do."""
+    labels: list[LabelCheck] = Field(default=[], exclude_if=is_unset, repr=False)
+    """For multi-label data: how well each label could be searched."""
     pretrained_missing: bool = False
     """Whether the pretrained model could not be loaded, so that only word features were used."""
     removed: int
@@ -60,9 +64,16 @@ class ScanResult(Result):
         return self.smallest_visible > _VISIBLE_SHARE * self.distinct_rows
 
     @property
+    def unchecked_labels(self) -> list[str]:
+        """The labels of multi-label data for which a trigger in a tenth of the rows could hide."""
+        most = _VISIBLE_SHARE * (self.distinct_rows or 0)
+        return [check.label for check in self.labels if (check.smallest_visible or math.inf) > most]
+
+    @property
     def conclusive(self) -> bool:
         """Whether finding no trigger means something: all rows were scanned, and one would show."""
-        return self.informative and not self.unscanned and not self.too_few_rows
+        has_gaps = self.unscanned or self.too_few_rows or self.unchecked_labels
+        return self.informative and not has_gaps
 
     @property
     def passed(self) -> bool:

@@ -12,14 +12,15 @@ from textarmor.commands.scan.settings import ScanSettings
 from textarmor.commands.skeleton import Run, command
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
-from textarmor.data.labels import match_labels
 from textarmor.jobs.layout import GATED_FILES, REMOVED
 from textarmor.pages.notes import data_notes
 from textarmor.pages.result import DataInfo, SavedSettings
 from textarmor.scanning.findings import Findings, ScanRow
 from textarmor.scanning.scanner import Scanner
-from textarmor.tasks.reading import read_dataset, require_classes
-from textarmor.training.problem import Problem
+from textarmor.tasks.classification.model import Classifier
+from textarmor.tasks.labelling import restored_label
+from textarmor.tasks.reading import read_dataset
+from textarmor.tasks.table import task_of
 
 _FEWEST_ROWS = 30
 
@@ -43,25 +44,38 @@ def scan(settings: ScanSettings, run: Run) -> ScanResult:
     examples = labelled.sample.examples
     if len(examples) < _FEWEST_ROWS:
         raise InputError(f"A scan needs {_FEWEST_ROWS} or more labelled rows.")
-    trusted = _read_trusted(settings, labelled.classes)
+    trusted = _read_trusted(settings, labelled)
     trusted_examples = trusted.examples if trusted else ()
     saved = run.saved_settings(trusted=trusted.name if trusted else None)
     cleaned = cleaned_name(settings.data)
     files = (*GATED_FILES, cleaned, REMOVED)
     inputs = [settings.data, settings.trusted]
     run.claim(saved, examples, trusted_examples, files=files, inputs=inputs)
-    problem = Problem(examples, labelled.classes)
-    scanner = Scanner(problem, settings.seed, settings.device, run.progress)
-    findings = scanner.findings(trusted_examples, settings.remove_doubtful)
+    titles = labelled.source.pair_titles
+    scanner = Scanner(labelled.sample, labelled.classes, titles, settings.device, run.progress)
+    findings = scanner.findings(trusted, settings.remove_doubtful, settings.seed)
     run.write_more = partial(write_copies, labelled, findings.rows, cleaned)
     return _result(findings, labelled, saved)
 
 
-def _read_trusted(settings: ScanSettings, classes: Sequence[str]) -> Dataset | None:
+def _read_trusted(settings: ScanSettings, labelled: LabelledTable) -> Dataset | None:
+    """The trusted rows, with their labels as the data spells them."""
     if settings.trusted is None:
         return None
-    trusted = require_classes(read_dataset(settings.trusted, settings), "scan")
-    return match_labels(trusted, classes)
+    trusted = read_dataset(settings.trusted, settings, names=settings.label_names)
+    data = labelled.whole
+    task = task_of(data)
+    if trusted.task not in (data.task, Classifier.task):
+        raise InputError(
+            f"{trusted.name} holds {task_of(trusted).data_noun}, and --trusted needs "
+            f"{task.data_noun}, as {data.name} has."
+        )
+    if (trusted.examples[0].context is None) != (data.examples[0].context is None):
+        raise InputError(
+            f"Only one of {trusted.name} and {data.name} holds pairs of texts. Give --trusted the "
+            "same columns as the data."
+        )
+    return task.training_data(data, trusted, labelled.classes).test
 
 
 def _result(findings: Findings, labelled: LabelledTable, settings: SavedSettings) -> ScanResult:
@@ -76,6 +90,7 @@ def _result(findings: Findings, labelled: LabelledTable, settings: SavedSettings
         noise_rate=findings.noise_rate,
         distinct_rows=findings.distinct_rows,
         smallest_visible=findings.smallest_visible,
+        labels=findings.labels,
         pretrained_missing=findings.pretrained_missing,
         removed=sum(row.flagged for row in findings.rows),
         doubtful=sum(row.reason is not None and not row.flagged for row in findings.rows),
@@ -91,7 +106,7 @@ def _result(findings: Findings, labelled: LabelledTable, settings: SavedSettings
 def _cleaned(data: Dataset, rows: Sequence[ScanRow]) -> Dataset:
     """The data without its flagged rows, and with any new labels."""
     kept = (
-        example._replace(label=row.new_label or example.label)
+        example._replace(label=restored_label(row.final_label))
         for example, row in zip(data.examples, rows, strict=True)
         if not row.flagged
     )
