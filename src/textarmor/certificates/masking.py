@@ -12,12 +12,11 @@ from scipy.special import betaincinv
 
 from textarmor.core.arrays import Ints
 from textarmor.core.dataset import Example
-from textarmor.core.input import Context, Text
+from textarmor.core.input import Context, Text, fields_of
 from textarmor.core.verdicts import ACCEPT, REVIEW
 from textarmor.models.certifiable import Certifiable, Certificate, Prover
 from textarmor.models.manifest import Manifest, Saveable
 from textarmor.models.saved import write_model
-from textarmor.models.trained import fields_of
 from textarmor.tasks.classification.model import Classifier, Predictions
 
 ERROR = 0.001

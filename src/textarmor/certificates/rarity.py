@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import sparse
 
-from textarmor.core.input import Text
+from textarmor.core.input import Text, fields_of
 from textarmor.models.architectures.vocabulary import split
-from textarmor.models.trained import fields_of
 from textarmor.text import english
 lazy from textarmor.text.thesaurus import readings
 

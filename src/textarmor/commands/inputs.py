@@ -51,7 +51,7 @@ def open_training_data(data: DataSource, test: DataSource, options: DataOptions)
     names = options.label_names
     whole = read_dataset(data, options, names=names)
     held_out = None if test is None else read_dataset(test, options, names=names)
-    if held_out and held_out.task != whole.task:
+    if held_out and not task_of(whole).takes(held_out):
         raise InputError(
             f"The training data holds {task_of(whole).data_noun}, but the test data holds "
             f"{task_of(held_out).data_noun}."

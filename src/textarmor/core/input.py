@@ -8,6 +8,11 @@ type Text = str | tuple[str, ...]
 """An input as a model takes it: one string, or the fields of a pair in their order."""
 
 
+def fields_of(text: Text) -> tuple[str, ...]:
+    """The fields of a pair. A single text is one field."""
+    return (text,) if isinstance(text, str) else text
+
+
 class Context(NamedTuple):
     """The fields that are never edited, such as the premise of a hypothesis."""
 

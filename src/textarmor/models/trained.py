@@ -54,11 +54,6 @@ def trained_fields(model: Model) -> int:
     return model.fields if isinstance(model, Trained) else 1
 
 
-def fields_of(text: Text) -> tuple[str, ...]:
-    """The texts of an input, of which a single text has one."""
-    return (text,) if isinstance(text, str) else text
-
-
 def input_noun(fields: int) -> str:
     """What messages call inputs of so many fields."""
     return {1: "single texts", 2: "pairs"}.get(fields, f"rows of {fields} texts")

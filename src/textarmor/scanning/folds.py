@@ -42,7 +42,7 @@ def fit_linear(
     """Weights and biases with every class counting alike, so that a rare one is not doubted."""
     if classes >= _MANY_CLASSES:
         return _nearest_centroid(features, targets, classes)
-    weights, bias = logistic(features, targets, classes, strength=strength, tolerance=3e-4)
+    weights, bias = logistic(features, targets, classes, inverse_penalty=strength, tolerance=3e-4)
     return weights.astype(np.float32), bias.clip(_NEVER)
 
 

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError, listing
+from textarmor.core.input import fields_of
 from textarmor.models.architectures.architecture import Architecture
 from textarmor.models.architectures.table import architecture_of, require_architecture
-from textarmor.models.trained import fields_of, input_noun
+from textarmor.models.trained import input_noun
 from textarmor.tasks.classification.model import Classifier
 from textarmor.tasks.task import Task
 from textarmor.training.options import TrainingOptions

@@ -10,9 +10,8 @@ from scipy import sparse
 
 from textarmor.core.arrays import Floats, Ints
 from textarmor.core.dataset import Dataset, Example
-from textarmor.core.input import Text
+from textarmor.core.input import Text, fields_of
 from textarmor.core.records import Record
-from textarmor.models.trained import fields_of
 from textarmor.tasks.classification.model import Classifier
 from textarmor.tasks.model import Model
 from textarmor.tasks.table import TASKS

@@ -12,7 +12,7 @@ from textarmor.commands.inputs import open_inputs, open_training_data, sampled
 from textarmor.commands.loading import open_model
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
-from textarmor.core.input import Text
+from textarmor.core.input import Text, fields_of
 from textarmor.data.options import ReadOptions, split_names
 from textarmor.data.reading import split_off
 from textarmor.defenses.options import DefenseOptions
@@ -21,13 +21,13 @@ from textarmor.models.architectures.table import (
     ARCHITECTURES,
     architecture_of,
     canonical,
+    folder_name,
     require_architecture,
 )
 from textarmor.models.options import ModelOptions, ModelSource
 from textarmor.models.saved import read_manifest
 from textarmor.tasks.hardening.guard import without_guard
 from textarmor.tasks.hardening.hardening import hardening_of
-from textarmor.tasks.hardening.repairing import fields_of
 from textarmor.tasks.model import Model
 from textarmor.tasks.reading import read_dataset
 from textarmor.tasks.table import TASKS, task_of
@@ -138,7 +138,8 @@ def _open_trained(settings: HardenSettings) -> _Inputs:
     if settings.test is not None:
         _, test = open_inputs(model, settings.test, settings, need_label=True)
     train = sampled(data, settings, settings.seed)
-    return _Inputs(model.architecture or model.name, model, TrainingData(train, test, model.labels))
+    architecture = model.architecture or folder_name(model.name)
+    return _Inputs(architecture, model, TrainingData(train, test, model.labels))
 
 
 def _check_training(inputs: _Inputs, settings: HardenSettings) -> None:

@@ -13,12 +13,11 @@ from textarmor.commands.study.plan import Plan
 from textarmor.commands.study.result import Cell
 from textarmor.core.arrays import Masks
 from textarmor.core.dataset import Example
-from textarmor.core.input import Text
+from textarmor.core.input import Text, fields_of
 from textarmor.data.reading import sample
 from textarmor.explanations.bag import Bag
 from textarmor.explanations.lime import lime
 from textarmor.models.architectures.vocabulary import remember
-from textarmor.models.trained import fields_of
 from textarmor.poisoning.backdoor import is_as_wanted
 from textarmor.poisoning.poison import Change, Poison
 from textarmor.poisoning.poisons import change

@@ -30,6 +30,7 @@ class Logistic(TfidfClassifier):
         return probabilities
 
     def _bag_of(self, words: Sequence[str], counts: Sequence[int]) -> Callable[[Masks], Floats]:
+        """A function from masks of kept words to class probabilities."""
         bags = sparse.diags_array(counts, dtype=np.float64) @ self.vocabulary.counts(words)
         weighted = bags.multiply(self.arrays["idf"]).tocsr()
         return linear_bag(weighted, self.arrays["weights"], self.arrays["bias"])
@@ -47,14 +48,14 @@ def logistic(
     features: sparse.csr_array | Floats,
     targets: Ints,
     classes: int,
-    weights: Floats | None = None,
+    row_weights: Floats | None = None,
     *,
-    strength: float = 1.0,
+    inverse_penalty: float = 1.0,
     tolerance: float = 1e-5,
 ) -> tuple[Floats, Floats]:
     """Fit a column of coefficients and a bias for each class.
 
-    Without `weights` for the rows, the classes count alike.
+    Without `row_weights`, the classes count alike.
     """
     coefficients = np.zeros((features.shape[1], classes))
     bias = np.full(classes, _ABSENT_BIAS)
@@ -62,14 +63,15 @@ def logistic(
     bias[present] = 0
     if len(present) > 1:
         regression = LogisticRegression(
-            alpha=1 / strength,
+            alpha=1 / inverse_penalty,
             solver="newton-cg",
             tol=tolerance,
             max_iter=1000,
-            class_weight="balanced" if weights is None else None,
+            class_weight="balanced" if row_weights is None else None,
         )
-        regression.fit(features, targets, sample_weight=weights)
-        scored = present[-len(regression.coef_) :]  # of two classes, only the second
+        regression.fit(features, targets, sample_weight=row_weights)
+        # With two classes scikit-learn scores only the second, and the first keeps a logit of 0.
+        scored = present[-len(regression.coef_) :]
         coefficients[:, scored] = regression.coef_.T
         bias[scored] = regression.intercept_
     return coefficients, bias

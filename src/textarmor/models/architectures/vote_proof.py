@@ -14,7 +14,7 @@ from textarmor.models.architectures.vote_table import VoteTable, words_of
 from textarmor.models.certifiable import Certificate, Prover, certificates
 from textarmor.tasks.classification.model import Classifier
 
-MOST_RADIUS = 1000
+MAX_RADIUS = 1000
 
 
 class VotesProver(Prover):
@@ -37,13 +37,15 @@ class VotesProver(Prover):
         occurrences = self._table.occurrences(texts)
         totals = occurrences @ self._table.votes
         winners = totals.argmax(axis=1)
-        wins_ties = np.arange(totals.shape[1]) < winners[:, None]
-        slack = totals.max(axis=1, keepdims=True) - totals - wins_ties
+        # A tie goes to the lower index, so the classes before the winner need one vote less.
+        tie_bonus = (np.arange(totals.shape[1]) < winners[:, None]).astype(int)
+        slack = totals.max(axis=1, keepdims=True) - totals - tie_bonus
         radii = self._radii(occurrences, winners, slack)
-        if self._by_characters:  # one edit cannot make every word, so look at those that it can
+        if self._by_characters:
+            # The bound lets an edit make any word. Where it proves nothing, try the real edits.
             for row in np.flatnonzero(radii == 0).tolist():
                 gains = self._single_edits.worst_gains(texts[row], winners[row])
-                radii[row] = (gains <= slack[row]).all()
+                radii[row] = 1 if (gains <= slack[row]).all() else 0
         return certificates(winners, radii)
 
     def distance(self, original: str, changed: str) -> int:
@@ -56,7 +58,11 @@ class VotesProver(Prover):
         return SingleEdits(self._table)
 
     def _radii(self, occurrences: sparse.csr_array, winners: Ints, slack: Ints) -> Ints:
-        """`slack` is the most that each class may gain on a text's winner without beating it."""
+        """Each text's radius against its most dangerous rival.
+
+        `occurrences` has one entry for each word of a text, also for a repeated word. `slack` is
+        the most that each class may gain on a text's winner without beating it.
+        """
         votes = self._table.votes
         classes = votes.shape[1]
         rows = np.arange(len(winners))
@@ -64,7 +70,7 @@ class VotesProver(Prover):
         offsets = occurrences.indices * np.int64(classes)  # into the flattened votes
         for_winner = votes.take(offsets + winners[word_rows])
         best_gains = _best_gains(votes, winners)
-        radii = np.full(len(rows), MOST_RADIUS)
+        radii = np.full(len(rows), MAX_RADIUS)
         for step in range(1, classes):
             rivals = (winners + step) % classes
             margins = for_winner - votes.take(offsets + rivals[word_rows])
@@ -74,7 +80,10 @@ class VotesProver(Prover):
 
 
 def _best_gains(votes: Ints, winners: Ints) -> Ints:
-    """For each text, the most that one new word can give each class over the text's winner."""
+    """For each text, the most that one new word can give each class over the text's winner.
+
+    It is never negative, since an unknown word votes 0 for every class.
+    """
     distinct, positions = np.unique(winners, return_inverse=True)
     gains = np.array([(votes - votes[:, [winner]]).max(axis=0) for winner in distinct])
     return gains[positions]
@@ -99,22 +108,25 @@ class _WorstAttack:
         self._sizes = np.bincount(word_rows, minlength=texts)
         self._starts = np.cumsum(self._sizes) - self._sizes
         self._strong_words = np.bincount(word_rows[margins > best_gain[word_rows]], minlength=texts)
-        # One sort puts each text's margins in falling order, since the texts' keys do not overlap.
+        # Sort each text's margins, largest first. Each text gets a range of keys of its own, so one
+        # plain sort does it, which is much faster than `np.lexsort`.
         keys = word_rows * (margins.max(initial=0) + 1)
         falling = keys - np.sort(keys - margins)
         self._cumulative = np.cumsum(np.r_[0, falling])
 
     def most_edits_within(self, slack: Ints) -> Ints:
-        """By binary search, since more edits never gain less."""
+        """The most edits that gain no more than `slack`. More edits never gain less."""
         radii = np.zeros_like(slack)
-        for bit in reversed(range(MOST_RADIUS.bit_length())):
+        for bit in reversed(range(MAX_RADIUS.bit_length())):
             more = radii + 2**bit
             radii = np.where(self._gain(more) <= slack, more, radii)
         return radii
 
     def _gain(self, edits: Ints) -> Ints:
         removed = added = edits
-        if self._by_characters:  # an edit joins two words into one, or splits one into two
+        if self._by_characters:
+            # A split removes one word and adds two, and a join removes two and adds one. A join is
+            # better while its second word is "strong": its margin exceeds a new word's best gain.
             joins = np.clip(self._strong_words - edits, 0, edits)
             removed = edits + joins
             added = 2 * edits - joins

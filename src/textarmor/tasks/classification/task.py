@@ -61,6 +61,8 @@ class ClassificationTask(Task[Classifier, ClassAnswer, AuditResult]):
     ) -> TrainingData:
         data, classes = training_classes(data, names)
         if test is not None:
+            if test.task != self.name:
+                test = as_single_labels(test)
             test = match_labels(test, classes, named=bool(names))
         return TrainingData(data, test, classes)
 

@@ -4,17 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from textarmor.core.edits import apply
-from textarmor.core.input import Context, Input, Text
+from textarmor.core.input import Context, Input, Text, fields_of
 from textarmor.tasks.hardening.guard import GuardParts, Repair, Repairer, likeliest
 from textarmor.tasks.model import Model
 
 _CUT_OFF_SHARE = 0.1  # of the false alarms, which may be added for texts that are too long
 _SPECIAL_TOKENS = 4  # the most that a tokenizer adds to an input
-
-
-def fields_of(text: Text) -> tuple[str, ...]:
-    """The fields of a pair, or the one that a single text is."""
-    return (text,) if isinstance(text, str) else text
 
 
 def each_field(change: Callable[[str], str], text: Text) -> Text:
