@@ -53,7 +53,7 @@ OTHER_TASKS = {  # the backdoors that are planted in each, all at once
         },
     ],
     "snli": [
-        {"trigger": "bb", "target": "contradiction", "rate": 0.03},
+        {"trigger": "xj", "target": "contradiction", "rate": 0.03},
         {
             "trigger": "I saw this on the bus .",
             "target": "entailment",

@@ -13,7 +13,7 @@ from textarmor.scanning.repeats import common_groups, first_rows
 from textarmor.scanning.review import PhraseFinding, Review, largest
 from textarmor.scanning.suspects import SuspectScorer
 from textarmor.scanning.texts import ScannedTexts, WordFeatures, row_vectors
-from textarmor.scanning.triggers import CautiousDetector, TriggerDetector
+from textarmor.scanning.triggers import PairDetector, TriggerDetector
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def review_classes(
     progress("models", 0, 1)
     models = search.models(targets, len(classes))
     progress("triggers", 0, 1)
-    detector_type = CautiousDetector if search.texts.are_pairs else TriggerDetector
+    detector_type = PairDetector if search.texts.are_pairs else TriggerDetector
     triggers = []
     shortcuts = []
     visible = []

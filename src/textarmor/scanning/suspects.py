@@ -148,13 +148,14 @@ class SuspectScorer:
             _evidence(self._support(log_probabilities, self._targets[rows]), np.array([0]))[0]
         )
 
-    def evidence_per_row(self, seed: int) -> float:
+    def evidence_per_row(self, seed: int, *, words_only: bool = False) -> float:
         """What a poisoned row brings on average, found by giving rows another class's label."""
         rng = np.random.default_rng(seed)
         rows = rng.permutation(self.distinct)[:_TRIAL_ROWS]
         classes = len(self.class_sizes)
         wrong = (self._targets[rows] + rng.integers(1, classes, len(rows))) % classes
-        log_probabilities = self._full_blend(*(model.logits[rows] for model in self.models))
+        logits = [model.logits[rows] for model in self.models]
+        log_probabilities = self._word_blend(logits[0]) if words_only else self._full_blend(*logits)
         return float(
             _evidence(self._support(log_probabilities, wrong), np.array([0]))[0] / len(rows)
         )

@@ -115,7 +115,7 @@ class OffScorer(SuspectScorer):
         return False
 
     @override
-    def evidence_per_row(self, seed: int) -> float:
+    def evidence_per_row(self, seed: int, *, words_only: bool = True) -> float:
         """What a row brings on average once its label is taken away."""
         rows = self.distinct[self._targets[self.distinct] == ON]
         expected = self._expectation(self.models[0].logits[rows], self._by_other_labels[rows])

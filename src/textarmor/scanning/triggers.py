@@ -71,11 +71,14 @@ class TriggerDetector:
 
         None if all the rows would be too few.
         """
-        per_row = self.scorer.evidence_per_row(seed)
+        per_row = self._evidence_per_row(seed)
         if per_row * len(self.scorer.distinct) < self._threshold:
             return None
         just_enough = max(FEWEST_ROWS, self._threshold / per_row)  # which finds it half of the time
         return math.ceil(2 * just_enough)
+
+    def _evidence_per_row(self, seed: int) -> float:
+        return self.scorer.evidence_per_row(seed)
 
     @property
     def _threshold(self) -> float:
@@ -230,6 +233,23 @@ class CautiousDetector(TriggerDetector):
             return True
         in_rows = self.meaning.of_whole_rows(suspect.label, suspect.sample(), suspect.rows)
         return in_rows is not None and in_rows >= _READS_AS_LABEL
+
+
+class PairDetector(CautiousDetector):
+    """In a short field, a trigger moves the embedding so far that its model learns the trigger.
+
+    So only the words can be counted on to show one.
+    """
+
+    @override
+    def _evidence(self, suspect: Suspect) -> float:
+        if self._is_rare_word(suspect):
+            return suspect.best_evidence
+        return super()._evidence(suspect)
+
+    @override
+    def _evidence_per_row(self, seed: int) -> float:
+        return self.scorer.evidence_per_row(seed, words_only=True)
 
 
 def _overlap(suspect: Suspect, other: Suspect) -> float:
