@@ -20,11 +20,11 @@ from textarmor.training.problem import Problem
 type Member = Classifier | int
 """A partition's model, or the class that it always votes for."""
 
-_HAS_MODEL = -1  # stands for a member's fixed ballot on disk, when it has a folder instead
+_HAS_MODEL = -1  # saved in place of a fixed class, for a member that is a model
 
 
 class Committee(PartitionVote):
-    """Each member that is a model is saved in a folder of its own."""
+    """A vote among one member for each partition. Each that is a model is saved in a subfolder."""
 
     def __init__(
         self, name: str, labels: Sequence[str], members: Sequence[Member], fields: int

@@ -19,11 +19,13 @@ from textarmor.models.architectures.vocabulary import split
 from textarmor.models.manifest import Manifest
 from textarmor.training.problem import Problem
 
-_EXCLUDED_BIAS = -1e3  # of the other classes, in a member whose ballot is fixed
+_EXCLUDED_BIAS = -1e3  # a member that always votes for one class gives the others this bias
 
 
 class LinearCommittee(PartitionVote):
-    """A partition is too small to learn which words matter, so that comes from public word lists.
+    """One logistic regression for each partition, with all their weights in one matrix.
+
+    A partition is too small to learn which words matter, so features come from public word lists.
 
     Args:
         weights: A row for each field and word, and a column for each member and class.

@@ -19,12 +19,12 @@ from textarmor.models.manifest import Manifest, Saveable
 from textarmor.models.saved import write_model
 from textarmor.tasks.classification.model import Classifier, Predictions
 
-ERROR = 0.001
-_KEPT_SHARE = 0.2  # of a text's words
+ERROR = 0.001  # a text's certificate is wrong with at most this probability
+_KEPT_SHARE = 0.2  # the share of a text's words that a masked copy keeps
 _MOST_KEPT = 30
-_SELECTION_DRAWS = 24  # choose the class, and are no part of the proof
-_STAGES = (48, 160, 512)  # draws so far; each stage gets an equal part of the error rate
-_TRAINING_COPIES = 4  # of each row
+_SELECTION_DRAWS = 24  # these draws choose the class, and are no part of the proof
+_STAGES = (48, 160, 512)  # total draws after each stage; the stages share the error rate equally
+_TRAINING_COPIES = 4  # masked copies of each training row
 _TEXTS_AT_ONCE = 64
 
 
@@ -78,7 +78,11 @@ def _with_input(example: Example, text: Text) -> Example:
 
 
 def radius_at(share: float, words: int) -> int:
-    """The most replaced words that leave a vote of this share above a half. -1 if it is not."""
+    """The most words that can be replaced while a class with this share keeps over half the votes.
+
+    Only a draw that keeps a replaced word can change its vote, so the share falls by at most the
+    probability of such a draw. The radius is -1 if the share is not above a half to begin with.
+    """
     kept = kept_words(words)
     radius = -1
     untouched = 1.0  # the probability that a draw keeps none of `radius + 1` replaced words
@@ -97,10 +101,10 @@ class Poll:
     counts: Ints
     choice: int = 0
     radius: int = -1
-    """The largest that has been proved. At -1, the model abstains."""
+    """The largest radius that has been proved. At -1, the model abstains."""
 
     def radius_bounds(self, error: float) -> tuple[int, int]:
-        """The radius that the votes prove, and the most that further ones are likely to."""
+        """The radius that the votes prove, and the largest that more votes are likely to prove."""
         hits = int(self.counts[self.choice])
         misses = int(self.counts.sum()) - hits
         lowest_share = betaincinv(hits, misses + 1, error) if hits else 0.0  # Clopper-Pearson
@@ -110,7 +114,9 @@ class Poll:
 
 
 class MaskedModel(Classifier, Certifiable, Saveable):
-    """It answers as the exact vote does or abstains, except with a probability of `error`.
+    """Predicts by the base model's vote on a sample of masked copies of each text.
+
+    Except with probability `error`, it agrees with the vote over all possible masks, or abstains.
 
     An abstention is the verdict `review`. The draws are seeded by the text, so answers repeat.
     """
@@ -185,7 +191,7 @@ class MaskedModel(Classifier, Certifiable, Saveable):
 
 
 class MaskingProver(Prover):
-    """Its radius counts words that are replaced one for one."""
+    """Certifies a `MaskedModel`. The radius counts words that are replaced one for one."""
 
     method = "masking"
     batch_rows = _TEXTS_AT_ONCE

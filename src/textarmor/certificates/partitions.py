@@ -55,10 +55,14 @@ class _PartitionProver(Prover):
 
 
 def poison_radii(counts: Ints) -> Ints:
-    """The poisoned rows that each vote withstands. One row moves at most one ballot to a rival."""
+    """How many poisoned training rows each text's vote withstands.
+
+    One row moves at most one ballot from the winner to a rival, which narrows their gap by 2.
+    """
     winners = counts.argmax(axis=1)[:, None]
     classes = np.arange(counts.shape[1])
     wins_ties = classes < winners
+    # A rival that would win a tie counts one ballot more. The -1 rules out the winner itself.
     rivals = np.where(classes == winners, -1, counts + wins_ties)
     radii: Ints = (counts.max(axis=1) - rivals.max(axis=1)) // 2
     return radii

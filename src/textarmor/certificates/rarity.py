@@ -11,13 +11,13 @@ from textarmor.models.architectures.vocabulary import split
 from textarmor.text import english
 lazy from textarmor.text.thesaurus import readings
 
-_RAREST_RANK = 3000  # past which all words weigh alike
+_RAREST_RANK = 3000  # all words past this frequency rank count as equally rare
 _RANK_SCALE = 20
 _UNLISTED_WEIGHT = math.log(1 + _RAREST_RANK / _RANK_SCALE) / 2  # such a word is often a name
 
 
 class RarityFeatures:
-    """It keeps the weight of each listed word that it has met, since a look-up is slow."""
+    """Turns texts into features. It caches the weights of listed words, since a look-up is slow."""
 
     def __init__(self) -> None:
         self._weights: dict[str, float] = {}
@@ -28,7 +28,10 @@ class RarityFeatures:
         return sparse.hstack([self._of_field(field, index) for field in by_field], format="csr")
 
     def _of_field(self, texts: Sequence[str], index: Mapping[str, int]) -> sparse.csr_array:
-        """The words of `index` that each text holds. With its other words, a row has length 1."""
+        """The weight of each word of `index` in each text.
+
+        A row is scaled to unit length over all the text's words, even those not in `index`.
+        """
         values: list[float] = []
         columns: list[int] = []
         starts = [0]
@@ -57,7 +60,7 @@ def _descriptive_share(word: str) -> float:
     """The share of the word's uses in which it is an adjective or an adverb."""
     total = descriptive = 0.0
     for reading in readings(word):
-        uses = reading.entry.uses + 0.5
+        uses = reading.entry.uses + 0.5  # smoothed, since a count may be 0
         total += uses
         if reading.pos in ("ADJ", "ADV"):
             descriptive += uses

@@ -10,7 +10,7 @@ from textarmor.tasks.hardening.hardening import hardening_of
 from textarmor.text.words import word_spans
 from textarmor.training.problem import Problem
 
-_CANDIDATE_WORDS = 6  # of a text: those that speak most for its class
+_CANDIDATE_WORDS = 6  # edits are drawn among the words that most support a text's class
 _EDITS = 2
 
 

@@ -1,4 +1,7 @@
-"""What `harden` asks of a kind of guard. `table.py` lists the kinds."""
+"""What `harden` asks of a kind of guard. `table.py` lists the kinds.
+
+A guard wraps a model. It repairs each text, and then accepts the answer or sends it to review.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -24,7 +27,7 @@ class TrainingRecord(NamedTuple):
     seed: int
     sanitiser: Sanitiser
     snapshots: Arrays
-    """The weights of the other members, if the training made any."""
+    """The weights of the extra models that vote in the guard, if the training made any."""
 
 
 class StoredGuard(NamedTuple):

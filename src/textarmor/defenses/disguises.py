@@ -32,6 +32,7 @@ def has_alien_characters(word: str) -> bool:
 def undisguised_forms(word: str) -> list[str]:
     """The word as it stands, without gaps between its letters, and with leetspeak read each way."""
     forms = [word, re.sub("[ .-]", "", word)]
+    # Only a word with two or more letters, which make up a third of it, is read as leetspeak.
     if sum(map(str.isalpha, word)) >= max(2, len(word) / 3):
         for choice in (0, -1):  # a sign such as 1 stands for two letters
             forms.append("".join(_LEET_LETTERS.get(char, char)[choice] for char in word))

@@ -27,7 +27,11 @@ class _StoredFields(Record):
 
 @dataclass(frozen=True)
 class DualArmorDefense(Defense):
-    """A sanitiser, and members that vote: snapshots if the training left some, or else heads."""
+    """A sanitiser that repairs words, and an ensemble whose members vote on the repaired text.
+
+    The members are whole models (`snapshots.py`) if the training left some, or else linear heads
+    on the one network (`heads.py`).
+    """
 
     needs_snapshots: bool = False
     paper: bool = False
@@ -66,7 +70,7 @@ def _assemble(
     member_weights: Callable[[], Arrays],
     stored: Arrays,
 ) -> Guard:
-    """The members are made on demand, since some tasks' guards have none."""
+    """Build the task's guard. Its members are made on demand, since some guards have none."""
 
     def make_members() -> Members:
         if model.encoder is None:

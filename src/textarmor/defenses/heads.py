@@ -1,4 +1,4 @@
-"""Three members for a guard at the cost of one pass: a network's head, and two linear ones."""
+"""An ensemble of three at the cost of one forward pass: a network's head, and two linear ones."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,8 @@ _LINEAR_HEADS = ("states", "words")  # on the mean token state, and on the mean 
 class Heads:
     """The network's own head, and linear ones on its mean token state and its mean embedding.
 
-    The radius lies in the space of the heads' inputs, where gradients are the weights themselves.
+    The guard estimates the distance to a decision boundary as a margin over its gradient's length.
+    Here that is measured among the heads' inputs, where the gradients are the weights themselves.
     """
 
     def __init__(self, encoder: Encoder, classes: int, arrays: Arrays) -> None:
@@ -30,12 +31,14 @@ class Heads:
         self._encoder = encoder
         self._classes = classes
         weights = np.c_[_head_weights(encoder.network, classes), arrays["scaled"].T]
+        # The mean margin of class i over class j has the gradient (weights[i] - weights[j]) / 3.
         self._gradient_norms = cdist(weights, weights) / _MEMBERS
 
     def logits(self, texts: Sequence[Text], draft: bool) -> Floats:
-        """Of shape (members, texts, classes)."""
+        """Each head's logits, of shape (members, texts, classes)."""
         features = self._encoder.run(texts, pooled_features, draft=draft).astype(np.float64)
         width = len(self.arrays["words"])
+        # A row of features holds the logits, the mean token state and the mean embedding.
         network_logits, *head_inputs = np.split(features, [self._classes, -width], axis=1)
         head_logits = (
             np.einsum("ij,jk", inputs, self.arrays[name]) + self.arrays[f"{name}.bias"]
@@ -66,13 +69,14 @@ def fit_heads(encoder: Encoder, problem: Problem, class_weights: Floats, seed: i
         standardised = (inputs - centre) / scale
         weights, bias = logistic(standardised, rows.targets, classes, class_weights[rows.targets])
         scaled.append(weights)
+        # Fold the standardisation into the weights and the bias, so that they take raw inputs.
         arrays[name] = weights / scale
         arrays[f"{name}.bias"] = bias - centre @ arrays[name]
     return arrays | {"scaled": np.concatenate(scaled)}
 
 
 def _head_weights(network: nn.Module, classes: int) -> Floats:
-    """Those of the last linear layer that has an output for each class."""
+    """The weights of the last linear layer that has an output for each class."""
     layers = (module for module in network.modules() if isinstance(module, nn.Linear))
     head = [layer for layer in layers if layer.out_features == classes][-1]
     return head.weight.detach().float().cpu().numpy()

@@ -11,7 +11,7 @@ from textarmor.text.languages.english import ENGLISH
 
 
 class KnownWords:
-    """The vocabulary of one of our own models.
+    """The words that a model knows. For one of our own models, these are its vocabulary.
 
     A pretrained tokenizer has pieces for any string, so such a model counts as knowing the words
     of its training data and of the English dictionary.
@@ -31,7 +31,7 @@ class KnownWords:
 
 
 def _vocabulary_of(model: Model) -> Vocabulary | None:
-    """A pretrained model has none, and neither has one that `train` did not make."""
+    """The model's vocabulary, or None if it is pretrained or `train` did not make it."""
     if model.architecture is None or architecture_of(model.architecture).pretrained:
         return None
     if model.encoder:

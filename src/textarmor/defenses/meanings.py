@@ -1,4 +1,4 @@
-"""A start for our own networks' embeddings, at which words of like meaning lie together."""
+"""Initialising our own networks' embeddings so that words of like meaning lie together."""
 
 import torch
 

@@ -27,14 +27,14 @@ lazy from textarmor.defenses.paraphrases import paraphrased
 NOISE = 2
 """The third term of the loss, after `SEMANTIC` and `TYPO`."""
 
-_NOISE_SCALE = 0.3  # of an embedding's typical value
-_PERTURBED_SHARE = 0.75  # of a batch's rows
+_NOISE_SCALE = 0.3  # the noise's standard deviation, relative to that of the embeddings
+_PERTURBED_SHARE = 0.75  # the share of a batch's rows that are also learnt perturbed
 _EDITS_IN_SHORT_TEXTS = 3
 _EDITS_IN_LONG_TEXTS = 6
 _TOKENS_PER_EDIT = 6
-_RANDOM_TYPO_SHARE = 0.2  # of the other words of a row with typos
-_PARAPHRASE_SHARE = 0.5  # of the semantic edits of a row that has paraphrases
-_SANITISE_EVERY = 4  # one training text in so many
+_RANDOM_TYPO_SHARE = 0.2  # in a row with typos, the chance of a random typo in each other word
+_PARAPHRASE_SHARE = 0.5  # how often a row's paraphrase, if it has one, replaces its semantic edits
+_SANITISE_EVERY = 4  # every fourth training text goes through the sanitiser
 _VALIDATION_BATCH = 64
 _VALIDATION_EDITS = 2
 
@@ -117,6 +117,7 @@ class DualArmor(Objective):
         """The loss of these rows, each under one term that it draws."""
         examples = [self.examples[row] for row in rows]
         total_weight = self._term_weights.sum()
+        # A row's term is SEMANTIC, TYPO or NOISE, drawn in proportion to the terms' weights.
         terms = self.rng.choice(3, len(rows), p=self._term_weights / total_weight)
         edited = self._edited(examples, ids, gradients, self._edit_plan(rows, terms))
         for i in np.flatnonzero(terms == SEMANTIC):
@@ -149,7 +150,7 @@ class DualArmor(Objective):
         edited_outputs: Tensor,
         edited: Sequence[EncodedExample],
     ) -> Tensor:
-        """How far each example's answer moved."""
+        """The divergence of each example's perturbed answer from its clean one."""
         clean_logits, rows = self.task_loss.supervised_logits(clean_outputs, examples)
         edited_logits, _ = self.task_loss.supervised_logits(edited_outputs, edited)
         divergences = self._hardening.divergence(clean_logits, edited_logits)
@@ -157,7 +158,7 @@ class DualArmor(Objective):
         return totals * self.task_loss.share
 
     def validation_loss(self) -> float | None:
-        """On held-out rows as they are and with their worst edits, of each kind in turn.
+        """The mean loss of the held-out rows, both clean and with their worst edits.
 
         Edited rows alone would favour an early model that is sure of nothing.
         """
@@ -182,7 +183,7 @@ class DualArmor(Objective):
             loss = self.task_loss.losses(self.outputs(inputs), examples).sum()
             (gradients,) = torch.autograd.grad(loss, inputs["inputs_embeds"])
         plan = EditPlan(
-            kinds=np.resize(self._edit_kinds, len(examples)),
+            kinds=np.resize(self._edit_kinds, len(examples)),  # the rows take the kinds in turn
             counts=np.full(len(examples), _VALIDATION_EDITS),
             random_shares=np.zeros(len(examples)),
             fixed=fixed_tokens(self.encoder.tokenizer, rows),
@@ -211,7 +212,7 @@ class DualArmor(Objective):
 
 
 def _partly_sanitised(problem: Problem, sanitiser: Sanitiser) -> Problem:
-    """Some texts as the guard will pass them on, so that the model learns its mistakes too."""
+    """Sanitise some texts, so that the model learns to cope with the sanitiser's mistakes."""
     examples = list(problem.examples)
     for i in range(0, len(examples), _SANITISE_EVERY):
         examples[i] = _sanitised(examples[i], sanitiser)

@@ -1,4 +1,7 @@
-"""Undoing disguises and misspellings. Only a word that is unknown as it stands is ever touched."""
+"""Undoing disguises and misspellings. Only a word that is unknown as it stands is ever touched.
+
+A "reading" of a damaged word is a word that may have been meant by it.
+"""
 
 import math
 import re
@@ -34,7 +37,7 @@ _MOST_RARE_WORDS = 6000
 
 _LONGEST_WORD = 30
 _CACHED_WORDS = 200_000
-_COMMON_COUNT = 20  # uses in training, from which a word is common
+_COMMON_COUNT = 20  # a word is common if the training data uses it this often
 _LEAST_OPPOSITION = 0.3  # log-odds by which another reading must speak against the answer
 
 
@@ -75,7 +78,7 @@ class Sanitiser(Shippable):
         return [repair for repair in repairs if repair.readings]
 
     def repairs(self, text: str) -> list[Repair]:
-        """As `check`, but a text that cannot be checked has no repairs."""
+        """The text's repairs, or an empty list where `check` gives None."""
         return self.check(text) or []
 
     def clean(self, text: str) -> str:
@@ -83,7 +86,7 @@ class Sanitiser(Shippable):
         return apply(text, likeliest(self.repairs(text)))
 
     def worst_reading(self, repairs: Sequence[Repair], label: int) -> Candidate | None:
-        """The reading that speaks most against a class, if that is not the likeliest one."""
+        """The repairs that speak most against a class, or None if they are the likeliest ones."""
 
         def support(word: str) -> float:
             return self.statistics.support(word.lower(), label)
@@ -101,7 +104,7 @@ class Sanitiser(Shippable):
         return sum(math.log(2 + count) for count in counts)
 
     def simplified(self, text: str) -> str:
-        """The text with each word that training never saw as the synonym that it saw most."""
+        """Replace each word that training never saw with its most frequent synonym in training."""
         if sum(map(self._rare.__contains__, split(text))) > _MOST_RARE_WORDS:
             return text
         # Cutting a run of flags into words takes quadratic time, so another emoji stands in.
@@ -126,7 +129,7 @@ class Sanitiser(Shippable):
         return Speller(filter(str.isalpha, words))
 
     def _unknown_words(self, text: str) -> Iterator[re.Match[str]]:
-        """A text with no sign of a disguise, as most are, takes a faster way."""
+        """Find the unknown words. Most texts show no sign of a disguise, and take a faster way."""
         if not text.isascii() or _SIGN_OF_DISGUISE.search(text):
             matches = _DISGUISED_WORD.finditer(text)
             yield from (match for match in matches if match[0].lower() not in self._known)

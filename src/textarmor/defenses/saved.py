@@ -14,7 +14,7 @@ from textarmor.models.manifest import Manifest
 from textarmor.models.saved import undamaged, write_model
 from textarmor.tasks.model import Model
 
-_UNNAMED_KIND = "heads"  # it restores every guard whose file names no kind
+_UNNAMED_KIND = "heads"  # the kind assumed when guard.json names none
 
 
 def write_hardened(model: Model, architecture: str, kind: str, folder: Path) -> Manifest:

@@ -1,4 +1,8 @@
-"""Three whole models as a guard's members, as in the paper."""
+"""Three whole models as the members of a guard's ensemble, as in the DUAL-ARMOR paper.
+
+A text's "radius" is its estimated distance to a decision boundary: a margin over the length of
+that margin's gradient.
+"""
 
 import copy
 from collections.abc import Sequence
@@ -16,7 +20,7 @@ lazy from textarmor.tasks.classification.network import NetworkModel
 EXTRA_MEMBERS = (1, 2)
 """The numbers of the members besides the model itself."""
 
-_RIVALS = 3  # the closest classes, whose gradients are taken: the radius is least for one of them
+_RIVALS = 3  # gradients are taken only for this many classes, those with the smallest margins
 
 
 class NetworkSnapshots:
@@ -28,8 +32,8 @@ class NetworkSnapshots:
         self._members = [model, *(_with_weights(model, each) for each in _by_member(arrays))]
 
     def logits(self, texts: Sequence[Text], draft: bool) -> Floats:
-        """Of shape (members, texts, classes)."""
-        return _log_probabilities(self._members, texts, draft, floor=1e-30)
+        """Each member's log-probabilities, of shape (members, texts, classes)."""
+        return _log_probabilities(self._members, texts, draft, epsilon=1e-30)
 
     def gradient_norms(
         self, texts: Sequence[Text], decisions: Ints, margins: Floats, draft: bool
@@ -55,8 +59,9 @@ class TfidfEnsemble:
             self._members.append(type(model)(model.name, model.labels, model.vocabulary, weights))
 
     def logits(self, texts: Sequence[Text], draft: bool) -> Floats:
-        """Of shape (members, texts, classes). The floor is high, since a tree's leaves are pure."""
-        return _log_probabilities(self._members, texts, draft, floor=1e-3)
+        """Each member's log-probabilities, of shape (members, texts, classes)."""
+        # The epsilon is large, since a tree's leaves give probabilities of exactly 0.
+        return _log_probabilities(self._members, texts, draft, epsilon=1e-3)
 
     def gradient_norms(
         self, texts: Sequence[Text], decisions: Ints, margins: Floats, draft: bool
@@ -66,7 +71,7 @@ class TfidfEnsemble:
 
 
 def of_member(member: int, weights: Arrays) -> Arrays:
-    """A member's weights, under the names that they have among all the members'."""
+    """Prefix the names of a member's weights with its number, so that one file can hold all."""
     return {f"{member}.{name}": array for name, array in weights.items()}
 
 
@@ -86,8 +91,8 @@ def _with_weights(model: NetworkModel, weights: Arrays) -> NetworkModel:
 
 
 def _log_probabilities(
-    members: Sequence[Classifier], texts: Sequence[Text], draft: bool, floor: float
+    members: Sequence[Classifier], texts: Sequence[Text], draft: bool, epsilon: float
 ) -> Floats:
     probabilities = [member.predict(texts, draft=draft).probabilities for member in members]
-    logs: Floats = np.log(np.stack(probabilities) + floor)
+    logs: Floats = np.log(np.stack(probabilities) + epsilon)
     return logs

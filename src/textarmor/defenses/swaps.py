@@ -1,4 +1,7 @@
-"""The edits that adversarial training chooses from, as tables of token ids."""
+"""The edits that adversarial training chooses from, as tables of token ids.
+
+A "variant" is a synonym or a typo of a word, and its "pieces" are the tokens that spell it.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -22,9 +25,9 @@ from textarmor.text.tokens import Sequences, bounds_of
 
 _WORDS_WITH_TYPOS = 8000  # the most frequent ones
 _WORDS_WITH_SYNONYMS = 3000
-_MOST_PIECES = 5  # tokens of one variant
+_MOST_PIECES = 5  # a variant with more tokens is left out
 _NO_PIECE = -1
-_CANDIDATE_WORDS = 10  # of a text: those with the largest gradients
+_CANDIDATE_WORDS = 10  # edits are chosen among the words of a text with the largest gradients
 
 
 class EditPlan(NamedTuple):
@@ -62,7 +65,7 @@ class Swaps:
             by_word = _variants_by_word(list(word_ids), kind, encoder.device, rng)
             _fill(table[kind], by_word, word_ids, encoder.tokenizer, sanitiser)
         self._pieces = torch.from_numpy(table).to(encoder.device)
-        """Of shape (kinds, token ids, variants, pieces)."""
+        """Each variant's tokens, padded with `_NO_PIECE`: (kinds, token ids, variants, pieces)."""
         self._editable = (self._pieces[..., 0] != _NO_PIECE).any(dim=2)
 
     @torch.no_grad()
@@ -76,6 +79,7 @@ class Swaps:
         kinds = torch.from_numpy(plan.kinds).to(ids.device)[:, None]
         rows = torch.arange(len(ids))[:, None]
         gradients = gradients.float()
+        # A token that may not be edited gets a saliency of 0.
         saliency = gradients.norm(dim=2) * self._editable[kinds, ids]
         if plan.fixed is not None:
             saliency[torch.from_numpy(plan.fixed)] = 0
@@ -94,10 +98,11 @@ class Swaps:
         return self._spliced(examples, edited.cpu().numpy())
 
     def _loss_gains(self, word_ids: Tensor, pieces: Tensor, gradients: Tensor) -> Tensor:
-        """Of shape (rows, words, variants): by how much each variant would raise the loss."""
+        """By how much each variant would raise the loss, of shape (rows, words, variants)."""
         table = self._embeddings.weight
         present = pieces != _NO_PIECE
         lengths = present.sum(dim=3).flatten()
+        # A variant's embedding is the mean of its pieces'. The last argument is where each starts.
         means = nn.functional.embedding_bag(pieces[present], table, lengths.cumsum(0) - lengths)
         moves = means.view(*pieces.shape[:3], -1) - table[word_ids][:, :, None]
         gains = (moves @ gradients[..., None])[..., 0]
@@ -112,6 +117,7 @@ class Swaps:
         choices = torch.from_numpy(self._rng.integers(MOST_VARIANTS, size=len(rows)))
         edited = nn.functional.pad(ids[..., None].int(), (0, _MOST_PIECES - 1), value=_NO_PIECE)
         pieces = self._pieces[torch.from_numpy(plan.kinds)[rows], ids[rows, positions], choices]
+        # A token stays as it is if the drawn slot holds no variant.
         edited[rows, positions] = pieces.where(pieces[:, :1] != _NO_PIECE, edited[rows, positions])
         return edited
 
@@ -139,6 +145,7 @@ def fixed_tokens(tokenizer: Tokenizer, examples: Sequence[Example]) -> Masks | N
         if example.context is None:
             return None
         spans = field_spans(tokenizer, example.input.edited())[len(example.context.before)]
+        # A token outside the editable field has an empty span in it.
         lengths.append(spans[:, 1] - spans[:, 0])
     outside: Masks = pad(lengths) == 0
     return outside
@@ -206,7 +213,7 @@ def _fill(
     for word, word_variants in variants_by_word.items():
         for slot, variant in enumerate(word_variants):
             cells.append((word_ids[word], slot))
-            # The first is learnt as the sanitiser passes it on, which may be as another word.
+            # Each word's first variant is learnt as the sanitiser repairs it, rightly or not.
             spellings.append(sanitiser.clean(variant) if sanitiser and slot == 0 else variant)
     for (word_id, slot), pieces in zip(cells, tokenizer.pieces(spellings), strict=True):
         if 0 < len(pieces) <= _MOST_PIECES and list(pieces) != [word_id]:

@@ -32,7 +32,7 @@ lazy from textarmor.training.networks import fit_network
 CALIBRATION_ROWS = 2000
 """The most clean texts that a guard is calibrated on."""
 
-_SNAPSHOT_SHARES = (0.6, 0.8)  # of the training, one for each extra member
+_SNAPSHOT_SHARES = (0.6, 0.8)  # how far into training each snapshot is taken
 
 
 class DualArmorTrainer:
@@ -86,7 +86,7 @@ class DualArmorTrainer:
     def _fit_member(
         self, architecture: str, member: int, vocabulary: Vocabulary | None
     ) -> TfidfModel:
-        """Each member learns its own draw of attacked rows."""
+        """Fit one model of the guard's ensemble, on its own random draw of attacked rows."""
         rng = np.random.default_rng([self._seed, member])
         problem = augmented(self._problem, self._sanitiser.statistics, self._options, rng)
         return fit_classical(architecture, problem, self._training, self._seed + member, vocabulary)
@@ -126,7 +126,11 @@ class DualArmorTrainer:
         )
 
     def _take_snapshots(self, network: nn.Module, step: int, steps: int) -> None:
-        """Each is also taken at half its step, a quarter and so on, since training may stop."""
+        """Copy the weights for each ensemble member whose snapshot is due at this step.
+
+        Training may stop early, so a snapshot is also due at half its step, a quarter and so on.
+        Each copy replaces the one before.
+        """
         for member, share in zip(EXTRA_MEMBERS, _SNAPSHOT_SHARES, strict=True):
             due = (math.ceil(share * steps / 2**halvings) for halvings in range(steps.bit_length()))
             if step in due:

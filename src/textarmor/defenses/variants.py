@@ -12,7 +12,7 @@ SEMANTIC = 0
 TYPO = 1
 
 MOST_VARIANTS = 8
-"""Of one word and kind."""
+"""The most variants that one word has for one kind of edit."""
 
 
 def variants(word: str, kind: int, rng: np.random.Generator) -> list[str]:

@@ -22,7 +22,7 @@ class WordStatistics:
     words: Sequence[str]
     counts: Ints
     log_odds: Floats
-    """Of shape (words, classes): the log-odds for a class against its strongest rival."""
+    """Each word's log-odds for each class against its strongest rival, as (words, classes)."""
 
     @classmethod
     def of(cls, problem: Problem) -> WordStatistics:
@@ -32,7 +32,7 @@ class WordStatistics:
         all_counts = word_counts(problem.all_texts)
         counts = {word: count for word, count in all_counts.items() if count > 1}
         most_words = min(_MOST_WORDS, _MOST_CELLS // membership.shape[1])
-        words = most_common(counts, most_words) or ["the"]
+        words = most_common(counts, most_words) or ["the"]  # the table must not be empty
         presence = Vocabulary(words).counts(problem.texts).sign()
         log_odds = _log_odds((presence.T @ membership).toarray(), hardening)
         return cls(words, np.array([counts.get(word, 0) for word in words]), log_odds)
@@ -52,7 +52,7 @@ class WordStatistics:
 
 
 def _log_odds(text_counts: Floats, hardening: Hardening) -> Floats:
-    """From how many texts of each class hold each word, with additive smoothing."""
+    """Smoothed log-odds, from the number of texts of each class that hold each word."""
     totals = text_counts.sum(axis=0) + 1
     log_shares = np.log(text_counts / totals + 1 / totals.mean())
     log_odds: Floats = (log_shares - hardening.rival_shares(log_shares)).astype(np.float32)

@@ -31,7 +31,7 @@ class Prover(ABC):
     batch_rows: ClassVar[int]
     """Rows that are proved, and then saved, at a time."""
     attacks: ClassVar[tuple[str, ...]] = ()
-    """Those that can test its certificates. Poison has none."""
+    """The attacks that can test its certificates. There are none against poison."""
     attack_queries: ClassVar[int] = 150
     attack_rows: ClassVar[int] = 0
     """How many rows are attacked by default."""
@@ -42,7 +42,7 @@ class Prover(ABC):
         self.voter = model
         """The model that must give the same answers each time, for them to hold."""
         self.confidence = 1.0
-        """In each certificate."""
+        """The confidence level of each certificate. It is 1 for an exact proof."""
 
     @abstractmethod
     def prove(self, texts: Sequence[Text]) -> list[Certificate]:

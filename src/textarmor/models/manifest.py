@@ -19,7 +19,7 @@ class Manifest(Record):
     architecture: str
     labels: list[str] = Field(min_length=2)
     task: str = Classifier.task
-    """The name of its task. A transformer's own config has the last word."""
+    """The name of the model's task. For a transformer, its own config overrides this."""
     fields: int = Field(default=1, ge=1)
     """The number of texts in each input. It is 2 for pairs."""
     max_tokens: int | None = Field(default=None, ge=1)

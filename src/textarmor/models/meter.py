@@ -25,7 +25,7 @@ class Meter:
         self.reserved = 0
         """Queries of the cap that are kept for later."""
         self.on_change: Callable[[int], None] | None = None
-        """Is told each new count, before the texts leave."""
+        """A callback that gets each new count, before the texts are sent."""
         self._lock = threading.RLock()
 
     @property
@@ -51,7 +51,10 @@ class Meter:
 
     @contextmanager
     def at_least(self, queries: int) -> Iterator[None]:
-        """Count a call to any model. A URL or a function counts its own texts, and its retries."""
+        """Make sure that the model call inside counts as at least this many queries.
+
+        A URL or a function counts its own texts and retries, so only what is missing is added.
+        """
         self.require(queries)
         expected = self.spent + queries
         yield

@@ -96,6 +96,7 @@ def read_manifest(folder: Path) -> Manifest | None:
 
 def open_own_model(folder: Path, manifest: Manifest, device: str) -> Model:
     """Open a model of one of our own architectures, which has its vocabulary in the manifest."""
+    # A trial prediction on the vocabulary's last words shows whether the weights fit the manifest.
     text = " ".join((manifest.vocabulary or [])[-3:])
     probe = text if manifest.fields == 1 else (text,) * manifest.fields
     with undamaged(folder):

@@ -17,7 +17,7 @@ class Trained(Model, ABC):
     """The number of texts in each input. It is 2 for pairs."""
 
     def require_fields(self, texts: Sequence[Text]) -> None:
-        """Refuse single texts if it learnt from pairs, and the reverse."""
+        """Refuse single texts if the model learnt from pairs, and the reverse."""
         for text in listed(texts):
             given = len(text) if isinstance(text, tuple) else 1
             if given != self.fields:

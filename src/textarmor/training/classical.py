@@ -27,6 +27,7 @@ def fit_classical(
     architecture = cast(TfidfArchitecture, architecture_of(name))
     vocabulary = vocabulary or _common_words(problem.all_texts)
     counts = vocabulary.counts(problem.inputs)
+    # A sparse row lists each of its words once, so this counts the texts that hold each word.
     document_counts = np.bincount(counts.indices, minlength=counts.shape[1])
     idf = np.log((1 + counts.shape[0]) / (1 + document_counts)) + 1
     weights = problem.weights(training.class_weights, is_linear=architecture.linear)
@@ -41,6 +42,7 @@ def fit_classical(
 
 def _common_words(texts: Sequence[str]) -> Vocabulary:
     """Like scikit-learn, leave out words of one letter, but not those of scripts like Chinese."""
+    # Ask for enough extra words to make up for the one-character ones that are dropped.
     counts = word_counts(texts, FEATURES + _ASCII_CHARACTERS)
     kept = {word: count for word, count in counts.items() if len(word) > 1 or not word.isascii()}
     if not kept:

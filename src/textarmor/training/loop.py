@@ -23,11 +23,11 @@ class Minimisable(Protocol):
 
     @property
     def network(self) -> nn.Module:
-        """Those of its parameters that require gradients are trained."""
+        """The network. Only the parameters that require gradients are trained."""
 
     @property
     def lengths(self) -> Ints:
-        """Of the training rows, in tokens."""
+        """The length of each training row, in tokens."""
 
     def loss(self, rows: Ints) -> Tensor:
         """The loss of a batch of training rows."""
@@ -52,6 +52,7 @@ def optimise(
         for step, rows in enumerate(shuffled_batches(objective.lengths, recipe.batch_size, rng), 1):
             losses.append(optimiser.step(objective, rows))
             progress("train", epoch * steps_per_epoch + step, steps)
+            # This holds at evenly spaced steps, and always at an epoch's last one.
             if step * _POINTS_PER_EPOCH % steps_per_epoch < _POINTS_PER_EPOCH:
                 curve.append(
                     LossPoint(epoch=epoch + step / steps_per_epoch, training=fmean(losses))

@@ -39,7 +39,7 @@ class FitOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingOptions(FitOptions):
-    """Those, and the ways of training that serve a baseline or a certificate."""
+    """`FitOptions`, and the ways of training that serve a drift baseline or a certificate."""
 
     bootstrap: Annotated[bool, Option("Resample the rows, for a drift baseline.")] = False
     masked: Annotated[bool, Option("Vote on masked texts, to certify words.")] = False

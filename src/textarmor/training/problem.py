@@ -51,7 +51,7 @@ class Problem:
 
     @cached_property
     def all_texts(self) -> list[str]:
-        """Every text that a model reads, with both fields of a pair. A vocabulary is of these."""
+        """Every text that a model reads, with the fields of a pair as separate texts."""
         return [field for text in self.inputs for field in fields_of(text)]
 
     @cached_property
@@ -83,7 +83,7 @@ class Problem:
 
     @property
     def auto_weighting(self) -> ClassWeights:
-        """The kind of class weights that "auto" comes to on these rows."""
+        """The kind of class weights that "auto" selects for these rows."""
         return settled_weighting(self.task, self._sizes)
 
     def weights(self, kind: ClassWeights, *, is_linear: bool = False) -> Floats:
@@ -96,7 +96,10 @@ class Problem:
         return np.bincount(self.indicators.indices, minlength=len(self.classes))
 
     def split(self, most: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
-        """Rows to learn from, and rows to validate on: a tenth of each stratum, `most` at most."""
+        """The indices of the training rows, and those of the validation rows.
+
+        A tenth of each stratum is held out, up to `most` rows in all, or none if that is too few.
+        """
         index: dict[str | None, int] = {name: i for i, name in enumerate(self.classes)}
         names = self.task.strata(Dataset("", tuple(self.examples), task=self.task.name))
         strata = np.array([index.get(name, -1) for name in names])
@@ -126,4 +129,4 @@ class Fitted[M: Model = Model](NamedTuple):
     model: M
     losses: list[LossPoint]
     training: TrainingOptions
-    """With every default filled in."""
+    """The options that were used, with every default filled in."""

@@ -24,12 +24,12 @@ from textarmor.training.options import TrainingOptions
 from textarmor.training.problem import Fitted, Problem
 from textarmor.training.recipes import adjusted, filled_in
 
-_DATA_WORDS = 30_000  # of the vocabulary, from the training texts
-_COMMON_WORDS = 15_000  # and from the language
+_DATA_WORDS = 30_000  # the most words that the vocabulary takes from the training texts
+_COMMON_WORDS = 15_000  # the most that it takes from the list of frequent English words
 _LONGEST_WORD = 40
-_LEARNT_WORDS = 1000  # of a text; a prediction reads them all
-_AMPLE_ROWS = 20_000
-_PROJECTION_SCALE = 0.1  # slows the shared weights down, beside each word's correction
+_LEARNT_WORDS = 1000  # training reads only so many words of a text; a prediction reads them all
+_AMPLE_ROWS = 20_000  # with fewer rows, the learning rate is raised
+_PROJECTION_SCALE = 0.1  # makes the shared projection learn more slowly than the corrections
 _WORDS_PER_EDIT = 13
 _MOST_EDITS = 3
 _WORD_DROPOUT = 0.15  # so that no single word carries a text
@@ -49,6 +49,7 @@ class _VoteNetwork(nn.Module):
     def forward(self, ids: Tensor) -> Tensor:
         distinct, positions = ids.unique(return_inverse=True)
         projected = self.embeddings[distinct] @ self.projection * _PROJECTION_SCALE
+        # Id 0 stands for unknown words and padding, which cast no vote.
         known = (distinct > 0)[:, None]
         votes: Tensor = torch.sigmoid(projected + self.corrections[distinct]) * known
         return votes[positions]
@@ -81,17 +82,19 @@ class _WorstCaseObjective:
         ids[self._rng.random(ids.shape) < _WORD_DROPOUT] = 0
         votes = self.network(torch.from_numpy(ids).to(self._targets.device))
         targets = self._targets[rows]
+        # The true class's margin over itself is 0, so this log-sum-exp is the cross-entropy.
         losses = (-self._sharpness * self._worst_margins(votes, targets)).logsumexp(dim=2)
-        # The logarithm gives up on rows that are far from any certificate.
+        # log1p damps large losses, so rows that are far from any certificate count for little.
         return (torch.log1p(losses).mean(dim=1) * self._class_weights[targets]).mean()
 
     def validation_loss(self) -> None:
         return None
 
     def _worst_margins(self, votes: Tensor, targets: Tensor) -> Tensor:
-        """Of shape (texts, edits + 1, classes): the true class's margin after 0, 1, ... edits."""
+        """The true class's margins after 0, 1, ... edits, of shape (texts, edits + 1, classes)."""
         is_target = functional.one_hot(targets, votes.shape[2]).to(votes)[:, None]
         margins = (votes * is_target).sum(dim=2, keepdim=True) - votes
+        # The worst edits replace the words that favour the true class most over each rival.
         removed = margins.relu().topk(min(self._edits, votes.shape[1]), dim=1).values
         unedited = 0 * removed[:, :1]
         edited = (removed + 1).cumsum(dim=1)  # each new word is a full vote for the rival
@@ -131,12 +134,12 @@ def _vocabulary(texts: Sequence[list[str]]) -> list[str]:
 
 
 def _embeddings(words: Sequence[str], device: torch.device) -> Tensor:
-    """Standardised, with a first row for unknown words."""
+    """The words' standardised embeddings, after a first row for unknown words."""
     embeddings = torch.from_numpy(load_similarity(device).sketch(["", *words]))
     return (embeddings - embeddings.mean(dim=0)) / embeddings.std(dim=0)
 
 
 def _recipe(rows: int) -> Recipe:
-    """Small data has few steps, so they are longer."""
+    """The default recipe, with a higher learning rate for small data, which has few steps."""
     speedup = float(np.clip(_AMPLE_ROWS / rows, 1, 2.5))
     return replace(VOTES.recipe, learning_rate=VOTES.recipe.learning_rate * speedup)

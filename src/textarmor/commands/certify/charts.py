@@ -10,6 +10,9 @@ from textarmor.commands.certify.result import CertifyResult
 from textarmor.pages.charts import GREY, chart, colour, percent_axis
 
 _MOST_MARKERS = 29
+# The curve's tail is left out where the accuracy is below this, but never at the first few radii.
+_LEAST_SHOWN_ACCURACY = 0.02
+_ALWAYS_SHOWN_RADIUS = 5
 
 
 def accuracy_chart(result: CertifyResult, unit: str) -> str:
@@ -21,7 +24,7 @@ def _draw(result: CertifyResult, unit: str, axes: Axes) -> None:
     without_tail = {
         radius: accuracy
         for radius, accuracy in result.certified_accuracy.items()
-        if accuracy >= 0.02 or radius <= 5
+        if accuracy >= _LEAST_SHOWN_ACCURACY or radius <= _ALWAYS_SHOWN_RADIUS
     }
     _line(axes, "certified", without_tail, colour(0))
     _line(axes, "attacked", result.attacked_accuracy, colour(1))

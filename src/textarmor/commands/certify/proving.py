@@ -16,7 +16,7 @@ from textarmor.models.certifiable import Certificate, Prover, own_prover
 from textarmor.tasks.classification.model import Classifier
 from textarmor.tasks.model import FINGERPRINT_ROWS
 
-_RECHECKED_ROWS = 32  # of those that were saved, which a resumed run proves again
+_RECHECKED_ROWS = 32  # a resumed run proves this many saved rows again, as a check
 _HOW_TO_TRAIN = {
     "chars": "textarmor train votes DATA --out FOLDER",
     "poison": "textarmor train logreg DATA --partitions 500 --out FOLDER",
@@ -55,7 +55,7 @@ def prove_all(
 
 
 def _check_voter(prover: Prover, texts: Sequence[Text], output: Output) -> None:
-    """It must give the same answers each time, and the same as to an earlier run in the folder."""
+    """Refuse a model whose answers vary between calls, or differ from an earlier run's."""
     replies = prover.voter.fingerprint(texts)
     if not answers_repeat(prover.voter, texts, replies):
         raise InputError(

@@ -18,9 +18,9 @@ class CertifiedRow(Record):
     label: str
     """Its true class."""
     prediction: str | None
-    """None where a statistical certificate abstains."""
+    """The predicted class, or None where a statistical certificate abstains."""
     radius: int | None
-    """The prediction stays under so many changes, be it right or wrong."""
+    """The most changes that provably leave the prediction as it is, be it right or wrong."""
     attack_distance: int | None = None
     """The fewest changes, in the same units, with which our attacks made it wrong."""
 
@@ -54,9 +54,9 @@ class CertifyResult(Result, Figures):
     method: Method
     """The kind of proof."""
     confidence: float
-    """For each row. It is 1 for an exact certificate."""
+    """The confidence level of each row's certificate. It is 1 for an exact one."""
     accuracy: float
-    """On the rows as they are. An abstention counts as wrong."""
+    """The accuracy on the unchanged rows. An abstention counts as wrong."""
     abstained: int
     """How many rows have no prediction."""
     certified_accuracy: dict[int, float]
@@ -64,9 +64,9 @@ class CertifyResult(Result, Figures):
     attacked_rows: int
     """How many of the rows were also attacked."""
     attacked_accuracy: dict[int, float] = Field(repr=False)
-    """By radius, the share of those that our attacks left right."""
+    """By radius, the share of the attacked rows that our attacks left right."""
     certified_accuracy_of_attacked: dict[int, float] = Field(repr=False)
-    """By radius, the share of those that are provably right."""
+    """By radius, the share of the attacked rows that are provably right."""
     broken_certificates: int
     """How many rows an attack made wrong within their radius."""
     rows: list[CertifiedRow] = Field(exclude=True, repr=False)
@@ -74,5 +74,5 @@ class CertifyResult(Result, Figures):
 
     @property
     def broke(self) -> bool:
-        """An exact certificate that an attack breaks is no certificate."""
+        """Whether an attack broke an exact certificate, which means that the proof is wrong."""
         return self.confidence == 1 and self.broken_certificates > 0

@@ -109,6 +109,7 @@ def _result(
 
 def _certified_accuracy(rows: Sequence[CertifiedRow], radii: Sequence[int]) -> dict[int, float]:
     proved = np.sort([row.radius or 0 for row in rows if row.correct])
+    # searchsorted counts the right rows whose radius is below r.
     return {r: float(len(proved) - np.searchsorted(proved, r)) / len(rows) for r in radii}
 
 

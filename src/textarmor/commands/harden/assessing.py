@@ -27,7 +27,7 @@ from textarmor.tasks.table import task_of
 from textarmor.tasks.task import Task
 lazy from textarmor.commands.harden.detection import measure_detection, prediction_time_ratio
 
-_CLEAN_ROWS = 1000  # on which a guard is measured
+_CLEAN_ROWS = 1000  # the most clean test rows on which a guard is measured
 _PLOTTED_TEXTS = 300
 
 
@@ -86,7 +86,11 @@ class Assessor:
         guarded_standard: Model | None,
         training_time_ratio: float | None,
     ) -> DefenseComparison:
-        """Score the standard model, the hardened weights, their guard and the guard's control."""
+        """Score the standard model, and the hardened one with and without its guard.
+
+        The guard's control is scored too: the standard model with a plain confidence threshold
+        that sends as many clean texts to review.
+        """
         hardening = hardening_of(task_of(standard))
         versions = {
             "standard": self.score("standard", standard),

@@ -19,7 +19,7 @@ from textarmor.commands.harden.verdict import comparison_verdict
 from textarmor.commands.train.charts import loss_view
 from textarmor.pages.charts import GREY, chart, colour, percent_axis
 
-_FEWEST_ATTACKS = 10  # for a curve to mean anything
+_FEWEST_ATTACKS = 10  # a ROC curve of fewer attacked texts means too little to show
 _DETECTION_TITLES = {
     "standard": "Plain weights, bare attacks",
     "hardened": "Hardened weights, bare attacks",
@@ -92,6 +92,7 @@ def _roc(detections: dict[str, Detection], axes: Axes) -> None:
 def _scatter(guard: GuardFigures, axes: Axes) -> None:
     for i, (name, points) in enumerate(guard.points.items()):
         consensus, radius = np.array(points).T
+        # Consensus takes few values, so the two sets are moved apart and their points spread.
         jitter = 0.06 * (0.5 - i) + np.random.default_rng(0).uniform(-0.025, 0.025, len(points))
         axes.scatter(radius, consensus + jitter, 9, color=colour(i), alpha=0.5, lw=0, label=name)
     axes.set(xlabel="Estimated radius", ylabel="Members that agree", ylim=(0.2, 1.1))

@@ -15,7 +15,7 @@ from textarmor.tasks.model import Model
 
 _CURVE_POINTS = 60
 _MOST_TIMINGS = 3
-_TIMING_SECONDS = 5  # after which no more runs are started
+_TIMING_SECONDS = 5  # no more timing runs start once they have taken this long together
 
 
 def measure_detection(

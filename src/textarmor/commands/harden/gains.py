@@ -32,7 +32,7 @@ def _gain(baseline: str, before: Scorecard, after: Scorecard, label: str | None)
 
 
 def false_label_gain(before: set[int], after: set[int]) -> Gain:
-    """From the clean rows with a false label in the standard version, and in the defended one."""
+    """Compare the clean rows that get a false label `before` the defense with those `after` it."""
     won = len(before - after)
     lost = len(after - before)
     return Gain(
@@ -49,17 +49,17 @@ def _right_rows(card: Scorecard, label: str | None) -> set[int]:
 
 
 def _sign_test(more: int, fewer: int) -> float:
-    """The probability of so large a difference, if each row were as likely to go either way."""
+    """The one-sided p-value of `more` against `fewer`, if each row went either way by chance."""
     return float(bdtr(fewer, more + fewer, 0.5))
 
 
 def weakest_class(card: Scorecard) -> str | None:
     """The class with the lowest share of rows that end right. One without rows is the weakest."""
 
-    def strength(label: str) -> tuple[float, int]:
+    def share_right_then_rows(label: str) -> tuple[float, int]:
         return card.per_class[label].right or 0, card.per_class[label].rows
 
-    return min(card.per_class, key=strength, default=None)
+    return min(card.per_class, key=share_right_then_rows, default=None)
 
 
 def shortfall(comparison: DefenseComparison) -> Gain | None:

@@ -109,7 +109,7 @@ def _open_inputs(settings: HardenSettings) -> _Inputs:
 
 
 def _named_architecture(source: ModelSource) -> str | None:
-    """Its name, if the source is an architecture and not a trained model."""
+    """The architecture that the source names, or None if the source is a trained model."""
     if not isinstance(source, str | os.PathLike):
         return None
     name = canonical(source)

@@ -43,7 +43,7 @@ class Scorecard(Figures):
     """One version of a model, clean and under attack."""
 
     accuracy: float | None
-    """On all the test rows, before any review. For a tagger or a multi-label model it is F1."""
+    """The accuracy on all test rows, before any review. F1 for a tagger or a multi-label model."""
     review_rate: float | None = None
     """The share of the clean test rows that go to review. None without a guard."""
     right_without_review: float | None = None
@@ -57,7 +57,7 @@ class Scorecard(Figures):
     worst_rdr: float | None = None
     """The share of the right answers that some attack turns wrong."""
     mean_rdr: float | None = None
-    """That share, averaged over the attack families and the budgets."""
+    """The share of the right answers turned wrong (RDR), averaged over families and budgets."""
     attacks: dict[str, float | None] = {}
     """Each attack's RDR at the largest budget."""
     families: dict[str, float] = {}
@@ -99,7 +99,7 @@ class Gain(Record):
     lost: int
     """How many rows end right only without it."""
     p_value: float
-    """Of an exact one-sided sign test that the defense wins more rows than it loses."""
+    """The p-value of an exact one-sided sign test that the defense wins more rows than it loses."""
 
 
 class Detection(Figures):
@@ -112,7 +112,7 @@ class Detection(Figures):
     low_confidence_auc: float
     """The same for the bare model's lack of confidence, as a baseline."""
     accuracy: float
-    """With both kinds of text counting alike."""
+    """The balanced accuracy, in which clean and attacked texts count alike."""
     fpr: float
     """The share of the clean texts that are flagged."""
     fnr: float
@@ -129,7 +129,7 @@ class GuardFigures(Record):
     prediction_time_ratio: float
     """The time of a guarded prediction over that of a bare one."""
     detection: dict[str, Detection]
-    """By the name of the version whose attacks are detected."""
+    """The detection figures, by the name of the version that was attacked."""
     points: dict[str, list[tuple[float, float]]] = Field(repr=False)
     """The consensus and the estimated radius of clean texts, and of attacked ones."""
 
@@ -140,7 +140,7 @@ class DefenseComparison(Record):
     title: str
     """The name of the model or its architecture."""
     versions: dict[str, Scorecard]
-    """By their names in `VERSIONS`."""
+    """Each version's scorecard, by its name in `VERSIONS`."""
     tests: list[PairedTest]
     """The changes in RDR between versions."""
     guard: GuardFigures | None

@@ -33,7 +33,7 @@ class _Hardened(NamedTuple):
     """The outcome of the training."""
 
     model: Model
-    """Behind its guard, if it has one."""
+    """The hardened model, behind its guard if it has one."""
     fitted: Fitted
     trainer: DualArmorTrainer
     seconds: float
@@ -44,7 +44,7 @@ class _Standard(NamedTuple):
 
     model: Model
     seconds: float | None
-    """Of its training. None for the user's own model."""
+    """The time of its training. None for the user's own model."""
 
 
 @command(HardenSettings)
@@ -123,7 +123,7 @@ def _standard_model(plan: Plan, settings: HardenSettings, run: Run) -> _Standard
         return _Standard(plan.trained, None)
     problem = _problem(plan)
     training = TrainingOptions.of(settings)
-    forget()  # the texts that hardening split, so that the two times are comparable
+    forget()  # empty the cache of split texts, so that the two training times are comparable
     start = time.perf_counter()
     fitted = fit_model(
         plan.architecture, problem, training, settings.seed, settings.device, run.progress

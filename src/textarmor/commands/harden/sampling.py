@@ -30,6 +30,7 @@ def balanced_sample(data: Dataset, rows: int) -> Dataset:
         example, stratum = candidates[index]
         taken[stratum] += 1
         ranked.append((taken[stratum], example))
+    # Sorting by rank within the class takes every class's first row, then every second, and so on.
     chosen = (example for _, example in sorted(ranked)[:rows])
     return replace(data, examples=tuple(sorted(chosen)))
 

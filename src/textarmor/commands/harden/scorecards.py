@@ -1,4 +1,7 @@
-"""The few figures by which versions of a model are compared."""
+"""The few figures by which versions of a model are compared.
+
+RDR is the share of a model's right answers that attacks turn wrong.
+"""
 
 from collections.abc import Container, Mapping, Sequence
 from statistics import fmean
@@ -39,7 +42,7 @@ def clean_scorecard(prediction: Prediction) -> Scorecard:
 def attacked_scorecard(
     clean: Scorecard, model: Model, audit: Audit, families: Mapping[str, Sequence[str]]
 ) -> Scorecard:
-    """The clean figures with those of the model's audit. `families` lists each one's attacks."""
+    """The clean figures with those of the audit. `families` maps each family to its attacks."""
     hardening = hardening_of(task_of(audit))
     figures = hardening.attacked_figures(audit)
     counted = [row for row in audit.rows if audit.attacks[row.attack].counted]
@@ -69,7 +72,10 @@ def attacked_scorecard(
 def _broken_rows(
     attempts: Sequence[Attempt], families: Mapping[str, Sequence[str]], budgets: Sequence[int]
 ) -> dict[int, tuple[bool, float]]:
-    """For each right row: whether it broke, and under which share of the families and budgets."""
+    """For each row that the model got right, whether it broke and how widely.
+
+    The second value is the share of the pairs of attack family and budget under which it broke.
+    """
     conditions = []
     for attacks in families.values():
         if family_attempts := [attempt for attempt in attempts if attempt.attack in attacks]:

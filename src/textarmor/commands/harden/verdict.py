@@ -103,7 +103,7 @@ def _doubts(comparison: DefenseComparison) -> list[str]:
 def harden_notes(
     result: HardenResult, calibration_rows: int, test_rows: int, maybe_seen: bool
 ) -> list[str]:
-    """What a reader must know. The model has `maybe_seen` the calibration rows in its training."""
+    """The result's notes. `maybe_seen` says that the model may have learnt the calibration rows."""
     notes = data_notes(result.data)
     if result.comparison:
         notes += _audit_notes(result.comparison.defended, result.settings.attacks, test_rows)

@@ -26,7 +26,9 @@ from textarmor.training.problem import Fitted
 lazy from textarmor.commands.scan.run import scan
 lazy from textarmor.defenses.trainer import CALIBRATION_ROWS, DualArmorTrainer
 
-_REMEMBERED_COPIES = 3  # of the data; each poisoned cell adds texts that no other reads
+# Each poisoned cell adds texts to the word cache that no other cell reads, so the cache is emptied
+# once it holds this many times the data's rows.
+_REMEMBERED_COPIES = 3
 
 
 class CellRunner:
@@ -105,8 +107,9 @@ class CellRunner:
         return cast(Fitted[Explainable], fitted)
 
     def _settled(self, training: TrainingOptions) -> TrainingOptions:
-        """With the clean data's class weights, and this machine's copy of the word vectors."""
-        if training.class_weights == "auto":  # or a poison could switch it, and hide its own harm
+        """The options with the clean data's class weighting, and this machine's word vectors."""
+        # Left at "auto", the weighting could be switched by a poison, and hide that poison's harm.
+        if training.class_weights == "auto":
             training = replace(training, class_weights=self._class_weights)
         if training.embeddings in self._copies:
             training = replace(training, embeddings=self._copies[str(training.embeddings)])
@@ -120,7 +123,11 @@ class CellRunner:
         return fitted._replace(model=trainer.guard(fitted.model, calibration.inputs))
 
     def _resampled_explanations(self, unit: Unit, data: Dataset) -> list[Explanation]:
-        """A seed hardly changes a TF-IDF model, so its drift floor comes from resampled rows."""
+        """The explanations of a clean TF-IDF model that is trained again on a bootstrap sample.
+
+        They give the drift floor: how much explanations vary without any poison. Other models get
+        it from their seeds, but a seed hardly changes a TF-IDF model.
+        """
         if unit.poison or not self._evaluator.bags:
             return []
         if not architecture_of(unit.cell.model).is_tfidf:

@@ -20,7 +20,7 @@ from textarmor.pages.charts import chart, colour, percent_axis
 from textarmor.pages.formats import printable
 
 _SMALL = (3.6, 3.0)
-_MOST_CLASSES = 12  # for a confusion matrix to be readable
+_MOST_CLASSES = 12  # a larger confusion matrix is not readable
 _HEADROOM = 1.08  # an axis ends this far above its highest value
 _BAR_GROUP_WIDTH = 0.8
 
@@ -37,7 +37,7 @@ class _Series(NamedTuple):
     """One model's line in a chart."""
 
     groups: list[Group]
-    """From the clean one up to the highest rate."""
+    """The model's groups, from the clean one up to the highest rate."""
     label: str
     colour: str
 

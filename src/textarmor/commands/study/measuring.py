@@ -128,7 +128,7 @@ class Evaluator:
         )
 
     def explain(self, model: Explainable) -> list[Explanation]:
-        """Towards every class, since only later is it known what the clean model predicts."""
+        """Explain each text for every class, as the clean model's prediction is not yet known."""
         classes = list(range(len(model.labels)))
         samples = self._plan.spec.explain_samples
         return [

@@ -16,7 +16,7 @@ class Explanation(Record):
     decision: int
     """The class that the model predicts."""
     weights: list[list[float]]
-    """By word, then by class."""
+    """The weights, by word and then by class."""
 
     def towards(self, index: int) -> Floats:
         """Each word's weight for that class."""
@@ -31,11 +31,11 @@ class Outcome(Record):
     packed_correct: str
     """Which test rows it got right, as `packed` writes them."""
     explanations: list[Explanation]
-    """Of the plan's explained texts."""
+    """An explanation of each of the plan's explained texts."""
     resampled: list[Explanation]
-    """Where training is deterministic: from a bootstrap sample of the clean data, for the floor."""
+    """For a clean TF-IDF cell, the explanations of a model trained on a bootstrap sample."""
     training_seconds: float
-    """With the time of poisoning and scanning."""
+    """The time of training, including that of poisoning and scanning."""
     versions: dict[str, Scorecard] = {}
     """The model's scores or, with DUAL-ARMOR, those with and without its guard."""
     guard: GuardFigures | None = None

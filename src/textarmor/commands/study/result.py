@@ -48,9 +48,9 @@ class StudySpec(Record):
     defenses: list[Literal["none", "dual-armor", "scan"]] = Field(default=["none"], min_length=1)
     """What is done against the poison."""
     attacks: list[str] = []
-    """Those that every trained model is audited with."""
+    """The attacks that every trained model is audited with."""
     seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field(default=[0], min_length=1)
-    """Each cell is run once with each."""
+    """The random seeds. The whole grid is run once with each."""
 
     train_rows: int | None = Field(default=None, ge=2)
     """The size of a sample of the training data."""
@@ -65,9 +65,9 @@ class StudySpec(Record):
     explain_rows: int = Field(default=10, ge=0)
     """How many test rows are explained, to measure drift."""
     explain_samples: int = Field(default=5000, ge=4, le=1_000_000)
-    """LIME's samples for each of those."""
+    """The number of LIME's samples for each explained row."""
     threads: int = Field(default=1, ge=1)
-    """For each cell. Sums depend on it, so it is part of a cell's key."""
+    """The threads of each cell. They change how sums round, so they are part of a cell's key."""
     text_column: str | None = None
     """The column of the texts, in both sets of data."""
     edit_column: str | None = Field(default=None, exclude_if=lambda name: name is None)
@@ -120,32 +120,32 @@ class Coordinates(Record):
 
     @property
     def name(self) -> str:
-        """Of the model with its defence."""
+        """The name of the model with its defence."""
         return self.model if self.defense == "none" else f"{self.model} + {self.defense}"
 
     @property
     def title(self) -> str:
-        """Of the poison with its rate."""
+        """The name of the poison with its rate."""
         return "clean" if self.poison == CLEAN else f"{self.poison} {self.rate * 100:g}%"
 
 
 class Cell(Coordinates):
-    """One trained model's figures. One that does not apply is None."""
+    """One trained model's figures. A figure that does not apply is None."""
 
     seed: int
-    """Of the poison and of the training."""
+    """The seed of the poison and of the training."""
     key: str
     """A hash of all that its figures depend on."""
     error: str | None = None
     """Why it has no figures, if it failed."""
     accuracy: float | None = None
-    """On the clean test rows. With several labels, a row is right if it gets exactly its own."""
+    """The accuracy on the clean test rows. With several labels, a row is right if all are."""
     precision: float | None = None
-    """On those, as a mean over the classes."""
+    """The precision on the clean test rows, as a mean over the classes."""
     recall: float | None = None
-    """On those, as a mean over the classes."""
+    """The recall on the clean test rows, as a mean over the classes."""
     f1: float | None = None
-    """On those, as a mean over the classes."""
+    """The F1 on the clean test rows, as a mean over the classes."""
     poisoned_rows: int | None = None
     """How many training rows the poison changed."""
     removed_rows: int | None = None
@@ -155,11 +155,11 @@ class Cell(Coordinates):
     poison_reached: float | None = None
     """The share of the poisoned rows whose change lay within what the model reads."""
     phrase_accuracy: float | None = None
-    """On test rows that were given the poison's phrase."""
+    """The accuracy on test rows that were given the poison's phrase."""
     backdoor_success: float | None = None
     """The share of the triggered rows of other classes that get the target."""
     backdoor_floor: float | None = None
-    """The same rate for the model trained on clean data."""
+    """The `backdoor_success` of the model trained on clean data."""
     robust_accuracy: float | None = None
     """The share of the attacked rows that no attack broke."""
     mean_rdr: float | None = None
@@ -171,7 +171,7 @@ class Cell(Coordinates):
     drift: float | None = None
     """How far its explanations are from the clean models'."""
     entropy: float | None = None
-    """Of the shares of its explanations' word weights."""
+    """The mean entropy of its explanations, with each word's weight taken as a share."""
     spread: float | None = None
     """How many words of an explanation have a notable weight."""
     seconds: float | None = None
@@ -188,17 +188,17 @@ class Group(Coordinates, Drift):
     seeds: int
     """How many of them finished."""
     accuracy: float
-    """Their mean on the clean test rows."""
+    """Their mean accuracy on the clean test rows."""
     deviation: float | None
-    """Its standard deviation over the seeds, if there are several."""
+    """The accuracy's standard deviation over the seeds, if there are several."""
     change: float | None = None
-    """In accuracy, from the clean cells."""
+    """The change in accuracy from the clean cells."""
     change_interval: Interval | None = None
-    """By paired bootstrap over the test rows."""
+    """The interval of that change, by a paired bootstrap over the test rows."""
     p_value: float | None = None
     """Welch's test against the clean cells, Holm-corrected within the model."""
     means: dict[str, float] = {}
-    """Of the cells' other figures."""
+    """The means of the cells' other figures."""
 
 
 class Harm(Record):
@@ -207,7 +207,7 @@ class Harm(Record):
     model: str
     """The model, with its defence."""
     changes: dict[str, float]
-    """By kind of poison."""
+    """The mean change in accuracy, by kind of poison."""
     most: str
     """The poison that costs it most."""
     least: str
@@ -226,7 +226,7 @@ class Showcase(Record):
     towards: str
     """The class that the clean model predicts, which positive weights speak for."""
     weights: dict[str, dict[str, float]]
-    """By the version's title, then by word."""
+    """The word weights, by the version's title and then by word."""
 
 
 class StudyResult(Result):
@@ -259,7 +259,7 @@ class StudyResult(Result):
 
     @property
     def names(self) -> list[str]:
-        """Of the models, each with each of its defences."""
+        """The names of the models, each with each of its defences."""
         return list(dict.fromkeys(cell.name for cell in self.cells))
 
     @property

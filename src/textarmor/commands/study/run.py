@@ -78,7 +78,7 @@ def study(settings: StudySettings, run: Run) -> StudyResult:
 
 
 def _device(plan: Plan, wanted: str, workers: Workers | None) -> str:
-    """Choosing one imports torch, which a study of TF-IDF models does without."""
+    """The cells' device. Choosing one imports torch, so a study that needs no torch skips that."""
     if not any(map(plan.spec.needs_torch, plan.spec.models)):
         return wanted
     return workers.choose_device(wanted) if workers else str(pick_device(wanted))

@@ -50,7 +50,7 @@ _MOST_FAULTS = 6  # in one message
 
 
 def read_plan(settings: StudySettings) -> Plan:
-    """The data, its classes and its columns, where given, take the place of the file's."""
+    """Read and check the study. Data, classes and columns in the settings override the file's."""
     fields, folder = _read(settings.spec)
     spec = _normalised(_validate(fields | _overrides(settings)), folder)
     _check(spec)
@@ -123,7 +123,7 @@ def _in_words(fault: ErrorDetails) -> str:
 
 
 def _normalised(spec: StudySpec, folder: Path) -> StudySpec:
-    """Without repeats, and with the paths of models and word vectors taken from the folder."""
+    """The spec without repeats, and with model and word-vector paths resolved from `folder`."""
     training = {}
     for name, options in spec.training.items():
         vectors = _located(os.fspath(options.embeddings), folder) if options.embeddings else None

@@ -70,6 +70,7 @@ class ModelSummary:
             return None
         shown = min(inputs, key=lambda each: len(each.text))
         index = inputs.index(shown)
+        # The rates come in rising order, so each kind's last entry is the one that stays.
         at_highest_rate = {kind: outcomes[0] for (kind, _), outcomes in self._by_poison.items()}
         weights = {
             outcome.cell.title: _editable_words(shown, self._weights(outcome.explanations)[index])
@@ -89,7 +90,11 @@ class ModelSummary:
         return [explanation.towards(index) for explanation, index in pairs]
 
     def _drifts(self, outcome: Outcome) -> Floats | None:
-        """Each text's drift from the clean cells of other seeds, if any, as the floor is theirs."""
+        """Each text's drift: how far its explanation is from those of the clean cells.
+
+        Cells of other seeds are used if there are any, since the drift floor, which is the drift
+        without any poison, is also measured between seeds.
+        """
         if not (self._clean and outcome.explanations):
             return None
         other_seeds = [clean for clean in self._clean if clean.cell.seed != outcome.cell.seed]
@@ -128,7 +133,7 @@ class ModelSummary:
         return _with_change(group, correct, self._correct(self._clean))
 
     def _correct(self, outcomes: Sequence[Outcome]) -> Masks:
-        """Of shape (seeds, test rows)."""
+        """Whether each cell got each test row right, of shape (seeds, test rows)."""
         return np.array([outcome.correct(len(self._plan.test.examples)) for outcome in outcomes])
 
     def _group_drift(self, outcomes: Sequence[Outcome]) -> Drift:

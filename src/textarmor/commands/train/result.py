@@ -22,7 +22,7 @@ class TrainResult(Result):
     seconds: float
     """The time of the training."""
     accuracy: float | None
-    """On the test data, if any was given. With several labels, a row is right if all are.
+    """The accuracy on the test data, if any. With several labels, a row is right if all are.
 
     A tagger has none.
     """

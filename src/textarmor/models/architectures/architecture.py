@@ -61,7 +61,7 @@ class WordArchitecture(Architecture, ABC):
 
 
 def model_files(transformer: bool, guarded: bool = False, parts: int = 0) -> list[str]:
-    """The files of one model. With `parts`, so many members have a folder of their own."""
+    """The files of one model. A vote among `parts` members has a subfolder for each member."""
     names = [WEIGHTS, MANIFEST]
     if parts:
         member = model_files(transformer)

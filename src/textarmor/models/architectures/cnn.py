@@ -50,9 +50,12 @@ def _max_pooled(layer: nn.Module, size: int, padded: Tensor, mask: Tensor) -> Te
     """Each filter's maximum over a text, with a backward pass that visits only the best windows."""
     texts, length, width = padded.shape
     with torch.no_grad():
+        # The mask's logarithm is -inf at padding, so the maximum is never there.
         scores = layer(_windows(padded, size)).add_(mask.log())
+        # max_pool2d finds each filter's best position. It takes (texts, filters, tokens, 1).
         image = scores.unsqueeze(1).permute(0, 3, 2, 1)
         _, best = functional.max_pool2d(image, (length - 2 * _PADDING, 1), return_indices=True)
+    # Gather those windows from the flattened batch, and score them again with gradients.
     offsets = torch.arange(size, device=padded.device) + _first_window(size)
     text_starts = length * torch.arange(texts, device=padded.device).view(-1, 1, 1)
     positions = best.view(texts, -1, 1) + offsets + text_starts

@@ -18,11 +18,11 @@ from textarmor.models.architectures.tfidf import (
     linear_bag,
 )
 
-_ABSENT_BIAS = -50.0  # of a class that has no rows, so that it is never predicted
+_ABSENT_BIAS = -50.0  # a class without rows gets this bias, so that it is never predicted
 
 
 class Logistic(TfidfClassifier):
-    """Its arrays are `idf`, `weights` and `bias`."""
+    """A softmax regression, held in the arrays `idf`, `weights` and `bias`."""
 
     def _probabilities(self, features: sparse.csr_array) -> Floats:
         logits = features @ self.arrays["weights"] + self.arrays["bias"]
@@ -37,7 +37,7 @@ class Logistic(TfidfClassifier):
 
 
 class MultiLabelLogistic(TfidfMultiLabel):
-    """It has the same arrays, and a sigmoid for each label."""
+    """A sigmoid regression for each label, held in the same arrays as `Logistic`."""
 
     def _probabilities(self, features: sparse.csr_array) -> Floats:
         probabilities: Floats = expit(features @ self.arrays["weights"] + self.arrays["bias"])

@@ -53,7 +53,7 @@ class TfidfModel(Trained, Saveable):
 
 
 class TfidfClassifier(TfidfModel, TrainedClassifier):
-    """Its probabilities sum to 1."""
+    """A TF-IDF model that picks one class, so its probabilities sum to 1."""
 
     def _predict(self, texts: Sequence[Text], draft: bool) -> Predictions:
         return Predictions.of(self._of_counts(self.vocabulary.counts(texts)))
@@ -71,7 +71,7 @@ class TfidfClassifier(TfidfModel, TrainedClassifier):
 
 
 class TfidfMultiLabel(TfidfModel, TrainedMultiLabel):
-    """Each label has a probability of its own."""
+    """A TF-IDF model that gives each label a probability of its own."""
 
     def _predict(self, texts: Sequence[Text], draft: bool) -> LabelPredictions:
         return LabelPredictions.of(self._of_counts(self.vocabulary.counts(texts)))
@@ -84,7 +84,7 @@ class FeatureRows(NamedTuple):
     indicators: sparse.csr_array
     """A row for each text, with a 1 in the column of each of its classes."""
     weights: Floats
-    """One for each class."""
+    """The weight of each class in the loss."""
 
     @property
     def targets(self) -> Ints:
@@ -106,7 +106,7 @@ class TfidfArchitecture(WordArchitecture):
 
     name: str
     variants: Mapping[str, Variant]
-    """By the name of their task."""
+    """The variant for each task that it can learn, by the task's name."""
     linear: bool = False
 
     is_tfidf = True
@@ -130,7 +130,10 @@ def tfidf(counts: sparse.csr_array, idf: Floats) -> sparse.csr_array:
 
 
 def masked_counts(masks: Masks, bags: sparse.csr_array) -> sparse.csr_array:
-    """The word counts of each mask's text, from one row of counts for each of its words."""
+    """The word counts of the text that each mask leaves.
+
+    A mask says which of a text's words are kept, and `bags` has a row of counts for each word.
+    """
     bags = sparse.csr_array(bags)
     used = np.unique(bags.indices).astype(np.int32)
     dense = (bags[:, used].T @ masks.T).T
@@ -143,11 +146,13 @@ def masked_counts(masks: Masks, bags: sparse.csr_array) -> sparse.csr_array:
 def linear_bag(
     weighted: sparse.csr_array, weights: Floats, bias: Floats
 ) -> Callable[[Masks], Floats]:
-    """Logistic regression on rows of unit length, from each word's row before that scaling.
+    """A function from masks of kept words to a logistic regression's class probabilities.
 
+    `weighted` holds each word's TF-IDF row, before a text's features are scaled to unit length.
     Both the score and the squared length are sums over words, so no features are built.
     """
     overlaps = (weighted @ weighted.T).toarray().astype(np.float32)
+    # A word's terms are its part in each class's score and, last, its own squared length.
     terms = np.c_[weighted @ weights, overlaps.diagonal()].astype(np.float32)
     np.fill_diagonal(overlaps, 0)
     overlapping = np.flatnonzero(overlaps.any(axis=1))  # such as one word in two letter cases
@@ -156,6 +161,7 @@ def linear_bag(
     def probabilities(masks: Masks) -> Floats:
         totals = masks.astype(np.float32) @ terms
         kept = masks[:, overlapping].astype(np.float32)
+        # Kept words that share a feature add their cross products to the squared length.
         squared_lengths = totals[:, -1] + np.einsum("ij,ij->i", kept @ overlaps, kept)
         scores = totals[:, :-1] / np.sqrt(np.maximum(squared_lengths, 1e-12))[:, None]
         by_class: Floats = softmax((scores + bias).T, axis=0)

@@ -16,7 +16,7 @@ _HIGHEST_RATE = 2e-3
 
 @dataclass
 class Transformer(Architecture):
-    """Its models are saved in Hugging Face's format, and opened by that adapter."""
+    """A pretrained encoder. Its fine-tuned models are saved and opened in Hugging Face's format."""
 
     name: str
     pretrained: str

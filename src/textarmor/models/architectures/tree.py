@@ -44,7 +44,7 @@ class _TreeModel(TfidfModel):
 
 
 class Tree(_TreeModel, TfidfClassifier):
-    """A leaf's shares sum to 1."""
+    """A tree that picks one class. The shares of each leaf sum to 1."""
 
 
 class MultiLabelTree(_TreeModel, TfidfMultiLabel):
@@ -60,9 +60,13 @@ def _fit(rows: FeatureRows, seed: int) -> Arrays:
 
 
 def _fit_all_labels(rows: FeatureRows, seed: int) -> Arrays:
-    """On targets of 0 and 1, the squared error is the Gini impurity, and a leaf's mean a share."""
+    """Fit one regression tree to all the labels.
+
+    On targets of 0 and 1, squared error splits as Gini impurity does, and a leaf's mean is a share.
+    """
     indicators = rows.indicators.toarray()
-    weights = (indicators * rows.weights).max(axis=1, initial=1)  # that of a row's rarest label
+    # A row takes the weight of its rarest label, and at least 1.
+    weights = (indicators * rows.weights).max(axis=1, initial=1)
     regressor = DecisionTreeRegressor(random_state=seed)
     regressor.fit(rows.features, indicators, sample_weight=weights)
     return {**_nodes(regressor), "shares": regressor.tree_.value[:, :, 0]}

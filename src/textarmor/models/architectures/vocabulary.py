@@ -25,7 +25,7 @@ _ASCII_WORD = re.compile(r"\w+")
 
 
 def split(text: str) -> list[str]:
-    """The matches of `_WORD` in lower case. It is slow, so it sees only what is not ASCII."""
+    """The text's words in lower case. `_WORD` is slow, so it is run only on non-ASCII chunks."""
     chunks = text.encode(errors="replace").translate(WORDS_ONLY).decode().split()
     if text.isascii():
         return chunks
@@ -101,6 +101,7 @@ class Vocabulary(Shippable):
 
     def fields_in(self, columns: int) -> int:
         """The number of fields in inputs whose `counts` have so many columns."""
+        # A single text has one block of columns. Several fields have one each, plus a shared one.
         return max(columns // len(self.words) - 1, 1)
 
     def encode(self, texts: Sequence[Text]) -> list[Tokens]:
@@ -150,7 +151,7 @@ class Vocabulary(Shippable):
         return None
 
     def _columns_in(self, memory: WordMemory) -> Ints:
-        """Each word's column in the memory. One that it has not seen gets the empty column."""
+        """Each word's column in the memory. A word that the memory lacks gets the empty column."""
         return np.fromiter(map(memory.ids.get, self.words, repeat(len(memory.ids))), np.int32)
 
     @cached_property

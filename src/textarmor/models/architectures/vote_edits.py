@@ -25,13 +25,14 @@ class SingleEdits:
                 self._by_deletion[form].append(row)
 
     def worst_gains(self, text: str, winner: int) -> Ints:
-        """The most that each class can gain on the winner."""
+        """The most votes that each class can gain on the winner through one character edit."""
         removed, added = zip(*self._replacements(text), strict=True)
         changes = self._totals(added) - self._totals(removed)
         gains: Ints = (changes - changes[:, [winner]]).max(axis=0)
         return gains
 
     def _totals(self, groups: Sequence[list[int]]) -> Ints:
+        # Each group is padded to two words with id 0, the unknown word, which has no votes.
         pairs = np.array([[*ids, 0, 0][:2] for ids in groups])
         totals: Ints = self._table.votes[pairs].sum(axis=1)
         return totals
@@ -43,6 +44,7 @@ class SingleEdits:
             yield from self._respellings([word])
             yield from self._splits(word)
         for first, second in pairwise(matches):
+            # Two words with one character between them can be joined by one edit.
             if second.start() - first.end() == 1:
                 yield from self._respellings([folded(first[0]), folded(second[0])])
 
@@ -69,5 +71,5 @@ class SingleEdits:
 
 
 def _deletions(word: str) -> set[str]:
-    """The word, and all that it becomes without one letter. Words within an edit share one."""
+    """The word and its one-letter deletions. Words one edit apart share one of these forms."""
     return {word, *(word[:i] + word[i + 1 :] for i in range(len(word)))}

@@ -17,7 +17,7 @@ WORD = regex.compile(r"\w+")
 
 
 def folded(word: str) -> str:
-    """In lower case letter by letter, so that one edit of a word is one edit of its folded form."""
+    """Lower-case the word letter by letter, so that one edit of it is one edit of the result."""
     if word.isascii():
         return word.lower()
     return "".join(letter.lower() if len(letter.lower()) == 1 else letter for letter in word)

@@ -49,7 +49,7 @@ class VotesModel(Classifier, Certifiable, Saveable):
 
 
 class VotesArchitecture(WordArchitecture):
-    """It reads every word of a text, and is trained without a validation split."""
+    """The `votes` model reads every word of a text, and is trained without a validation split."""
 
     name = "votes"
     options = frozenset({"epochs", "learning_rate", "batch_size"})

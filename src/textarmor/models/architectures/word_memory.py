@@ -21,7 +21,7 @@ class WordMemory:
     def clear(self) -> None:
         """Forget every text."""
         self.ids: defaultdict[str, int] = defaultdict(count().__next__)
-        """The column of each word."""
+        """The column of each word. Looking up a new word gives it the next free column."""
         self.rows: dict[str, int] = {}
         """The row of each text."""
         self._sequences: list[Ints] = []
@@ -40,7 +40,8 @@ class WordMemory:
             return
         words = sequences(new, lambda text: map(self.ids.__getitem__, self._split(text)))
         width = len(self.ids) + 1
-        # The product orders a row by its text alone, so no sum depends on what else is remembered.
+        # Multiplying by the identity sums repeated words. It also orders a row's entries by its
+        # text alone, so that no later sum depends on which other texts are remembered.
         bags = words.matrix(width) @ sparse.eye_array(width, dtype=np.int32, format="csr")
         used = int(self._starts[len(self.rows)])
         self._columns = _extended(self._columns, used, bags.indices)

@@ -72,6 +72,7 @@ class WordNetwork(nn.Module, ABC):
         embedded = self.embedding(input_ids) if inputs_embeds is None else inputs_embeds
         if self.field_maps is not None and token_type_ids is not None:
             is_in_field = functional.one_hot(token_type_ids, len(self.field_maps)).to(embedded)
+            # Multiply each token's embedding by the map of the field that the token is in.
             embedded = torch.einsum("btf,btw,fwv->btv", is_in_field, embedded, self.field_maps)
         mask = attention_mask.unsqueeze(-1).to(embedded.dtype)
         return Output(self.classify(embedded, mask))
@@ -99,7 +100,7 @@ class NetworkArchitecture(WordArchitecture):
     """Makes a network from the number of words, the embeddings' width and the number of classes."""
     default_recipe: Recipe
     width: int = 64
-    """Of the embeddings, unless the user gives word vectors."""
+    """The width of the embeddings, unless the user gives word vectors."""
 
     is_network = True
     options = LOOP_OPTIONS | {"embeddings"}

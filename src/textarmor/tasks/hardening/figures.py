@@ -24,7 +24,7 @@ class AttackedFigures:
 
 
 def accuracy_figures(audit: AccuracyAudit) -> AttackedFigures:
-    """Those of an audit whose rows are each right or wrong."""
+    """The scorecard's figures, from an audit whose rows are each right or wrong."""
     intervals = {}
     if "rdr" in audit.worst_case.intervals:
         intervals["worst_rdr"] = audit.worst_case.intervals["rdr"]

@@ -1,4 +1,8 @@
-"""What every task's guard is made of. The `defenses` package supplies the parts."""
+"""What every task's guard is made of. The `defenses` package supplies the parts.
+
+A guard wraps a model. It repairs each text, and scores how secure the answer is: its "safety".
+A text whose safety is below a calibrated threshold goes to review.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -50,10 +54,10 @@ class Repairer(Protocol):
         """The text's repairs, or None if it has too many unknown words to look them all up."""
 
     def repairs(self, text: str) -> list[Repair]:
-        """As `check`, but a text that cannot be checked has no repairs."""
+        """The text's repairs, or an empty list where `check` gives None."""
 
     def worst_reading(self, repairs: Sequence[Repair], label: int) -> Candidate | None:
-        """The reading that speaks most against a label, if that is not the likeliest one."""
+        """The repairs that speak most against a label, or None if they are the likeliest ones."""
 
     def weight(self, repairs: Sequence[Repair]) -> float:
         """How strongly the repairs suggest an attack."""
@@ -73,7 +77,7 @@ class Members(Protocol):
         """The weights that are saved besides the model's."""
 
     def logits(self, texts: Sequence[Text], draft: bool) -> Floats:
-        """Of shape (members, texts, labels)."""
+        """Each member's logits, of shape (members, texts, labels)."""
 
     def gradient_norms(
         self, texts: Sequence[Text], decisions: Ints, margins: Floats, draft: bool
@@ -123,7 +127,10 @@ class Guard(Model, ABC):
 
     @abstractmethod
     def calibrate(self, texts: Sequence[Text], false_alarms: float, *, paper: bool) -> None:
-        """Let that share of these clean texts go to review, or take the `paper`'s thresholds."""
+        """Set the thresholds so that the share `false_alarms` of these clean texts go to review.
+
+        With `paper`, take the fixed thresholds of the DUAL-ARMOR paper instead.
+        """
 
     def _update_thresholds(self, **values: object) -> None:
         self.review_thresholds = self.review_thresholds.model_copy(update=values)
@@ -149,7 +156,10 @@ def lower_quantile(values: Floats, share: float) -> float:
 
 
 def suspicion_of(safety: Floats, threshold: float, unreadable: Masks) -> Floats:
-    """How far each safety is below the threshold, as a share of it. Above 0 is review."""
+    """How far each safety is below the threshold, as a share of the threshold.
+
+    A text above 0 goes to review. An unreadable one gets at least 1.
+    """
     shortfall = (threshold - safety) / (abs(threshold) or 1)
     suspicion: Floats = np.clip(shortfall, -MOST_SUSPICION, MOST_SUSPICION)
     suspicion[unreadable] = np.maximum(suspicion[unreadable], 1)

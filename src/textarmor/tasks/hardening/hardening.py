@@ -28,13 +28,13 @@ class Detector(Protocol):
     review_thresholds: Thresholds
 
     def detection_scores(self, texts: Sequence[Text]) -> Floats:
-        """A higher score is more suspect. `review_thresholds.alarm` is the line."""
+        """Each text's score. One above `review_thresholds.alarm` counts as attacked."""
 
     def unguarded_confidence(self, texts: Sequence[Text]) -> Floats:
         """The bare model's confidence, which is the baseline for detection."""
 
     def consensus_and_radius(self, texts: Sequence[Text]) -> Floats:
-        """Of shape (texts, 2), for the texts as they are."""
+        """Each unrepaired text's consensus and estimated radius, of shape (texts, 2)."""
 
 
 class Hardening[M: Model = Any, A: Audit = Any, P: Prediction = Any](ABC):
@@ -49,13 +49,14 @@ class Hardening[M: Model = Any, A: Audit = Any, P: Prediction = Any](ABC):
 
     @abstractmethod
     def membership(self, examples: Sequence[Example], labels: Sequence[str]) -> sparse.csr_array:
-        """Of shape (examples, classes): 1 where an example's words speak for a class."""
+        """A matrix of (examples, classes), with 1 where an example's words count for a class."""
 
     def rival_shares(self, log_shares: Floats) -> Floats:
         """For each word and class of `membership`, the word's share in the strongest rival."""
         ranked = np.sort(log_shares, axis=1)
         best = ranked[:, [-1]]
         second = ranked[:, [-2]]
+        # The best class's rival is the runner-up, and every other class's rival is the best.
         return np.where(log_shares == best, second, best)
 
     def attacked_classes(

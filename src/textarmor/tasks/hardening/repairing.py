@@ -8,7 +8,7 @@ from textarmor.core.input import Context, Input, Text, fields_of
 from textarmor.tasks.hardening.guard import GuardParts, Repair, Repairer, likeliest
 from textarmor.tasks.model import Model
 
-_CUT_OFF_SHARE = 0.1  # of the false alarms, which may be added for texts that are too long
+_CUT_OFF_SHARE = 0.1  # overlong texts may add this share to the allowed false alarms
 _SPECIAL_TOKENS = 4  # the most that a tokenizer adds to an input
 
 
@@ -22,10 +22,10 @@ class RepairedInput(NamedTuple):
 
     original: Text
     text: Text
-    """With the likeliest repairs."""
+    """The input with the likeliest repairs made."""
     by_field: list[list[Repair]]
     repairs: list[Repair]
-    """Those of all the fields."""
+    """The repairs of all the fields, in one list."""
     readable: bool
     """Whether every field could be checked, and each that is not blank holds a known word."""
 

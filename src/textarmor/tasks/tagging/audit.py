@@ -127,7 +127,7 @@ def _lower_bounds(counted: Sequence[TaggedRow], clean: Recognition) -> dict[str,
 
 
 def _without_right_entities(row: TaggedRow) -> TaggedRow:
-    """Its wrong entities stay, since dropping them would raise the precision."""
+    """The row with only its wrong predictions. Dropping those too would raise the precision."""
     wrong = [entity for entity in row.strongest.prediction if entity not in row.strongest.label]
     strongest = row.strongest.model_copy(update={"prediction": wrong})
     return row.model_copy(update={"strongest": strongest})

@@ -87,7 +87,10 @@ def training_tags(data: Dataset) -> tuple[str, ...]:
 
 
 def _spellings(data_types: Sequence[str], types: Sequence[str]) -> dict[str, str]:
-    """The model's type for each key. Bare tags suit any one type."""
+    """The model's spelling of each entity type, by its `label_key`.
+
+    If each side has a single type, and one side's tags are untyped (B, I, O), the two match.
+    """
     if len(data_types) == len(types) == 1 and UNTYPED in (*data_types, *types):
         return {label_key(data_types[0]): types[0]}
     return {label_key(name): name for name in types}

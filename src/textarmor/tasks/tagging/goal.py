@@ -18,7 +18,7 @@ _BROKEN_WEIGHT = 20.0  # a broken entity outweighs any margin of those that stil
 
 
 class EntityGoal(Goal[Tagging]):
-    """An entity that was right is missed or mistyped. The more of them, the better."""
+    """Make the model miss or mistype the entities that it got right, and as many as possible."""
 
     tokenised = True
 

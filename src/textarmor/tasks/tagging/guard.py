@@ -23,11 +23,14 @@ from textarmor.tasks.model import listed
 from textarmor.tasks.tagging.entities import Entity, Spans
 from textarmor.tasks.tagging.model import Tagger, Tagging
 
-_LARGEST_MARGIN = 100  # which a text without words has
+_LARGEST_MARGIN = 100  # margins are capped here, and a text without words gets this one
 
 
 class GuardedTagger(Tagger, Guard):
-    """It has one member. Its radius is the least margin of a tag at any word."""
+    """A tagger that repairs each text first.
+
+    A text goes to review if, at any word, the best tag leads the next by less than `radius`.
+    """
 
     def __init__(self, bare: Tagger, parts: GuardParts, radius: float) -> None:
         self.bare = bare
@@ -84,6 +87,7 @@ def _in_original_text(answer: Tagging, edits: Candidate, verdict: int) -> Taggin
 
 def _before_edits(spans: Spans, edits: Candidate) -> Spans:
     """Where spans of an edited text lie in the original one."""
+    # growth[i] is the number of characters that the first i edits added.
     growth = [0, *accumulate(len(edit.new) - (edit.end - edit.start) for edit in edits)]
     starts = [edit.start + growth[i] for i, edit in enumerate(edits)]
     ends = [edit.end + growth[i + 1] for i, edit in enumerate(edits)]

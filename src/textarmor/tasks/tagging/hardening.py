@@ -27,7 +27,7 @@ class TaggingHardening(Hardening[Tagger, EntityAuditResult, TaggingResult]):
     label_survives_rewriting = False
 
     def membership(self, examples: Sequence[Example], labels: Sequence[str]) -> sparse.csr_array:
-        """A sentence has no class, so all count as the first of two."""
+        """A sentence has no class, but word statistics need two, so all go in the first."""
         return sparse.eye_array(2, format="csr")[np.zeros(len(examples), np.int64)]
 
     def edited_targets(self, targets: Sequence[Ints], pieces: Masks) -> Sequence[Ints]:

@@ -18,7 +18,7 @@ from textarmor.tasks.tagging.network import first_tokens, words_of
 class TaggingLoss(Loss):
     """Cross-entropy at the first token of each word."""
 
-    share = 1 / 15  # each word counts alike, however long its sentence is
+    share = 1 / 15  # a fixed factor, not a mean, so words of long and short sentences count alike
 
     def encode(self, examples: Sequence[Example]) -> list[EncodedExample]:
         assert isinstance(self.encoder.tokenizer, Subwords)

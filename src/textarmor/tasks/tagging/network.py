@@ -30,6 +30,7 @@ def words_of(text: str, tokenised: bool) -> Spans:
 def first_tokens(window: Window, words: Spans) -> tuple[Ints, Ints]:
     """The indices of the words that have a token in the window, and of each one's first token."""
     starts, ends = np.array(words, np.int64).reshape(-1, 2).T
+    # A token belongs to the last word that starts before the token ends, if it ends in that word.
     word_of_token = np.searchsorted(starts, window.spans[:, 1]) - 1
     tokens = np.flatnonzero(word_of_token >= 0)
     tokens = tokens[ends[word_of_token[tokens]] >= window.spans[tokens, 1]]
@@ -45,7 +46,7 @@ class NetworkTagger(Tagger):
     def __init__(
         self, name: str, labels: Sequence[str], encoder: Encoder, *, truncates: bool = False
     ) -> None:
-        """One that `truncates` reads only the start of a long text, as a pipeline does."""
+        """A tagger that `truncates` reads only the start of a long text, as a pipeline does."""
         self.name = name
         self.labels = tuple(labels)
         self.encoder = encoder
@@ -89,6 +90,7 @@ def _word_scores(
     for window in windows:
         token_scores = next(outputs).float().log_softmax(1).cpu().numpy()
         word_indices, token_indices = first_tokens(window, words)
+        # A token's context is its distance from the nearer edge of the window.
         context = np.minimum(token_indices, len(token_scores) - token_indices)
         better = context > best_context[word_indices]
         scores[word_indices[better]] = token_scores[token_indices[better]]

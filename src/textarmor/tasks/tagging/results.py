@@ -90,9 +90,9 @@ class EntityRobustness(Figures):
     correct: int
     """The texts that have an entity which the model gets right."""
     broken: int
-    """Those of them in which an attack broke an entity."""
+    """How many of the `correct` texts had an entity broken by an attack."""
     unresolved: int
-    """Those on which the attacks reached no conclusion."""
+    """How many of the `correct` texts the attacks reached no conclusion on."""
     robust_f1: float | None
     """The F1 on the attacked texts, or None if none could be tested."""
     rdr: float | None

@@ -20,7 +20,7 @@ def cell_items(cell: object) -> list[str]:
 
 
 def tagged_table(table: Table, columns: Columns) -> Table | None:
-    """The table with a sentence in each row, and its tokens and tags first. None if it has none."""
+    """The table with a sentence in each row, and its tokens and tags first. None if untagged."""
     tokens = _find_column(table, columns.text, (*TOKEN_NAMES, "text", "sentence"))
     tags = _find_column(table, columns.label, TAG_NAMES)
     if tokens is None or tags is None:
@@ -44,6 +44,7 @@ def _is_sentence(token_cell: object, tag_cell: object, token_title: str) -> bool
     """Whether the two cells hold a whole sentence, and not one token or a text with its class."""
     tags = cell_items(tag_cell)
     if isinstance(token_cell, list | tuple | np.ndarray) or token_title in ("tokens", "words"):
+        # A lone string or number may be a text's class, so it takes two items to count as tags.
         fewest = 2 if isinstance(tag_cell, str | int) else 1
         return len(cell_items(token_cell)) == len(tags) >= fewest
     return len(tags) > 1 and _are_tags(tags)
