@@ -1,6 +1,6 @@
 """How results record the text of a pair that is never edited."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -25,7 +25,7 @@ class FixedText(Record):
         return cls(text=text, place="first" if context.before else "second")
 
 
-def for_pairs() -> None:
+def for_pairs() -> Any:
     """The default of a field that is saved only for pairs."""
     return Field(default=None, exclude_if=lambda value: value is None)
 

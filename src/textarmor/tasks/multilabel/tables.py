@@ -64,7 +64,7 @@ def read_label_sets(
 
 def find_label_columns(table: Table, columns: Columns) -> tuple[int, tuple[int, ...]]:
     """The column of texts, and the one of labels or those of 0 and 1."""
-    titles = _indicator_titles(table, columns) or [columns.label]
+    titles: list[str | None] = [*_indicator_titles(table, columns)] or [columns.label]
     places = [replace(columns, label=title).find(table, need_label=True) for title in titles]
     labels = dict.fromkeys(column for _, column in places if column is not None)
     return places[0][0], tuple(labels)
