@@ -26,7 +26,7 @@ MAX_TEXT_CHARACTERS = 100_000
 QUEUE_DEPTH = 256  # requests
 _LOCAL_NAMES = ("localhost", "::1")
 _PROBES: tuple[Text, ...] = ("ready", ("ready", "ready"))
-_FORMS = {str: "single texts", tuple: "pairs"}
+_FORMS: dict[type, str] = {str: "single texts", tuple: "pairs"}
 _log = logging.getLogger("uvicorn.error")
 
 
