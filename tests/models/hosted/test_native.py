@@ -76,3 +76,26 @@ def test_a_served_multi_label_model_answers_as_it_does_locally(server):
     found = remote.predict(["a", "ab", "c"])
     assert found.decisions.tolist() == [[True, False], [True, True], [False, False]]
     assert found.probabilities.tolist() == scores(["a", "ab", "c"])
+
+
+def test_a_prediction_of_null_is_no_label(server):
+    server.answer = lambda request: {
+        "labels": CLASSES,
+        "predictions": [None],
+        "probabilities": [[0, 0]],
+    }
+    result = textarmor.predict(server.url, [("a film", CLASSES[0])])
+    assert (result.rows[0].prediction, result.accuracy) == ("(no label)", 0)
+
+
+def test_a_served_model_of_pairs_opens(server):
+    local = textarmor.load_model(lambda pairs: [int(a == b) for a, b in pairs], labels=CLASSES)
+    app = TestClient(create_app(local), base_url="http://127.0.0.1")
+
+    def forward(request):
+        reply = app.post(request.path, json=request.body)
+        return reply.status_code, reply.json(), {}
+
+    server.answer = forward
+    remote = textarmor.load_model(server.url, concurrency=1)
+    assert remote.predict([("a", "a"), ("a", "b")]).decisions.tolist() == [1, 0]

@@ -1,6 +1,7 @@
 """The protocol that `serve` speaks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,7 +20,7 @@ from textarmor.models.adapters.answers import (
 )
 from textarmor.models.adapters.hosted.address import Address, checked_url
 from textarmor.models.adapters.hosted.classifier import HostedClassifier
-from textarmor.models.adapters.hosted.client import PROBE, Client
+from textarmor.models.adapters.hosted.client import PROBE, Client, Rejected
 from textarmor.models.adapters.hosted.multilabel import HostedMultiLabel
 from textarmor.models.options import ModelOptions
 from textarmor.tasks.classification.model import Predictions
@@ -49,6 +50,16 @@ class _Reply(BaseModel):
     def is_guarded(self) -> bool:
         return bool(self.verdicts) if self.guarded is None else self.guarded
 
+    def answering(self, rows: Sequence[int], names: Sequence[str]) -> _Reply:
+        """The reply with the first class in these rows, so that they pass the usual checks."""
+        if not rows:
+            return self
+        first_class: JsonValue = [1] + [0] * (len(names) - 1)
+        predictions = [names[0] if label is None else label for label in self.predictions or ()]
+        given = enumerate(self.probabilities or ())
+        probabilities = [first_class if row in rows else values for row, values in given]
+        return self.model_copy(update={"predictions": predictions, "probabilities": probabilities})
+
 
 def open_model(url: str, options: ModelOptions, known: Sequence[str]) -> Model:
     """The model at `/predict` under the URL's path, even if that ends in `/v1`."""
@@ -58,13 +69,23 @@ def open_model(url: str, options: ModelOptions, known: Sequence[str]) -> Model:
     if root == path:
         parts = parts._replace(path=f"{root}/predict")
     client = Client(Address(parts, root), options)
-    first = client.post({"texts": [PROBE]}, _Reply)
+    first = _first_reply(client)
     if first.has_label_lists or (options.multi_label and not first.predictions):
         return _multi_label_model(client, first, first.classes or options.label_names or known)
     labels = first.classes or options.label_names
     if not labels:
         labels = guess_classes(client.name, _answers(client, first, 1), known)
     return NativeModel(client, first, labels)
+
+
+def _first_reply(client: Client) -> _Reply:
+    """The reply to one text, or to a pair if the server says that its model reads pairs."""
+    try:
+        return client.post({"texts": [PROBE]}, _Reply)
+    except Rejected as error:
+        if "This model reads pairs" not in error.message:
+            raise
+    return client.post({"texts": [(PROBE, PROBE)]}, _Reply)
 
 
 class NativeModel(HostedClassifier):
@@ -85,6 +106,17 @@ class NativeModel(HostedClassifier):
         return self._read(self.client.post({"texts": texts}, _Reply), len(texts))
 
     def _read(self, reply: _Reply, count: int) -> Predictions:
+        """A prediction of null is no label. As in a local chat model, its probabilities are 0."""
+        names = _reply_order(self.client, reply, self.own_labels)
+        unanswered = [row for row, label in enumerate(reply.predictions or ()) if label is None]
+        predictions = self._read_answered(reply.answering(unanswered, names), count)
+        predictions.probabilities[unanswered] = 0
+        return replace(
+            Predictions.of(predictions.probabilities, predictions.decisions),
+            verdicts=predictions.verdicts,
+        )
+
+    def _read_answered(self, reply: _Reply, count: int) -> Predictions:
         names = _reply_order(self.client, reply, self.own_labels)
         columns = decided(self.name, names, self.own_labels)
         decisions = None
