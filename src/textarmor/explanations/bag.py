@@ -9,7 +9,7 @@ from itertools import compress
 import numpy as np
 
 from textarmor.core.arrays import Floats, Ints, Masks
-from textarmor.core.input import Text
+from textarmor.core.input import Text, fields_of
 from textarmor.explanations.words import gaps_and_words, is_spaced
 from textarmor.tasks.explaining import Explainable
 
@@ -79,7 +79,7 @@ class Bag:
 
     def __init__(self, text: Text) -> None:
         self.text = text
-        self.fields = [FieldWords(field) for field in _fields_of(text)]
+        self.fields = [FieldWords(field) for field in fields_of(text)]
         self.words = [word for field in self.fields for word in field.words]
 
     def by_field[Array: (Floats, Masks)](self, values: Array) -> list[Array]:
@@ -111,10 +111,6 @@ class Bag:
         return None
 
 
-def _fields_of(text: Text) -> tuple[str, ...]:
-    return (text,) if isinstance(text, str) else text
-
-
 def random_masks(words: int, kept: Ints, rng: np.random.Generator) -> Masks:
     """For each count in `kept`, a uniformly chosen set of that many words."""
     still_wanted = kept.astype(np.float32)
@@ -135,7 +131,7 @@ def distinct(masks: Masks) -> tuple[Masks, Floats]:
 
 def why_unexplainable(text: Text) -> str | None:
     """Why the text's words cannot be weighed, if they cannot."""
-    words = sum(len(set(gaps_and_words(field)[1::2])) for field in _fields_of(text))
+    words = sum(len(set(gaps_and_words(field)[1::2])) for field in fields_of(text))
     if words == 0:
         return "no words"
     if words > MAX_WORDS:

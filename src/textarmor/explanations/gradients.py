@@ -45,6 +45,8 @@ def token_maps(model: Model, texts: Sequence[Text], classes: Sequence[int]) -> l
     try:
         with network.encoder.running, differentiating():
             return _token_maps(network, texts, classes)
+    except torch.OutOfMemoryError:
+        raise
     except (IndexError, RuntimeError) as error:  # as where a network merges tokens on the way
         raise InputError(
             f"Grad-CAM finds no state for each token in {model.name} ({cause(error)}). "

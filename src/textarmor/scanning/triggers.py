@@ -15,10 +15,11 @@ from textarmor.scanning.suspects import FEWEST_ROWS, PURITY, Suspect, SuspectSco
 from textarmor.scanning.templates import template_rows
 
 _RARE = 0.0025  # the share of rows below which ordinary words need overwhelming evidence
-_OVERWHELMING = 4  # times the evidence that is threshold
+_OVERWHELMING = 4  # times the threshold
 _MARGIN = 3  # nats over what chance gives the best of the suspects
 _RARE_WORD_DISCOUNT = 3  # nats
 _WORDS_ALONE_PENALTY = 4  # nats, for evidence that the pretrained model does not share
+_PAIR_OPTIMISM = 4  # on SNLI, a planted word needed this many times the rows that were estimated
 _SHORT = 3  # tokens of an everyday expression
 _LONGEST = 200  # tokens
 _MAX_SHORTCUTS = 15
@@ -249,7 +250,7 @@ class PairDetector(CautiousDetector):
 
     @override
     def _evidence_per_row(self, seed: int) -> float:
-        return self.scorer.evidence_per_row(seed, words_only=True)
+        return self.scorer.evidence_per_row(seed, words_only=True) / _PAIR_OPTIMISM
 
 
 def _overlap(suspect: Suspect, other: Suspect) -> float:

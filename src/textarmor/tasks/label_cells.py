@@ -15,11 +15,11 @@ from textarmor.data.writing import plain_cell
 from textarmor.tasks.cells import list_items
 from textarmor.tasks.labelling import Label, is_exclusive, names_in
 from textarmor.tasks.multilabel.tables import (
-    _INDICATORS,
-    _are_indicators,
-    _indicator_titles,
+    INDICATORS,
+    are_indicators,
     find_label_columns,
     holds_label_sets,
+    indicator_titles,
 )
 
 _OPPOSITES = {"0": "1", "false": "true", "no": "yes"}
@@ -30,7 +30,7 @@ def label_cells(
 ) -> LabelCells[Label]:
     """How the table holds the labels of `data`, which are its examples."""
     _, places = find_label_columns(table, columns)
-    if _indicator_titles(table, columns):
+    if indicator_titles(table, columns):
         return IndicatorColumns(table, places, classes)
     if holds_label_sets(table, columns) or not is_exclusive(data.examples[0].label):
         return ListColumn(table, places[0], data, classes)
@@ -84,7 +84,7 @@ class IndicatorColumns:
 def _indicator(cell: Cell, is_on: bool) -> Cell:
     """A cell of the same type and spelling that says whether a label is on."""
     key = label_key(cell_text(cell))
-    if _INDICATORS[key] == is_on:
+    if INDICATORS[key] == is_on:
         return cell
     if isinstance(cell, int | float):
         return type(cell)(is_on)
@@ -104,7 +104,7 @@ class ListColumn:
         self._has_hidden_names = table.columns[column] in table.class_names
         cells = [row[column] for row in table.rows]
         lists = [items for items in map(list_items, cells) if items is not None]
-        self._width = len(lists[0]) if _are_indicators(lists) else 0
+        self._width = len(lists[0]) if are_indicators(lists) else 0
         self._is_printed = not any(isinstance(plain_cell(cell), list) for cell in cells)
         self._is_json = any(cell_text(cell).startswith('["') for cell in cells)
         self._items = {} if self._has_hidden_names else self._spellings(cells)

@@ -17,12 +17,12 @@ from textarmor.tasks.classification.data import as_single_labels
 from textarmor.tasks.multilabel.data import Labels
 from textarmor.tasks.multilabel.model import MultiLabelModel
 
-_INDICATORS = {"0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
+INDICATORS = {"0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 
 
 def holds_label_sets(table: Table, columns: Columns) -> bool:
     """Whether several label columns are named, or some row lists more or fewer than one label."""
-    if _indicator_titles(table, columns):
+    if indicator_titles(table, columns):
         return True
     try:
         _, column = columns.find(table, need_label=True)
@@ -45,7 +45,7 @@ def read_label_sets(
 ) -> Dataset:
     """The table's examples. If each has exactly one label, they are those of classification."""
     pair = columns.pair(table)
-    if _indicator_titles(table, columns):
+    if indicator_titles(table, columns):
         text, indicators = find_label_columns(table, columns)
         order = tuple(table.columns[column] for column in indicators)
         labels = [_indicated(table, row, indicators) for row in range(len(table.rows))]
@@ -64,13 +64,13 @@ def read_label_sets(
 
 def find_label_columns(table: Table, columns: Columns) -> tuple[int, tuple[int, ...]]:
     """The column of texts, and the one of labels or those of 0 and 1."""
-    titles: list[str | None] = [*_indicator_titles(table, columns)] or [columns.label]
+    titles: list[str | None] = [*indicator_titles(table, columns)] or [columns.label]
     places = [replace(columns, label=title).find(table, need_label=True) for title in titles]
     labels = dict.fromkeys(column for _, column in places if column is not None)
     return places[0][0], tuple(labels)
 
 
-def _indicator_titles(table: Table, columns: Columns) -> list[str]:
+def indicator_titles(table: Table, columns: Columns) -> list[str]:
     """The names in `--label-column a,b,c`, unless one column has all that as its title."""
     given = columns.label or ""
     if "," not in given or fold(given) in map(fold, table.columns):
@@ -85,12 +85,12 @@ def _indicated(table: Table, row: int, columns: Sequence[int]) -> Labels | None:
         value = label_key(cell_text(table.rows[row][column]))
         if not value or is_missing(value):
             return None
-        if value not in _INDICATORS:
+        if value not in INDICATORS:
             raise InputError(
                 f"Row {row} of {table.name} holds {listing([value])} in {table.columns[column]!r}. "
                 "When --label-column names several columns, each must hold 0 or 1."
             )
-        if _INDICATORS[value]:
+        if INDICATORS[value]:
             labels.append(table.columns[column])
     return tuple(labels)
 
@@ -98,7 +98,7 @@ def _indicated(table: Table, row: int, columns: Sequence[int]) -> Labels | None:
 def _listed(table: Table, column: int, names: Sequence[str]) -> list[Labels | None]:
     """Each row's labels. Those that are indices take the `names`."""
     rows = [_items(cells[column]) for cells in table.rows]
-    if _are_indicators([items for items in rows if items is not None]):
+    if are_indicators([items for items in rows if items is not None]):
         rows = [None if items is None else _places_of_ones(items) for items in rows]
     name_of = {str(index): name for index, name in enumerate(names)}
     name_of |= {label_key(name): name for name in names}
@@ -118,7 +118,7 @@ def _items(cell: Cell) -> list[str] | None:
     return [label] if label else None
 
 
-def _are_indicators(rows: Sequence[list[str]]) -> bool:
+def are_indicators(rows: Sequence[list[str]]) -> bool:
     """Whether the lists hold a 0 or 1 for each label, as `[0, 1, 1]` does, and no indices."""
     lengths = {len(items) for items in rows}
     values = {item for items in rows for item in items}
@@ -126,4 +126,4 @@ def _are_indicators(rows: Sequence[list[str]]) -> bool:
 
 
 def _places_of_ones(items: Sequence[str]) -> list[str]:
-    return [str(index) for index, item in enumerate(items) if _INDICATORS[label_key(item)]]
+    return [str(index) for index, item in enumerate(items) if INDICATORS[label_key(item)]]
