@@ -162,13 +162,18 @@ class Rationing:
             known = 0 if step.shortcut else row.attempts[step.attack.name].queries
             price = max((step.allowance or 1) - known, 1) + self._confirmations
             if price > queries:
-                if wave or queries <= self._confirmations:
+                if wave or not self._is_worth_a_step(queries):
                     break
                 step = step._replace(allowance=step.allowance and step.allowance - price + queries)
             del row.ladder[0]
             wave.append((row, step))
             queries -= price
         return wave
+
+    def _is_worth_a_step(self, queries: int) -> bool:
+        """A small rest would go in many tiny requests, one after another, and find nothing."""
+        is_all = self._available() == self._total
+        return queries > self._confirmations and (is_all or queries >= _FIRST_ALLOWANCE)
 
     def _take(self, row: _Row, step: _Step) -> Steps[str]:
         """Take the step, and give its attack's name."""

@@ -46,6 +46,8 @@ def announce_audit(plan: AttackPlan, attacks: Sequence[Attack]) -> None:
         announce(plan.model, f"at most {cap:,}, which is the cap")
     elif plan.surrogate:
         announce(plan.model, f"about {len(plan.audited) * (1 + _TO_TRANSFER * len(attacks)):,}")
+    elif fragile == robust:
+        announce(plan.model, f"at most about {_rounded(robust)}")
     else:
         announce(
             plan.model,
