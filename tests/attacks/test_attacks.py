@@ -431,6 +431,6 @@ def test_every_query_carries_the_context_unchanged():
     cases = [(example, *model.answer([example.input.edited()]))]
     engine = Engine(victim, CPU, similarity=similarity)
     for expected, attack in attacks.items():
-        ((row, _),) = engine.run(attack, Limits(), cases, Chance())
+        ((row, *_),) = engine.run(attack, Limits(), cases, Chance())
         assert (row.error, row.adversarial) == (None, expected)
     assert model.premises == {"a premise"}
