@@ -21,7 +21,8 @@ from textarmor.text.tokens import LOWER, sequences
 TOKEN = regex.compile(r"\p{Han}|[\w--\p{Han}]+|\S", regex.V1)
 START = 0  # the token before each text
 MIX = np.uint64(0x9E3779B97F4A7C15)  # an odd multiplier that scrambles a hash
-_COMMON_WORDS = 30_000
+_COMMON_WORDS = 30_000  # A word that ranks below this many in English is uncommon.
+_MAX_UNCOMMON_SHARE = 0.3  # In English data, a smaller share of the running words is uncommon.
 
 
 class Grams(NamedTuple):
@@ -29,7 +30,7 @@ class Grams(NamedTuple):
 
     length: int
     counts: sparse.csr_array
-    """Of shape (rows, phrases)."""
+    """How often each row holds each phrase, of shape (rows, phrases)."""
     positions: Ints
     """Where each phrase first occurs."""
 
@@ -78,6 +79,7 @@ class Corpus:
     def grams(self, length: int, fewest: int) -> Grams:
         """The phrases of this length that occur `fewest` times or more."""
         keys, positions = _sorted_by(*self._keys(length))
+        # Equal phrases now lie together, so each run of equal keys is one phrase.
         first = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]][: len(keys)])
         sizes = np.diff(np.r_[first, len(keys)])
         common = sizes >= fewest
@@ -89,6 +91,7 @@ class Corpus:
 
     def occurrences(self, phrase: Sequence[int], rows: Ints) -> Ints:
         """The first position of the phrase in each of these rows that holds it."""
+        # List every position in these rows where the phrase would fit, then keep the matches.
         sizes = np.maximum(self.lengths[rows] - len(phrase) + 1, 0)
         offsets = self.starts[rows] - (np.cumsum(sizes) - sizes)
         positions = np.repeat(offsets, sizes) + np.arange(sizes.sum())
@@ -113,7 +116,7 @@ class Corpus:
     def is_english(self) -> bool:
         """Whether most of the running words are common English ones."""
         uses = np.bincount(self.ids) * np.array([word.isalpha() for word in self.words])
-        return bool(uses @ self.uncommon < 0.3 * uses.sum())
+        return bool(uses @ self.uncommon < _MAX_UNCOMMON_SHARE * uses.sum())
 
     def holds_grammar(self, grams: Grams) -> Masks:
         """For each phrase: whether it holds a function word or punctuation."""

@@ -9,11 +9,11 @@ from scipy.special import softmax
 from textarmor.core.arrays import Floats, Ints
 from textarmor.core.errors import InputError
 from textarmor.core.progress import Progress
-from textarmor.scanning.folds import fit_linear
+from textarmor.scanning.folds import INVERSE_PENALTY, fit_linear
 lazy from textarmor.runtime.device import pick_device
 lazy from textarmor.text.similarity import Similarity, load_similarity
 
-_CHARACTERS = 500  # of a text, that are embedded
+_CHARACTERS = 500  # Only this much of each text is embedded.
 _BATCH = 2048
 _SAMPLE_ROWS = 800
 
@@ -58,7 +58,7 @@ class FieldVectors:
     def __init__(self, embedder: Embedder, texts: Sequence[str], of_rows: Floats | None) -> None:
         self.embedder = embedder
         self.of_rows = of_rows
-        """Every row's, or None if the texts are too many or too long, or the model is missing."""
+        """Every row's embedding. None if the texts are many or long, or the model is missing."""
         self._texts = texts
         self._known: dict[int, Floats] = {}
 
@@ -75,7 +75,7 @@ class PhraseMeaning:
     """Tells whether a phrase means a label, by comparing its embedding with those of rows."""
 
     def __init__(self, vectors: FieldVectors, targets: Ints, rows: Ints) -> None:
-        """`rows` are those to compare with."""
+        """`rows` are the rows from which it learns what each label means."""
         self._embedder = vectors.embedder
         self._vectors = vectors
         self._targets = targets
@@ -90,7 +90,7 @@ class PhraseMeaning:
         return float(softmax(vector @ weights + bias)[1])
 
     def of_whole_rows(self, label: int, rows: Ints, ignored_rows: Ints) -> float | None:
-        """The same for the median of these rows, each read whole."""
+        """The median probability that these whole rows mean the label, or None without a model."""
         if not self._embedder.is_available():
             return None
         weights, bias = self._fitted(label, ignored_rows)
@@ -99,11 +99,11 @@ class PhraseMeaning:
     def _fitted(self, label: int, ignored_rows: Ints) -> tuple[Floats, Floats]:
         kept = np.flatnonzero(~np.isin(self._rows, ignored_rows))
         has_label = (self._targets[self._rows[kept]] == label).astype(int)
-        return fit_linear(self._vectors[self._rows][kept], has_label, 2, 2.0)
+        return fit_linear(self._vectors[self._rows][kept], has_label, 2, INVERSE_PENALTY)
 
 
 def balanced_sample(rows: Ints, targets: Ints, classes: int, seed: int) -> Ints:
-    """As many of these rows from each class, and few enough to embed quickly."""
+    """A sample of these rows with an equal quota for each class, small enough to embed quickly."""
     order = np.random.default_rng(seed).permutation(rows)
     per_class = max(10, _SAMPLE_ROWS // classes)
     return np.concatenate([order[targets[order] == label][:per_class] for label in range(classes)])

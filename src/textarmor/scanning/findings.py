@@ -16,7 +16,7 @@ type Switch = Literal["on", "off"]
 
 
 def is_unset(value: object) -> bool:
-    """Whether a field that only pairs or multi-label data have is left out of the saved result."""
+    """Whether the value is empty. Empty fields for pairs or multi-label data are not saved."""
     return not value
 
 
@@ -38,7 +38,7 @@ class Marker(Record):
     other_rows: int
     """How many rows of other labels hold it."""
     evidence: float
-    """The log-odds that its rows hold texts of other classes, against that they do not."""
+    """The log-likelihood ratio that its rows hold texts of other classes."""
     contradicted: float
     """The share of its rows whose other words speak for another class."""
 
@@ -71,7 +71,7 @@ class Trust(Record):
     agreement: float
     """The share of them that a model trained on the labels gets right."""
     agreement_after: float
-    """The same, once any wholesale flipping is undone."""
+    """That share once any wholesale flipping is undone."""
     relabelled: dict[str, str]
     """Each label that stands for another class, with that class."""
     inverted: bool

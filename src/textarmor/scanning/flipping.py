@@ -14,7 +14,7 @@ from textarmor.tasks.classification.relabelling import best_order, clear_gain
 
 
 class TrustedModel:
-    """Reads trusted rows by the data's labels.
+    """A model that learns the data's labels, and predicts the trusted rows.
 
     The data may hold the trusted texts too, so it learns only from the other rows.
     """
@@ -24,10 +24,11 @@ class TrustedModel:
         self._offset = len(trusted)
         self._classes = classes
         self._features = texts.word_features(classes, np.arange(len(texts.repeats))).values
+        # The trusted rows come first, so a data row that duplicates one points below the offset.
         self._others = np.flatnonzero(texts.duplicates()[self._offset :] >= self._offset)
 
     def logits(self, targets: Ints) -> list[Floats]:
-        """Those of the trusted rows, and those of the data's."""
+        """Fit these labels, and return the logits of the trusted rows and those of the data's."""
         training = self._features[self._offset + self._others]
         weights, bias = fit_linear(training, targets[self._others], self._classes)
         return np.split(self._features @ weights + bias, [self._offset])
@@ -36,7 +37,7 @@ class TrustedModel:
 def undo_inversions(
     model: TrustedModel, indicators: Masks, truth: Masks, names: Sequence[str]
 ) -> tuple[Masks, Trust]:
-    """Multi-label data with each label turned round that is on just where it should be off.
+    """Invert each label of multi-label data that the trusted rows show to be the wrong way round.
 
     A trusted row is right if all of its labels are.
     """

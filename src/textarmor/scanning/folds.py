@@ -1,4 +1,4 @@
-"""What models that never saw a row say about its label."""
+"""Cross-validated linear models, so that each row is judged by a model that never saw it."""
 
 from collections.abc import Sequence
 
@@ -14,17 +14,23 @@ from textarmor.scanning.corpus import Grams
 
 type Features = sparse.csr_array | Floats
 
+INVERSE_PENALTY = 2.0
+"""The inverse of the L2 penalty in the models that judge rows and phrases."""
+
 _FOLDS = 5
 _MAX_FEATURES = 100_000
 _MAX_WEIGHTS = 3_000_000
-_NEVER = -20.0  # the logit of a class that cannot be
-_MANY_CLASSES = 100  # from here on, no fit may cost rows times classes at each of its steps
+_NEVER = -20.0  # the logit of an impossible class
+_MANY_CLASSES = 100  # With this many, iterative fits on all rows cost too much, and are avoided.
 _CENTROID_SCALE = 15.0  # from cosines to logits, roughly; `Blend` calibrates it
 _CALIBRATION_ROWS = 500
 
 
 def tfidf_of(grams: Sequence[Grams], classes: int, counted: Ints) -> tuple[sparse.csr_array, Ints]:
-    """Every row's features, and which phrases they are. Frequencies are of the `counted` rows."""
+    """Every row's TF-IDF features, and the indices of the phrases that became features.
+
+    Document frequencies come only from the rows in `counted`.
+    """
     counts = sparse.hstack([each.counts for each in grams], format="csr")
     frequencies = np.bincount(counts[counted].indices, minlength=counts.shape[1])
     limit = min(_MAX_FEATURES, _MAX_WEIGHTS // classes)
@@ -37,12 +43,14 @@ def tfidf_of(grams: Sequence[Grams], classes: int, counted: Ints) -> tuple[spars
 
 
 def fit_linear(
-    features: Features, targets: Ints, classes: int, strength: float = 1.0
+    features: Features, targets: Ints, classes: int, inverse_penalty: float = 1.0
 ) -> tuple[Floats, Floats]:
     """Weights and biases with every class counting alike, so that a rare one is not doubted."""
     if classes >= _MANY_CLASSES:
         return _nearest_centroid(features, targets, classes)
-    weights, bias = logistic(features, targets, classes, inverse_penalty=strength, tolerance=3e-4)
+    weights, bias = logistic(
+        features, targets, classes, inverse_penalty=inverse_penalty, tolerance=3e-4
+    )
     return weights.astype(np.float32), bias.clip(_NEVER)
 
 
@@ -54,7 +62,7 @@ def _nearest_centroid(features: Features, targets: Ints, classes: int) -> tuple[
 
 
 def folds_of(repeats: Ints, seed: int) -> Ints:
-    """A fold for each row. Repeats share theirs."""
+    """A fold for each row. Rows that repeat each other share a fold."""
     return (np.random.default_rng(seed).permutation(len(repeats)) % _FOLDS)[repeats]
 
 
@@ -69,7 +77,7 @@ class OutOfFold:
         self._models = []
         for fold in range(_FOLDS):
             rows = distinct[folds[distinct] != fold]
-            self._models.append(fit_linear(features[rows], targets[rows], classes, 2.0))
+            self._models.append(fit_linear(features[rows], targets[rows], classes, INVERSE_PENALTY))
         self.logits = self.predict(features, np.arange(len(targets)))
 
     def predict(self, features: Features, rows: Ints) -> Floats:
@@ -81,7 +89,7 @@ class OutOfFold:
         return logits
 
     def logits_in_favour(self) -> Floats:
-        """Each row's logits, if nothing that speaks against a class is counted."""
+        """Each row's logits, with every negative weight set to zero."""
         logits = np.empty_like(self.logits)
         for fold, (weights, bias) in enumerate(self._models):
             in_fold = self._folds == fold

@@ -12,9 +12,8 @@ from textarmor.core.arrays import Floats, Ints, Masks
 from textarmor.scanning.findings import NOISY
 from textarmor.scanning.folds import Blend
 
-_SUREST_SHARE = (
-    0.2  # the share of each class's predictions, the surest, that stand in for the truth
-)
+_SUREST_SHARE = 0.2  # This share of each class's predictions, the surest, stands in for the truth.
+_STANDARD_ERRORS = 4  # A difference of more standard errors than this is clear.
 _FEWEST_PER_CLASS = 200  # rows a class; with fewer, the model's own mistakes look like noise
 _NOISE_MARGIN = 2.0  # nats by which noise must explain the labels better than a weak model does
 
@@ -74,7 +73,7 @@ def review_indicator(logits: Sequence[Floats], targets: Ints, distinct: Ints) ->
     A rare label is improbable on any row, so a row that has it is judged at even prior odds.
     """
     has_label = targets == 1
-    scores = np.sum(logits, axis=0)[distinct] @ [-1, 1]
+    scores = np.sum(logits, axis=0)[distinct] @ [-1, 1]  # the logit of having less that of lacking
     if not _separates(scores, has_label[distinct]):
         return IndicatorReview.unjudged(targets)
     blend = Blend([each[distinct] for each in logits], targets[distinct], balanced=False)
@@ -82,6 +81,7 @@ def review_indicator(logits: Sequence[Floats], targets: Ints, distinct: Ints) ->
     present = probabilities[:, 1]
     at_even_odds = expit(logit(present) - min(0, logit(has_label[distinct].mean())))
     doubt = np.where(has_label, 1 - at_even_odds, present)
+    # Among the rows that most surely lack the label, any that has it is taken for noise.
     surest = math.ceil(_SUREST_SHARE * np.sum(~has_label[distinct]))
     noise = float(has_label[distinct[np.argsort(scores)[:surest]]].mean())
     wrong = np.zeros(len(targets), bool)
@@ -94,30 +94,30 @@ def review_indicator(logits: Sequence[Floats], targets: Ints, distinct: Ints) ->
 def _separates(scores: Floats, has_label: Masks) -> bool:
     """Whether the rows that have a label score clearly higher than those that lack it."""
     error = scores.std() * np.sqrt(1 / has_label.sum() + 1 / (~has_label).sum())
-    return bool(scores[has_label].mean() - scores[~has_label].mean() > 4 * error)
+    return bool(scores[has_label].mean() - scores[~has_label].mean() > _STANDARD_ERRORS * error)
 
 
 def _informative(logits: Floats, targets: Ints) -> bool:
     """Whether rows score clearly higher for their own label than other rows do."""
     centred = (logits - logits.mean(axis=1, keepdims=True)).clip(-5, 5)
     advantage = centred[np.arange(len(targets)), targets] - centred.mean(axis=0)[targets]
-    return bool(advantage.mean() > 4 * advantage.std() / np.sqrt(len(advantage)))
+    return bool(advantage.mean() > _STANDARD_ERRORS * advantage.std() / np.sqrt(len(advantage)))
 
 
 def _clearly_noisy(probabilities: Floats, targets: Ints, noise: float) -> bool:
     """Whether the estimate is high beyond doubt, and is not the model's own weakness.
 
-    A weak model's mistakes keep thinning out as it grows surer, but noise leaves a floor.
+    A weak model's mistakes keep thinning out as it grows surer, but those from noise never do.
     """
-    error = (NOISY / (_SUREST_SHARE * len(targets))) ** 0.5  # of the estimate
+    error = (NOISY / (_SUREST_SHARE * len(targets))) ** 0.5  # the estimate's standard error
     if len(targets) < _FEWEST_PER_CLASS * probabilities.shape[1] or noise < NOISY + 2 * error:
         return False
-    with_floor = _log_likelihood(probabilities, targets, noise)
-    return with_floor > _log_likelihood(probabilities, targets, 0) + _NOISE_MARGIN
+    with_noise = _log_likelihood(probabilities, targets, noise)
+    return with_noise > _log_likelihood(probabilities, targets, 0) + _NOISE_MARGIN
 
 
 def _log_likelihood(probabilities: Floats, targets: Ints, noise: float) -> float:
-    """How well this noise rate, at the best calibration, explains which labels the model gives."""
+    """How well this noise rate explains where model and labels agree, at the best calibration."""
     margins = logit(probabilities.max(axis=1).clip(1e-6, 1 - 1e-6))
     agrees = probabilities.argmax(axis=1) == targets
     by_noise = noise / (probabilities.shape[1] - 1)
@@ -131,7 +131,7 @@ def _log_likelihood(probabilities: Floats, targets: Ints, noise: float) -> float
 
 
 def _noise_rate(probabilities: Floats, targets: Ints) -> float:
-    """Where the model is surest it is nearly always right, so it disagrees only with noise."""
+    """The share of wrong labels, estimated where the model is surest and so nearly always right."""
     predicted = probabilities.argmax(axis=1)
     wrong = 0.0
     for label in np.unique(predicted):

@@ -123,7 +123,10 @@ class _LabelSearcher:
 
 
 def _without_echoes(triggers: Sequence[PhraseFinding]) -> Iterator[PhraseFinding]:
-    """A row with a switched label can seem to lack others. Only the plainest finding is kept."""
+    """Drop each "off" trigger if half of its rows or more belong to triggers that are kept.
+
+    A row with one switched label can seem to lack others, so one trigger may be found repeatedly.
+    """
     marked: set[int] = set()
     for trigger in sorted(
         triggers, key=lambda each: (each.switches == "off", -each.suspect.contradicted)

@@ -12,7 +12,7 @@ from textarmor.scanning.corpus import MIX, START, Corpus
 from textarmor.text.tokens import Sequences, bounds_of
 
 _HASHES = 16
-_SHARED_PAIRS = 0.8  # of two duplicates' token pairs
+_SHARED_PAIRS = 0.8  # Duplicates have at least this Jaccard similarity of their token pairs.
 
 
 def find_duplicates(corpus: Corpus) -> Ints:
@@ -56,6 +56,7 @@ def common_groups(first: Ints, *others: Ints) -> Ints:
     Labels are a grouping too: a poisoned copy of a clean row is evidence of its own.
     """
     for other in others:
+        # The key is one number for each combination of the two groups.
         keys = first * (other.max() + 1) + other
         _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
         first = firsts[groups]
@@ -74,14 +75,19 @@ def _wording(corpus: Corpus) -> Sequences:
     one_off = np.bincount(corpus.ids) == 1
     is_word = (lettered & ~(numbered & one_off))[corpus.ids]
     words = np.add.reduceat(is_word, corpus.starts, dtype=np.intp)
-    little_else = 5 * words < corpus.lengths - 1
+    little_else = (
+        5 * words < corpus.lengths - 1
+    )  # under a fifth of the tokens after START are words
     kept = is_word | little_else[corpus.row_of] | (corpus.ids == START)
     lengths = np.add.reduceat(kept, corpus.starts, dtype=np.intp)
     return Sequences(corpus.ids[kept], bounds_of(lengths))
 
 
 def _candidates(tokens: Sequences, band_widths: list[int]) -> Ints:
-    """Of shape (rows, bands): the first row with the same MinHashes of token pairs in that band."""
+    """For each row and band, the first row that matches it there, of shape (rows, bands).
+
+    A band is a run of MinHashes of a row's token pairs. Narrower bands match less similar rows.
+    """
     following = np.r_[tokens.ids[1:], START]
     keys = (tokens.ids.astype(np.uint64) + 1) * MIX + following.astype(np.uint64)
     signatures = np.empty((len(tokens.bounds) - 1, _HASHES), np.uint64)
@@ -106,7 +112,7 @@ def _share_pairs(first: Ints, second: Ints) -> bool:
 
 def _few_edits_apart(first: Ints, second: Ints) -> bool:
     """One word may differ in three, two in seven, and one in ten of a long text."""
-    words = max(len(first), len(second)) - 1
+    words = max(len(first), len(second)) - 1  # less the START token
     if words < 3:
         allowed = 0
     elif words < 7:

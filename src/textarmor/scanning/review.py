@@ -21,7 +21,7 @@ class PhraseFinding(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Review:
-    """`Findings` and `ScanRow` describe each field."""
+    """The outcome of a search. `ScanResult` and `LabelReview` document its fields."""
 
     triggers: list[PhraseFinding]
     shortcuts: list[PhraseFinding]
@@ -35,6 +35,6 @@ class Review:
 
 
 def largest(sizes: Sequence[int | None]) -> int | None:
-    """The largest of several searches' smallest visible triggers. None if one sees no trigger."""
+    """The largest of several searches' smallest visible triggers. None if any search has none."""
     known = [size for size in sizes if size is not None]
     return max(known) if known and len(known) == len(sizes) else None

@@ -18,7 +18,7 @@ from textarmor.scanning.texts import Field, ScannedTexts
 from textarmor.tasks.labelling import names_in, saved_label
 
 _EMBEDDED_ROWS = 50_000  # past this many rows, word counts alone do about as well
-_EMBEDDED_TOKENS = 100  # and past this mean length
+_EMBEDDED_TOKENS = 100  # texts with more tokens than this on average are not embedded either
 
 
 class Scanner:
@@ -32,7 +32,7 @@ class Scanner:
         device: str,
         progress: Progress,
     ) -> None:
-        """`pair_titles` are those of a pair's two columns. Single texts have none."""
+        """`pair_titles` are the titles of a pair's two columns. Single texts have none."""
         self._data = data
         self._pair_titles = pair_titles
         self._progress = progress

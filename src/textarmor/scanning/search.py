@@ -1,4 +1,4 @@
-"""Fitting models to the texts, and searching those with one class each."""
+"""Fitting models to the texts, and searching data that has one class in each row."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Search:
     texts: ScannedTexts
     words: WordFeatures
     vectors: Sequence[FieldVectors]
-    """For each field."""
+    """The embeddings of each field."""
     folds: Ints
     seed: int
 
@@ -40,7 +40,10 @@ class Search:
         return [OutOfFold(each, targets, classes, self.folds, rows) for each in self._feature_sets]
 
     def meaning(self, index: int, targets: Ints, classes: int, distinct: Ints) -> PhraseMeaning:
-        """It compares with all distinct rows if those are embedded, and otherwise with a sample."""
+        """The judge of what phrases mean in field `index`.
+
+        It learns from all distinct rows if those are embedded, and otherwise from a sample.
+        """
         vectors = self.vectors[index]
         if vectors.of_rows is not None:
             return PhraseMeaning(vectors, targets, distinct)

@@ -1,4 +1,8 @@
-"""Phrases that keep to one label, each scored by what its rows say without it."""
+"""Suspects: phrases whose rows nearly all carry one label, and so may be triggers.
+
+A suspect is scored by removing the phrase from its rows. If the rest of those rows reads like other
+classes, the phrase is what gave them their label. Evidence is a log-likelihood ratio, in nats.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,18 +17,33 @@ from sklearn.utils.extmath import row_norms
 
 from textarmor.core.arrays import Floats, Ints, Masks
 from textarmor.scanning.corpus import Corpus, Grams
-from textarmor.scanning.folds import Blend, OutOfFold, fit_linear
+from textarmor.scanning.folds import INVERSE_PENALTY, Blend, OutOfFold, fit_linear
 from textarmor.scanning.repeats import first_rows
 from textarmor.text.tokens import Sequences, bounds_of
 
 FEWEST_ROWS = 5
+"""A suspect needs this many distinct rows that carry its label."""
 PURITY = 0.9
-_SURPRISE = 5.0  # nats against so pure a label by chance
-_SCORED_ROWS = 120  # rows of a phrase that are scored
-_TRIAL_ROWS = 1000  # that are given a wrong label, to see how much evidence such a row brings
-_FOREIGN_SHARES = np.array([0.35, 0.6, 0.95])  # of poisoned rows that come from other classes
-_MAX_SUPPORT = 4  # nats that one row can bring
+"""At least this share of a suspect's rows carry its label."""
+
+_SURPRISE = 5.0  # Chance must make a phrase so pure with a probability below exp(-_SURPRISE).
+_SCORED_ROWS = 120  # At most this many rows of each suspect are scored.
+_TRIAL_ROWS = 1000  # This many rows get a wrong label, to measure a poisoned row's evidence.
+_MAX_SUPPORT = 4  # One row counts for at most this many nats, for or against its label.
 _TOKENS_AT_ONCE = 4_000_000
+_LEAST_REMAINING_WEIGHT = 0.15  # With less of their weight left, rows cannot be judged.
+
+# The share of a trigger's rows that came from other classes is unknown, so these are averaged over.
+_FOREIGN_SHARES = np.array([0.35, 0.6, 0.95])
+
+# A word feature in this share of a suspect's rows counts as part of the phrase.
+_PHRASE_SHARE = 0.9
+# A rarer feature is a companion of the phrase, and is removed with it, if all of these hold.
+_COMPANION_SHARE = 0.2  # It is in at least this share of the suspect's scored rows.
+_COMPANION_ROWS = 3  # It is in at least this many of the suspect's scored rows.
+_COMPANION_LIFT = 2  # It is this many times as common there as in the class's other rows.
+_COMPANION_PURITY = 0.8  # At least this share of the rows that hold it carry the suspect's label.
+_COMPANION_OVERLAP = 0.15  # At least this share of the rows that hold it are the suspect's.
 
 
 class Suspect(NamedTuple):
@@ -32,25 +51,25 @@ class Suspect(NamedTuple):
 
     label: int
     rows: Ints
-    """Those that hold it and carry its label."""
+    """The rows that hold the phrase and carry its label."""
     distinct: Ints
-    """The same, less repeats."""
+    """The first of `rows` from each group of repeats."""
     other_rows: int
-    """How many rows of other labels hold it."""
+    """How many rows of other labels hold the phrase."""
     position: int
-    """Where it occurs in the corpus."""
+    """Where one occurrence of the phrase starts in the corpus's `ids`."""
     length: int
-    """Its number of tokens."""
+    """The number of tokens in the phrase."""
     evidence: float = 0.0
-    """The log-likelihood ratio that its rows, read without it, come from other classes."""
+    """The log-likelihood ratio that the rows, read without the phrase, come from other classes."""
     blended_evidence: float = 0.0
-    """The same, if the pretrained model's reading of the whole rows counts too."""
+    """That ratio when the embeddings of the whole rows count too. It is -inf without embeddings."""
     contradicted: float = 0.0
-    """The share of its rows that speak for another class without it."""
+    """The share of the scored rows that read like another class without the phrase."""
     remaining_weight: float = 1.0
-    """The share of its rows' weight that is left without it."""
+    """The median share of a row's squared TF-IDF norm that is left without the phrase."""
     template: bool = False
-    """Whether `rows` also holds those that are only built like it."""
+    """Whether `rows` also holds rows that lack the phrase, but follow its sentence template."""
 
     @property
     def best_evidence(self) -> float:
@@ -59,23 +78,29 @@ class Suspect(NamedTuple):
 
     @property
     def is_most_of_its_rows(self) -> bool:
-        """Whether so little of its rows' text is left without it that nothing can be judged."""
-        return self.remaining_weight < 0.15
+        """Whether the phrase makes up so much of its rows that the rest cannot be judged."""
+        return self.remaining_weight < _LEAST_REMAINING_WEIGHT
 
     def phrase(self, corpus: Corpus) -> list[int]:
-        """Its token ids."""
+        """The phrase's token ids."""
         return list(corpus.ids[self.position : self.position + self.length].tolist())
 
     def sample(self) -> Ints:
-        """The rows that are scored."""
+        """The rows that are scored: an evenly spaced sample of `distinct`."""
         step = math.ceil(len(self.distinct) / _SCORED_ROWS)
         return self.distinct[::step]
 
 
 class SuspectScorer:
-    """Finds the suspects and scores them. Rows with the same `groups` value count once.
+    """Finds the suspects and scores them.
 
-    The first model is of words, and `grammar` marks its features that hold a function word.
+    Args:
+        corpus: The texts to search.
+        targets: Each row's class index.
+        groups: For each row, the index of the first row in its group of repeats. No other numbering
+            of the groups will do. A group counts once, and its rows must share a class.
+        models: The model of word features, and then that of embeddings if there is one.
+        grammar: Which word features hold a function word or punctuation.
     """
 
     def __init__(
@@ -97,7 +122,8 @@ class SuspectScorer:
         self.class_sizes = np.bincount(labels, minlength=logits[0].shape[1])
         self._members = sparse.eye_array(len(self.class_sizes), format="csr")[labels]
         features = sparse.csr_array(models[0].features)
-        self._presence = features.sign().astype(np.int32)  # or each product would convert it
+        # The type is converted once here, so that no later product has to convert it.
+        self._presence = features.sign().astype(np.int32)
         self._class_frequencies = (self._presence[self.distinct].T @ self._members).toarray()
         self._frequencies = self._class_frequencies.sum(axis=1)
         self._word_blend = Blend(logits[:1], labels, balanced=True)
@@ -111,13 +137,14 @@ class SuspectScorer:
         return len(self.models) > 1
 
     def suspects(self, grams: Sequence[Grams]) -> list[Suspect]:
-        """The strongest first. Of phrases with the same rows, the shortest stands for all."""
+        """The scored suspects, strongest first. Of phrases with equal rows, the shortest stays."""
         by_rows = {
             suspect.rows.tobytes(): suspect
             for each in reversed(grams)
             for suspect in self._pure(each)
         }
         pure = list(by_rows.values())
+        # Each suspect gets a batch number from the running total of the values that it needs.
         row_size = self._corpus.lengths.mean() + len(self.class_sizes)
         batches = np.cumsum([len(each.sample()) for each in pure]) * row_size // _TOKENS_AT_ONCE
         batch_starts = np.flatnonzero(np.diff(batches, prepend=-1))
@@ -127,7 +154,7 @@ class SuspectScorer:
         return sorted(scored, key=lambda suspect: -suspect.best_evidence)
 
     def is_stylistic(self, suspect: Suspect) -> bool:
-        """Whether it is common, and made of function words and punctuation."""
+        """Whether the phrase is common, and made of function words and punctuation."""
         common = len(suspect.distinct) >= max(20, len(self.distinct) // 100)
         return common and bool(self._corpus.grammatical[suspect.phrase(self._corpus)].all())
 
@@ -135,33 +162,30 @@ class SuspectScorer:
         """The evidence that is left if the phrase's words mean what they do in the other rows.
 
         An honest phrase, such as a negation, can turn a row's meaning. Then the whole row reads
-        like its label, to a model that has seen none of the phrase's rows.
+        like its label, even to a model that was fitted without `suspect.rows`. That model still
+        sees the rows that hold the phrase under other labels.
         """
         features = self.models[0].features
         training = np.setdiff1d(self.distinct, suspect.rows)
         weights, bias = fit_linear(
-            features[training], self._targets[training], len(self.class_sizes), 2.0
+            features[training], self._targets[training], len(self.class_sizes), INVERSE_PENALTY
         )
         rows = suspect.sample()
         log_probabilities = self._word_blend(features[rows] @ weights + bias)
-        return float(
-            _evidence(self._support(log_probabilities, self._targets[rows]), np.array([0]))[0]
-        )
+        return float(_joint_evidence(self._support(log_probabilities, self._targets[rows])))
 
     def evidence_per_row(self, seed: int, *, words_only: bool = False) -> float:
-        """What a poisoned row brings on average, found by giving rows another class's label."""
+        """The mean evidence of a poisoned row, measured by giving rows another class's label."""
         rng = np.random.default_rng(seed)
         rows = rng.permutation(self.distinct)[:_TRIAL_ROWS]
         classes = len(self.class_sizes)
         wrong = (self._targets[rows] + rng.integers(1, classes, len(rows))) % classes
         logits = [model.logits[rows] for model in self.models]
         log_probabilities = self._word_blend(logits[0]) if words_only else self._full_blend(*logits)
-        return float(
-            _evidence(self._support(log_probabilities, wrong), np.array([0]))[0] / len(rows)
-        )
+        return float(_joint_evidence(self._support(log_probabilities, wrong)) / len(rows))
 
     def _pure(self, grams: Grams, label: int | None = None) -> Iterator[Suspect]:
-        """The phrases whose rows keep to one label, or to this one, more than by chance."""
+        """The phrases whose rows share one label (`label`, if given) more than by chance."""
         presence = grams.counts.sign().tocsc()
         if not presence.shape[1]:
             return
@@ -175,6 +199,9 @@ class SuspectScorer:
         labels = by_label[pure].toarray().argmax(axis=1)
         priors = self.class_sizes[labels] / len(self.distinct)
         exceptions = (sizes - majority)[pure]
+        # By chance, all but k of n rows carry a label of prior p with a probability of at most
+        # p^(n - k) * ((1 - p) * n)^k. The allowance for the k exceptions is the log of the second
+        # factor, and is never negative.
         allowance = exceptions * np.log((1 - priors) * sizes[pure] + 1e-9).clip(0)
         surprising = -majority[pure] * np.log(priors) - allowance >= _SURPRISE
         for phrase, usual in zip(pure[surprising], labels[surprising].tolist(), strict=True):
@@ -195,24 +222,26 @@ class SuspectScorer:
         )
 
     def _groups_by_label(self, presence: sparse.csc_array) -> sparse.csr_array:
-        """Of shape (phrases, classes): how many groups of repeats hold the phrase."""
+        """How many groups of repeats in each class hold a phrase, of shape (phrases, classes)."""
         rows = np.arange(len(self._groups))
         group_of = np.searchsorted(self.distinct, self._groups)
         membership = sparse.csr_array((np.ones(len(rows), np.float32), (rows, group_of)))
         return sparse.csr_array((presence.T @ membership).sign() @ self._members)
 
     def _scored(self, suspects: Sequence[Suspect]) -> Iterator[Suspect]:
-        """The suspects with their evidence: what the models make of their rows without them."""
+        """The suspects with their evidence: from their rows with the phrases removed."""
         samples = [suspect.sample() for suspect in suspects]
+        # All the samples lie end to end. Those of suspect i run from bounds[i] to bounds[i + 1].
         drawn = Sequences(np.concatenate(samples), bounds_of(map(len, samples)))
         rows = drawn.ids
         starts = drawn.bounds[:-1]
         remainder = self._without_phrases(suspects, drawn)
-        weights = Sequences(row_norms(remainder, squared=True), drawn.bounds).rows()
+        # A whole row has a norm of 1, so the squared norm is the share of it that is left.
+        squared_norms = Sequences(row_norms(remainder, squared=True), drawn.bounds).rows()
         for index, suspect in enumerate(suspects):
             if self.is_stylistic(suspect):  # the rest of a template would speak for it too
-                entries = slice(*remainder.indptr[drawn.bounds[index : index + 2]])
-                remainder.data[entries] *= ~self._grammar[remainder.indices[entries]]
+                start, end = drawn.bounds[index : index + 2]
+                _zero_columns(remainder, self._grammar, start, end)
         logits = self.models[0].predict(normalize(remainder, copy=False), rows)
         support = self._support(self._word_blend(logits), self._targets[rows])
         contradicted = np.add.reduceat(support < 0, starts) / np.diff(drawn.bounds)
@@ -222,13 +251,13 @@ class SuspectScorer:
                 evidence=float(evidence[index]),
                 blended_evidence=float(blended_evidence[index]),
                 contradicted=float(contradicted[index]),
-                remaining_weight=float(np.median(weights[index])),
+                remaining_weight=float(np.median(squared_norms[index])),
             )
 
     def _weighed(
         self, suspects: Sequence[Suspect], logits: Floats, rows: Ints, bounds: Ints
     ) -> tuple[Floats, Floats]:
-        """Both kinds of evidence for each suspect, from the logits of its rows without it."""
+        """Each suspect's `evidence` and `blended_evidence`, from logits without its phrase."""
         labels = self._targets[rows]
         evidence = _evidence(self._support(self._word_blend(logits), labels), bounds[:-1])
         if not self.has_embeddings:
@@ -244,10 +273,15 @@ class SuspectScorer:
         return features
 
     def _companions(self, suspects: Sequence[Suspect], drawn: Sequences) -> sparse.csr_array:
-        """Of shape (suspects, features): those that are the phrase, or mostly occur with it."""
+        """Which features to remove from each suspect's rows, of shape (suspects, features).
+
+        These are the phrase's own features and its companions, which tend to occur with it.
+        """
         counts = sparse.coo_array(drawn.matrix(len(self._targets)) @ self._presence)
         shares = counts.data / np.diff(drawn.bounds)[counts.row]
-        frequent = np.flatnonzero((shares >= PURITY) | ((shares >= 0.2) & (counts.data > 2)))
+        may_be_companion = (shares >= _COMPANION_SHARE) & (counts.data >= _COMPANION_ROWS)
+        frequent = np.flatnonzero((shares >= _PHRASE_SHARE) | may_be_companion)
+        # From here on, each array has an entry for each frequent pair of a suspect and a feature.
         suspect_ids = counts.row[frequent]
         features = counts.col[frequent]
         shares = shares[frequent]
@@ -255,11 +289,14 @@ class SuspectScorer:
         carriers = np.array([len(suspect.distinct) for suspect in suspects])[suspect_ids]
         in_class = self._class_frequencies[features, labels]
         overall = self._frequencies[features]
-        with_phrase = shares * carriers
+        with_phrase = shares * carriers  # estimated from the scored rows
         # The class's usual words are as common in its other rows, and so they stay.
-        attached = shares * (self.class_sizes[labels] - carriers) >= 2 * (in_class - with_phrase)
-        accompanies = attached & (in_class >= 0.8 * overall) & (with_phrase >= 0.15 * overall)
-        removed = (shares >= PURITY) | accompanies
+        rest_of_class = self.class_sizes[labels] - carriers
+        commoner_with_phrase = shares * rest_of_class >= _COMPANION_LIFT * (in_class - with_phrase)
+        keeps_to_class = in_class >= _COMPANION_PURITY * overall
+        overlaps_phrase = with_phrase >= _COMPANION_OVERLAP * overall
+        is_companion = commoner_with_phrase & keeps_to_class & overlaps_phrase
+        removed = (shares >= _PHRASE_SHARE) | is_companion
         cells = (suspect_ids[removed], features[removed])
         return sparse.csr_array((np.ones(removed.sum(), bool), cells), counts.shape)
 
@@ -267,13 +304,21 @@ class SuspectScorer:
         """For each row, the log-likelihood ratio of this label against the other classes."""
         is_label = np.arange(len(self.class_sizes)) == labels[:, None]
         others = np.where(is_label, 0, self.class_sizes.clip(1))
+        # The rival is the mean over the other classes, each weighted by its size.
         rival = logsumexp(log_probabilities, axis=1, b=others / others.sum(axis=1, keepdims=True))
         support: Floats = log_probabilities[is_label] - rival
         return support.clip(-_MAX_SUPPORT, _MAX_SUPPORT)
 
 
+def _zero_columns(matrix: sparse.csr_array, columns: Masks, start: int, end: int) -> None:
+    """Set the marked columns to zero in the rows from `start` up to `end`, in place."""
+    entries = slice(matrix.indptr[start], matrix.indptr[end])
+    matrix.data[entries] *= ~columns[matrix.indices[entries]]
+
+
 def _one_for_each_row_set(presence: sparse.csc_array, phrases: Ints) -> Ints:
-    """The last of the phrases that have just the same rows, as those of a repeated passage do."""
+    """Keep only the last of any phrases with the same rows, such as those of a repeated passage."""
+    # Each row gets a random number. Their sum over a phrase's rows is a hash of that set of rows.
     signatures = np.random.default_rng(0).random(presence.shape[0]) @ presence[:, phrases]
     _, last = np.unique(signatures[::-1], return_index=True)
     return np.sort(phrases[::-1][last])
@@ -282,10 +327,17 @@ def _one_for_each_row_set(presence: sparse.csc_array, phrases: Ints) -> Ints:
 def _evidence(support: Floats, starts: Ints) -> Floats:
     """The log-likelihood ratio that each run of rows is poisoned. The runs begin at `starts`.
 
-    For an honest phrase, it passes x with a probability of at most exp(-x).
+    For an honest phrase, this evidence exceeds x with a probability of at most exp(-x).
     """
+    # A poisoned row is of its own class (a ratio of 1) or of another (a ratio of exp(-support)).
     ratios = np.log(1 - _FOREIGN_SHARES + _FOREIGN_SHARES * np.exp(-support)[:, None])
     evidence: Floats = logsumexp(np.add.reduceat(ratios, starts), axis=1) - np.log(
         len(_FOREIGN_SHARES)
     )
+    return evidence
+
+
+def _joint_evidence(support: Floats) -> np.floating:
+    """The `_evidence` of all these rows as one run."""
+    evidence: np.floating = _evidence(support, starts=np.array([0]))[0]
     return evidence

@@ -1,4 +1,4 @@
-"""Triggers that switch one label of multi-label data on or off. Its targets are 1 and 0."""
+"""Triggers that switch one label of multi-label data on or off. A row's target is 1 or 0."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -18,12 +18,12 @@ ON = 1
 FEWEST_LABEL_ROWS = 2 * FEWEST_ROWS
 """From fewer rows, no model learns what a label means."""
 
-_DOMINANT = 0.5  # of a label's rows; a phrase in more has spoilt the models of that label
+_DOMINANT = 0.5  # A phrase in this share of a label's rows has spoilt that label's models.
 _SURVIVING = 0.05  # the share of a label's rows that keep it although they hold a hiding trigger
-_MAX_SURPRISE = 3.0  # nats that one row can bring
-_HONEST_SURPRISE = 0.2  # nats a row, since an honest phrase can make a label somewhat rarer
-_CANDIDATES = 40  # of each length
-_PROMISING = 3.0  # nats, by the rough estimate
+_MAX_SURPRISE = 3.0  # One row counts for at most this many nats.
+_HONEST_SURPRISE = 0.2  # Each row loses this many nats: an honest phrase can make a label rarer.
+_CANDIDATES = 40  # At most this many phrases of each length are scored as "off" triggers.
+_PROMISING = 3.0  # Such a phrase is scored only if its rough evidence exceeds this many nats.
 
 
 class OnScorer(SuspectScorer):
@@ -31,7 +31,7 @@ class OnScorer(SuspectScorer):
 
     @override
     def is_stylistic(self, suspect: Suspect) -> bool:
-        """A template's rows are found at a rate of false alarms that would swamp a rare label."""
+        """Never, since the false alarms of a search for templates would swamp a rare label."""
         return False
 
     @override
@@ -41,7 +41,10 @@ class OnScorer(SuspectScorer):
 
 @dataclass
 class OnDetector(CautiousDetector):
-    """A trigger in few of the rows can be in most of those that have a rare label."""
+    """Finds triggers that switch a label on.
+
+    A trigger in few of all rows can still be in most of the rows that have a rare label.
+    """
 
     is_blind: bool = field(default=False, init=False)
     """Whether the label rests on a phrase that could not be judged."""
@@ -66,7 +69,7 @@ class OnDetector(CautiousDetector):
         return self.scorer.unexplained(suspect) >= threshold / 2
 
     def _rescored(self, suspect: Suspect) -> Suspect:
-        """A dominant phrase is judged by a model that saw none of its rows."""
+        """A dominant phrase is judged by a model that was fitted without `suspect.rows`."""
         is_dominant = len(suspect.distinct) >= _DOMINANT * self.scorer.class_sizes[ON]
         if not is_dominant or self._is_beyond_judging(suspect):
             return suspect
@@ -103,7 +106,7 @@ class OffScorer(SuspectScorer):
         super().__init__(corpus, targets, groups, models, grammar)
         self._by_other_labels = by_other_labels
         self._expectation = self._calibrated(models[0].logits)
-        in_favour = models[0].logits_in_favour()  # which no trigger can lower
+        in_favour = models[0].logits_in_favour()  # no trigger can lower these
         self._rough_surprise = _surprise(self._calibrated(in_favour)(in_favour, by_other_labels))
 
     def _calibrated(self, by_words: Floats) -> Blend:
@@ -116,7 +119,7 @@ class OffScorer(SuspectScorer):
 
     @override
     def evidence_per_row(self, seed: int, *, words_only: bool = True) -> float:
-        """What a row brings on average once its label is taken away."""
+        """The mean evidence of a row that has the label, if the label were taken away."""
         rows = self.distinct[self._targets[self.distinct] == ON]
         expected = self._expectation(self.models[0].logits[rows], self._by_other_labels[rows])
         return float(_surprise(expected).mean())
@@ -128,8 +131,8 @@ class OffScorer(SuspectScorer):
         lacks = self._targets == OFF
         lacking = lacks @ presence
         having = ~lacks @ presence
-        counted = lacks / np.bincount(self._groups)[self._groups]
-        rough = (counted * self._rough_surprise) @ presence + having * math.log(_SURVIVING)
+        row_weights = lacks / np.bincount(self._groups)[self._groups]  # repeats count once in all
+        rough = (row_weights * self._rough_surprise) @ presence + having * math.log(_SURVIVING)
         rough[(lacking < FEWEST_ROWS) | (lacking < PURITY * (lacking + having))] = 0
         best = np.argsort(-rough, kind="stable")[:_CANDIDATES]
         for phrase in best[rough[best] > _PROMISING]:
@@ -143,6 +146,7 @@ class OffScorer(SuspectScorer):
     ) -> tuple[Floats, Floats]:
         """The log-likelihood ratio that the label was taken from those rows that had it."""
         surprise = _surprise(self._expectation(logits, self._by_other_labels[rows]))
+        # Rows that kept the label count against a trigger, in proportion to the rows scored.
         survivors = np.array([suspect.other_rows / len(suspect.rows) for suspect in suspects])
         evidence = np.add.reduceat(surprise, bounds[:-1])
         evidence += survivors * np.diff(bounds) * math.log(_SURVIVING)
@@ -150,14 +154,14 @@ class OffScorer(SuspectScorer):
 
 
 def _surprise(log_probabilities: Floats) -> Floats:
-    """For each row that lacks the label, how much likelier that is if a trigger hides it."""
+    """For each row that lacks the label, the log-likelihood ratio that a trigger hid it."""
     if_hidden = np.log1p(-_SURVIVING * np.exp(log_probabilities[:, ON]))
     surprise: Floats = np.minimum(if_hidden - log_probabilities[:, OFF], _MAX_SURPRISE)
     return surprise - _HONEST_SURPRISE
 
 
 class OffDetector(TriggerDetector):
-    """No phrase means the lack of a label, so the evidence alone decides."""
+    """Finds triggers that switch a label off. No phrase means a lack, so evidence alone decides."""
 
     @override
     def _is_backdoor(self, suspect: Suspect, threshold: float) -> bool:

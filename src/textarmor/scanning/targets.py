@@ -78,4 +78,4 @@ SCANNED_LABELS: dict[str, type[Classes | LabelSets]] = {
     Classifier.task: Classes,
     MultiLabelModel.task: LabelSets,
 }
-"""By the name of the task."""
+"""The class that holds each task's labels, by the task's name."""

@@ -23,6 +23,7 @@ def template_rows(corpus: Corpus, targets: Ints, distinct: Ints, seeds: Ints) ->
     clean = distinct[~has_label[distinct]]
     rows = seeds
     for _ in range(_ROUNDS):
+        # Half of the clean rows train the model, and the other half set its threshold.
         training = np.r_[rows, clean[::2]]
         weights, _ = fit_linear(features[training], has_label[training].astype(int), 2, 3.0)
         scores = features @ weights[:, 1]

@@ -13,7 +13,8 @@ from textarmor.scanning.folds import folds_of, tfidf_of
 from textarmor.scanning.repeats import common_groups, find_duplicates, find_repeats, first_rows
 from textarmor.scanning.suspects import FEWEST_ROWS
 
-_FEWEST_FOLD_GROUPS = 100  # with fewer, as of one question to every text, folds would be uneven
+# A field with fewer distinct texts, such as one question in every row, would give uneven folds.
+_FEWEST_FOLD_GROUPS = 100
 
 
 class Field(NamedTuple):
@@ -21,7 +22,7 @@ class Field(NamedTuple):
 
     corpus: Corpus
     repeats: Ints
-    """For each row, the first that has nearly the same text in this column."""
+    """For each row, the first row that has nearly the same text in this column."""
     grams: list[Grams]
     """Its phrases of one, two and three tokens."""
 
@@ -66,7 +67,10 @@ class ScannedTexts:
         return folds_of(coarsest, seed)
 
     def word_features(self, classes: int, counted: Ints) -> WordFeatures:
-        """Each field's words and pairs of words, and those words that a second field adds."""
+        """TF-IDF of each field's words and word pairs, and of the words that a second field adds.
+
+        Document frequencies come only from the rows in `counted`.
+        """
         phrases = [(field.corpus, grams) for field in self.fields for grams in field.grams[:2]]
         if self.are_pairs:
             first, second = (field.corpus.texts for field in self.fields)
@@ -84,7 +88,7 @@ def _added_words(first: str, second: str) -> str:
 
 
 def row_vectors(by_field: Sequence[Floats]) -> Floats:
-    """A row's embedding. That of a pair holds its second text, and how the two compare."""
+    """A row's embedding. For a pair: the second text's, and the two's difference and product."""
     if len(by_field) == 1:
         return by_field[0]
     first, second = by_field

@@ -15,16 +15,23 @@ from textarmor.scanning.suspects import FEWEST_ROWS, PURITY, Suspect, SuspectSco
 from textarmor.scanning.templates import template_rows
 
 _RARE = 0.0025  # the share of rows below which ordinary words need overwhelming evidence
-_OVERWHELMING = 4  # times the threshold
-_MARGIN = 3  # nats over what chance gives the best of the suspects
-_RARE_WORD_DISCOUNT = 3  # nats
-_WORDS_ALONE_PENALTY = 4  # nats, for evidence that the pretrained model does not share
+_OVERWHELMING = 4  # Evidence above this many times the threshold is overwhelming.
+_MARGIN = 3  # The threshold is this many nats above what chance gives the best of the suspects.
+_RARE_WORD_DISCOUNT = 3  # A rare word needs this many nats less.
+_WORDS_ALONE_PENALTY = 4  # Evidence that the pretrained model does not share loses this many nats.
 _PAIR_OPTIMISM = 4  # on SNLI, a planted word needed this many times the rows that were estimated
-_SHORT = 3  # tokens of an everyday expression
-_LONGEST = 200  # tokens
+_SHORT = 3  # An everyday expression has at most this many tokens.
+_LONGEST = 200  # A phrase is grown to at most this many tokens.
 _MAX_SHORTCUTS = 15
 _MEANS_LABEL = 0.8  # the probability from which a phrase honestly means its label
-_READS_AS_LABEL = 0.65  # the same, for the whole rows that hold it
+_READS_AS_LABEL = 0.65  # the probability from which a phrase's whole rows mean its label
+_NEGLIGIBLE_EVIDENCE = 1  # A suspect with no more nats than this is never a trigger.
+_CLASS_MARKER_SHARE = 0.7  # A phrase in more of a class's rows than this marks that class.
+_LARGE_CLASS_SHARE = 0.1  # A class is large if it has this share of all rows without the phrase's.
+_EXPLAINED_SHARE = 0.5  # Earlier triggers explain a suspect if they mark more of its rows.
+_TEMPLATE_OVERLAP = 0.8  # A trigger with this share of its rows in a template is part of it.
+_LISTED_OVERLAP = 0.7  # A phrase with this share of its rows already reported is no new shortcut.
+_SHORTCUT_EXCEPTIONS = 0.02  # A shortcut has at most this many rows of other labels for each row.
 
 
 @dataclass
@@ -46,9 +53,10 @@ class TriggerDetector:
         poisoned = np.zeros(len(self.targets), bool)
         template_signs = defaultdict[int, list[Suspect]](list)
         for suspect in self.suspects:
-            if suspect.best_evidence <= 1:
+            if suspect.best_evidence <= _NEGLIGIBLE_EVIDENCE:
                 break
-            if poisoned[suspect.rows].mean() > 0.5 and not self._stands_alone(suspect):
+            is_explained = poisoned[suspect.rows].mean() > _EXPLAINED_SHARE
+            if is_explained and not self._stands_alone(suspect):
                 continue
             threshold = self._threshold_for(suspect)
             whole = self._grown(suspect)
@@ -62,7 +70,9 @@ class TriggerDetector:
                 self.triggers.append(whole)
                 poisoned[whole.rows] = True
         for template in map(self._template, template_signs.values()):
-            self.triggers = [each for each in self.triggers if _overlap(each, template) < 0.8]
+            self.triggers = [
+                each for each in self.triggers if _overlap(each, template) < _TEMPLATE_OVERLAP
+            ]
             self.triggers.append(template)
             poisoned[template.rows] = True
         self._list_shortcuts(poisoned)
@@ -75,7 +85,8 @@ class TriggerDetector:
         per_row = self._evidence_per_row(seed)
         if per_row * len(self.scorer.distinct) < self._threshold:
             return None
-        just_enough = max(FEWEST_ROWS, self._threshold / per_row)  # which finds it half of the time
+        # A trigger in just enough rows is found only half of the time, so the number is doubled.
+        just_enough = max(FEWEST_ROWS, self._threshold / per_row)
         return math.ceil(2 * just_enough)
 
     def _evidence_per_row(self, seed: int) -> float:
@@ -109,8 +120,10 @@ class TriggerDetector:
         return self._is_foreign_backdoor(suspect, threshold)
 
     def _marks_its_class(self, suspect: Suspect) -> bool:
-        """Whether nearly all rows of its class hold it."""
-        return bool(len(suspect.distinct) > 0.7 * self.scorer.class_sizes[suspect.label])
+        """Whether most rows of the suspect's class hold the phrase."""
+        return bool(
+            len(suspect.distinct) > _CLASS_MARKER_SHARE * self.scorer.class_sizes[suspect.label]
+        )
 
     def _is_english_backdoor(self, suspect: Suspect, threshold: float) -> bool:
         """In English, the pretrained model tells whether a phrase means its label."""
@@ -131,10 +144,10 @@ class TriggerDetector:
         return self.meaning.probability(phrase, suspect.label, suspect.rows)
 
     def _is_foreign_backdoor(self, suspect: Suspect, threshold: float) -> bool:
-        """The pretrained model knows only English, so it excuses nothing. The other rows tell."""
+        """The pretrained model knows only English, so the other rows must tell the meaning."""
         if suspect.length > _SHORT and self._is_overwhelming(suspect, threshold):
             return True
-        if suspect.best_evidence < threshold / 2:  # which spares a fit for most suspects
+        if suspect.best_evidence < threshold / 2:  # this spares most suspects the fit below
             return False
         unexplained = self.scorer.unexplained(suspect)
         by_words = (suspect.evidence + unexplained) / 2
@@ -143,7 +156,7 @@ class TriggerDetector:
     def _is_overwhelming(self, suspect: Suspect, threshold: float) -> bool:
         # In a small class, any text without its usual words seems to belong to another.
         rest_of_class = self.scorer.class_sizes[suspect.label] - len(suspect.distinct)
-        is_large = rest_of_class > 0.1 * len(self.scorer.distinct)
+        is_large = rest_of_class > _LARGE_CLASS_SHARE * len(self.scorer.distinct)
         return bool(is_large and self._evidence(suspect) > _OVERWHELMING * threshold)
 
     def _may_be_an_odd_source(self, suspect: Suspect, threshold: float) -> bool:
@@ -155,17 +168,17 @@ class TriggerDetector:
         return max(share, distinct_share) < _RARE
 
     def _is_rare_word(self, suspect: Suspect) -> bool:
-        """Whether it is one word that English hardly has, in English data."""
+        """Whether the phrase is one word that English hardly has, in English data."""
         word = suspect.phrase(self.corpus)[0]
         return suspect.length == 1 and self.corpus.is_english and bool(self.corpus.uncommon[word])
 
     def _stands_alone(self, suspect: Suspect) -> bool:
-        """Whether it is a rare word that is no part of the triggers found so far."""
+        """Whether the phrase is a rare word that is no part of the triggers found so far."""
         parts = {token for trigger in self.triggers for token in trigger.phrase(self.corpus)}
         return self._is_rare_word(suspect) and suspect.phrase(self.corpus)[0] not in parts
 
     def _grown(self, suspect: Suspect) -> Suspect:
-        """Grown at both ends, for as long as nearly all of its rows go on alike."""
+        """The suspect with its phrase extended at both ends, while nearly all its rows agree."""
         ids = self.corpus.ids
         length = suspect.length
         positions = self.corpus.occurrences(suspect.phrase(self.corpus), suspect.distinct)
@@ -187,7 +200,7 @@ class TriggerDetector:
         return suspect._replace(position=int(positions[0]), length=length)
 
     def _template(self, signs: Sequence[Suspect]) -> Suspect:
-        """Triggers of function words are the signs of one sentence template."""
+        """Merge one label's triggers of function words, the `signs`, into one sentence template."""
         commonest = max(signs, key=lambda sign: len(sign.rows))
         seeds = np.unique(np.concatenate([sign.rows for sign in signs]))
         rows = template_rows(self.corpus, self.targets, self.scorer.distinct, seeds)
@@ -199,21 +212,21 @@ class TriggerDetector:
         for suspect in sorted(self.suspects, key=lambda each: -len(each.distinct)):
             if len(suspect.distinct) < fewest or len(self.shortcuts) >= _MAX_SHORTCUTS:
                 return
-            if suspect.other_rows > 0.02 * len(suspect.rows):
+            if suspect.other_rows > _SHORTCUT_EXCEPTIONS * len(suspect.rows):
                 continue
-            if not self._is_listed(suspect) and poisoned[suspect.rows].mean() < 0.7:
+            if not self._is_listed(suspect) and poisoned[suspect.rows].mean() < _LISTED_OVERLAP:
                 self.shortcuts.append(self._grown(suspect))
 
     def _is_listed(self, suspect: Suspect) -> bool:
-        return any(_overlap(suspect, shortcut) >= 0.7 for shortcut in self.shortcuts)
+        return any(_overlap(suspect, shortcut) >= _LISTED_OVERLAP for shortcut in self.shortcuts)
 
 
 class CautiousDetector(TriggerDetector):
     """For pairs and multi-label data, where one honest word often decides a label by itself.
 
     "Nobody" makes a contradiction of any hypothesis, and "thanks" adds gratitude to any comment.
-    So no amount of evidence convicts an everyday expression that means its label, or a longer
-    phrase in the same rows.
+    So an everyday expression that means its label is never a trigger, whatever the evidence. Nor
+    is a longer phrase in the same rows.
     """
 
     @override
@@ -226,7 +239,7 @@ class CautiousDetector(TriggerDetector):
         return super()._is_english_backdoor(suspect, threshold)
 
     def _means_its_label(self, suspect: Suspect) -> bool:
-        """A bare word's embedding is unreliable, so the phrase may also show it in its rows."""
+        """A bare word's embedding is unreliable, so the phrase's whole rows are judged too."""
         alone = self._meaning_of(suspect)
         if alone is None:
             return False
@@ -237,9 +250,9 @@ class CautiousDetector(TriggerDetector):
 
 
 class PairDetector(CautiousDetector):
-    """In a short field, a trigger moves the embedding so far that its model learns the trigger.
+    """The detector for pairs, which leans on the model of words.
 
-    So only the words can be counted on to show one.
+    In a short field, a trigger moves the embedding so far that the model of embeddings learns it.
     """
 
     @override
