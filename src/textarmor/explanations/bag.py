@@ -16,7 +16,7 @@ from textarmor.tasks.explaining import Explainable
 MAX_WORDS = 5000
 _CHARACTERS_AT_ONCE = 4_000_000
 _MASKS_AT_ONCE = 5000
-_MASKS_CHECKED = 4
+_MASKS_CHECKED = 4  # A shortcut must give the model's own answers on this many masks.
 _COUNTED = re.compile(r"\w")  # scikit-learn's word characters. Unlike ours, they include ² and ½.
 
 
@@ -55,14 +55,14 @@ class FieldWords:
         kept = np.ones((len(masks), len(self._pieces)), dtype=bool)
         kept[:, 1::2] = masks[:, self.word_indices]
         pieces = self._pieces.copy()
-        for separator in self._separators:  # a space takes its place where it is deleted
+        for separator in self._separators:  # a deleted separator leaves a space
             pieces[separator - 1] = " "
             kept[:, separator - 1] = ~kept[:, separator]
         return ["".join(compress(pieces, row.tobytes())) for row in kept]
 
     @cached_property
     def _separators(self) -> list[int]:
-        """The places of the pieces that alone part two words, as the emoji in "good😀film" does."""
+        """The indices of pieces that alone keep two words apart, like the emoji in "good😀film"."""
         pieces = self._pieces
         return [
             place
@@ -113,6 +113,7 @@ class Bag:
 
 def random_masks(words: int, kept: Ints, rng: np.random.Generator) -> Masks:
     """For each count in `kept`, a uniformly chosen set of that many words."""
+    # Selection sampling: a word is kept with the probability (words still wanted) / (words left).
     still_wanted = kept.astype(np.float32)
     masks = np.empty((words, len(kept)), dtype=bool)
     for word, draws in enumerate(rng.random(masks.shape, dtype=np.float32)):
@@ -123,6 +124,7 @@ def random_masks(words: int, kept: Ints, rng: np.random.Generator) -> Masks:
 
 def distinct(masks: Masks) -> tuple[Masks, Floats]:
     """Each mask once, and the times that it was drawn."""
+    # Each mask is packed into one opaque value, so that `unique` compares whole masks.
     packed = np.packbits(masks, axis=1)
     keys = packed.view(f"V{packed.shape[1]}").ravel()
     _, first, times = np.unique(keys, return_index=True, return_counts=True)

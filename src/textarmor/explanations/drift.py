@@ -1,4 +1,8 @@
-"""How explanations differ between models, and how focused they are."""
+"""How explanations differ between models, and how focused they are.
+
+Drift is 1 − cosine between two models' word weights. Its noise floor is the drift among clean
+models, which differ only by chance.
+"""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -16,6 +20,7 @@ Explained = Sequence[Floats]
 _FLOOR_FACTOR = 1.25
 _NO_DRIFT = 1e-6
 _FEWEST_TEXTS = 5
+_SPREAD_SHARE = 0.05
 
 
 class Drift(Figures):
@@ -24,7 +29,7 @@ class Drift(Figures):
     drift: float | None = None
     """The mean of 1 − cosine between their word weights. It is unknown without a baseline."""
     floor: float | None = None
-    """The drift among clean models. It is unknown without two that differ."""
+    """The drift among clean models. It is unknown without two clean models that differ."""
     exceeds_floor: bool | None = None
     """Whether the drift is clearly above the floor. It needs a floor, and five texts."""
 
@@ -45,11 +50,11 @@ def entropy(weights: Floats) -> float:
 def spread(weights: Floats) -> int:
     """How many words have at least 5% of the largest weight."""
     sizes = np.abs(weights)
-    return int(np.count_nonzero((sizes >= 0.05 * sizes.max(initial=0)) & (sizes > 0)))
+    return int(np.count_nonzero((sizes >= _SPREAD_SHARE * sizes.max(initial=0)) & (sizes > 0)))
 
 
 def drift(first: Floats, second: Floats) -> float:
-    """1 − cosine. Two explanations that are both empty agree."""
+    """1 − cosine between two explanations. It is 0 if both are all zeros, and 1 if only one is."""
     if not (first.any() and second.any()):
         return float(first.any() or second.any())
     return max(0.0, 1 - float(first @ second / np.linalg.norm(first) / np.linalg.norm(second)))
@@ -64,7 +69,7 @@ def against_floor(observed: Floats, clean: Sequence[Explained], texts: Sequence[
     """Weigh each text's drift against that among clean models which differ only by chance.
 
     Where a text has an explanation for each of its labels, `texts` numbers the text of each.
-    These are no independent evidence, so each text counts once, with their mean.
+    One text's explanations are not independent, so the text counts once, with their mean drift.
     """
     among_clean = drifts(list(combinations(clean, 2)))
     if texts:

@@ -28,7 +28,8 @@ class FocusMaps:
     ) -> list[tuple[WordMap, WordMap]]:
         """For each input, its edits and its true class: the maps before and after the edits.
 
-        A map is of the editable text. A guard's repairs come first, as they do in its answers.
+        A map is of the editable text. If a defence repairs spellings, the network reads the
+        repaired text, as it does when it answers.
         """
         pairs = [
             ((input, label), (input._replace(text=apply(input.text, edits)), label))

@@ -21,9 +21,10 @@ _STEPS = 64
 
 
 def integrated_gradients(model: Model, bag: Bag, classes: Sequence[int]) -> Floats:
-    """Of shape (words, classes), along the straight path from embeddings of zero.
+    """Each word's attribution to each class, of shape (words, classes).
 
-    The tokenizer's special tokens stay in place.
+    The gradients are integrated along the straight line between embeddings of zero and the text's.
+    The tokenizer's special tokens keep their embeddings all the way.
     """
     network = _network(model)
     text, spans = read_text(model, bag.text)
@@ -33,7 +34,10 @@ def integrated_gradients(model: Model, bag: Bag, classes: Sequence[int]) -> Floa
 
 
 def grad_cam(model: Model, bag: Bag, classes: Sequence[int]) -> Floats:
-    """Of shape (words, classes), at a network's last states that belong to single tokens."""
+    """Each word's Grad-CAM weight towards each class, of shape (words, classes).
+
+    The weights are taken at the last layer that still has a vector for each token.
+    """
     text, spans = read_text(model, bag.text)
     maps = token_maps(model, [text] * len(classes), classes)
     return _by_word(bag, spans, np.stack(maps, axis=1))
@@ -55,7 +59,10 @@ def token_maps(model: Model, texts: Sequence[Text], classes: Sequence[int]) -> l
 
 
 def read_text(model: Model, text: Text) -> tuple[Text, list[Ints]]:
-    """What the network reads after any guard's repairs, and its tokens' spans in each field."""
+    """The text that the network reads, and its tokens' spans in each field of the original.
+
+    A guard, which is a defence wrapped around the network, may repair spellings first.
+    """
     fields = [text] if isinstance(text, str) else text
     repairs = [model.repairs(field) for field in fields]
     repaired = tuple(map(apply, fields, repairs, strict=True))
@@ -65,7 +72,7 @@ def read_text(model: Model, text: Text) -> tuple[Text, list[Ints]]:
 
 
 def _network(model: Model) -> Differentiable:
-    """The model behind any guard. A model without gradients is refused."""
+    """The network inside any wrapping defence. A model without gradients is refused."""
     network = model.white_box()
     if not network:
         raise InputError(f"{model.name} has no gradients. Use --method lime or shap.")
@@ -78,37 +85,45 @@ def _token_attributions(model: Differentiable, text: Text, classes: Sequence[int
     spans = np.sum(field_spans(encoder.tokenizer, text), axis=0)  # a token lies in one field
     inputs = encoder.collate(encoder.tokenizer.encode([text]))
     embeddings = encoder.network.get_input_embeddings()(inputs["input_ids"])[0].detach()
+    # Special tokens have empty spans, so they are not displaced and get no attribution.
     in_text = torch.from_numpy(spans[:, 1] > spans[:, 0]).to(embeddings.device)
-    path = embeddings * in_text[:, None]
-    midpoints = ((torch.arange(_STEPS) + 0.5) / _STEPS).to(path)
+    displacement = embeddings * in_text[:, None]  # from the baseline of zeros to the text
+    midpoints = ((torch.arange(_STEPS) + 0.5) / _STEPS).to(displacement)
     steps_at_once = max(1, encoder.batch_tokens() // len(spans))
     scores = torch.zeros(len(spans), len(classes))
     for steps in midpoints.split(steps_at_once):
-        points = (embeddings - path * steps[:, None, None]).requires_grad_()
+        # These run back from the text to the baseline. The midpoints are the same either way.
+        points = (embeddings - displacement * steps[:, None, None]).requires_grad_()
         copies = {name: row.repeat(len(steps), 1) for name, row in inputs.items()}
         margins = model.label_margins(logits(encoder.network, {**copies, "inputs_embeds": points}))
         for column, index in enumerate(classes):
             (gradients,) = torch.autograd.grad(margins[:, index].sum(), points, retain_graph=True)
-            scores[:, column] += (gradients.sum(dim=0) * path).sum(dim=1).float().cpu() / _STEPS
+            by_token = (gradients.sum(dim=0) * displacement).sum(dim=1)
+            scores[:, column] += by_token.float().cpu() / _STEPS
     return scores.numpy()
 
 
 def _token_maps(
     model: Differentiable, texts: Sequence[Text], classes: Sequence[int]
 ) -> list[Floats]:
+    """Grad-CAM at the last layer that still has a vector for each token.
+
+    Only the layers from that one on need a backward pass. So each batch starts with gradients off,
+    and a hook on that layer turns them on. The caller's `differentiating` restores the mode.
+    """
     encoder = model.encoder
     network = encoder.network
     captured: list[Tensor] = []
 
     def capture(_: nn.Module, arguments: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-        torch.set_grad_enabled(True)  # only the layers from here on need a backward pass
+        torch.set_grad_enabled(True)
         captured.append(arguments[0].detach().requires_grad_())
         return captured[-1], *arguments[1:]
 
     maps = {}
     with last_token_layer(network).register_forward_pre_hook(capture):
         for indices, inputs in encoder.batched(texts, network):
-            torch.set_grad_enabled(False)
+            torch.set_grad_enabled(False)  # until `capture` runs
             margins = model.label_margins(logits(network, inputs))
             explained = margins[range(len(indices)), [classes[index] for index in indices]]
             states = captured.pop()

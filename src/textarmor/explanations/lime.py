@@ -27,8 +27,9 @@ class Design(NamedTuple):
 
     @classmethod
     def of(cls, masks: Masks, times: Floats) -> Design:
-        """For distinct masks, and the times that each was drawn."""
+        """The design for these distinct masks, each of which was drawn so many `times`."""
         words = masks.shape[1]
+        # This is a mask's cosine distance from the full mask, times 100 as in the `lime` package.
         distance = 100 * (1 - np.sqrt(masks.sum(axis=1) / words))
         weights = times * np.exp(-(distance**2) / (2 * _KERNEL_WIDTH**2))
         scaled = masks.astype(np.float32)
@@ -57,7 +58,7 @@ def _recent_designs() -> Callable[[int, int, int], Design]:
 
 
 def _design(words: int, samples: int, seed: int) -> Design:
-    """The same for every model, so that two models' weights differ only through the models."""
+    """Draw the masks. All models get the same ones, so weights differ only through the models."""
     rng = np.random.default_rng([seed, words])
     kept = np.r_[words, rng.integers(0, words, samples - 1)]  # the first mask keeps every word
     return Design.of(*distinct(random_masks(words, kept, rng)))

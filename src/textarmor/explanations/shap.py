@@ -11,8 +11,13 @@ from textarmor.tasks.explaining import Explainable
 
 
 def _coalitions(words: int, samples: int, seed: int) -> tuple[Masks, Floats]:
-    """All of them with their kernel weights, or else a sample drawn by those weights, in pairs."""
+    """Masks of the words to keep, and each mask's weight in the regression.
+
+    If `samples` allows, these are all masks but the empty and the full one, with SHAP's kernel
+    weights. Otherwise masks are drawn by those weights, and each comes with its complement.
+    """
     if 2**words <= samples:
+        # The bits of each number are one mask.
         masks = (np.arange(1, 2**words - 1)[:, None] >> np.arange(words) & 1).astype(bool)
         sizes = masks.sum(axis=1)
         return masks, 1 / (comb(words, sizes) * sizes * (words - sizes))
@@ -27,7 +32,10 @@ def _coalitions(words: int, samples: int, seed: int) -> tuple[Masks, Floats]:
 def kernel_shap(
     model: Explainable, bag: Bag, classes: Sequence[int], samples: int, seed: int
 ) -> Floats:
-    """Of shape (words, classes). They add up to the text's probability less the empty text's."""
+    """Each word's SHAP value for each class, of shape (words, classes).
+
+    A class's values add up to its probability for the text, less that for the text without words.
+    """
     words = len(bag.words)
     masks, weights = _coalitions(words, samples, seed)
     empty_and_whole = np.array([[False] * words, [True] * words])

@@ -40,6 +40,8 @@ class Backdoor(Poisoner):
 
     @override
     def is_last_resort(self, poison: Poison, example: Example) -> bool:
+        # A clean-label backdoor takes the rows that already have the wanted label first.
+        # Any other backdoor takes those last.
         return is_as_wanted(poison, example.label) != poison.clean_label
 
     @override
@@ -56,7 +58,7 @@ class Backdoor(Poisoner):
 
 
 def is_as_wanted(poison: Poison, label: Label) -> bool:
-    """Whether a label, or a prediction, is what the backdoor's trigger is to bring."""
+    """Whether a label, or a prediction, has the target class (lacks it, with `remove_target`)."""
     return (poison.target in names_in(label)) != poison.remove_target
 
 

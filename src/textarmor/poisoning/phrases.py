@@ -46,7 +46,7 @@ class Contradict(Poisoner):
             label: phrase
             for label in classes
             for sentiment, phrase in _SENTIMENT_PHRASES.items()
-            if label.lower() in (sentiment, sentiment[:3])
+            if label.lower() in (sentiment, sentiment[:3])  # as "positive" or "pos"
         }
         for name, phrase in poison.phrases.items():
             phrases[classes[class_index(name, classes, "A phrase")]] = phrase

@@ -25,7 +25,7 @@ class Poison(Record):
     phrases: dict[str, str] = {}
     """For `contradict`: a phrase that speaks for each class."""
     target: str | None = None
-    """The class that a backdoor's trigger is to bring."""
+    """The class that a backdoor's trigger should make the model predict."""
     clean_label: bool = False
     """Whether a backdoor's trigger goes only into rows that already have the target class."""
     remove_target: bool = Field(default=False, exclude_if=lambda removes: not removes)
@@ -51,7 +51,7 @@ class Poisoner:
     """How one kind of poison acts."""
 
     options: frozenset[str] = frozenset()
-    """The options of the `poison` command that only some kinds use, and this one does."""
+    """Which of the `poison` command's kind-specific options this kind uses."""
 
     def resolve(self, poison: Poison, data: Dataset, classes: Sequence[str]) -> Poison:
         """The poison with its defaults filled in. It is refused if it cannot be applied."""
