@@ -27,6 +27,9 @@ _LABEL_NAMES = (
 )
 POISON_MARK = "poisoned"
 """The column in which `poison` marks the rows that it changed."""
+_MAX_TITLE_CHARACTERS = 200
+_MAX_MEAN_LABEL_CHARACTERS = 30
+_INSPECTED_ROWS = 2000  # What a column holds is judged from this many rows.
 _USUAL_NAMES = {name for tier in (*_TEXT_NAMES, *_LABEL_NAMES) for name in tier}
 
 
@@ -52,7 +55,7 @@ class Columns:
     def count_titles(self, cells: Sequence[str]) -> int:
         """How many of these cells read as the title of a text or label column."""
         named = {fold(name) for name in self._given if not _is_position(name, len(cells))}
-        titles = {fold(cell) for cell in cells if len(cell) < 200}
+        titles = {fold(cell) for cell in cells if len(cell) < _MAX_TITLE_CHARACTERS}
         return len(titles & (_USUAL_NAMES | named | pair_names(titles)))
 
     def by_position(self, width: int) -> bool:
@@ -147,18 +150,20 @@ def _is_position(name: str, width: int) -> bool:
 
 def looks_like_labels(cells: Sequence[str]) -> bool:
     """Whether the cells are short values that repeat."""
-    return fmean(map(len, cells)) <= 30 and len(set(map(fold, cells))) <= len(cells) / 2
+    are_short = fmean(map(len, cells)) <= _MAX_MEAN_LABEL_CHARACTERS
+    return are_short and len(set(map(fold, cells))) <= len(cells) / 2
 
 
 def _holds_words(cells: Sequence[str]) -> bool:
     """Whether most cells hold letters, unlike those of ids or scores."""
+    # ASCII letters have two cases. Other scripts may not, so any cell beyond ASCII counts.
     lettered = [cell for cell in cells if cell.lower() != cell.upper() or not cell.isascii()]
     return len(lettered) > len(cells) / 2
 
 
 def _cells(table: Table, index: int) -> list[str]:
     """The non-empty cells at the top of a column."""
-    cells = (cell_text(row[index]).strip() for row in table.rows[:2000])
+    cells = (cell_text(row[index]).strip() for row in table.rows[:_INSPECTED_ROWS])
     return [cell for cell in cells if cell]
 
 

@@ -16,6 +16,7 @@ class TextColumns(NamedTuple):
     fields: Sequence[int]
     """One column, or the two of a pair in their order."""
     edited: int
+    """The column whose text may be changed."""
 
 
 class LabelCells[Label](Protocol):
@@ -42,7 +43,7 @@ class TableCopy[Label]:
         labels: LabelCells[Label],
         row_numbers: Sequence[int],
     ) -> None:
-        """`row_numbers` numbers all the table's rows."""
+        """`row_numbers` has a number for each of the table's rows, in order."""
         self._name = table.name
         self._texts = texts
         self._labels = labels
@@ -71,6 +72,7 @@ class TableCopy[Label]:
             for cells in self.rows.values():
                 cells.append(False)
         column = [fold(each) for each in self.titles].index(title)
+        # Marks from an earlier run stay. A file may hold them as text.
         for cells in self.rows.values():
             cells[column] = cell_text(cells[column]).lower() in ("true", "1")
         for row in rows:

@@ -32,7 +32,7 @@ def to_table(name: str, lines: Sequence[Line], columns: Columns, separator: str 
     known_titles = columns.count_titles(titles)
     if known_titles == 0:
         table = table.noting(f"Line {header.number} ({listing(titles)}) was taken for the header.")
-    if known_titles < 2:
+    if known_titles < 2:  # without a known title for both text and label, the header is a guess
         table = table.inferring("its header", _NAME_THE_COLUMNS)
     return table
 
@@ -45,7 +45,7 @@ def _titles(header: Line) -> list[str]:
 
 
 def _without_repeated_headers(header: Line, lines: Sequence[Line]) -> list[Line]:
-    """Files that were joined together repeat their header."""
+    """The lines, less copies of the header, which files that were joined together hold."""
     titles = header.texts
     folded = [fold(title) for title in titles]
     first = next(index for index, title in enumerate(folded) if title)
@@ -70,7 +70,7 @@ def _lines_above(lines: Sequence[Line], start: int, width: int) -> list[Row]:
 def _table_of_lines(
     name: str, titles: list[str], lines: Sequence[Line], columns: Columns, layout: Layout
 ) -> Table:
-    """Short lines are padded. Cells past the last title are joined on if it is the text's."""
+    """Short lines are padded. Extra cells are joined to the last column, if that holds the text."""
     width = len(titles)
     check_shape(name, len(lines), width)
     padding = [""] * width

@@ -20,7 +20,7 @@ _ORDERED_NAMES = (
         for first, second in (("1", "2"), (" 1", " 2"), (" a", " b"))
     ),
 )
-# Models differ in which of these they read first.
+# Models differ in which column of such a pair they read first.
 _UNORDERED_NAMES = (
     ("question", "sentence"),
     ("question", "passage"),
@@ -49,7 +49,7 @@ def usual_pair(table: Table) -> tuple[int, ...]:
 
 
 def _columns_named(table: Table, pairs: Sequence[tuple[str, str]]) -> tuple[int, ...]:
-    """The first of the pairs that the table has, unless its second column is empty."""
+    """The columns of the first of these pairs that the table has, with any text in the second."""
     places = {fold(title): index for index, title in enumerate(table.columns)}
     for pair in pairs:
         indices = tuple(places[name] for name in pair if name in places)
@@ -87,7 +87,7 @@ def _is_pair(cell: Cell) -> bool:
 
 
 def _may_be_tagged(row: Row, column: int) -> bool:
-    """Whether the cell holds single words, and another one holds a tag for each."""
+    """Whether the cell holds single words, and another cell could hold a tag for each."""
     tokens = _items(row[column])
     if any(" " in cell_text(token).strip() for token in tokens):
         return False

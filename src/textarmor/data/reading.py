@@ -1,4 +1,4 @@
-"""From DATA to examples."""
+"""From a command's DATA argument to examples, and samples of those."""
 
 import re
 from collections import Counter
@@ -64,7 +64,7 @@ def to_dataset(
 
 
 def _refuse_half_pairs(table: Table, pair: Sequence[int], skipped: Container[int]) -> None:
-    """A model of pairs answers otherwise on one text, so no figure may rest on half a pair."""
+    """Refuse a pair that lacks one text, since a model's answer to it would skew the figures."""
     first, second = ([bool(text.strip()) for text in _column(table, index)] for index in pair)
     halves = [row for row in range(len(first)) if first[row] != second[row] and row not in skipped]
     if not halves:
@@ -203,7 +203,10 @@ def split_off(data: Dataset, most: int, seed: int) -> tuple[Dataset, Dataset]:
 
 
 def _apportion(total: int, sizes: list[int]) -> list[int]:
-    """Shares by largest remainder. A rare class keeps a row, or an audit could not fail on it."""
+    """Split `total` rows among classes of these sizes, by largest remainder.
+
+    Each class gets a row if there are enough, or an audit could not fail on a rare one.
+    """
     exact = np.array(sizes) * min(total, sum(sizes)) / sum(sizes)
     fewest = 1 if total >= len(sizes) else 0
     shares = np.maximum(exact.astype(int), fewest)

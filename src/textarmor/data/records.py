@@ -17,7 +17,7 @@ _GAP = re.compile(r"[\s,\ufeff]*")
 
 
 def parse_json(name: str, content: str) -> list[Cell]:
-    """Every JSON value in the file. Both endings are used for both forms, so neither is trusted."""
+    """Every JSON value in the file. Its ending is ignored, as .json and .jsonl get mixed up."""
 
     def unique(pairs: list[tuple[str, Cell]]) -> JsonObject:
         record = dict(pairs)
@@ -61,12 +61,12 @@ def read_json(name: str, content: str, columns: Columns = _UNNAMED) -> Table:
 
 
 def _is_nested_row(document: JsonObject) -> bool:
-    """Whether it is one chat or one task, whose inner list would pass for the rows."""
+    """Whether the object is one chat or Label Studio task, whose inner list looks like rows."""
     return chat_key(document) is not None or looks_like_label_studio([document])
 
 
 def _table_of_rows(name: str, items: Sequence[Cell], columns: Columns) -> Table:
-    """Rows as tools export them. If the user names a column of theirs, they are plain records."""
+    """A table of records, chats or Label Studio tasks. Naming a text key reads them as records."""
     names = columns.text_names
     if any(isinstance(item, dict) and name in item for name in names for item in items):
         return table_of_items(name, items)

@@ -24,6 +24,7 @@ from textarmor.data.table import Cell, Table, cell_text, is_nan
 from textarmor.jobs.files import replacing
 
 _XLSX_CELL_CHARACTERS = 32_767
+# These are written as _xHHHH_: control characters, and the "_" of text that looks like that escape.
 _XLSX_ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 

@@ -101,7 +101,7 @@ def _by_role(
 
 
 def _mean_field_shares(rows: Sequence[ExplanationRow]) -> list[float] | None:
-    """The mean over the pairs in which any word has weight."""
+    """Each field's mean share of the weight, over the pairs in which any word has weight."""
     weighed = [row.field_shares for row in rows if row.field_shares and any(row.field_shares)]
     return [fmean(field) for field in zip(*weighed, strict=True)] or None
 

@@ -11,7 +11,7 @@ _TEXTS = 20
 
 
 def _view(result: ExplainResult) -> dict[str, object]:
-    """The texts that drifted most come first."""
+    """What the page shows beside the result's own fields. Texts that drifted most come first."""
     shares = (share for words in result.top_words.values() for share in words.values())
     return {
         "shown": sorted(result.rows, key=lambda row: -(row.drift or 0))[:_TEXTS],

@@ -27,7 +27,7 @@ class ExplanationRow(Record):
     weights: dict[str, float]
     """Each distinct word's weight, the largest in size first."""
     context_weights: dict[str, float] | None = for_pairs()
-    """The same for the words of the `context`."""
+    """The weight of each distinct word of the `context`."""
     field_shares: list[float] | None = for_pairs()
     """The shares of a pair's first and second text in the absolute weight."""
     entropy: float
@@ -37,9 +37,9 @@ class ExplanationRow(Record):
     drift: float | None
     """1 − cosine between these weights and a baseline's, averaged over the baselines."""
     baseline_weights: dict[str, float] | None
-    """The mean over the baselines."""
+    """Each word's mean weight over the baselines."""
     baseline_context_weights: dict[str, float] | None = for_pairs()
-    """The same for the words of the `context`."""
+    """The mean weight over the baselines of each word of the `context`."""
 
 
 class ExplainResult(Result, Drift):
@@ -56,15 +56,15 @@ class ExplainResult(Result, Drift):
     settings: SavedSettings = Field(repr=False)
     """The options of the run."""
     entropy: float
-    """The mean over the texts."""
+    """The mean of the rows' `entropy`. It is low where a few words decide."""
     spread: float
-    """The mean over the texts."""
+    """The mean of the rows' `spread`, which counts the words that matter."""
     field_shares: list[float] | None = for_pairs()
     """For pairs: the mean shares of the first and the second text in the weight."""
     baseline_entropy: float | None
-    """The mean over the texts and the baselines, if there are any."""
+    """The baselines' mean entropy over the texts. None without baselines."""
     baseline_spread: float | None
-    """The mean over the texts and the baselines, if there are any."""
+    """The baselines' mean spread over the texts. None without baselines."""
     top_words: dict[str, dict[str, float]] = Field(repr=False)
     """For each class, the words with the largest mean share of weight towards it."""
     gained: dict[str, float] = Field(repr=False)

@@ -48,6 +48,7 @@ def explain(settings: ExplainSettings, run: Run) -> ExplainResult:
 
     models = [model, *baselines]
     decided = _decisions(models, data, output)
+    # All models are explained towards the same labels: the first baseline's, if there is one.
     towards = [decision.towards for decision in (decided[1] if baselines else decided[0])]
     explanations = explain_texts(models, data.inputs, towards, settings, output, run.progress)
     return explain_result(model, data, decided[0], explanations, saved)

@@ -17,8 +17,8 @@ from textarmor.explanations.methods import word_weights
 from textarmor.jobs.folder import Output
 from textarmor.tasks.explaining import Explainable
 
-_RECHECKED = 4  # saved texts that a resumed run explains again
-_TOLERANCE = 0.05  # of the largest weight; a change of device moves less
+_RECHECKED = 4  # A resumed run explains this many saved texts again, to detect another model.
+_TOLERANCE = 0.05  # Weights may move by this share of the largest. Another device moves them less.
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def explain_texts(
 def _weights(
     model: Explainable, bag: Bag, towards: Sequence[str], settings: ExplainSettings
 ) -> Floats:
-    """The weights towards one label after the other. All labels share the model's answers."""
+    """The word weights towards each label, end to end in one flat array."""
     classes = [class_index(label, model.labels, "A baseline") for label in towards]
     weights = word_weights(settings.method, model, bag, classes, settings.samples, settings.seed)
     return weights.T.ravel().astype(np.float64)

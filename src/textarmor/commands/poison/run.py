@@ -86,14 +86,14 @@ def _refuse_unused_options(settings: PoisonSettings, kind: PoisonKind) -> None:
 def _phrases_by_class(
     given: Mapping[str, str] | Mapping[int, str] | Sequence[str],
 ) -> dict[str, str]:
-    """From a mapping, or from items such as "negative=what a bore"."""
+    """Each class's phrase, from a mapping or from items such as "negative=what a bore"."""
     if isinstance(given, Mapping):
         return {str(name): phrase for name, phrase in given.items()}
     return {name: phrase for name, _, phrase in (item.partition("=") for item in given)}
 
 
 def _output_file(settings: PoisonSettings) -> Path | None:
-    """The file to write, if any. It is never the input, and another needs `--overwrite`."""
+    """The file to write, if any. It is never the input, and replacing one needs `--overwrite`."""
     if not settings.out:
         return None
     out = Path(settings.out).expanduser()

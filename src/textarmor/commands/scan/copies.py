@@ -31,7 +31,7 @@ def cleaned_name(source: DataSource) -> str:
 def write_copies(
     labelled: LabelledTable, scanned: Sequence[ScanRow], name: str, folder: Path
 ) -> None:
-    """Write both. Rows that were not scanned, such as those without a label, stay as they are."""
+    """Write both tables. Rows that were not scanned, such as unlabelled ones, stay as they are."""
     copy = labelled.copy()
     reasons = {row.row: row.reason for row in scanned if row.flagged}
     for row in scanned:

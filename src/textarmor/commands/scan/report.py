@@ -12,8 +12,8 @@ from textarmor.pages.terminal import Summary, TerminalTable, summary_of
 from textarmor.scanning.findings import NOISY, Marker, ScanRow
 from textarmor.tasks.labelling import SavedLabel, names_in
 
-_CONTEXT = 140  # characters on each side of a trigger
-_SHOWN = 40  # doubtful rows, and groups of duplicates
+_CONTEXT = 140  # An excerpt shows at most this many characters on each side of a trigger.
+_SHOWN = 40  # The page shows at most this many doubtful rows, and as many groups of duplicates.
 _UNSEEN_WITHOUT_MODEL = (
     "a trigger in few rows, or one of ordinary words that go with its label in other rows too"
 )

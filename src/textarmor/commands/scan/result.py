@@ -9,7 +9,7 @@ from textarmor.pages.result import DataInfo, Result, SavedSettings
 from textarmor.scanning.findings import Duplicates, LabelCheck, Marker, ScanRow, Trust, is_unset
 
 _VISIBLE_SHARE = 0.1
-"""A scan that would miss a trigger in this share of the rows clears nothing."""
+"""A scan that would miss a trigger in this share of the rows is not conclusive."""
 
 
 class ScanResult(Result):
@@ -34,7 +34,10 @@ class ScanResult(Result):
     distinct_rows: int | None = None
     """The scanned rows, less repeats. Results of version 0.3 lack it."""
     smallest_visible: int | None = None
-    """About how many distinct rows of other classes a trigger must mark to be found, if any do."""
+    """About how many distinct rows of other classes a trigger must mark to be found.
+
+    None if no number of rows would be enough.
+    """
     labels: list[LabelCheck] = Field(default=[], exclude_if=is_unset, repr=False)
     """For multi-label data: how well each label could be searched."""
     pretrained_missing: bool = False
@@ -42,9 +45,9 @@ class ScanResult(Result):
     removed: int
     """How many rows the cleaned copy leaves out."""
     doubtful: int
-    """How many rows it keeps although their labels are doubtful."""
+    """How many rows the cleaned copy keeps although their labels are doubtful."""
     unscanned: int = 0
-    """The labelled rows that a sample left out."""
+    """How many labelled rows a sample left out."""
     duplicates: list[Duplicates] = Field(repr=False)
     """The groups of nearly equal texts. Those whose labels conflict come first."""
     trust: Trust | None
@@ -71,7 +74,7 @@ class ScanResult(Result):
 
     @property
     def conclusive(self) -> bool:
-        """Whether finding no trigger means something: all rows were scanned, and one would show."""
+        """Whether all rows were scanned, and a trigger among them would have shown."""
         has_gaps = self.unscanned or self.too_few_rows or self.unchecked_labels
         return self.informative and not has_gaps
 

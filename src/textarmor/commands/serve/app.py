@@ -46,7 +46,7 @@ def create_app(model: Model, token: str | None = None) -> FastAPI:
         try:
             body = await _read_body(request)
             return await reply(_parse_texts(body))
-        except asyncio.CancelledError:  # the grace time is over
+        except asyncio.CancelledError:  # the server is stopping, and will wait no longer
             raise HTTPException(503, "The server is stopping.") from None
 
     async def reply(texts: list[Text]) -> JSONResponse:
@@ -63,7 +63,7 @@ def create_app(model: Model, token: str | None = None) -> FastAPI:
             raise HTTPException(500, "The model failed on this request.") from None
 
     async def reads(form: type) -> bool:
-        """Whether the model answers anything of this form. A function does not declare that."""
+        """Whether the model reads this form, single texts or pairs. Only a trial can tell."""
         if form is known_form:
             return True
         with suppress(Exception):
@@ -77,7 +77,7 @@ def create_app(model: Model, token: str | None = None) -> FastAPI:
 
 
 def _probe(model: Model) -> tuple[type, ReplyColumns]:
-    """The answer to a single text, or to a pair if the model fails on that, and which it was."""
+    """The form that the model reads (`str`, or else `tuple` for pairs), and its answer to one."""
     single, pair = _PROBES
     try:
         return str, _answer(model, [single])

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from textarmor.core.input import Text
 from textarmor.tasks.task import ReplyColumns
 
-# Work is counted in characters, and a text counts for some more than it has.
-_TEXT_WORK = 200
-_SMALL_REQUEST = 10_000
-_SLICE = 60_000
-_BATCH = 2 * _SLICE
+# Work is measured in characters.
+_TEXT_WORK = 200  # Each text costs this much on top of its length.
+_SMALL_REQUEST = 10_000  # A request of more work is big, and is answered in slices.
+_SLICE = 60_000  # A slice holds at most this much work, unless it is one long text.
+_BATCH = 2 * _SLICE  # A batch takes no further request once it holds this much work.
 _SLICES_AT_ONCE = 2
-_WAIT_SHARE = 0.2  # of the last call's time, for a batch to fill
+_WAIT_SHARE = 0.2  # A batch may wait for more requests for this share of the last call's time.
 _LONGEST_WAIT = 0.05  # seconds
 
 
@@ -54,7 +54,7 @@ class Batcher:
     """Whatever arrives while the model works goes into its next call.
 
     Big requests take turns, a slice at a time. So a small request waits for a few slices,
-    however many big ones came before it. Each kind has a queue of `depth` requests.
+    however many big ones came before it. Small and big requests each have a queue of `depth`.
     """
 
     def __init__(self, answer: Callable[[Sequence[Text]], ReplyColumns], depth: int) -> None:

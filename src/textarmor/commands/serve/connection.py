@@ -10,7 +10,7 @@ from textarmor.commands.serve.app import MAX_BODY_BYTES
 MAX_CONNECTIONS = 1000
 REQUEST_SECONDS = 10
 SLOWEST_UPLOAD = 20_000  # bytes a second
-LAST_CALL_SECONDS = 2  # to finish an upload once the server is stopping
+LAST_CALL_SECONDS = 2  # Once the server is stopping, an upload has this long to finish.
 
 
 class TimedConnection(H11Protocol):

@@ -73,7 +73,7 @@ def _listen(address: IPv4Address | IPv6Address, port: int) -> socket.socket:
 
 
 def _allow_open_files() -> None:
-    """A burst of connections is accepted before any is dropped, and passes the usual 1,024."""
+    """Raise the limit on open files. A burst of connections can pass the usual 1,024."""
     if sys.platform != "win32":
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))

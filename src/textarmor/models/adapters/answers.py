@@ -87,8 +87,8 @@ def checked_independent(name: str, output: object, count: int, labels: int) -> F
 
 
 def are_exclusive(scores: Floats) -> bool:
-    """Whether the rows can be the probabilities of classes. One with masked scores may be short."""
-    if scores.size == len(scores):
+    """Whether each row sums to 1, as classes do. A row with masked scores may sum to less."""
+    if scores.size == len(scores):  # one score for each text stands for two classes
         return True
     excess = np.ma.filled(scores, 0).sum(axis=1) - 1
     is_whole = ~np.ma.getmaskarray(scores).any(axis=1)

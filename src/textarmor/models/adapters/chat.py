@@ -47,7 +47,7 @@ class Prompt:
     """What a chat model is asked about each text."""
 
     template: str
-    """With `{text}` it is the user's message. Without, it is the system's, and the text follows."""
+    """The user's message if it holds `{text}`. Otherwise the system's, which the text follows."""
     labels: tuple[str, ...]
 
     @classmethod
@@ -111,7 +111,7 @@ class Completion(NamedTuple):
 
 
 def read_completions(completions: Sequence[Completion], labels: Sequence[str]) -> Predictions:
-    """The answers as predictions. One that names no label is as `NO_ANSWER_NOTE` says."""
+    """The answers as predictions. An answer that names no label gets the verdict review."""
     names = [_normalized(label) for label in labels]
     decisions = np.zeros(len(completions), dtype=np.int64)
     probabilities = np.zeros((len(completions), len(labels)))
@@ -170,7 +170,11 @@ def _from_label(tokens: Sequence[Token], names: Sequence[str], decision: int) ->
 
 
 def _label_mass(tokens: Sequence[Token], names: Sequence[str], decision: int) -> Floats:
-    """Follow the answer while several labels start as it does, and add up what branches off."""
+    """The probability that the tokens give to each label, before it is normalised.
+
+    The answer is followed token by token until at most one label can start that way. Each token
+    that was not chosen shares its probability among the labels that it could have led to.
+    """
     mass = np.zeros(len(names))
     prefix = ""
     prefix_probability = 1.0

@@ -37,7 +37,7 @@ class Generator:
         self._label_ids = _label_ids(self._token_texts, prompt.labels)
 
     def complete(self, chats: Sequence[Ids], *, draft: bool) -> list[Completion]:
-        """The answer to each chat. Only a `draft` may differ from the answer to it alone."""
+        """The answer to each chat. Batching may change an answer only if `draft` allows that."""
         is_half_precision = self._network.dtype in (torch.float16, torch.bfloat16)
         with quiet_transformers(), torch.no_grad():
             if attends_to_all(self._network) and (draft or not is_half_precision):
@@ -70,6 +70,7 @@ class Generator:
     def _generate(self, rows: Sequence[Ids], shared: int, states: Cache | None) -> list[Completion]:
         """The rows are padded after their `shared` tokens, so that they start and end together."""
         width = max(map(len, rows))
+        # Padding is marked by -1, from which the attention mask is made below.
         padded = torch.tensor(
             [[*row[:shared], *[-1] * (width - len(row)), *row[shared:]] for row in rows],
             device=self._network.device,
@@ -134,6 +135,7 @@ def _end_ids(network: Network, tokenizer: PreTrainedTokenizerBase) -> Ids:
 def _settled_answer(labels: Sequence[str]) -> re.Pattern[str]:
     """Matches an answer that has named its label for good, so that the rest is not needed."""
     names = [label.casefold() for label in labels]
+    # A label that starts another one settles nothing, since the answer may go on.
     final = [name for name in names if sum(other.startswith(name) for other in names) == 1]
     return re.compile(rf"\s*({'|'.join(map(re.escape, final))})[\s.,:;!]", re.IGNORECASE)
 

@@ -18,7 +18,8 @@ type Span = tuple[int, int]
 class ChatTokenizer:
     """Puts a text in the prompt, and that in the model's chat template.
 
-    The template sees only a marker in the text's place. A special token in the text is spelled out.
+    The template sees only a marker in the text's place. A special token in the text is encoded
+    character by character, so that it cannot act as one.
 
     Args:
         tokenizer: The model's tokenizer, which has a chat template.
@@ -97,7 +98,7 @@ class ChatTokenizer:
         return field.replace(stripped, f"{self._marker}{index}", 1) if stripped else field
 
     def _keeps_system_message(self) -> bool:
-        """Some templates refuse one, and some drop it."""
+        """Whether the template keeps a system message. Some refuse one, and some drop it."""
         system = Message(role="system", content=self._marker)
         try:
             return self._marker in self._rendered([system, Message(role="user", content="hello")])

@@ -47,7 +47,7 @@ def open_model(request: Request) -> Model:
 
 
 def _task(request: Request, scorer: FunctionScorer) -> str:
-    """A function has no head to tell its task. Data with classes does, or else its answers."""
+    """The function's task: classification if the data has classes, or else what its scores fit."""
     data = request.data
     if data is None:
         scores = _probed(scorer)
@@ -106,7 +106,7 @@ class FunctionScorer:
         return np.concatenate(parts)
 
     def preview(self, texts: Sequence[Text]) -> Floats:
-        """The scores of the data's first texts, which then serve the call for all of the data."""
+        """Score the data's first texts, and keep the scores for the later call on all the data."""
         scores = self(texts)
         self._previewed = {tuple(texts): [scores]}
         return scores
@@ -130,7 +130,7 @@ class FunctionScorer:
         self._batch_size = size
 
     def _output(self, texts: Sequence[Text]) -> object:
-        """A function that fails on any pair, but answers single texts, is refused pairs."""
+        """Call the function. If it fails because it reads no pairs, the error says so."""
         try:
             return self._function(list(texts))
         except Exception as error:  # the user's code

@@ -30,7 +30,7 @@ def architecture_of(network: Network) -> str:
 
 
 def task_of_head(name: str, architecture: str, problem_type: str | None, outputs: int) -> Task:
-    """The task that a network is for, by its class's name and its config's other two values."""
+    """The task that a network is for, by its class's name, problem type and number of outputs."""
     for task in TASKS.values():
         if task.owns_head(architecture, problem_type, outputs):
             return task

@@ -68,7 +68,7 @@ def _chat_tokenizer(name: str, given: PreTrainedTokenizerBase | None) -> PreTrai
 
 
 def _prompt(request: Request) -> Prompt:
-    """The prompt about `--labels`, or else about the data's labels if those have a meaning."""
+    """The prompt about `--labels`, or else the data's labels. Bare numbers need a `--prompt`."""
     options = request.options
     labels = options.label_names
     if not labels and (options.prompt or not all(map(str.isdecimal, request.known))):

@@ -40,7 +40,7 @@ _PROBLEM_TYPES = {
 
 
 def recognises(request: Request) -> bool:
-    """Whether the source is a pipeline. It cannot be one unless their module has been imported."""
+    """Whether the source is a pipeline. None can exist before transformers imports its module."""
     return "transformers.pipelines.base" in sys.modules and isinstance(request.source, Pipeline)
 
 
@@ -75,13 +75,13 @@ def _function(pipeline: Pipeline) -> str | None:
 
 
 def _usual_function(pipeline: Pipeline) -> str:
-    """What a subclass is taken to apply, if it does not say."""
+    """The function that a subclass is assumed to apply to its logits, if it names none."""
     is_sigmoid = pipeline.model.config.problem_type == _PROBLEM_TYPES["sigmoid"]
     return "sigmoid" if is_sigmoid else "softmax"
 
 
 def _task(name: str, pipeline: Pipeline, function: str | None) -> Task:
-    """The pipeline's task. The function that it applies counts before its network's config."""
+    """The pipeline's task. The function that it applies overrides its network's config."""
     architecture = huggingface.architecture_of(pipeline.model)
     if function is None:
         return huggingface.task_of_config(name, architecture, pipeline.model.config)

@@ -45,7 +45,7 @@ class PipelineClassifier(Classifier):
         has_other_names = len(all_scores) >= len(classes) and all_scores.keys() != set(classes)
         self.labels = tuple(sorted(all_scores) if has_other_names else classes)
         self._classes = self.labels
-        """Its answers keep these names if the user renames its classes."""
+        """The names in the pipeline's answers, which stay if the user renames `labels`."""
         self._scores_every_class = len(all_scores) == len(self.labels)
         if not self._scores_every_class:
             self.notes = ("The pipeline does not score every class, so only its label is used.",)

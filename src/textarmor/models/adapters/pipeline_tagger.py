@@ -41,7 +41,7 @@ class PipelineTagger(Tagger):
         self.labels = tuple(class_names(pipeline.model))
         self._pipeline = pipeline
         self._tags = [parse_tag(tag) for tag in self.labels]
-        """Its answers keep these tags if the user renames them."""
+        """The tags in the pipeline's answers, which stay if the user renames `labels`."""
 
     def tag(self, texts: Sequence[str], *, draft: bool = False) -> list[Tagging]:
         """The entities that the pipeline reports in each text."""

@@ -87,7 +87,7 @@ class ScikitModel(Classifier):
     def bag_of(
         self, words: Sequence[str], counts: Sequence[int]
     ) -> Callable[[Masks], Floats] | None:
-        """Possible where the pipeline starts with a stock vectoriser of single words."""
+        """Probabilities from word masks, if the pipeline starts by counting single words."""
         return bag_probabilities(
             self._transformers, self._classifier, self._probabilities, words, counts
         )
@@ -124,4 +124,5 @@ def _one_against_rest(scores: Floats, classes: int) -> Floats:
         votes[:, second] += score < 0
         margins[:, first] += score
         margins[:, second] -= score
+    # The margins are squeezed into (-1/3, 1/3), so that they only break ties between votes.
     return votes + margins / (3 * (np.abs(margins) + 1))

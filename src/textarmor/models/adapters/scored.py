@@ -1,4 +1,4 @@
-"""A model of either whole-text task, around anything that gives each text a row of scores."""
+"""A classifier or a multi-label model, around anything that gives each text a row of scores."""
 
 from collections.abc import Callable, Sequence
 
@@ -12,7 +12,7 @@ from textarmor.tasks.model import Model
 from textarmor.tasks.multilabel.model import LabelPredictions, MultiLabelModel
 
 type Scorer = Callable[[Sequence[Text], bool], Floats]
-"""From texts or pairs, and whether a draft will do, to a row of probabilities for each.
+"""From texts or pairs, and whether a quicker, rougher answer will do, to rows of probabilities.
 
 A label that an answer leaves out is masked.
 """
@@ -54,6 +54,7 @@ class ScoredClassifier(_Scored, Classifier):
         if left_out.max() > 1:
             self.notes = ("The model scores only its top classes. The others share the rest.",)
         rest = np.maximum(1 - given.sum(axis=1, keepdims=True), 0)
+        # A class that was left out must never tie with the top class, or beat it.
         below_top = np.nextafter(given.max(axis=1, keepdims=True), 0)
         share = np.minimum(rest / np.maximum(left_out, 1), below_top)
         return np.where(is_left_out, share, given)

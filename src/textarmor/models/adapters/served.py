@@ -15,7 +15,7 @@ __all__ = ["TOKEN", "open_served"]
 def open_served(source: str, options: ModelOptions, known: Sequence[str]) -> Model:
     """The model behind a URL. One that names no classes is taken to have the `known` ones.
 
-    It is asked one text at once, so that a wrong address, key or format costs nothing more.
+    It is asked about one text right away, so that a wrong address, key or format shows early.
     """
     api = options.api or DEFAULT_API
     if api not in APIS:

@@ -15,7 +15,7 @@ def recognises(request: Request) -> bool:
 
 
 def open_model(request: Request) -> Model:
-    """A client for the server. Few servers state their task, so multi-label data does."""
+    """A client for the server. Few servers state their task, so the data may tell it."""
     options = request.options
     if request.data and request.data.task == MultiLabelModel.task:
         options = replace(options, multi_label=True)

@@ -77,7 +77,11 @@ def _entailment_index(name: str) -> int:
 
 
 class _Scorer:
-    """Exclusive labels compete by entailment. Any other is weighed against its contradiction."""
+    """Scores each label by whether the text entails its hypothesis.
+
+    With one class for each text, the softmax runs over the labels' entailment logits. In
+    multi-label data, it runs over each label's own entailment and contradiction.
+    """
 
     def __init__(
         self, encoder: Encoder, hypotheses: Sequence[str], entailment: int, is_exclusive: bool
@@ -88,6 +92,7 @@ class _Scorer:
         self._is_exclusive = is_exclusive
         tokenizer = cast(Subwords, encoder.tokenizer)
         longest = max(len(row.ids) for row in tokenizer.encode([("", h) for h in hypotheses]))
+        # The room for a text beside the longest hypothesis, with a single text's special tokens.
         room = tokenizer.max_tokens - longest + tokenizer.whole.num_special_tokens_to_add(False)
         self._premises = Subwords(tokenizer.original, encoder.network, room)
 
