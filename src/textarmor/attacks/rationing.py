@@ -1,7 +1,7 @@
 """Spreading a capped audit's queries over its rows and attacks.
 
 Each row climbs a ladder of steps: the likeliest attacks with a few queries, and then all of them
-with ever more. A step repeats the texts of the one before it for nothing. A broken row leaves, and
+with ever more. A text that an earlier step tried costs nothing. A broken row leaves, and
 those that came nearest to breaking climb first.
 """
 
@@ -97,7 +97,7 @@ class Rationing:
             for attack in counted
             if attack.name in _WITH_SHORTCUT
         ]
-        reserve = len(shortcuts) * (_SHORTCUT_QUERIES + 1)
+        reserve = len(shortcuts) * (_SHORTCUT_QUERIES + _CONFIRMATIONS)
         early = self._allowances(reserve)[:_EARLY_ROUNDS]
 
         self._climb(self._replays)
@@ -159,12 +159,11 @@ class Rationing:
         wave: list[tuple[_Row, _Step]] = []
         for row in waiting[: max(untouched, len(waiting) // 3, _SMALLEST_WAVE)]:
             step = row.ladder[0]
-            known = 0 if step.shortcut else row.attempts[step.attack.name].queries
-            price = max((step.allowance or 1) - known, 1) + self._confirmations
+            price = (step.allowance or 1) + self._confirmations  # it may repeat no earlier text
             if price > queries:
                 if wave or not self._is_worth_a_step(queries):
                     break
-                step = step._replace(allowance=step.allowance and step.allowance - price + queries)
+                step = step._replace(allowance=step.allowance and queries - self._confirmations)
             del row.ladder[0]
             wave.append((row, step))
             queries -= price
