@@ -197,6 +197,7 @@ class MaskingProver(Prover):
     batch_rows = _TEXTS_AT_ONCE
     attacks = ("typo",)
     attack_queries = 60
+    queries_per_row = _SELECTION_DRAWS + _STAGES[-1]
     model: MaskedModel
 
     def __init__(self, model: MaskedModel) -> None:

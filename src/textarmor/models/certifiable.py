@@ -32,6 +32,8 @@ class Prover(ABC):
     """Rows that are proved, and then saved, at a time."""
     attacks: ClassVar[tuple[str, ...]] = ()
     """The attacks that can test its certificates. There are none against poison."""
+    queries_per_row = 1
+    """The most texts that one proof sends to the voter."""
     attack_queries: ClassVar[int] = 150
     attack_rows: ClassVar[int] = 0
     """How many rows are attacked by default."""

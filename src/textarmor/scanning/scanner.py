@@ -84,7 +84,7 @@ class Scanner:
         elif len(texts) <= _EMBEDDED_ROWS:
             return self._embedder.embed(texts)
         firsts, group_of_row = np.unique(groups, return_inverse=True)  # repeats share a vector
-        return self._embedder.embed([texts[row] for row in firsts])[group_of_row]
+        return self._embedder.embed([texts[row] for row in firsts.tolist()])[group_of_row]
 
     def _rows(
         self, triggers: Sequence[Marker], review: Review, remove_doubtful: bool

@@ -165,3 +165,16 @@ def test_the_estimate_holds_the_real_count(server, caplog):
     textarmor.audit(server.url, ROWS[:4], **QUICK)
     low, high = re.search(r"from ([\d,]+) .* to ([\d,]+)", caplog.text).groups()
     assert int(low.replace(",", "")) < len(received(server)) < int(high.replace(",", ""))
+
+
+@pytest.mark.parametrize("command", ["predict", "explain", "certify"])
+def test_other_commands_refuse_a_job_that_cannot_fit(command):
+    model = Counting(keyword)
+    run = getattr(textarmor, command)
+    options = {"labels": CLASSES, **({"samples": 20} if command == "explain" else {})}
+    with pytest.raises(textarmor.InputError, match="at least") as refusal:
+        run(model, ROWS[:2], max_total_queries=1, **options)
+    assert not model.seen
+    cap = int(re.search(r"at least (\d+)", str(refusal.value))[1])
+    run(model, ROWS[:2], max_total_queries=cap, **options)
+    assert 0 < len(model.seen) <= cap

@@ -35,6 +35,12 @@ def choose_prover(model: Classifier, threat: Threat) -> Prover:
     return MaskingProver(MaskedModel(model, mask_of(tokenizer)))
 
 
+def most_queries(prover: Prover, rows: int) -> int:
+    """The most texts that a fresh run sends: the proofs, the fingerprint and its repeats."""
+    fingerprint = min(rows, FINGERPRINT_ROWS)
+    return rows * prover.queries_per_row + fingerprint + min(4 * fingerprint, 128)
+
+
 def prove_all(
     prover: Prover, texts: Sequence[Text], output: Output, progress: Progress
 ) -> list[Certificate]:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from textarmor.commands.budgeting import plan_queries, save_count, start_count
 from textarmor.commands.certify.attacking import MOST_EDITS, Distances, attack_distances
-from textarmor.commands.certify.proving import choose_prover, prove_all
+from textarmor.commands.certify.proving import choose_prover, most_queries, prove_all
 from textarmor.commands.certify.report import certify_verdict, coverage
 from textarmor.commands.certify.result import CertifiedRow, CertifyResult
 from textarmor.commands.certify.settings import CertifySettings
@@ -40,13 +41,20 @@ def certify(settings: CertifySettings, run: Run) -> CertifyResult:
     """
     if settings.threshold:
         raise InputError(NO_THRESHOLD)
+    start_count(settings, run)
     opened, whole = open_inputs(settings.model, settings.data, settings, need_label=True)
     model = require_classifier(opened, "certify")
     data = sampled(whole, settings, settings.seed)
     prover = choose_prover(model, settings.threat)
     attack_rows = prover.attack_rows if settings.attack_rows is None else settings.attack_rows
+    if settings.max_total_queries:
+        if settings.attack_rows:
+            raise InputError("A cap would weaken the attacks of --attack-rows. Leave out one.")
+        attack_rows = 0
+    plan_queries(model, most_queries(prover, len(data.examples)))
     saved = run.saved_settings(attack_rows=attack_rows)
     output = run.claim(saved, model.labels, data.examples, inputs=[settings.data])
+    save_count(output)
 
     certificates = prove_all(prover, data.inputs, output, run.progress)
     distances: Distances = {}

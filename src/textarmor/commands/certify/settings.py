@@ -9,14 +9,14 @@ from textarmor.commands.settings import DataOptions
 from textarmor.core.options import Option
 from textarmor.data.options import DataArgument
 from textarmor.jobs.options import OutputOptions
-from textarmor.models.options import ModelArgument
+from textarmor.models.options import CapOptions, ModelArgument
 from textarmor.runtime.options import DeviceOptions
 
 Threat = Literal["words", "chars", "poison"]
 
 
 @dataclass(frozen=True)
-class CertifySettings(DataOptions, DeviceOptions, OutputOptions):
+class CertifySettings(CapOptions, DataOptions, DeviceOptions, OutputOptions):
     """What can be proved?"""
 
     model: ModelArgument

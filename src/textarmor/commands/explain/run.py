@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from textarmor.commands.budgeting import plan_queries, save_count, start_count
 from textarmor.commands.explain.figures import explain_result
 from textarmor.commands.explain.result import ExplainResult
 from textarmor.commands.explain.settings import ExplainSettings
@@ -13,11 +14,13 @@ from textarmor.commands.resuming import check_fingerprint
 from textarmor.commands.skeleton import Run, command
 from textarmor.core.dataset import Dataset, Skipped
 from textarmor.core.errors import InputError, listing
-from textarmor.explanations.bag import why_unexplainable
+from textarmor.explanations.bag import Bag, why_unexplainable
 from textarmor.jobs.folder import Output
 from textarmor.models.options import ModelOptions
 from textarmor.tasks.explaining import Decision, Explainable, decision_of, require_explainable
 from textarmor.tasks.table import task_of
+
+_MOST_GRADIENTS = 64  # the steps of integrated gradients
 
 
 @command(ExplainSettings)
@@ -37,14 +40,17 @@ def explain(settings: ExplainSettings, run: Run) -> ExplainResult:
         >>> max(weights, key=weights.get)
         'prize'
     """
+    start_count(settings, run)
     opened, whole = open_inputs(settings.model, settings.data, settings, need_label=False)
     model = require_explainable(opened)
     sample = sampled(whole, settings, settings.seed)
     baselines = _open_baselines(settings, model, sample)
     data = _explainable(sample)
+    plan_queries(model, (1 + len(baselines)) * _most_queries(data, settings))
     names = [baseline.name for baseline in baselines]
     saved = run.saved_settings(against=names, threshold=model.named_threshold)
     output = run.claim(saved, model.labels, data.examples, inputs=[settings.data])
+    save_count(output)
 
     models = [model, *baselines]
     decided = _decisions(models, data, output)
@@ -75,6 +81,13 @@ def _open_baselines(
                 f"but the model has {listing(model.labels)}."
             )
     return baselines
+
+
+def _most_queries(data: Dataset, settings: ExplainSettings) -> int:
+    """For one model: each text, and its distinct masked copies or its gradients."""
+    if settings.method not in ("lime", "shap"):
+        return len(data.examples) * (1 + _MOST_GRADIENTS)
+    return sum(1 + min(settings.samples, 2 ** len(Bag(text).words)) for text in data.inputs)
 
 
 def _explainable(data: Dataset) -> Dataset:

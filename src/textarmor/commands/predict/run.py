@@ -2,6 +2,7 @@
 
 from typing import cast
 
+from textarmor.commands.budgeting import plan_queries, save_count, start_count
 from textarmor.commands.inputs import answer_all, open_inputs, sampled
 from textarmor.commands.predict.settings import PredictSettings
 from textarmor.commands.resuming import check_fingerprint
@@ -27,10 +28,13 @@ def predict(settings: PredictSettings, run: Run) -> AnyPrediction:
         >>> textarmor.predict(model, rows).accuracy
         1.0
     """
+    start_count(settings, run)
     model, whole = open_inputs(settings.model, settings.data, settings, need_label=False)
     data = sampled(whole, settings, settings.seed)
+    plan_queries(model, len(data.examples))
     saved = run.saved_settings(threshold=model.named_threshold)
     output = run.claim(saved, model.labels, data.examples, inputs=[settings.data])
+    save_count(output)
 
     answers = answer_all(model, data, run.progress)
     check_fingerprint(output, [answer.reply for answer in spread_sample(answers, FINGERPRINT_ROWS)])

@@ -89,7 +89,8 @@ class FeatureRows(NamedTuple):
     @property
     def targets(self) -> Ints:
         """The class of each row, where each has just one."""
-        return self.indicators.indices.astype(np.int64)
+        targets: Ints = self.indicators.indices.astype(np.int64)
+        return targets
 
 
 class Variant(NamedTuple):

@@ -18,7 +18,7 @@ from textarmor.tasks.multilabel.audit_result import (
 from textarmor.tasks.multilabel.evidence import MultiLabelRow
 from textarmor.tasks.multilabel.metrics import LabelScores, label_scores
 from textarmor.tasks.multilabel.model import LabelAnswer, MultiLabelModel
-from textarmor.tasks.outcomes import TESTED, by_row, row_outcomes
+from textarmor.tasks.outcomes import by_row, row_outcomes
 from textarmor.tasks.robustness import (
     Breakdown,
     breakdown,
@@ -76,7 +76,7 @@ def _accuracy(rows: Sequence[MultiLabelRow], max_edits: int, *, free: bool = Tru
 
 
 def _with_label_scores(rows: Sequence[MultiLabelRow], evidence: Evidence) -> LabelBreakdown:
-    tested = any(row.status in TESTED for row in rows)
+    tested = any(outcome.tested for outcome in row_outcomes(rows))
     return LabelBreakdown(
         **dict(_accuracy(rows, evidence.settings.max_edits)),
         attacked=_scores_after(rows, evidence) if tested else None,

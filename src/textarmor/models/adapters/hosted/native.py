@@ -54,7 +54,7 @@ class _Reply(BaseModel):
         """The reply with the first class in these rows, so that they pass the usual checks."""
         if not rows:
             return self
-        first_class: JsonValue = [1] + [0] * (len(names) - 1)
+        first_class: JsonValue = [int(index == 0) for index in range(len(names))]
         predictions = [names[0] if label is None else label for label in self.predictions or ()]
         given = enumerate(self.probabilities or ())
         probabilities = [first_class if row in rows else values for row, values in given]
