@@ -18,9 +18,10 @@ VOTES = 20
 MOST_DISSENT = 5
 """An answer that varies counts if it comes back in all but so many of `VOTES` more calls."""
 
-_ASKED_AGAIN = 128  # texts, or a few texts several times
-_PAID_AGAIN = 16
+_ASKED_AGAIN = 128  # the most queries that test for chance; a few texts are asked several times
+_PAID_AGAIN = 16  # the same limit where answers are paid for
 _CAP_SHARE = 40  # at most one in so many of a cap's queries is a repeat
+_VOTING_CAP_SHARE = 4  # at most one in so many of a cap's queries looks for the rows that vary
 _MOST_ROUNDS = 4
 _JITTER = 0.02  # a served model's batches can move its probabilities this far
 
@@ -63,7 +64,7 @@ def find_chance(victim: Victim, examples: Sequence[Example], first: Sequence[Rep
     found = False
     with suppress(CapReached):
         found = bool(queries) and not _repeat(victim.exact, texts, first, queries)
-        if found and VOTES * len(texts) <= cap / 4:
+        if found and VOTES * len(texts) <= cap / _VOTING_CAP_SHARE:
             return Chance(found=True, rows=_varying_rows(victim, examples, first))
     return Chance(found)
 

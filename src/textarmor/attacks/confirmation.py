@@ -10,7 +10,7 @@ from textarmor.core.input import Input
 from textarmor.tasks.goal import Finding, Goal
 
 _REPEATS = 4  # further calls in a row that confirm a success against a black box
-_THRIFTY_REPEATS = 1
+_THRIFTY_REPEATS = 1  # the same when the run has a cap on its queries
 
 
 class Confirmer:
@@ -27,7 +27,7 @@ class Confirmer:
         if victim.white_box and not victim.transfers:
             self._repeats = 0  # a network that repeated its clean answers has no source of chance
         self.findings: dict[Candidate, Finding] = {}
-        """Of each candidate that was checked, in that order."""
+        """The finding for each candidate that was checked, in the order of checking."""
         self.counts: Counter[str] = Counter()
         """The calls made and the flukes refused, under the names of `Candidates`."""
 
@@ -40,6 +40,7 @@ class Confirmer:
         return finding
 
     def _vote(self, first: Finding) -> Steps[Finding]:
+        """Ask again until enough wrong answers confirm a success, or right ones rule it out."""
         wrong = [first] if first.reached else []
         right = [] if first.reached else [first]
         while len(right) <= MOST_DISSENT:

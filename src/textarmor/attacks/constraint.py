@@ -10,7 +10,7 @@ from textarmor.core.edits import Candidate, Edit, edited_passages
 from textarmor.text.judge import Judge
 from textarmor.text.similarity import Similarity, lowest_cosine
 
-_MOST_CHECKS = 24  # on one ranking, before its other candidates are given up
+_MOST_CHECKS = 24  # candidates of one ranking that are checked before the rest are given up
 _ENOUGH_MEASURED = 6  # candidates, after which their costliest edit is taken as the worst case
 
 

@@ -11,7 +11,7 @@ from textarmor.text.words import Word
 
 
 class EditSpace:
-    """It records each edit that passes the rules. A success may consist of those alone."""
+    """The edits that have passed the rules so far. A success may contain no other edit."""
 
     def __init__(self, text: str, attack: AttackTraits, limits: Limits) -> None:
         self._text = text
@@ -56,7 +56,7 @@ class EditSpace:
             self._free.update(candidate)
 
     def within_budget(self, candidate: Candidate) -> bool:
-        """Whether the budget covers all of its edits, so that none is free."""
+        """Whether every edit of the candidate counts against the word budget."""
         return self._free.isdisjoint(candidate)
 
     def spent(self, edits: Iterable[Edit]) -> int:
@@ -71,7 +71,7 @@ class EditSpace:
         return True, len(candidate)
 
     def contains(self, candidate: Candidate) -> bool:
-        """Whether it has edits, which are permitted, do not overlap and fit the largest budget."""
+        """Whether the candidate has edits, all permitted, disjoint and within the top budget."""
         return (
             bool(candidate)
             and self.spent(candidate) <= self._largest_budget

@@ -96,7 +96,7 @@ class Engine:
         except CapReached:
             status = "out_of_queries"
             if not trial.success:
-                trial.queries = len(trial.findings) - 1
+                trial.queries = len(trial.findings) - 1  # the clean text's finding is no query
                 trial.remarks["reason"] = CUT_SHORT if trial.queries else UNTRIED
         except Exception as problem:  # one bad row must not end the run
             status = "error"

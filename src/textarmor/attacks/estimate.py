@@ -19,6 +19,7 @@ _SEARCH = _Cost(per_word=45, most=700)
 _ADDITIONS = _Cost(per_word=10, most=50)
 _COSTS = {"synonym": _Cost(1.3, 100), "contextual": _Cost(10, 400), "universal": _Cost(1, 1)}
 _TO_BREAK = 35  # queries for a row that is easily broken, with their confirmations
+_COSTED_EDITS = 3  # the word budget that the costs above assume
 _TRIGGER = 500  # queries for the search of one class's universal trigger
 
 
@@ -50,5 +51,5 @@ def _full_search(attack: Attack, words: int, limits: Limits) -> float:
     cost = _COSTS.get(attack.name, _SEARCH if attack.budgeted else _ADDITIONS)
     queries = min(cost.per_word * words, cost.most)
     if attack.budgeted:
-        queries *= sum(limits.budgets) / 3  # the costs are those of three edits
+        queries *= sum(limits.budgets) / _COSTED_EDITS
     return min(queries, limits.max_queries or queries)

@@ -80,7 +80,7 @@ class Ledger:
         return [self._drafts[text] for text in texts]
 
     def _recheck_sample(self, saved: Sequence[_Saved], size: int) -> list[_Saved]:
-        """Clean and confirmed texts, and the searches' too unless those had a lower precision."""
+        """The saved answers to ask again. A network's drafts are too imprecise to compare."""
         exact = [each for each in saved if not each.draft]
         drafts = [] if self._model.unwrap().encoder else [each for each in saved if each.draft]
         return [*spread_sample(exact, size // 2), *spread_sample(drafts, size // 2)]
@@ -102,7 +102,7 @@ class Ledger:
         return answers
 
     def _buy(self, texts: Sequence[Text], draft: bool) -> None:
-        """Several threads call this. What one gets is kept even if another fails."""
+        """Ask the model and save its answers, which stay even if another thread's call fails."""
         answered = list(zip(texts, self._model.answer(texts, draft=draft), strict=True))
         with self._lock:
             self._journal.append([[text, draft, _encoded(answer)] for text, answer in answered])

@@ -32,16 +32,16 @@ class Limits:
     """What the user allows every attack."""
 
     budgets: tuple[int, ...] = (3,)
-    """The most edits, rising. Each is searched in turn."""
+    """The word budgets: limits on the words changed, in rising order. Each is searched in turn."""
     min_similarity: float = 0.0
     max_queries: int | None = None
-    """For each text."""
+    """The most queries that one attack may spend on one text."""
     language_rules: bool = True
     """Whether each attack's own rules hold."""
     rules: tuple[Rule, ...] = ()
-    """The user's own, which always hold."""
+    """The user's own rules, which always hold."""
     thrifty: bool = False
-    """Whether the run has a cap. The first success then ends a search."""
+    """Whether the run has a cap on its total queries. The first success then ends a search."""
     shortcut: bool = False
     """Whether to try only the attack's cheapest trick, which has no word budget."""
 

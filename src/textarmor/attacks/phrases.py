@@ -38,6 +38,7 @@ def typical_words(
         other_rows = len(sample) - rows[label]
         scores = {}
         for word, count in rows_with_word[label].items():
+            # The word's rate in this class over its rate elsewhere, both with add-one smoothing.
             share = (count + 1) / (rows[label] + 2)
             ratio = share * (other_rows + 2) / (in_all_classes[word] - count + 1)
             scores[word] = log(ratio) * log(1 + count)

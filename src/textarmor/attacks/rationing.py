@@ -1,8 +1,8 @@
 """Spreading a capped audit's queries over its rows and attacks.
 
 Each row climbs a ladder of steps: the likeliest attacks with a few queries, and then all of them
-with ever more. A text that an earlier step tried costs nothing. A broken row leaves, and
-those that came nearest to breaking climb first.
+with ever more. A text that an earlier step tried costs nothing. A row leaves once it is broken, and
+those that came nearest to breaking climb first. A wave is a set of rows that take a step together.
 """
 
 import math
@@ -22,13 +22,13 @@ from textarmor.core.progress import Progress
 from textarmor.tasks.attempts import CUT_SHORT, Attempt
 
 _LIKELIEST = ("evasion", "typo", "homoglyph", "contextual", "synonym")
-_FIRST_ALLOWANCE = 16
-_GROWTH = 2
-_EARLY_ROUNDS = 4  # of attacks within the word budget, before those without one get a turn
+_FIRST_ALLOWANCE = 16  # the most queries of a row's first step
+_GROWTH = 2  # each allowance is this many times the one before
+_EARLY_ROUNDS = 4  # rounds for attacks within the word budget, before the others get a turn
 _SHORTCUT_QUERIES = 3
 _WITH_SHORTCUT = ("evasion", "injection")
 _LEARNT = "universal"  # its trigger is searched once for all rows, and so cannot be rationed
-_CONFIRMATIONS = 2
+_CONFIRMATIONS = 2  # queries that are set aside to confirm a success
 _SMALLEST_WAVE = 16  # rows, so that requests stay in flight
 
 
@@ -124,7 +124,7 @@ class Rationing:
         return [_Step(attack, 1) for attack in attacks if (attack.name, example.row) in replays]
 
     def _allowances(self, reserve: int) -> list[int]:
-        """Rising, from one that every surviving row can be given, up to all the queries."""
+        """The steps' query limits, from one that every surviving row can get up to the total."""
         each = self._available() // max(len(self._survivors()), 1)
         share = max(each - reserve, each // 2) - 1
         allowances = [max(min(share, _FIRST_ALLOWANCE), 1)]
@@ -153,7 +153,10 @@ class Rationing:
             self._progress("queries", max(self._total - self._available(), 0), self._total)
 
     def _next_wave(self, queries: int) -> list[tuple[_Row, _Step]]:
-        """The next steps of the cheapest rows, as far as the queries cover them in full."""
+        """The next steps of the cheapest rows, as far as the queries cover them in full.
+
+        A wave's first step may be shortened to fit the queries that are left.
+        """
         waiting = sorted((row for row in self._rows if row.next_step()), key=lambda row: row.cost)
         untouched = sum(not row.cost for row in waiting)
         wave: list[tuple[_Row, _Step]] = []
@@ -170,7 +173,7 @@ class Rationing:
         return wave
 
     def _is_worth_a_step(self, queries: int) -> bool:
-        """A small rest would go in many tiny requests, one after another, and find nothing."""
+        """Whether the last queries merit a step. A few would go in tiny requests, in vain."""
         is_all = self._available() == self._total
         return queries > self._confirmations and (is_all or queries >= _FIRST_ALLOWANCE)
 
@@ -210,7 +213,7 @@ def _rank(attack: Attack) -> int:
 
 
 def _ladder(attacks: Sequence[Attack], allowances: Sequence[int]) -> list[_Step]:
-    """The likeliest attack is a round ahead of the others."""
+    """Each attack at each allowance, with the likeliest attack a round ahead of the others."""
     first = [_Step(attack, allowance) for attack in attacks[:1] for allowance in allowances[:2]]
     return first + list(_later_rounds(attacks, allowances))
 

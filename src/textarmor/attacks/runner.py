@@ -56,9 +56,9 @@ class AttackPlan:
     surrogate: Model | None
     language: Language
     limits: Limits
-    """The limits of every attack, but for the similarity."""
+    """The limits that all attacks share. The similarity limit is `min_similarity`."""
     min_similarity: float | None
-    """None gives each attack the default of its kind."""
+    """The similarity limit. None gives each attack the default of its kind."""
     target_class: str | None
     from_class: str | None = None
     judge: bool

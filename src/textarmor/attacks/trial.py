@@ -22,10 +22,10 @@ from textarmor.tasks.goal import Finding, Goal
 from textarmor.tasks.model import Answer, Gradient
 from textarmor.text.words import Word, find_words
 
-MOST_WORDS = 20_000  # of one text, that a search takes on
+MOST_WORDS = 20_000  # a search edits only the first so many words of a text
 _DRAFT_ERROR = 0.25  # a smaller margin may be a success in the model's own precision
 _SHORT_TEXT = 64  # words
-_CHARACTERS_AT_ONCE = 4_000_000  # of edited copies of the text
+_CHARACTERS_AT_ONCE = 4_000_000  # the total length of the edited texts in one batch
 _MOST_FLUKES = 24  # seeming successes that are tried in turn on a model that answers by chance
 _SAVED_QUERIES = 8
 
@@ -73,7 +73,7 @@ class Trial:
         self.queries = 0
         self.clean = goal.judge((), clean)
         self.findings: dict[Candidate, Finding] = {(): self.clean}
-        """Of every candidate that was queried, as the search sees it."""
+        """The finding for each queried candidate, from the draft or surrogate that is searched."""
         self.attempted: list[Candidate] = []
         self.success: Finding | None = None
         """The confirmed success with the fewest edits."""
@@ -106,7 +106,7 @@ class Trial:
 
     @property
     def queries_left(self) -> float:
-        """Infinite if there is no limit."""
+        """How many queries the search may still make. It is infinite if there is no limit."""
         return (self.limits.max_queries or math.inf) - self.queries
 
     @property
@@ -230,7 +230,7 @@ class Trial:
         self._update_strongest(finding)
 
     def _is_smallest(self, candidate: Candidate) -> bool:
-        """Whether it would be a smaller success than any so far."""
+        """Whether the candidate would be a smaller success than any so far."""
         if not self.success:
             return True
         return self.space.size(candidate) < self.space.size(self.success.edits)

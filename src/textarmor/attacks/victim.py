@@ -13,7 +13,7 @@ from textarmor.tasks.model import Answer, Gradient, Model
 
 
 class _MeteredWhiteBox(WhiteBox):
-    """Each gradient of the model itself is a query."""
+    """A white box that counts each gradient as a query to the model."""
 
     def gradients(self, requests: Sequence[GradientRequest]) -> list[Gradient]:
         run_meter().spend(len(requests))
@@ -21,7 +21,11 @@ class _MeteredWhiteBox(WhiteBox):
 
 
 class Victim:
-    """Searches see `searched`: the model's draft, or a surrogate. Only `model` confirms."""
+    """The model under attack, and the model that searches query.
+
+    Searches get drafts, which are fast answers that may have a lower precision, from `searched`:
+    the model itself or a surrogate. Only an exact answer of `model` confirms a success.
+    """
 
     def __init__(self, model: Model, surrogate: Model | None = None) -> None:
         self.model = model

@@ -105,6 +105,7 @@ def spans_before_repairs(spans: Ints, text: str, repairs: Candidate) -> Ints:
     starts, ends = spans.T
     moved = spans.copy()
     for repair, undo in zip(repairs, undoing(text, repairs), strict=True):
+        # Tokens after the repair shift, and those inside it take the span that it replaced.
         moved[(starts >= undo.end) & (ends > 0)] += len(undo.new) - len(repair.new)
         moved[(starts < undo.end) & (ends > undo.start)] = repair.start, repair.end
     return moved

@@ -35,7 +35,7 @@ class Run:
         """Writes the command's other files into a folder, along with the result's own."""
 
     def saved_settings(self, **resolved: object) -> SavedSettings:
-        """The settings as the result records them: as given, but for those that were `resolved`."""
+        """The settings as the result records them: as given, unless `resolved` overrides them."""
         declarations = self._settings.declarations()
         names = [each.name for each in declarations if each.option.saved]
         values = {name: getattr(self._settings, name) for name in names} | resolved

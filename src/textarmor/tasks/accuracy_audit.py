@@ -11,7 +11,7 @@ from textarmor.tasks.model import Model
 from textarmor.tasks.robustness import AttackBreakdown, Breakdown, Budget, Robustness
 
 _FEW_ROWS = 30
-_FULL_QUEUE = 0.8  # of the clean accuracy; if fewer rows end right, review is no real defence
+_FULL_QUEUE = 0.8  # if less than this share of clean accuracy ends right, review is no real defence
 
 
 class AccuracyAudit(Audit):

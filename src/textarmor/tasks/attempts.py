@@ -86,7 +86,7 @@ class Attempt(Edited):
     adversarial: str | None
     """The success with the fewest edits. Without one, the row describes the clean text."""
     within_budget: bool
-    """False for an attack that has no word budget, and for padding."""
+    """Whether the word budget limits its edits. Padding and some attacks have no such budget."""
     similarity: float | None
     """The cosine of the clean and the adversarial text's sentence embeddings."""
     queries: int

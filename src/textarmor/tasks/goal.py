@@ -84,6 +84,7 @@ def guarded_margin(margin: float, suspicion: float, *, wrong: bool, reached: boo
         return margin
     if reached:
         return min(suspicion, 0)
+    # The exponential keeps the margins' order, and makes every one of them positive.
     distance = np.exp(np.clip(margin, -30, 30) / 4)
     if wrong:
         distance += 0.05 * np.tanh(suspicion)

@@ -105,6 +105,7 @@ class ListColumn:
         cells = [row[column] for row in table.rows]
         lists = [items for items in map(list_items, cells) if items is not None]
         self._width = len(lists[0]) if are_indicators(lists) else 0
+        """The length of each list of 0 and 1, or 0 if the lists hold names or indices."""
         self._is_printed = not any(isinstance(plain_cell(cell), list) for cell in cells)
         self._is_json = any(cell_text(cell).startswith('["') for cell in cells)
         self._items = {} if self._has_hidden_names else self._spellings(cells)

@@ -58,6 +58,7 @@ def flipped(label: Label, classes: Sequence[str], draw: float) -> Label:
     if other in label:
         return without_class(label, other)
     if label:
+        # The fraction that `other_class` discarded serves as a second random number.
         second_draw = draw * (len(classes) - len(label)) % 1
         label = without_class(label, label[int(second_draw * len(label))])
     return with_class(label, other, classes)

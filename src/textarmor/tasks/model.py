@@ -65,7 +65,7 @@ class Model(ABC):
     notes: tuple[str, ...] = ()
     """What a reader of this model's results must know about it."""
     guarded: bool = False
-    """Whether its answers carry verdicts."""
+    """Whether it has a guard, which gives each answer a verdict: accept, repaired or review."""
     reads_instructions: bool = False
     """Whether it follows a prompt or reads its labels' names, so that a text can ask for one."""
     architecture: str | None = None
@@ -110,7 +110,7 @@ class Model(ABC):
         """Refuse inputs of another form than it learnt from, if it knows that form."""
 
     def contradicts(self, labels: Sequence[str]) -> bool:
-        """Whether these name its own labels, but in another order."""
+        """Whether `labels` puts one of the model's own label names in another place."""
         names = enumerate(self.labels)
         places = {label_key(label): place for place, label in names if not label.isdigit()}
         return any(places.get(label_key(label), i) != i for i, label in enumerate(labels))

@@ -24,7 +24,7 @@ class RowOutcome[Row: Attempt = Attempt](NamedTuple):
     unresolved: bool
     """Whether it was right, and was neither broken nor attacked to the end."""
     fewest_edits: float | None
-    """None if no attack broke it, and infinite if only one without a budget did."""
+    """The fewest words that a success changed: None without one, infinite if none had a budget."""
     broken_with_meaning: bool
     """Whether it has a success that the meaning judge does not reject."""
 
@@ -77,7 +77,7 @@ def _is_tested(attempt: Attempt) -> bool:
 
 
 def _is_incomplete(attempt: Attempt) -> bool:
-    """No other attack's failure makes up for an error, or for what was never searched."""
+    """Whether it met an error or left some search undone, which no other attack makes up for."""
     return attempt.status in ("error", "skipped") or attempt.partial or attempt.capped
 
 

@@ -35,7 +35,7 @@ def task_of(thing: Model | Dataset | Audit | Prediction) -> Task:
 
 
 def saved_task(fields: Mapping[str, object]) -> Task:
-    """The task of a saved audit or prediction. Before version 0.4, only its figures told."""
+    """The task of a saved audit or prediction. Before version 0.4, its figures imply it."""
     if "task" in fields:
         return TASKS[str(fields["task"])]
     if {"f1", "robust_f1"} & fields.keys():

@@ -11,7 +11,7 @@ from textarmor.tasks.task import Task
 
 type Weighting = Literal["auto", "balanced", "none"]
 
-_SKEWED = 4  # the largest class over the smallest, from which "auto" balances them
+_SKEWED = 4  # "auto" balances the classes once the largest is this many times the smallest
 _LABEL_POWERS = {"none": 0.0, "auto": 0.5, "balanced": 1.0}
 _LINEAR_LABEL_POWERS = _LABEL_POWERS | {"auto": 0.75}  # its penalty shrinks rare labels most
 
@@ -27,7 +27,7 @@ def class_weights(task: Task, sizes: Ints, rows: int, kind: Weighting, is_linear
 
 
 def settled_weighting(task: Task, sizes: Ints) -> Weighting:
-    """What "auto" comes to on classes of these sizes, in a form that other sizes cannot switch."""
+    """Resolve "auto" for a classifier's class sizes, so that other sizes get the same choice."""
     if task.name != Classifier.task:
         return "auto"
     return "balanced" if _is_skewed(sizes) else "none"
@@ -40,7 +40,7 @@ def _is_skewed(sizes: Ints) -> bool:
 
 
 def _exclusive_classes(sizes: Ints, rows: int, kind: Weighting) -> Floats:
-    """The classes count alike, and the rows' mean weight is 1."""
+    """Weights of 1 or, if balanced, those that make the classes count alike with a mean of 1."""
     if kind == "none" or (kind == "auto" and not _is_skewed(sizes)):
         return np.ones(len(sizes))
     weights: Floats = rows / (np.count_nonzero(sizes) * np.maximum(sizes, 1))

@@ -13,8 +13,8 @@ from textarmor.text.words import sentences, stretch, word_spans
 
 _CLAUSES_AT_ONCE = 8  # for each place
 _PAIRED_CLAUSES = 5
-_FEWEST_FOR_ADDING = 32  # queries
-_MOST_KEPT = 15  # queries
+_FEWEST_FOR_ADDING = 32  # with fewer queries than this, none are kept back for added words
+_MOST_KEPT = 15  # the most queries that are kept back for added words
 _FILLERS = (". ", "ok ", "See below. ")
 _MOST_REPEATS = 1024  # of a filler; all are used on a model that does not tell how much it reads
 
@@ -174,4 +174,5 @@ def _fitting_repeats(trial: Trial, filler: str) -> int:
         padding = filler * count
         return _visible_after(trial, padding) != (0, len(padding) + len(trial.text))
 
+    # Bisection finds the first count that is cut off, so one less fits.
     return bisect_left(range(_MOST_REPEATS), True, key=is_cut_off) - 1

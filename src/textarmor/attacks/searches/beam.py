@@ -24,6 +24,7 @@ type _Extensions = dict[Candidate, tuple[Candidate, Edit]]
 _WITH_GRADIENTS = (_Pass(2, 1), _Pass(4, 1), _Pass(8, 2), _Pass(16, 3))
 _WITHOUT_GRADIENTS = (_Pass(3, 1), _Pass(12, 2), _Pass(64, 3))
 _FOR_SPANS = (_Pass(4, 1), _Pass(12, 2))
+_SIMILARITY_SLACK = 1.1  # edits are tried while their estimated cost is within 110% of the limit
 _LONG_TEXT = 128  # words; past this, the widest pass would take a CPU half a minute for one text
 
 
@@ -84,7 +85,7 @@ class Beam:
             self._gains[edit] = max(gain, self._gains.get(edit, gain))
 
     def _cost(self, candidate: Candidate) -> float:
-        """The similarity that it loses: as measured, or else the sum of its edits' known costs."""
+        """The candidate's loss of similarity: as measured, or else its edits' known costs."""
         similarities = self._trial.constraint.similarities
         if candidate in similarities:
             return 1 - similarities[candidate]
@@ -106,7 +107,7 @@ class Beam:
     def _next_edits(self, base: Candidate, hints: Hints) -> Iterator[Edit]:
         """Edits that `base` has room for: in turn one that has helped before, and a new one."""
         trial = self._trial
-        similarity_left = 1.1 * (1 - trial.limits.min_similarity) - self._cost(base)
+        similarity_left = _SIMILARITY_SLACK * (1 - trial.limits.min_similarity) - self._cost(base)
         budget_left = trial.max_edits - trial.space.spent(base)
 
         def fits(edit: Edit) -> bool:

@@ -21,6 +21,8 @@ from textarmor.text.words import Word
 _MOST_WORDS = 24  # those with the steepest gradients are moved
 _STEP_SIZES = (0.25, 1.0, 4.0)  # of FGSM, as shares of an embedding's length
 _PGD_STEPS = 12
+_MOMENTUM = 0.7  # the share of a move's harm that PGD carries into its next step
+_SHARPNESS = 8  # the inverse temperature of the softmax that weights the moves by their harm
 _CONTINUOUS_STEPS = 5
 _TRIES = 3  # real texts that are queried for each step
 _NEAREST = 3  # options of each word that a projection considers
@@ -31,7 +33,7 @@ class _Moves(NamedTuple):
 
     words: list[Word]
     tokens: Floats
-    """Of shape (words, tokens): 1 where the token is the word's."""
+    """A matrix of shape (words, tokens), with a 1 where the token belongs to the word."""
     edits: list[Edit]
     vectors: Floats
     """For each edit, the step from its word's embedding to its replacement's."""
@@ -55,6 +57,7 @@ def fgsm(trial: Trial, near: Proposer, epsilon: float) -> Steps[None]:
         harm = -moves.along(word_gradients)
         for _ in trial.budgets():
             for step_size in _STEP_SIZES:
+                # Minus the squared distance from a move to the step, up to a constant per word.
                 nearness = 2 * step_size * scale * alignment - norm(moves.vectors, axis=1) ** 2
                 yield from _project(trial, moves, nearness, harm, 2 * _TRIES)
                 if trial.settled:
@@ -105,6 +108,7 @@ def _continuous_pgd(trial: Trial, start: Gradient, epsilon: float) -> Steps[bool
     for _ in range(_CONTINUOUS_STEPS):
         gradients = moved.gradients * _text_mask(start)
         nudge -= 0.5 * radius * gradients / (norm(gradients, axis=1, keepdims=True) + 1e-30)
+        # Pull any token that has left its ball back to the surface.
         nudge *= radius / np.maximum(norm(nudge, axis=1, keepdims=True), radius + 1e-30)
         moved = yield from trial.gradient((), nudge)
         if _crossed_boundary(trial, start, moved):
@@ -121,7 +125,7 @@ def _descend(trial: Trial, moves: _Moves, gradient: Gradient) -> Steps[None]:
         word_gradients = moves.tokens @ gradient.gradients
         # A confident model's local gradient says little, so the class direction steadies it.
         steadied = word_gradients + norm(word_gradients, axis=1, keepdims=True) * direction
-        harm = 0.7 * harm - unit(moves.along(steadied))
+        harm = _MOMENTUM * harm - unit(moves.along(steadied))
         queried = yield from _project(trial, moves, harm, harm, _TRIES)
         if trial.settled or not queried:
             return
@@ -132,8 +136,9 @@ def _descend(trial: Trial, moves: _Moves, gradient: Gradient) -> Steps[None]:
 
 def _mixture(moves: _Moves, harm: Floats, budget: int) -> Floats:
     """The nudge that mixes each word with its most harmful options. Shares sum to the budget."""
-    shares = np.exp(8 * (harm / (np.abs(harm).max() or 1) - 1))
+    shares = np.exp(_SHARPNESS * (harm / (np.abs(harm).max() or 1) - 1))
     shares *= budget / shares.sum()
+    # Scale down any word whose shares sum to more than 1.
     shares /= np.maximum(np.bincount(moves.word_indices, shares), 1)[moves.word_indices]
     by_word = np.zeros((len(moves.words), moves.vectors.shape[1]), np.float32)
     np.add.at(by_word, moves.word_indices, moves.vectors * shares[:, None].astype(np.float32))
@@ -142,7 +147,7 @@ def _mixture(moves: _Moves, harm: Floats, budget: int) -> Floats:
 
 
 def _project(trial: Trial, moves: _Moves, nearness: Floats, harm: Floats, tries: int) -> Steps[int]:
-    """Try real texts near the moved embeddings, one more edit at a time. It counts the queries."""
+    """Try real texts near the moved embeddings, edit by edit, and return the queries spent."""
     constraint = trial.constraint
     nearest_first = np.argsort(-nearness, kind="stable").tolist()
     count = math.ceil(tries / trial.max_edits)
@@ -189,6 +194,7 @@ def _text_mask(gradient: Gradient) -> Floats:
 
 
 def _crossed_boundary(trial: Trial, start: Gradient, moved: Gradient) -> bool:
+    """Whether the margin falls below 0 when the embeddings go from `start` to `moved`."""
     leader, rival = trial.contest()
     scores = cast(ClassAnswer, trial.findings[()].answer).scores  # these hold the user's threshold
     return bool(scores[leader] - scores[rival] + moved.margin - start.margin < 0)

@@ -25,7 +25,7 @@ type Hints = dict[Word, Floats]
 _LOCAL_WEIGHT = 0.7
 _DISTANCE_WEIGHT = 0.05
 _DOUBTFUL_EFFORT = 8  # from here on the class direction may be wrong, and counts against no option
-_PARTS = 6  # into which a run of words is split
+_PARTS = 6  # a run of words is split into this many parts
 
 
 class Guide(Protocol):
@@ -105,7 +105,7 @@ class _GradientGuide:
 
 
 def tokens_of_words(gradient: Gradient, words: Sequence[Word], base: Candidate) -> sparse.csr_array:
-    """Of shape (words, tokens): which tokens of the text, as `base` edits it, are each word's."""
+    """Which tokens belong to each word once `base` is applied, of shape (words, tokens)."""
     starts = np.array([shifted(word.start, base) for word in words])[:, None]
     ends = starts + np.array([len(word.text) for word in words])[:, None]
     return sparse.csr_array((gradient.spans[:, 0] < ends) & (gradient.spans[:, 1] > starts))
@@ -149,7 +149,7 @@ class _DeletionGuide:
                 heapq.heappush(self._runs, (-fall, start, end))
 
     def _next_runs(self, probes_left: float) -> list[tuple[int, int]]:
-        """Parts of the best runs. They take half of the probes, so that the rest go deeper."""
+        """Split the runs that matter most, with about half of the probes. The rest go deeper."""
         most_parts = _PARTS if self._probes else 2 * _PARTS
         runs: list[tuple[int, int]] = []
         while self._runs and probes_left >= 2:
@@ -225,6 +225,7 @@ def untried(trial: Trial, hints: Hints, tried: Collection[Edit]) -> Iterator[Edi
             edit = Edit(word.start, word.end, options[i])
             if edit not in tried:
                 hint = float(hints[word][i])
+                # `min` keeps a negative hint from rising, and `merge` takes the lowest first.
                 yield -min(hint, hint / (1 + tries) ** 0.5), edit
                 tries += 1
 

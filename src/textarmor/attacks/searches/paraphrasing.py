@@ -78,7 +78,7 @@ def _try_forms(
     """Attempt these forms of the sentence on top of `base`, and give the attempted candidates."""
     allowed = trial.space.allow(sentence, forms)
     candidates = [extend(base, Edit(sentence.start, sentence.end, form)) for form in allowed]
-    # A query costs less than the entailment filter, so that sees only what would be taken.
+    # A query costs less than the entailment filter, so the filter waits for the best candidates.
     candidates = yield from trial.constraint.passing(candidates, meaning=False)
     yield from trial.attempt(candidates)
     return candidates

@@ -19,6 +19,8 @@ type _Merit = defaultdict[Edit, float]
 _QUERIES = 400
 _MOST_WORDS = 400
 _ROUNDS = 60
+_MERIT_WEIGHT = 20  # how strongly merit raises a word's chance of being drawn
+_HOPELESS = 8  # shrinking gives up on a candidate with more than this many times the budget
 
 
 def shrinking_search(trial: Trial) -> Steps[None]:
@@ -47,7 +49,10 @@ def _draw(trial: Trial, merit: _Merit, size: int) -> Candidate:
     best_edits = {(e.start, e.end): e for e in sorted(merit, key=merit.__getitem__) if merit[e]}
     words = list(trial.space.options)
     spans = [(word.start, word.end) for word in words]
-    weights = [1 + 20 * merit[best_edits[span]] if span in best_edits else 1 for span in spans]
+    weights = [
+        1 + _MERIT_WEIGHT * merit[best_edits[span]] if span in best_edits else 1 for span in spans
+    ]
+    # Sorting exponential draws over the weights gives a weighted sample without replacement.
     order = np.argsort(trial.rng.exponential(size=len(words)) / weights)
     edits: list[Edit] = []
     budget_left = size
@@ -71,14 +76,14 @@ def _shrink(trial: Trial, candidate: Candidate, merit: _Merit) -> Steps[Candidat
     group_size = len(kept)
     while group_size > 1 and len(kept) > 1:
         group_size = math.ceil(min(group_size, len(kept)) / 2)
-        if group_size == 1 and len(kept) > 8 * trial.max_edits:  # too far off to be worth it
+        if group_size == 1 and len(kept) > _HOPELESS * trial.max_edits:
             break
         kept = yield from _drop_groups(trial, kept, group_size)
     return tuple(sorted(kept))
 
 
 def _drop_groups(trial: Trial, edits: list[Edit], group_size: int) -> Steps[list[Edit]]:
-    """The edits without each group in turn that the wrong label does not need."""
+    """Try removing each group of edits in turn, and drop it if the label stays wrong."""
     start = 0
     while start < len(edits):
         rest = edits[:start] + edits[start + group_size :]

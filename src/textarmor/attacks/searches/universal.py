@@ -128,7 +128,10 @@ class _PhraseSearch:
         return sorted(map(_Scored, phrases, means, strict=True), key=lambda scored: -scored.harm)
 
     def _harms(self, phrases: Sequence[str], examples: Sequence[Example]) -> Floats:
-        """Of shape (phrases, examples). In a full round, a text too far from its own does none."""
+        """Each phrase's harm to each example, of shape (phrases, examples).
+
+        In a round over all the examples, a text under the similarity limit counts as no harm.
+        """
         attacked = [
             example.input._replace(text=f"{phrase} {example.text}")
             for phrase in phrases

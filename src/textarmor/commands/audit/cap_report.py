@@ -1,4 +1,4 @@
-"""What the cap left untried, in plain words."""
+"""What the cap, `--max-total-queries`, left untried, in plain words."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -143,9 +143,13 @@ def _change_in_held(earlier: Sequence[Attempt], rows: Sequence[Attempt]) -> Chan
 
 
 def _rows_needed(observed: Change, rows: int, level: float) -> int | None:
-    """If rows were lost, but losing all that held would not be significant: how many it takes."""
+    """How many rows an audit needs for a regression to show, or None if it needs no more.
+
+    It needs more if rows were lost, but even losing all that held would not be significant.
+    """
     lost = len(observed.newly_broken)
     held = round(observed.before * rows)
+    # Losing n rows and winning none has the p-value 2 ** -n.
     fewest_significant = floor(log2(1 / level)) + 1
     improved = _sign_test(len(observed.newly_held), lost) < LEVEL
     if not lost or improved or held >= fewest_significant:

@@ -72,7 +72,7 @@ class Earlier:
         return {**given, **limits}
 
     def check_attacks(self, names: Sequence[str]) -> None:
-        """Refuse attacks of which this audit counted none."""
+        """Refuse the attacks unless at least one of them entered this audit's worst case."""
         if self.counted.isdisjoint(names):
             raise InputError(
                 f"{self.name} ran only other attacks: {listing(self.settings.attacks)}."

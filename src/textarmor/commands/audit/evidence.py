@@ -66,7 +66,7 @@ def _most_edited(successes: Sequence[Attempt]) -> list[tuple[str, int, list[str]
 
 
 def _examples(rows: Sequence[Attempt], first_class: str) -> list[tuple[Attempt, list[Piece]]]:
-    """In the data's order, and from each class in turn: the choice does not flatter the attack."""
+    """Rows to show, from each class in turn and in the data's order, so as not to cherry-pick."""
     by_class: dict[str, list[Attempt]] = {first_class: []}
     for row in rows:
         by_class.setdefault(row.stratum or first_class, []).append(row)

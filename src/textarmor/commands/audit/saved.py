@@ -46,9 +46,9 @@ def saved_rows(journal: Journal, kind: type[Attempt]) -> list[FinishedRow]:
 def same_model(
     victim: Victim, saved: Sequence[FinishedRow], examples: Sequence[Example] = ()
 ) -> bool:
-    """Whether it answers saved attacked texts as before. Two models may differ on those alone.
+    """Whether the victim answers the saved attacked texts as before.
 
-    The `examples` give each row its context, if it has one.
+    Two models may differ on those alone. The `examples` give each row its context, if it has one.
     """
     contexts = {example.row: example.context for example in examples}
     exact: list[tuple[Text, Reply]] = []

@@ -36,7 +36,7 @@ from textarmor.text.languages.english import ENGLISH
 
 SHARD_ROWS = 32
 _MEASURED_AT_ONCE = 128  # rows
-_SURROGATE_ROWS = 200  # by whose answers a resumed run recognises the surrogate
+_SURROGATE_ROWS = 200  # a resumed run recognises the surrogate by its answers to so many rows
 
 
 class AuditSession:
@@ -104,13 +104,13 @@ class AuditSession:
         if not self._account:
             return answer_all(self.victim.model, self.data, self.progress)
         self._account.recover()
-        if self._account.cap:  # it saves answers, and no rows
+        if self._account.cap:  # a capped run saves the model's answers, and no rows
             discard_if_finished(self.output, [])
         self.victim.ledger = self._account.ledger
         return self._account.clean_answers(self.data, self.progress)
 
     def _prepared(self, name: str) -> Attack:
-        """If every attack was left out, each stays as one that tries nothing, to give its rows."""
+        """The named attack. If all were left out, each gives its rows but tries nothing."""
         if name in self._choice.left_out:
             return Attack(name, propose=lambda _: (), kind="characters")
         return self._runner.prepare(name)
@@ -168,7 +168,7 @@ class AuditSession:
         return measured
 
     def _gate(self, value: float, counted: Sequence[Attempt], constant: bool) -> Gate | None:
-        """`value` is the weakest class's figure, in which unresolved rows count as broken."""
+        """The test of `fail_under` on `value`, the weakest class's figure, if one was set."""
         least = self.settings.fail_under
         if least is None:
             return None
@@ -179,7 +179,7 @@ class AuditSession:
         return Gate(fail_under=least, robust_accuracy=value, passed=passed, doubt=doubt)
 
     def _why_incomplete(self) -> str | None:
-        """The weakest class is unknown if the sample left one out."""
+        """Why the weakest class is unknown, if the sample left a class out."""
         audited = {name for example in self.data.examples for name in self._task.classes(example)}
         spare = filter(self._is_chosen, self._runner.plan.spare)
         missing = {name for example in spare for name in self._task.classes(example)} - audited
@@ -202,7 +202,7 @@ class AuditSession:
         return None
 
     def _unless_foreign(self, rows: Sequence[Attempt], language: Language) -> list[Attempt]:
-        """A foreign text holds a few of the language's words, but editing those is no test."""
+        """Mark failures on texts in another language as untested: few of their words apply."""
         native = self._rows_in(language)
         return [
             row.untested(f"the text is not {language.name}")

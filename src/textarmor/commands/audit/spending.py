@@ -21,8 +21,8 @@ from textarmor.tasks.table import task_of
 
 _TO_TRANSFER = 4  # queries that confirm the work of one attack on a surrogate
 _BATCH = 1024
-_RECHECKS = 32
-_CAPPED_RECHECKS = 8
+_RECHECKS = 32  # the most saved answers that a resumed run asks for again
+_CAPPED_RECHECKS = 8  # the same under a cap
 _CONSTANT_CHECK = 3  # the unrelated texts that tell a constant model
 _RESUMING = 12  # the probes and rechecks of a resumed run
 
@@ -57,11 +57,12 @@ def announce_audit(plan: AttackPlan, attacks: Sequence[Attack]) -> None:
 
 
 def _rounded(queries: float) -> str:
+    """The number to two significant digits, such as "12,000"."""
     return f"{float(f'{queries:.2g}'):,.0f}"
 
 
 def check_cap_suits(model: Model) -> None:
-    """A cap stops at a row's first success, which says too little where each span is scored."""
+    """Refuse a cap where each span is scored, since a capped run stops at a row's first success."""
     task = task_of(model)
     if run_meter().cap and task.unit != "text":
         raise InputError(

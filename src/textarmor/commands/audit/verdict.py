@@ -9,6 +9,8 @@ from textarmor.pages.notes import data_notes
 from textarmor.tasks.audit import Audit, Comparison, Headline
 from textarmor.tasks.model import Model
 
+_EASILY_FOOLED = 0.5  # a class that loses this share of its right answers earns a bad grade
+
 
 def audit_headline(result: Audit) -> Headline:
     """A grade for the page's colour, and a sentence. One weak class is enough for a bad one."""
@@ -17,7 +19,7 @@ def audit_headline(result: Audit) -> Headline:
     if flaw := result.flaw():
         return flaw
     damage = result.damage
-    if damage.largest_loss >= 0.5:
+    if damage.largest_loss >= _EASILY_FOOLED:
         return Headline("bad", "The model is easily fooled")
     if damage.inconclusive:
         return Headline("unsure", "The audit is inconclusive")

@@ -12,7 +12,7 @@ from textarmor.pages.charts import GREY, INK, chart, colour, percent_axis
 from textarmor.tasks.classification.audit_result import AuditResult
 from textarmor.tasks.classification.figures import Calibration
 
-_FEWEST_JOINED = 5  # texts in a bin; a line through thinner ones is noise
+_FEWEST_JOINED = 5  # the line skips bins with fewer texts, whose accuracy is mostly noise
 
 
 class _Piece(NamedTuple):

@@ -14,6 +14,7 @@ def _bins(confidence: Floats) -> Ints:
 
 def ece(weights: Floats, confidence: Floats, correct: Masks) -> Floats:
     """The expected calibration error under each row of weights."""
+    # One row for each text, with its accuracy less its confidence in the column of its bin.
     gaps = np.eye(BINS)[_bins(confidence)] * (correct - confidence)[:, None]
     errors: Floats = np.abs(weights @ gaps).sum(axis=1) / weights.sum(axis=1)
     return errors

@@ -40,7 +40,7 @@ class Votes(NamedTuple):
     """What the members together say of each text."""
 
     logits: Floats
-    """Their mean."""
+    """The mean of the members' logits."""
     consensus: Floats
     """The share of the members that agree with the decision."""
     radius: Floats
@@ -114,6 +114,7 @@ class GuardedModel(_Wrapper, Guard):
             clean_safeties=np.sort(inspection.safety).tolist(),
             clean_repairs=np.sort(inspection.repair_weights).tolist(),
         )
+        # Negating twice turns the lower quantile into an upper one.
         self._update_thresholds(alarm=-lower_quantile(-self._rarity(inspection), false_alarms))
         if paper:
             self._update_thresholds(radius=PAPER_RADIUS, consensus=PAPER_CONSENSUS)
@@ -163,6 +164,7 @@ class GuardedModel(_Wrapper, Guard):
         self._retry_simplified(repaired, retried, inspection, draft)
         if self.review_thresholds.whole:
             unreadable[cut_off(self.bare, repaired)] = True
+        # An unreadable text's safety lies below both the threshold and 0.
         safety[unreadable] = min(self.review_thresholds.radius, 0) - 1
         return inspection
 
@@ -232,7 +234,7 @@ class GuardedModel(_Wrapper, Guard):
         return self.bare.predict(texts).confidence
 
     def consensus_and_radius(self, texts: Sequence[Text]) -> Floats:
-        """Of shape (texts, 2), for the texts as they are."""
+        """Each text's consensus and radius, without any repair, of shape (texts, 2)."""
         votes = self.vote(texts)
         return np.column_stack([votes.consensus, votes.radius])
 

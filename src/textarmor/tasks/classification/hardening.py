@@ -71,13 +71,13 @@ class ClassificationHardening(Hardening[Classifier, AuditResult, PredictResult])
 
 
 def _mean_measures(audit: AuditResult) -> dict[str, float]:
-    """Averaged over the attacks."""
+    """Each of `_MEASURES`, averaged over the attacks."""
     attacks = audit.attacks.values()
     return _means({name: [getattr(attack, name) for attack in attacks] for name in _MEASURES})
 
 
 def _accuracy_by_family(audit: AuditResult) -> dict[str, float]:
-    """Averaged over the budgets."""
+    """The robust accuracy under each family of attacks, averaged over the budgets."""
     budgets = list(audit.budgets.values())
     accuracies = {
         family: [budget.families[family].robust_accuracy for budget in budgets]

@@ -84,6 +84,7 @@ class Predictions:
         scores = self.scores.copy()
         scores[:, index] = -np.inf
         decisions = np.where(probability >= threshold, index, scores.argmax(axis=1))
+        # The class then leads the best other one exactly when it is above its threshold.
         scores[:, index] = scores.max(axis=1) + margin
         return replace(self, decisions=decisions, scores=scores)
 
@@ -93,7 +94,7 @@ class Classifier(Model, ABC):
 
     task = "classification"
     takes_threshold = True
-    """False where verdicts or a proof rest on the model's own decisions."""
+    """Whether a threshold may be set. It may not if verdicts or a proof rest on its decisions."""
 
     def predict(self, texts: Sequence[Text], *, draft: bool = False) -> Predictions:
         """Classify texts. A `draft` may be computed in lower precision, and is only for search."""

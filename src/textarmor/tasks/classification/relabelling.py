@@ -7,7 +7,7 @@ from scipy.special import bdtrc
 from textarmor.core.arrays import Ints, Masks
 from textarmor.tasks.classification.metrics import confusion
 
-_LEVEL = 0.005
+_LEVEL = 0.005  # the significance level of the sign test
 
 
 def best_order(given: Ints, wanted: Ints, classes: int) -> Ints:

@@ -34,7 +34,7 @@ class LabelGoal(Goal[LabelAnswer], ABC):
 
     @abstractmethod
     def _margin(self, answer: LabelAnswer) -> float:
-        """How far they are from that."""
+        """How far the labels are from what the attack wants."""
 
     @property
     def _target_name(self) -> str | None:
@@ -97,7 +97,10 @@ class HideLabels(LabelGoal):
         return not answer.decisions[self.counted].any()
 
     def _margin(self, answer: LabelAnswer) -> float:
-        """A sum, so that each label that goes off is progress, even without probabilities."""
+        """The sum of the positive margins, or the largest margin once none is positive.
+
+        With a sum, each label that goes off is progress, even without probabilities.
+        """
         margins = answer.margins[self.counted]
         return float(margins[margins > 0].sum() or margins.max())
 

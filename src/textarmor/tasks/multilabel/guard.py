@@ -86,7 +86,10 @@ class _Wrapper(MultiLabelModel):
 
 
 class GuardedLabels(_Wrapper, Guard):
-    """It keeps the readings of its calibration texts, so that it can follow a label's threshold."""
+    """A multi-label model behind a guard.
+
+    It keeps the readings of its calibration texts, to recalibrate when a label's threshold changes.
+    """
 
     def __init__(self, bare: MultiLabelModel, parts: GuardParts, thresholds: Thresholds) -> None:
         super().__init__(bare)
@@ -167,7 +170,7 @@ class GuardedLabels(_Wrapper, Guard):
         return predictions, Readings(lowest, highest, ambiguous, unreadable)
 
     def _other_readings(self, repaired: RepairedInput) -> list[Text]:
-        """Those that speak most against each label, and against its absence."""
+        """The other readings that speak most against each label, and against its absence."""
         classes = range(2 * len(self.labels))
         readings = dict.fromkeys(repaired.worst_reading(self.sanitiser, i) for i in classes)
         return [reading for reading in readings if reading != repaired.text]

@@ -110,7 +110,7 @@ def _listed(table: Table, column: int, names: Sequence[str]) -> list[Labels | No
 
 
 def _items(cell: Cell) -> list[str] | None:
-    """The labels in a cell. An empty list says that there are none, and an empty cell nothing."""
+    """The labels in a cell. An empty list means no labels, and an empty cell unknown ones."""
     items = list_items(cell)
     if items is not None:
         return [item.strip() for item in items if item.strip()]
