@@ -9,6 +9,7 @@ from textarmor import InputError
 from textarmor.attacks.catalogue import ATTACKS
 from textarmor.attacks.characters import typos
 from textarmor.attacks.recipes.base import RecipeContext
+from textarmor.attacks.recipes.swaps import form_rules
 from textarmor.text.identification import are_in_language, find_language
 from textarmor.text.languages.table import LANGUAGES, language_of
 from textarmor.text.words import find_words, word_spans
@@ -100,6 +101,29 @@ def test_chinese_is_mistyped_by_sound_and_keeps_its_numbers():
     assert "块" in allowed_typos("zh", "快")
     assert "好好吃" not in allowed_typos("zh", "好吃")
     assert {typo[0] for typo in allowed_typos("zh", "半小时")} == {"半"}
+
+
+@pytest.mark.parametrize(
+    ("code", "old", "kept", "refused"),
+    [
+        ("es", "empieza", "comienza", "comienzan comenzar"),  # other endings
+        ("es", "Empresa", "Compañía", "Firma"),  # commoner in German
+        ("de", "beginnt", "fängt", "start"),  # commoner in English
+        ("es", "último", "postrero", "ultimo"),  # only an accent differs
+        ("de", "hält", "bleibt", "hielt"),  # a changed stem
+        ("de", "zeigt", "präsentiert", "gezeigt"),  # a prefix
+        ("fr", "l'école", "classe", "école"),  # a lost article
+        ("zh", "凉", "冷", "冰凉 cold"),  # it has no endings to keep
+        ("en", "big", "bad", "bigger"),  # spelling decides nothing in English
+    ],
+)
+def test_a_swap_is_another_word_of_the_language_in_the_same_form(code, old, kept, refused):
+    context = RecipeContext(victim=None, device=torch.device("cpu"), language=language_of(code))
+    (word,) = find_words(old)
+    options = [kept, *refused.split()]
+    for rule in form_rules(context):
+        options = rule(word, options)
+    assert options == [kept]
 
 
 def test_chinese_and_japanese_are_cut_into_words():

@@ -126,6 +126,6 @@ def _why_left_out(name: str, named: Sequence[str], context: RecipeContext) -> st
     recipe = ATTACKS[name]
     if name in named or ("all" in named and recipe.part_of_all):
         return None
-    if recipe.on_request:
-        return _why_not_in_language(name, context) or recipe.on_request
+    if reason := recipe.on_request(context):
+        return _why_not_in_language(name, context) or reason
     return None

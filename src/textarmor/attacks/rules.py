@@ -1,5 +1,6 @@
 """The language rules, which keep an edit from changing what a text means."""
 
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -22,6 +23,7 @@ _VERBATIM = regex.compile(
 )
 _NUMBER = regex.compile(r"^\p{N}|\p{N}$|\p{N}{2}")  # but not "idi0t"
 _DIGITS = regex.compile(r"\p{N}+")
+_MARKS = regex.compile(r"\p{M}+")
 _STEM = 4  # letters
 
 
@@ -82,6 +84,16 @@ class LanguageRules:
         refused = self._language.function_words | self._language.numbers
         return [new for new in options if new.lower() not in refused]
 
+    def no_foreign_word(self, word: Word, options: Sequence[str]) -> Sequence[str]:
+        """A translation is near in a multilingual model's space, but "happy" is not Spanish."""
+        return [new for new in options if not self._language.is_foreign(new)]
+
+    def keep_ending(self, word: Word, options: Sequence[str]) -> Sequence[str]:
+        """Where words inflect, the last letter is a rough sign of gender, number and person."""
+        if not self._language.inflects:
+            return options
+        return [new for new in options if new[-1].lower() == word.text[-1].lower()]
+
     def no_antonym(self, word: Word, options: Sequence[str]) -> Sequence[str]:
         """No word becomes its opposite."""
         return [new for new in options if not self._language.are_antonyms(word.text, new)]
@@ -115,6 +127,25 @@ def _verbatim_bounds(text: str) -> list[int]:
 def no_relative(word: Word, options: Sequence[str]) -> Sequence[str]:
     """A word of the same stem is near in embedding space, but "performer" is no "performance"."""
     return [new for new in options if new[:_STEM].lower() != word.text[:_STEM].lower()]
+
+
+def no_other_form(word: Word, options: Sequence[str]) -> Sequence[str]:
+    """A word does not become another form of itself, as far as spelling shows.
+
+    A stem may change after its first letter, as in "hält" and "hielt", or take a prefix, as in
+    "zeigt" and "gezeigt".
+    """
+    old = _unaccented(word.text)
+
+    def is_form(new: str) -> bool:
+        return new[:1] == old[:1] or new in old or old in new
+
+    return [new for new in options if not is_form(_unaccented(new))]
+
+
+def _unaccented(word: str) -> str:
+    """The word in lower case and without marks on its letters."""
+    return _MARKS.sub("", unicodedata.normalize("NFD", word.lower()))
 
 
 def keep_sense(thesaurus: Thesaurus) -> Rule:

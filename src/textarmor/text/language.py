@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 
 import regex
 
@@ -12,6 +13,8 @@ lazy from textarmor.text.thesaurus import Thesaurus
 MULTILINGUAL_MASKED_MODEL = "distilbert/distilbert-base-multilingual-cased"
 MULTILINGUAL_SIMILARITY_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
+# The multilingual masked model offers words of these languages in the texts of others.
+_WIDESPREAD = ("en", "de", "es", "fr", "it", "pt")
 # Most strings of one or two letters are words, so all are taken for words.
 _ONE_OR_TWO_LETTERS = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}]{1,2}")
 _APOSTROPHE = regex.compile("['’]")
@@ -40,11 +43,15 @@ class Language:
     first, because a long one would leave a short text too unlike its original."""
     contradicting_clauses: tuple[str, ...] = ()
     """Sentences that the `contradiction` attack adds, each of which starts with "but"."""
+    inflects: bool = True
+    """Whether its words change their endings."""
     masked_model: str | None = MULTILINGUAL_MASKED_MODEL
     """The model that proposes word swaps, if one can."""
     similarity_model: str = MULTILINGUAL_SIMILARITY_MODEL
     least_word_cosine: float = 0.97
     """The lowest cosine, under the similarity model, at which a word may replace another."""
+    trusts_swaps: bool = False
+    """Whether enough of the masked model's swaps were found valid to try them by default."""
     has_meaning_models: bool = False
     """Whether the entailment models can read the language."""
 
@@ -58,6 +65,12 @@ class Language:
             _ONE_OR_TWO_LETTERS.fullmatch(part) or frequencies.is_common(part, self.code)
             for part in _APOSTROPHE.split(text)
         )
+
+    def is_foreign(self, word: str) -> bool:
+        """Whether the word ranks higher in a widespread other language than in this one."""
+        lower = word.lower()
+        rank = self.frequency_ranks().get(lower, inf)
+        return any(frequencies.frequency_ranks(code).get(lower, inf) < rank for code in _WIDESPREAD)
 
     def reads_as_slip(self, word: str, typo: str) -> bool:
         """Whether a reader would take `typo` for a misspelling of `word`, not for another word."""

@@ -63,10 +63,17 @@ def test_the_language_is_found_said_and_saved(audit):
     result = audit(fail_under=0)
     assert result.settings.language == "ru" and result.passed
     assert any("read as Russian" in note for note in result.notes)
-    assert list(result.attacks) == ["typo", "homoglyph", "evasion", "insertion", "contextual"]
+    assert list(result.attacks) == ["typo", "homoglyph", "evasion", "insertion"]
     assert all("Russian" in result.left_out[name] for name in ("synonym", "universal"))
     assert result.attacks["typo"].statuses == {"success": 1, "failed": 1}
     assert not any(row.error for row in result.rows)
+
+
+def test_swaps_run_by_default_only_in_a_language_that_trusts_them(audit, stand_in, monkeypatch):
+    assert "read well in Russian" in audit().left_out["contextual"]
+    assert "contextual" in audit(attacks="all").attacks
+    monkeypatch.setitem(LANGUAGES, "ru", replace(stand_in, trusts_swaps=True))
+    assert "contextual" in audit().attacks
 
 
 @pytest.mark.parametrize("attacks", ["synonym", "synonym,typo"])

@@ -91,7 +91,7 @@ class Recipe:
     needs_gradients: bool = False
     family: str | None = None
     """Its family in the DUAL-ARMOR paper."""
-    on_request: str | None = None
+    on_request: Callable[[RecipeContext], str | None] = lambda _: None
     """Why it is not among the default attacks, if it is not."""
     is_expected: Callable[[RecipeContext], bool] = lambda _: True
     """Whether it is made for this kind of model. If not, only naming it brings it into an audit."""

@@ -28,10 +28,18 @@ def _others(word: Word, options: list[str]) -> list[str]:
     return [match_case(new, word.text) for new in options if new != word.text.lower()]
 
 
+def _why_on_request(context: RecipeContext) -> str | None:
+    language = context.language
+    if language.trusts_swaps:
+        return None
+    return f"its swaps are not known to read well in {language.name}; add it with --attacks all"
+
+
 CONTEXTUAL = Recipe(
     "contextual",
     _build,
     units=("text", "span"),
+    on_request=_why_on_request,
     knows_language=lambda context: context.language.masked_model is not None,
     language_bound=True,
 )

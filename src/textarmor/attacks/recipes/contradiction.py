@@ -15,7 +15,7 @@ def _build(context: RecipeContext) -> Attack:
 CONTRADICTION = Recipe(
     "contradiction",
     _build,
-    on_request="it changes the meaning, so it runs only when named, and is counted apart",
+    on_request=lambda _: "it changes the meaning, so it runs only when named, and is counted apart",
     part_of_all=False,
     knows_language=lambda context: bool(context.language.contradicting_clauses),
 )

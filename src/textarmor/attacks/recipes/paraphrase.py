@@ -19,7 +19,9 @@ PARAPHRASE = Recipe(
     "paraphrase",
     _build,
     family="semantic",
-    on_request="it takes about a second for each sentence on a CPU; add it with --attacks all",
+    on_request=lambda _: (
+        "it takes about a second for each sentence on a CPU; add it with --attacks all"
+    ),
     knows_language=english_only,
     language_bound=True,
 )

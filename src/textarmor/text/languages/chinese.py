@@ -68,6 +68,7 @@ def _common_by_syllable() -> dict[str, dict[str, _Sound]]:
 CHINESE = Chinese(
     code="zh",
     name="Chinese",
+    inflects=False,
     negations=word_set("不 没 沒 别 別 非 未 否"),
     negating_parts=("不", "没", "沒", "无", "無", "勿", "并非", "並非", "从未", "從未", "尚未"),
     numbers=word_set("零 一 二 两 兩 三 四 五 六 七 八 九 十 百 千 万 萬 亿 億 半"),

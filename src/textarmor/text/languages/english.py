@@ -98,5 +98,6 @@ ENGLISH = English(
     masked_model="distilbert/distilbert-base-uncased",
     similarity_model="sentence-transformers/all-MiniLM-L6-v2",
     least_word_cosine=0.6,
+    trusts_swaps=True,
     has_meaning_models=True,
 )

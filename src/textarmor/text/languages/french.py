@@ -26,6 +26,7 @@ FRENCH = Language(
         est sommes êtes sont était été être ai as a avons avez ont avait avoir peut doit va
         très trop plus moins aussi tout tous toute toutes même"""
     ),
+    trusts_swaps=True,
     neutral_clauses=(
         "Voilà.",
         "Bref.",

@@ -28,6 +28,7 @@ GERMAN = Language(
         habe hast hat haben hatte hatten werde wird werden wurde wurden kann können muss
         müssen soll sollen will wollen auch nur noch schon so sehr mehr alle alles"""
     ),
+    trusts_swaps=True,
     neutral_clauses=(
         "Nun ja.",
         "So viel dazu.",

@@ -25,6 +25,7 @@ SPANISH = Language(
         era fue ser estoy está están estaba estar he has ha hemos han había hay puede muy más
         menos tan ya también todo toda todos todas"""
     ),
+    trusts_swaps=True,
     neutral_clauses=(
         "En fin.",
         "Eso es todo.",
