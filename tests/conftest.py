@@ -26,6 +26,12 @@ def one_run():
         yield
 
 
+@pytest.fixture
+def few_common_words(monkeypatch):
+    """Spares a `votes` model the embeddings of 15,000 English words."""
+    monkeypatch.setattr("textarmor.training.votes._COMMON_WORDS", 10)
+
+
 @pytest.fixture(scope="session")
 def transformer(tmp_path_factory):
     """The folder of a tiny DistilBERT that says `positive` exactly when it reads "wonderful"."""

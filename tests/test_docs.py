@@ -15,7 +15,6 @@ from toys import noisy_reviews
 
 import textarmor
 from textarmor.commands.study import spec
-from textarmor.training import votes as vote_training
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -24,7 +23,7 @@ LARGE_MODEL = re.compile("unitary/|HuggingFaceTB/|facebook/")  # their adapters 
 
 
 @pytest.fixture
-def files(command, monkeypatch):
+def files(command, monkeypatch, few_common_words):
     """What the examples take for granted, as small as it can be."""
     for name, rows in {"train": 120, "clean": 120, "test": 4, "holdout": 4, "reviews": 6}.items():
         lines = "".join(f"{text},{label}\n" for text, label in noisy_reviews(rows))
@@ -36,7 +35,6 @@ def files(command, monkeypatch):
     monkeypatch.delitem(sys.modules, "my_model", raising=False)
     monkeypatch.setattr(sys, "path", [*sys.path])
     monkeypatch.setattr(uvicorn.Server, "run", lambda *_: None)
-    monkeypatch.setattr(vote_training, "_COMMON_WORDS", 10)
     fewer, validate = {"seeds": [0], "rates": [0.3], "explain_rows": 1}, spec._validate
     monkeypatch.setattr(spec, "_validate", lambda fields: validate(fields | fewer))
 

@@ -38,7 +38,7 @@ def small_pretrained(transformer, monkeypatch):
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_each_architecture_learns_saves_and_can_be_audited(
-    architecture, tmp_path, small_pretrained
+    architecture, tmp_path, small_pretrained, few_common_words
 ):
     few = {} if architecture in ("logreg", "tree") else {"epochs": 70, "batch_size": 12}
     result = textarmor.train(architecture, THREE, test=THREE, out=tmp_path, **few)

@@ -151,7 +151,7 @@ def test_a_poisoned_row_changes_one_ballot_at_most():
     ],
 )
 def test_a_saved_model_predicts_what_was_certified(
-    architecture, settings, threat, tmp_path, open_report
+    architecture, settings, threat, tmp_path, open_report, few_common_words
 ):
     train = [(f"{text} {text}", label) for text, label in noisy_reviews(500)]
     model = textarmor.train(architecture, train, **settings, out=tmp_path / "model").folder

@@ -3,6 +3,7 @@
 import copy
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 lazy from transformers import PreTrainedTokenizerBase
 
@@ -28,6 +29,8 @@ _TEXTS_AT_ONCE = 256  # bounds the memory that their answers' candidates take
 def recognises(request: Request) -> bool:
     """Whether the source is a causal language model."""
     if isinstance(request.source, str | os.PathLike):
+        if Path(request.name).expanduser().is_file():
+            return False
         config = hub.load_config(folder_or_id(request.name))
         return any(name.endswith(_ARCHITECTURES) for name in config.architectures or ())
     network, _ = _parts(request.source)

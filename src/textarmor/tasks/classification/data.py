@@ -9,7 +9,11 @@ from textarmor.tasks.classification.model import Classifier
 def fits_one_class(data: Dataset) -> bool:
     """Whether its labels are lists of names, and no row has several."""
     lists = [example.label for example in data.examples if example.label]
-    return bool(lists) and all(len(names) == 1 and isinstance(names[0], str) for names in lists)
+    return bool(lists) and all(map(_is_one_name, lists))
+
+
+def _is_one_name(label: object) -> bool:
+    return isinstance(label, tuple) and len(label) == 1 and isinstance(label[0], str)
 
 
 def as_single_labels(data: Dataset) -> Dataset:
