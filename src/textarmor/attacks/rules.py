@@ -23,7 +23,6 @@ _VERBATIM = regex.compile(
 )
 _NUMBER = regex.compile(r"^\p{N}|\p{N}$|\p{N}{2}")  # but not "idi0t"
 _DIGITS = regex.compile(r"\p{N}+")
-_MARKS = regex.compile(r"\p{M}+")
 _STEM = 4  # letters
 
 
@@ -145,7 +144,8 @@ def no_other_form(word: Word, options: Sequence[str]) -> Sequence[str]:
 
 def _unaccented(word: str) -> str:
     """The word in lower case and without marks on its letters."""
-    return _MARKS.sub("", unicodedata.normalize("NFD", word.lower()))
+    parts = unicodedata.normalize("NFD", word.lower())
+    return "".join(part for part in parts if not unicodedata.category(part).startswith("M"))
 
 
 def keep_sense(thesaurus: Thesaurus) -> Rule:
