@@ -93,5 +93,8 @@ def _seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Seed torch's generator, keep other threads from it, and give the caller's state back."""
     devices = [device] if device.type == "cuda" else []
     with torch_generator, torch.random.fork_rng(devices=devices):
-        torch.manual_seed(seed)
+        if device.type == "cpu":
+            torch.default_generator.manual_seed(seed)  # and leave every GPU's generator alone
+        else:
+            torch.manual_seed(seed)
         yield
