@@ -19,11 +19,10 @@ from textarmor.core.caching import run_scope
 from textarmor.tasks.pairs import input_of
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-TRAINING = {"rows": 3000, "epochs": 1, "batch_size": 16, "learning_rate": 2e-4, "patience": 0}
+TRAINING = {"rows": 4000, "epochs": 1, "batch_size": 16, "learning_rate": 2e-4, "patience": 0}
 PREDICTED_ROWS = 60
-TUNING_ROWS = 200
-CHEAP_AUDIT = {"attacks": "typo,homoglyph,synonym", "max_queries": 40, "rows": 24}
-TYPO_AUDIT = {"attacks": "typo", "max_queries": 30, "rows": 24}
+CHEAP_AUDIT = {"attacks": "typo,homoglyph,synonym", "max_queries": 60, "rows": 40}
+TYPO_AUDIT = {"attacks": "typo", "max_queries": 60, "rows": 40}
 TOXIC_LABELS = "toxic,severe_toxic,obscene,threat,insult,identity_hate"
 
 
@@ -35,13 +34,11 @@ class Case(NamedTuple):
     audit: dict = CHEAP_AUDIT
     most_characters: int | None = None
     """Longer texts are left out, to spare a large model."""
-    tunes_thresholds: bool = False
-    """For a model that is trained too briefly for any label to reach 0.5."""
 
 
 CASES = {
     "jigsaw_toxic": Case("jigsaw_toxic", "unitary/toxic-bert", TOXIC_LABELS, TYPO_AUDIT, 100),
-    "goemotions": Case("goemotions", audit=TYPO_AUDIT, tunes_thresholds=True),
+    "goemotions": Case("goemotions"),
     "snli": Case("snli"),
     "snli_default": Case("snli", audit={"rows": 5}),
 }
@@ -50,8 +47,7 @@ CASES = {
 class Oracle:
     """The model as `transformers.pipeline` runs it, one text at a time."""
 
-    def __init__(self, model: str, thresholds: dict[str, float]) -> None:
-        self._thresholds = thresholds
+    def __init__(self, model: str) -> None:
         self._pipeline = transformers.pipeline("text-classification", model, top_k=None)
         self._is_multi_label = self._pipeline.model.config.problem_type.startswith("multi")
 
@@ -63,7 +59,7 @@ class Oracle:
 
     def labels(self, scores: dict[str, float]) -> set[str]:
         if self._is_multi_label:
-            return {label for label in scores if scores[label] >= self._thresholds.get(label, 0.5)}
+            return {label for label in scores if scores[label] >= 0.5}
         return {max(scores, key=scores.get)}
 
     def confirms(self, success) -> bool:
@@ -104,17 +100,6 @@ def audit_figures(result, oracle: Oracle) -> dict:
     }
 
 
-def tuned_thresholds(model: str, train: Path) -> dict[str, float]:
-    """Thresholds at which each label is predicted as often as it occurs in some training rows."""
-    result = textarmor.predict(model, train, rows=TUNING_ROWS)
-    probabilities = np.array([row.probabilities for row in result.rows])
-    shares = [np.mean([label in row.label for row in result.rows]) for label in result.labels]
-    return {
-        label: float(np.quantile(column, 1 - share))
-        for label, column, share in zip(result.labels, probabilities.T, shares, strict=True)
-    }
-
-
 def measure(case: Case, data: Path, models: Path) -> dict:
     model = case.model or str(models / case.data)
     train = data / case.data / "train.parquet"
@@ -123,9 +108,8 @@ def measure(case: Case, data: Path, models: Path) -> dict:
     test = pd.read_parquet(data / case.data / "test.parquet")
     if case.most_characters:
         test = test[test["text"].str.len() <= case.most_characters]
-    thresholds = tuned_thresholds(model, train) if case.tunes_thresholds else {}
-    oracle = Oracle(model, thresholds)
-    options = {"label_column": case.label_column, "threshold": thresholds or None}
+    oracle = Oracle(model)
+    options = {"label_column": case.label_column}
     clean = textarmor.predict(model, test, rows=PREDICTED_ROWS, **options)
     audit = textarmor.audit(model, test, **options, **case.audit)
     return {

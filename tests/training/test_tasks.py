@@ -77,6 +77,18 @@ def test_a_transformer_answers_as_its_pipeline_does(kind, transformer, tmp_path)
             probabilities(model, ORDERED if kind == "lists" else TEXTS)
 
 
+def test_a_new_head_starts_at_its_labels_odds_and_a_trained_one_is_kept(transformer, tmp_path):
+    def bias(model, data, **settings):
+        result = textarmor.train(model, data, epochs=1, learning_rate=1e-9, **settings)
+        return result.trained.encoder.network.classifier.bias.tolist()
+
+    rare = LISTS + [("the film", [])] * 20
+    start = bias(transformer, rare, out=tmp_path)
+    odds = np.array([8 / 32, 12 / 28, 8 / 32])
+    assert start == pytest.approx(np.log(odds) / 2, abs=1e-4)  # the weights undo half of it
+    assert bias(tmp_path, LISTS) == pytest.approx(start, abs=1e-4)
+
+
 def test_logreg_on_lists_is_one_against_the_rest():
     texts = [text for text, _ in noisy_reviews(120)]
     truth = np.random.default_rng(0).random((len(texts), 3)) < [0.5, 0.3, 0.1]

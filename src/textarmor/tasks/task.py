@@ -47,6 +47,8 @@ class Task[M: Model = Any, A: Answer = Any, R: Audit = Any](ABC):
     """The ending of the names of Hugging Face's classes for it."""
     problem_type: ClassVar[str | None] = None
     """What training writes under that name in a Hugging Face config."""
+    independent_labels: ClassVar[bool] = False
+    """Whether each label has a sigmoid of its own, and not a share of one softmax."""
     labels_name_model: ClassVar[bool] = True
     """Whether `--labels` always names the model's outputs, and not only the data's numbers."""
     typo_weight: ClassVar[float] = 3.0

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from torch import Tensor, nn
 lazy from peft import LoraConfig, get_peft_model
 
 from textarmor.core.options import Location
@@ -41,8 +42,7 @@ def new_encoder(
     width = len(next(iter(vectors.values()))) if vectors else architecture.width
     network = architecture.build(len(vocabulary.words), width, len(problem.classes))
     network.prepare(problem.task, problem.fields)
-    if network.is_multi_label:  # start rare labels low, or the first steps learn only their rarity
-        network.set_output_bias(-torch.from_numpy(problem.weights("auto")).log())
+    _start_rare_labels_low(network, problem)
     for index, word in enumerate(vocabulary.words, 1):
         if word in vectors:
             network.embedding.weight.data[index] = torch.from_numpy(vectors[word])
@@ -63,9 +63,33 @@ def pretrained_encoder(
         problem_type=problem.task.problem_type,
         ignore_mismatched_sizes=True,
     )
+    if _has_new_head(network):
+        _start_rare_labels_low(network, problem)
     tokenizer = Subwords(hub.load_tokenizer(name), network, max_tokens)
     tokenizer.original.model_max_length = tokenizer.max_tokens  # so that the saved copy cuts alike
     return Encoder(network, tokenizer, device)
+
+
+def _start_rare_labels_low(network: nn.Module, problem: Problem) -> None:
+    """Set each sigmoid's bias to its label's weighted log-odds.
+
+    Otherwise the first steps learn only that labels are rare, and erase what was pretrained.
+    """
+    bias = _last_bias(network)
+    if problem.task.independent_labels and bias is not None and len(bias) == len(problem.classes):
+        bias.data.copy_(-torch.from_numpy(problem.weights("auto")).log())
+
+
+def _has_new_head(network: nn.Module) -> bool:
+    """Hugging Face gives a new head a bias of zero, which no trained one has."""
+    bias = _last_bias(network)
+    return bias is not None and not bias.any()
+
+
+def _last_bias(network: nn.Module) -> Tensor | None:
+    """The bias of the last dense layer. A decoder's head has none."""
+    dense_layers = [module for module in network.modules() if isinstance(module, nn.Linear)]
+    return dense_layers[-1].bias if dense_layers else None
 
 
 @contextmanager

@@ -45,7 +45,7 @@ class Architecture:
 
     def learns(self, task: Task) -> bool:
         """Whether it can be trained on that task's labels, and opened again as such a model."""
-        return task.name == Classifier.task
+        return task.unit == "text" and not task.independent_labels
 
     def files(self, *, guarded: bool = False, parts: int = 0) -> list[str]:
         """The files of one of its models, or of a vote among so many `parts`."""

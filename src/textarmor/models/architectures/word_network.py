@@ -48,16 +48,11 @@ class WordNetwork(nn.Module, ABC):
 
     def prepare(self, task: Task, fields: int) -> None:
         """Ready a new network for the task, and for inputs of so many fields."""
-        self.is_multi_label = task.name == MultiLabelModel.task
+        self.is_multi_label = task.independent_labels
         if fields > 1:
             width = self.embedding.embedding_dim
             maps = [nn.init.orthogonal_(torch.empty(width, width)) for _ in range(fields)]
             self.field_maps = nn.Parameter(torch.stack(maps))
-
-    def set_output_bias(self, bias: Tensor) -> None:
-        """Set what the last dense layer adds to each logit."""
-        dense_layers = [module for module in self.modules() if isinstance(module, nn.Linear)]
-        dense_layers[-1].bias.data.copy_(bias)
 
     def get_input_embeddings(self) -> nn.Embedding:
         return self.embedding

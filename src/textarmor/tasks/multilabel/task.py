@@ -45,6 +45,7 @@ class MultiLabelTask(Task[MultiLabelModel, LabelAnswer, MultiLabelAuditResult]):
     data_hint = "a column of lists, or columns of 0 and 1 with --label-column a,b,c"
     unit = "text"
     head = "ForSequenceClassification"
+    independent_labels = True
     problem_type = "multi_label_classification"
     attempt_type = MultiLabelRow
     audit_type = MultiLabelAuditResult
