@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from textarmor.commands.loading import adapt, configure
 from textarmor.commands.settings import DataOptions
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
@@ -17,6 +16,7 @@ from textarmor.tasks.model import Answer, Model
 from textarmor.tasks.reading import read_dataset, require_same_task
 from textarmor.tasks.table import task_of
 from textarmor.tasks.task import TrainingData
+lazy from textarmor.commands.loading import adapt, configure
 
 _BATCH = 1024
 

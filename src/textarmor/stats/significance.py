@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import fmean, variance
 
-from scipy.special import stdtr
+lazy from scipy.special import stdtr
 
 from textarmor.core.arrays import Floats
 from textarmor.core.records import Interval

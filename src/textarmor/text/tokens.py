@@ -6,9 +6,9 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 lazy import pyarrow as pa
 lazy from pyarrow import compute
+lazy from scipy import sparse
 
 from textarmor.core.arrays import Ints
 

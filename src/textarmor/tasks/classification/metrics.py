@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
-from scipy import sparse
+lazy from scipy import sparse
 
 from textarmor.core.arrays import Floats, Ints, Masks
 from textarmor.core.records import Interval
