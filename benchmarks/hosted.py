@@ -35,6 +35,7 @@ DELAY = 0.05
 TIMED_AUDITS = (
     ("hf", 20, {"max_queries": 30}),
     ("hf", 20, {"max_total_queries": 600}),
+    ("hf", 60, {"max_total_queries": 1800}),
     ("textarmor", 20, {"max_queries": 30}),
     ("textarmor", 200, {}),
 )
