@@ -170,3 +170,8 @@ def test_a_folder_is_not_taken_for_the_architecture_of_its_name(
     textarmor.train(name, reviews(), epochs=1, out="tuned")
     assert Path("tuned/config.json").exists()
     assert load_model("tuned").encoder is not None
+
+
+def test_certify_says_why_it_takes_no_multi_label_model():
+    with pytest.raises(InputError, match=r"multi-label model.* since its proofs are of one class"):
+        textarmor.certify(textarmor.train("logreg", LISTS), LISTS)

@@ -35,11 +35,13 @@ def require_classes(data: Dataset, needed_by: str) -> Dataset:
     return data
 
 
-def require_classifier(model: Model, needed_by: str) -> Classifier:
+def require_classifier(model: Model, needed_by: str, reason: str) -> Classifier:
     """Refuse a model that does not give each text one class, which `needed_by` requires."""
     if not isinstance(model, Classifier):
         kind = task_of(model).model_noun
-        raise InputError(f"{model.name} is a {kind}, and {needed_by} is made for classifiers.")
+        raise InputError(
+            f"{model.name} is a {kind}, and {needed_by} is made for classifiers, since {reason}."
+        )
     return model
 
 

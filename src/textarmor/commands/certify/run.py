@@ -43,7 +43,7 @@ def certify(settings: CertifySettings, run: Run) -> CertifyResult:
         raise InputError(NO_THRESHOLD)
     start_count(settings, run)
     opened, whole = open_inputs(settings.model, settings.data, settings, need_label=True)
-    model = require_classifier(opened, "certify")
+    model = require_classifier(opened, "certify", "its proofs are of one class that wins a vote")
     data = sampled(whole, settings, settings.seed)
     prover = choose_prover(model, settings.threat)
     attack_rows = prover.attack_rows if settings.attack_rows is None else settings.attack_rows
