@@ -12,12 +12,11 @@ from textarmor.core.edits import apply
 from textarmor.core.errors import InputError, cause
 from textarmor.core.input import Text
 from textarmor.explanations.bag import Bag, FieldWords
+from textarmor.explanations.options import INTEGRATION_STEPS
 from textarmor.runtime.encoder import differentiating, last_token_layer, logits
 from textarmor.runtime.families import texts_first
 from textarmor.runtime.fields import field_spans
 from textarmor.tasks.model import Differentiable, Model
-
-_STEPS = 64
 
 
 def integrated_gradients(model: Model, bag: Bag, classes: Sequence[int]) -> Floats:
@@ -88,7 +87,7 @@ def _token_attributions(model: Differentiable, text: Text, classes: Sequence[int
     # Special tokens have empty spans, so they are not displaced and get no attribution.
     in_text = torch.from_numpy(spans[:, 1] > spans[:, 0]).to(embeddings.device)
     displacement = embeddings * in_text[:, None]  # from the baseline of zeros to the text
-    midpoints = ((torch.arange(_STEPS) + 0.5) / _STEPS).to(displacement)
+    midpoints = ((torch.arange(INTEGRATION_STEPS) + 0.5) / INTEGRATION_STEPS).to(displacement)
     steps_at_once = max(1, encoder.batch_tokens() // len(spans))
     scores = torch.zeros(len(spans), len(classes))
     for steps in midpoints.split(steps_at_once):
@@ -99,7 +98,7 @@ def _token_attributions(model: Differentiable, text: Text, classes: Sequence[int
         for column, index in enumerate(classes):
             (gradients,) = torch.autograd.grad(margins[:, index].sum(), points, retain_graph=True)
             by_token = (gradients.sum(dim=0) * displacement).sum(dim=1)
-            scores[:, column] += by_token.float().cpu() / _STEPS
+            scores[:, column] += by_token.float().cpu() / INTEGRATION_STEPS
     return scores.numpy()
 
 

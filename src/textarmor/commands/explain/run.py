@@ -15,12 +15,11 @@ from textarmor.commands.skeleton import Run, command
 from textarmor.core.dataset import Dataset, Skipped
 from textarmor.core.errors import InputError, listing
 from textarmor.explanations.bag import Bag, why_unexplainable
+from textarmor.explanations.options import INTEGRATION_STEPS
 from textarmor.jobs.folder import Output
 from textarmor.models.options import ModelOptions
 from textarmor.tasks.explaining import Decision, Explainable, decision_of, require_explainable
 from textarmor.tasks.table import task_of
-
-_MOST_GRADIENTS = 64  # the steps of integrated gradients
 
 
 @command(ExplainSettings)
@@ -86,7 +85,7 @@ def _open_baselines(
 def _most_queries(data: Dataset, settings: ExplainSettings) -> int:
     """For one model: each text, and its distinct masked copies or its gradients."""
     if settings.method not in ("lime", "shap"):
-        return len(data.examples) * (1 + _MOST_GRADIENTS)
+        return len(data.examples) * (1 + INTEGRATION_STEPS)
     return sum(1 + min(settings.samples, 2 ** len(Bag(text).words)) for text in data.inputs)
 
 
