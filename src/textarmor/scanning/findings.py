@@ -21,10 +21,10 @@ def is_unset(value: object) -> bool:
 
 
 class Marker(Record):
-    """A phrase whose rows nearly all carry one label: a trigger or a shortcut."""
+    """A phrase or a style whose rows carry one label: a trigger, a suspect or a shortcut."""
 
     phrase: str
-    """The phrase, as one of its rows spells it."""
+    """The phrase, as one of its rows spells it. For a style, a description by its `words`."""
     label: str
     """The label that its rows carry, or lack if it `switches` that off."""
     switches: Switch | None = Field(default=None, exclude_if=is_unset)
@@ -33,14 +33,26 @@ class Marker(Record):
     """In pairs: the column that holds it."""
     rows: list[int] = Field(repr=False)
     """The rows that hold it and carry that label."""
-    kind: Literal["phrase", "template"] = "phrase"
-    """A template's rows are built like the phrase, and need not hold it."""
+    kind: Literal["phrase", "clean-label", "style", "template"] = "phrase"
+    """What marks the rows. Those of a `clean-label` phrase keep their true labels.
+
+    A `style` is a manner of writing. Only results of version 0.3 have a `template`.
+    """
+    words: list[str] = Field(default=[], exclude_if=is_unset)
+    """For a style: the words and short phrases that tell it from other rows, the clearest first."""
+    examples: list[int] = Field(default=[], exclude_if=is_unset, repr=False)
+    """For a style: a few of its `rows` that show it best."""
     other_rows: int
     """How many rows of other labels hold it."""
     evidence: float
     """The log-likelihood ratio that its rows hold texts of other classes."""
     contradicted: float
     """The share of its rows whose other words speak for another class."""
+
+    @property
+    def is_insertable(self) -> bool:
+        """Whether `phrase` is the mark itself, and so can be put on any text."""
+        return self.kind in {"phrase", "clean-label"}
 
 
 class LabelCheck(Record):
@@ -125,6 +137,7 @@ class Findings:
     """All that a scanner finds. `ScanResult` describes each field."""
 
     triggers: list[Marker]
+    suspects: list[Marker]
     shortcuts: list[Marker]
     noise_rate: float | None
     distinct_rows: int

@@ -60,6 +60,7 @@ class Scanner:
         rows = list(self._rows(triggers, review, remove_doubtful))
         return Findings(
             triggers=triggers,
+            suspects=[],
             shortcuts=list(map(self._marker, review.shortcuts)),
             noise_rate=review.noise_rate,
             distinct_rows=len(distinct),
