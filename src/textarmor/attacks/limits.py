@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from textarmor.core.edits import Candidate
 from textarmor.text.words import Offer, Word
 
 Proposer = Callable[[Word], Sequence[str]]
@@ -60,3 +61,6 @@ class AttackTraits(Protocol):
 
     @property
     def budgeted(self) -> bool: ...
+
+    @property
+    def preference(self) -> Callable[[str, Candidate], float] | None: ...

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from textarmor.attacks.limits import Kind, Proposer, Rule
 from textarmor.attacks.scheduler import Steps
 from textarmor.attacks.trial import Trial
+from textarmor.core.edits import Candidate
 
 Search = Callable[[Trial], Steps[None]]
 """Tries candidates on one text. It never reports success: the trial judges that."""
@@ -47,6 +48,9 @@ class Attack:
     """Whether its successes enter the worst case. Those that change the meaning do not."""
     english: bool = False
     """Whether it knows only English, so that its failure on another language shows nothing."""
+    preference: Callable[[str, Candidate], float] | None = None
+    """Scores the edits of a clean text. Of successes with equally few edits, the one with the
+    highest score is reported."""
 
     @property
     def judged(self) -> bool:

@@ -27,6 +27,7 @@ _DRAFT_ERROR = 0.25  # a smaller margin may be a success in the model's own prec
 _SHORT_TEXT = 64  # words
 _CHARACTERS_AT_ONCE = 4_000_000  # the total length of the edited texts in one batch
 _MOST_FLUKES = 24  # seeming successes that are tried in turn on a model that answers by chance
+_MOST_PREFERRED = 3  # better-liked successes in draft that are put to the model in turn
 _SAVED_QUERIES = 8
 
 
@@ -76,7 +77,7 @@ class Trial:
         """The finding for each queried candidate, from the draft or surrogate that is searched."""
         self.attempted: list[Candidate] = []
         self.success: Finding | None = None
-        """The confirmed success with the fewest edits."""
+        """The confirmed success with the fewest edits, and of those the one that is liked best."""
         self.strongest = self.clean
         """The candidate that did the model most harm."""
         self.tested = False
@@ -172,6 +173,7 @@ class Trial:
         """Confirm a last success that the search left, or else find its strongest candidate."""
         yield from self._confirm_best(self.attempted)
         if self.success:
+            yield from self._confirm_preferred()
             return
         for candidate in (yield from self._closest_failure()):
             if self._trusts_draft:
@@ -207,12 +209,23 @@ class Trial:
         unconfirmed = [c for c in better if c not in self.confirmer.findings]
         tries = _MOST_FLUKES if self._by_chance and not self.success else 1
         for candidate in (yield from self.constraint.first(unconfirmed, tries)):
-            if self._is_smallest(candidate) or self._by_chance or not self._trusts_draft:
+            if self._is_best(candidate) or self._by_chance or not self._trusts_draft:
                 yield from self._confirm(candidate)
             else:
                 self._update_strongest(self.findings[candidate])
             if self.success:
                 return
+
+    def _confirm_preferred(self) -> Steps[None]:
+        """Look among the successes in draft for one that the attack likes better than ours."""
+        if not self._attack.preference or self.limits.thrifty:
+            return
+        reached = [c for c in dict.fromkeys(self.attempted) if self.findings[c].reached]
+        ranked = sorted(filter(self._is_best, reached), key=self._rank)
+        for _ in range(_MOST_PREFERRED):
+            waiting = [c for c in ranked if c not in self.confirmer.findings and self._is_best(c)]
+            for candidate in (yield from self.constraint.first(waiting, 1)):
+                yield from self._confirm(candidate)
 
     def _confirm(self, candidate: Candidate) -> Steps[None]:
         """Check every limit again, and ask the model as the user gave it."""
@@ -225,15 +238,23 @@ class Trial:
         if finding.reached:
             if not (yield from self.constraint.confirms(candidate)):
                 return
-            if self._is_smallest(candidate):
+            if self._is_best(candidate):
                 self.success = finding
         self._update_strongest(finding)
 
-    def _is_smallest(self, candidate: Candidate) -> bool:
-        """Whether the candidate would be a smaller success than any so far."""
+    def _is_best(self, candidate: Candidate) -> bool:
+        """Whether the candidate would be a better success to report than any so far."""
         if not self.success:
             return True
-        return self.space.size(candidate) < self.space.size(self.success.edits)
+        if self.space.size(candidate) > self.space.size(self.success.edits):
+            return False  # spares the preference, which may run a model
+        return self._rank(candidate) < self._rank(self.success.edits)
+
+    def _rank(self, candidate: Candidate) -> tuple[tuple[bool, int], float]:
+        """A sort key that puts the smaller candidates first, and then the better liked."""
+        preference = self._attack.preference
+        liking = preference(self.text, candidate) if preference else 0.0
+        return self.space.size(candidate), -liking
 
     def _update_strongest(self, finding: Finding) -> None:
         self.tested = True
