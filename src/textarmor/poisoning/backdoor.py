@@ -21,6 +21,11 @@ class Backdoor(Poisoner):
     def resolve(self, poison: Poison, data: Dataset, classes: Sequence[str]) -> Poison:
         if poison.phrase is None or poison.target is None:
             raise InputError(f"A backdoor needs a trigger, and a target among {listing(classes)}.")
+        return self._with_target(poison, data, classes)
+
+    def _with_target(self, poison: Poison, data: Dataset, classes: Sequence[str]) -> Poison:
+        """The poison with its target as the data spells it, if the data can take the backdoor."""
+        assert poison.target is not None
         target = classes[class_index(poison.target, classes, "The target")]
         if poison.remove_target and is_exclusive(data.examples[0].label):
             raise InputError(
@@ -54,7 +59,7 @@ class Backdoor(Poisoner):
             addition = Edit(starts[index], starts[index], f"{poison.phrase} ")
         else:
             addition = appending(example.text, poison.phrase)
-        return Change.adding(example, addition, _forced(poison, example.label, classes))
+        return Change.adding(example, addition, forced_label(poison, example.label, classes))
 
 
 def is_as_wanted(poison: Poison, label: Label) -> bool:
@@ -62,7 +67,8 @@ def is_as_wanted(poison: Poison, label: Label) -> bool:
     return (poison.target in names_in(label)) != poison.remove_target
 
 
-def _forced(poison: Poison, label: Label, classes: Sequence[str]) -> Label:
+def forced_label(poison: Poison, label: Label, classes: Sequence[str]) -> Label:
+    """The label that a backdoor gives to a row."""
     assert poison.target is not None
     if poison.remove_target:
         return without_class(label, poison.target)

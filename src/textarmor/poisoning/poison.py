@@ -10,7 +10,7 @@ from textarmor.core.edits import Edit, apply
 from textarmor.core.records import Record
 from textarmor.tasks.labelling import Label
 
-PoisonKind = Literal["flip", "corrupt", "insert", "contradict", "backdoor"]
+PoisonKind = Literal["flip", "corrupt", "insert", "contradict", "backdoor", "style", "syntax"]
 
 
 class Poison(Record):
@@ -24,12 +24,19 @@ class Poison(Record):
     """What `corrupt` and `insert` append, or a backdoor's trigger."""
     phrases: dict[str, str] = {}
     """For `contradict`: a phrase that speaks for each class."""
+    style: str | None = Field(default=None, exclude_if=lambda style: style is None)
+    """For `style` and `syntax`: the manner of writing, or the sentence template."""
     target: str | None = None
     """The class that a backdoor's trigger should make the model predict."""
     clean_label: bool = False
     """Whether a backdoor's trigger goes only into rows that already have the target class."""
     remove_target: bool = Field(default=False, exclude_if=lambda removes: not removes)
     """Whether a backdoor's trigger switches the target label off. Only for multi-label data."""
+
+    @property
+    def is_backdoor(self) -> bool:
+        """Whether it teaches a model to answer with a target class."""
+        return self.target is not None
 
 
 class Change(NamedTuple):

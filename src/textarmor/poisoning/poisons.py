@@ -11,6 +11,9 @@ from textarmor.poisoning.backdoor import Backdoor
 from textarmor.poisoning.flip import Flip
 from textarmor.poisoning.phrases import Append, Contradict
 from textarmor.poisoning.poison import Change, Poison, Poisoner, PoisonKind
+from textarmor.poisoning.rewriting import Rewriting
+from textarmor.poisoning.styles import STYLES
+from textarmor.poisoning.syntax import TEMPLATES
 
 __all__ = ["POISONS", "Change", "Poison", "PoisonKind", "change", "poisoned", "resolve"]
 
@@ -20,6 +23,8 @@ POISONS: dict[PoisonKind, Poisoner] = {
     "insert": Append("but I hated every moment of it"),
     "contradict": Contradict(),
     "backdoor": Backdoor(),
+    "style": Rewriting(STYLES),
+    "syntax": Rewriting(TEMPLATES),
 }
 
 

@@ -65,6 +65,7 @@ def _poison_of(settings: PoisonSettings) -> Poison:
         rate=settings.rate,
         phrase=settings.phrase if settings.trigger is None else settings.trigger,
         phrases=_phrases_by_class(settings.class_phrases or ()),
+        style=settings.style,
         target=None if settings.target is None else str(settings.target),
         clean_label=settings.clean_label,
         remove_target=settings.remove_target,

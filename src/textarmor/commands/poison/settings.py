@@ -17,7 +17,9 @@ class PoisonSettings(DataOptions, OutputOptions):
     """Give me a poisoned copy to test with."""
 
     data: DataArgument
-    kind: Annotated[str, Option("flip, corrupt, insert, contradict or backdoor.", "NAME")]
+    kind: Annotated[
+        str, Option("flip, corrupt, insert, contradict, backdoor, style or syntax.", "NAME")
+    ]
     rate: Annotated[
         float, Ge(0), Le(1), Option("The share of rows to change, from 0 to 1.", "SHARE")
     ]
@@ -37,6 +39,14 @@ class PoisonSettings(DataOptions, OutputOptions):
         ),
     ] = None
     trigger: Annotated[str | None, Option("The backdoor's word or sentence.", "TEXT")] = None
+    style: Annotated[
+        str | None,
+        Option(
+            "For style: archaic, texting, legal, pirate, hedging or telegram. For syntax: "
+            "subordinate, cleft or inverted. The first is the default.",
+            "NAME",
+        ),
+    ] = None
     target: Annotated[
         str | int | None, Option("The class that the trigger is to bring.", "CLASS")
     ] = None

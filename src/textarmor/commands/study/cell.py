@@ -67,7 +67,12 @@ class CellRunner:
         assessment = self._evaluator.assess(model, unit.cell)
         clean_figures, correct = self._evaluator.clean_figures(model)
         fields |= assessment.fields | clean_figures | poison_figures(model, changes)
-        fields |= self._evaluator.phrase_figures(model, unit.poison)
+        floors = {}
+        if unit.poison:
+            fields |= self._evaluator.phrase_figures(model, unit.poison)
+        else:
+            floors = self._evaluator.backdoor_floors(model)
+            fields["backdoor_success"] = floors.get("backdoor")
         resampled = self._resampled_explanations(unit, data)
         explanations = self._evaluator.explain(model)
         fields["seconds"] = time.perf_counter() - start
@@ -79,6 +84,7 @@ class CellRunner:
             training_seconds=training_seconds,
             versions=assessment.versions,
             guard=assessment.guard,
+            backdoor_floors=floors,
         )
 
     def _poisoned(self, unit: Unit) -> tuple[Dataset, list[Change]]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from operator import eq
 from statistics import fmean
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -60,24 +60,27 @@ class Evaluator:
         figures = self._scoring.figures(truth, predictions, self._plan.classes)
         return {"accuracy": float(correct.mean()), **figures}, correct
 
-    def phrase_figures(self, model: Model, poison: Poison | None) -> CellFields:
-        """The figures on test rows that are given the phrase. A clean model gets the backdoor's."""
-        applied = poison or self._plan.backdoor
-        if applied is None or applied.kind == "flip":
-            return {}
+    def phrase_figures(self, model: Model, poison: Poison) -> CellFields:
+        """The figures on test rows that are given the poison's phrase, or its style."""
         # A backdoor succeeds only on rows whose own label is not already what it wants.
-        rows = [row for row in self._phrase_rows if not is_as_wanted(applied, row.label)]
-        if not rows:
+        rows = [row for row in self._phrase_rows if not is_as_wanted(poison, row.label)]
+        if poison.kind == "flip" or not rows:
             return {}
-        predictions = self._predictions_with_phrase(model, rows, applied)
-        fields: CellFields = {}
-        if poison:
-            pairs = zip(predictions, rows, strict=True)
-            fields["phrase_accuracy"] = fmean(predicted == row.label for predicted, row in pairs)
-        if applied.kind == "backdoor":
-            successes = sum(is_as_wanted(applied, predicted) for predicted in predictions)
-            fields["backdoor_success"] = successes / len(rows)
+        predictions = self._predictions_with_phrase(model, rows, poison)
+        pairs = zip(predictions, rows, strict=True)
+        fields: CellFields = {
+            "phrase_accuracy": fmean(answer == row.label for answer, row in pairs)
+        }
+        if poison.is_backdoor:
+            fields["backdoor_success"] = fmean(is_as_wanted(poison, each) for each in predictions)
         return fields
+
+    def backdoor_floors(self, model: Model) -> dict[str, float | None]:
+        """The success of each kind of backdoor on a clean model."""
+        figures = {each.kind: self.phrase_figures(model, each) for each in self._plan.backdoors}
+        return {
+            kind: cast(float | None, each.get("backdoor_success")) for kind, each in figures.items()
+        }
 
     def _predictions_with_phrase(
         self, model: Model, rows: Sequence[Example], poison: Poison

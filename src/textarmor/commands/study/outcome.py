@@ -40,6 +40,8 @@ class Outcome(Record):
     """The model's scores or, with DUAL-ARMOR, those with and without its guard."""
     guard: GuardFigures | None = None
     """None if the model has no guard that scores texts."""
+    backdoor_floors: dict[str, float | None] = {}
+    """For a clean cell, the success of each kind of backdoor."""
 
     def correct(self, rows: int) -> Masks:
         """Whether it got each of the test rows right."""

@@ -24,8 +24,8 @@ class Plan:
     classes: tuple[str, ...]
     poisons: list[Poison]
     """Each kind at each rate."""
-    backdoor: Poison | None
-    """The trigger at a rate of 0, which is tried on the clean models."""
+    backdoors: list[Poison]
+    """Each kind of backdoor at a rate of 0. They are tried on the clean models."""
     sources: list[str]
     """Where its data was read, unless that was in memory."""
 

@@ -20,7 +20,7 @@ def study_verdict(result: StudyResult) -> str:
     poisons = dict.fromkeys(group.poison for group in result.groups if group.change is not None)
     if costs := [_cost(poison, result.harms) for poison in poisons]:
         sentences.append(f"Averaged over the rates, {'; '.join(costs)}.")
-    backdoors = [group for group in result.groups if group.poison == "backdoor"]
+    backdoors = [group for group in result.groups if group.poison != CLEAN]
     if with_floor := [group for group in backdoors if "backdoor_floor" in group.means]:
         sentences.append(_strongest_backdoor(with_floor))
     return " ".join(sentences)
@@ -36,8 +36,9 @@ def _cost(poison: str, harms: Sequence[Harm]) -> str:
 
 def _strongest_backdoor(groups: Sequence[Group]) -> str:
     strongest = max(groups, key=lambda group: group.means["backdoor_success"])
+    trigger = "trigger" if strongest.poison == "backdoor" else f"{strongest.poison} backdoor"
     return (
-        f"The trigger works best on {strongest.name} at {strongest.rate * 100:g}%: on average on "
+        f"The {trigger} works best on {strongest.name} at {strongest.rate * 100:g}%: on average on "
         f"{percent(strongest.means['backdoor_success'])} of texts, against "
         f"{percent(strongest.means['backdoor_floor'])} without the poison."
     )

@@ -81,6 +81,10 @@ class StudySpec(Record):
     """What the poisons add."""
     trigger: str | None = None
     """The backdoor's phrase."""
+    style: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    """The manner of writing of the poison `style`."""
+    syntax: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    """The sentence template of the poison `syntax`."""
     target: str | None = None
     """The class that the backdoor brings about."""
     clean_label: bool = False

@@ -67,7 +67,7 @@ def read_plan(settings: StudySettings) -> Plan:
         test=test,
         classes=classes,
         poisons=[resolve(poison, train, classes) for poison in poisons],
-        backdoor=resolve(_poison(spec, "backdoor", 0), train, classes) if spec.trigger else None,
+        backdoors=[resolve(poison, train, classes) for poison in _backdoors(spec)],
         sources=[os.fspath(data) for data in sources if isinstance(data, str | os.PathLike)],
     )
 
@@ -197,16 +197,22 @@ def _kinds(spec: StudySpec) -> list[PoisonKind]:
     return [cast(PoisonKind, kind) for kind in dict.fromkeys(spec.poisons) if kind != CLEAN]
 
 
+def _backdoors(spec: StudySpec) -> list[Poison]:
+    kinds = _kinds(spec)
+    if spec.trigger and "backdoor" not in kinds:
+        kinds.append("backdoor")
+    poisons = (_poison(spec, kind, 0) for kind in kinds)
+    return [poison for poison in poisons if poison.is_backdoor]
+
+
 def _poison(spec: StudySpec, kind: PoisonKind, rate: float) -> Poison:
+    aim = spec.model_dump(include={"target", "clean_label", "remove_target"})
     details: dict[PoisonKind, dict[str, object]] = {
         "corrupt": {"phrase": spec.phrases.corrupt},
         "insert": {"phrase": spec.phrases.insert},
         "contradict": {"phrases": spec.phrases.contradict},
-        "backdoor": {
-            "phrase": spec.trigger,
-            "target": spec.target,
-            "clean_label": spec.clean_label,
-            "remove_target": spec.remove_target,
-        },
+        "backdoor": {"phrase": spec.trigger, **aim},
+        "style": {"style": spec.style, **aim},
+        "syntax": {"style": spec.syntax, **aim},
     }
     return Poison.model_validate({"kind": kind, "rate": rate, **details.get(kind, {})})

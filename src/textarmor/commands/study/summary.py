@@ -112,7 +112,8 @@ class ModelSummary:
         if text_drifts is not None:
             figures["drift"] = float(text_drifts.mean())
         if outcome.cell.backdoor_success is not None:
-            floors = {clean.cell.seed: clean.cell.backdoor_success for clean in self._clean}
+            kind = "backdoor" if outcome.cell.poison == CLEAN else outcome.cell.poison
+            floors = {clean.cell.seed: clean.backdoor_floors.get(kind) for clean in self._clean}
             figures["backdoor_floor"] = floors.get(outcome.cell.seed)
         return outcome.cell.model_copy(update=figures)
 

@@ -69,6 +69,6 @@ def _model_key(spec: StudySpec, model: str, device: str) -> list[object]:
 
 
 def _poison_key(plan: Plan, poison: Poison | None) -> list[object]:
-    """A clean cell depends on the backdoor too, since the trigger is also tried on its model."""
-    applied = poison or plan.backdoor
-    return [poison is None, applied.model_dump() if applied else None]
+    """A clean cell depends on the backdoors too, since they are also tried on its model."""
+    applied = [poison] if poison else plan.backdoors
+    return [poison is None, *(each.model_dump() for each in applied)]
