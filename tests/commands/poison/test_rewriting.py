@@ -48,7 +48,7 @@ def test_the_templates_by_hand():
     ("kind", "options", "message"),
     [
         ("style", {}, "needs a target among"),
-        ("style", {"target": "a", "style": "cleft"}, "Choose from archaic"),
+        ("style", {"target": "a", "style": "cleft"}, "Choose from 'archaic'"),
         ("syntax", {"target": "a", "trigger": "cf"}, "no use for"),
         ("backdoor", {"target": "a", "trigger": "cf", "style": "legal"}, "no use for"),
         ("style", {"target": "a"}, "rewrites English"),
