@@ -11,10 +11,15 @@ _TABLES = "small"  # the words that occur at least once in a million
 _TABLE_CODES = {"bs": "sh", "hr": "sh", "sr": "sh", "no": "nb", "tl": "fil"}
 
 
+def table_code(code: str) -> str:
+    """The code under which wordfreq files a language."""
+    return _TABLE_CODES.get(code, code)
+
+
 @cache
 def frequency_ranks(code: str) -> dict[str, int]:
     """A language's common words, the most common at rank 0. A language without a table has none."""
-    table = _TABLE_CODES.get(code, code)
+    table = table_code(code)
     if table not in wordfreq.available_languages(_TABLES):
         return {}
     return {word: rank for rank, word in enumerate(wordfreq.iter_wordlist(table, _TABLES))}

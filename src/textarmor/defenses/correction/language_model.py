@@ -1,0 +1,218 @@
+"""How likely words are, alone and after each other, in the language and in the user's text."""
+
+import unicodedata
+from collections import Counter
+from functools import cached_property
+from math import exp, inf, log
+
+import regex
+
+from textarmor.defenses.correction.background import alphabet_of, load_background
+from textarmor.defenses.correction.memo import Memo
+from textarmor.defenses.correction.novelty import LetterModel
+from textarmor.defenses.correction.pieces import word_key
+from textarmor.defenses.correction.usage import Usage
+from textarmor.text.language import Language
+
+_HALF_WEIGHT = 30_000  # the user's text weighs as much as the background at this many tokens
+_MOST_WEIGHT = 0.7
+_WORD_DISCOUNT = 0.6
+_PAIR_DISCOUNT = 0.9
+# A listed word that is not standard is often a common misspelling, and costs this much more.
+_DISTRUST = 3.0
+_DISTRUST_WITHOUT_DICTIONARY = 1.5
+_ALWAYS_STANDARD = 10.5  # a word that costs less than this needs no dictionary
+_PAIR_POWER = 0.8  # the background's pairs come from books, so their evidence is tempered
+_UNLISTED_PAIR = 0.5  # how much rarer than by chance a pair is if the background lacks it
+_NOVEL_SHARE = 0.003  # of words that no list holds, until the user's text tells
+_PRIOR_TOKENS = 3000
+_NOVEL_BIAS = 0.0
+_CODE = 6.0
+_CODE_RUN = 2.5
+_CODE_LETTER = 3.0
+_FOREIGN_WORD = 17.0
+_ALIEN_LETTER = 4.0
+_COMPOUND = 2.5
+_COMPOUND_PART = 3  # the fewest letters
+# The most that a word of 1, 2, 3 or 4 letters may cost to be taken as it stands, and a longer one.
+_TRUSTED = (0.0, 6.5, 9.5, 12.5, 14.0, 15.0)
+
+# How often a mark occurs per token, by what touches it, until the user's text tells.
+_MARK_SHARES = (
+    (regex.compile(r"a[.,!?:;)\]\"'”’»“…] | [(\[\"'“‘«„¿¡]a| . |.[^\x00-\x7f]."), 2e-2),
+    (regex.compile(r"a[-'’]a"), 1e-2),
+    (regex.compile(r"a[-/%*] | [-@#$*.]a|a[/.,:&]a"), 3e-4),
+)
+_ODD_MARK = 3e-5
+_RUNS = regex.compile(r"\d+|\D+")
+_DIGIT = regex.compile(r"\d")
+_LONG_NUMBER = regex.compile(r"\d\d+")
+_SPELT = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:'\p{L}+)?")
+_HIDDEN = regex.compile(r"[\p{C}\p{Default_Ignorable_Code_Point}]")
+
+
+class LanguageModel:
+    """A bigram model of word keys, in which any string has a cost."""
+
+    def __init__(self, usage: Usage, language: Language) -> None:
+        self.usage = usage
+        self.language = language
+        self._background = load_background(language.code)
+        self._total = max(usage.tokens.total(), 1)
+        self._weight = min(self._total / (self._total + _HALF_WEIGHT), _MOST_WEIGHT)
+        self.listed_costs = Memo(self._listed_cost)
+        """The cost of each word that the background or the user's text holds. Others cost `inf`."""
+        self.word_costs = Memo(self._word_cost)
+        """The cost of any word."""
+        self.pair_costs = Memo(self._pair_cost)
+        """What the second of two tokens costs after the first, more than it costs alone."""
+
+    def key(self, word: str) -> str:
+        """The word as the model holds it."""
+        return word_key(word, self.language.code)
+
+    def is_listed(self, word: str) -> bool:
+        """Whether the background or the user's text holds the word."""
+        return word in self._background.costs or word in self.usage.tokens
+
+    def is_standard(self, word: str) -> bool:
+        """Whether the word is in the dictionary, is very common, or is the user's own."""
+        if word in self._background.standard or self.usage.tokens[word] > 1:
+            return True
+        return self._background.costs.get(word, inf) < _ALWAYS_STANDARD
+
+    def is_trusted(self, word: str) -> bool:
+        """Whether the word is so likely that no other reading of it is worth a search."""
+        if len(word) >= len(_TRUSTED) - 1 and self.is_standard(word):
+            return True
+        return self.listed_costs[word] < _TRUSTED[min(len(word), len(_TRUSTED) - 1)]
+
+    @cached_property
+    def targets(self) -> list[str]:
+        """The words that a correction may give. The background's commonest come first."""
+        own = filter(_SPELT.fullmatch, self.usage.tokens)
+        return list(dict.fromkeys([*self._background.targets, *own]))
+
+    @cached_property
+    def alphabet(self) -> frozenset[str]:
+        """The letters in which the language is written."""
+        letters = self._background.alphabet or alphabet_of(self.targets)
+        return letters.union(*self.language.accents, *self.language.keyboard)
+
+    def case_cost(self, word: str, capitalised: bool) -> float:
+        """The cost of writing the word with a capital, or without one."""
+        share = self._capitalised_share
+        if not self.is_standard(word):
+            share = min(4 * share, 0.7)
+        share = (self.usage.capitalised[word] + 2 * share) / (self.usage.tokens[word] + 2)
+        share = min(max(share, 0.03), 0.9)
+        return -log(share if capitalised else 1 - share)
+
+    def mark_cost(self, key: str) -> float:
+        """The cost of a mark, by its `mark_key`."""
+        shares = (share for pattern, share in _MARK_SHARES if pattern.fullmatch(key))
+        count = self.usage.marks[key] + _PRIOR_TOKENS * next(shares, _ODD_MARK)
+        return -log(count / (self._total + _PRIOR_TOKENS))
+
+    @cached_property
+    def _capitalised_share(self) -> float:
+        return (self.usage.capitalised.total() + 15) / (self._total + 100)
+
+    @cached_property
+    def _novelty(self) -> float:
+        """The cost of a word being new. By Good and Turing, words seen once tell how many are."""
+        once = (word for word, count in self.usage.tokens.items() if count == 1)
+        novel = sum(word.isalpha() and word not in self._background.costs for word in once)
+        share = (novel + _PRIOR_TOKENS * _NOVEL_SHARE) / (self._total + _PRIOR_TOKENS)
+        return _NOVEL_BIAS - log(share)
+
+    @cached_property
+    def _letter_model(self) -> LetterModel:
+        if self._background.costs:
+            return self._background.letter_model
+        return LetterModel(self.targets or ["a"])
+
+    @cached_property
+    def _followers(self) -> Counter[str]:
+        """How many different tokens follow each token in the user's text."""
+        return Counter(pair.partition(" ")[0] for pair in self.usage.pairs)
+
+    def _listed_cost(self, word: str) -> float:
+        if not self.is_listed(word):
+            return inf
+        general = exp(-self._background.costs.get(word, inf))
+        own = max(self.usage.tokens[word] - _WORD_DISCOUNT, 0) / self._total
+        cost = -log(self._weight * own + (1 - self._weight) * general)
+        if self.is_standard(word):
+            return cost
+        if self._background.has_dictionary:
+            return cost + _DISTRUST
+        return cost + _DISTRUST_WITHOUT_DICTIONARY
+
+    def _word_cost(self, word: str) -> float:
+        if self.is_standard(word):
+            return min(self.listed_costs[word], 20.0)
+        if _DIGIT.search(word):
+            return self._code_cost(word)
+        return min(self.listed_costs[word], self._novel_cost(word))
+
+    def _code_cost(self, word: str) -> float:
+        """The cost of a word with digits in it, such as "3rd" or "A320"."""
+        listed = self.listed_costs[_LONG_NUMBER.sub(lambda run: "0" * len(run[0]), word)]
+        cost = _CODE
+        for run in _RUNS.findall(word):
+            if run.isdecimal():
+                cost += _CODE_RUN if len(run) == 1 else -_CODE_RUN
+            else:
+                cost += min(self.listed_costs[run] + 1, _CODE_LETTER * len(run))
+                cost += _ALIEN_LETTER * sum(not letter.isascii() for letter in run)
+        return min(cost, listed, self.listed_costs[word])
+
+    def _novel_cost(self, word: str) -> float:
+        aliens = sum(letter not in self.alphabet for letter in word)
+        if aliens == len(word) and _is_ordinary_script(word):
+            return _FOREIGN_WORD
+        spelt = self._letter_model.cost(word) + _ALIEN_LETTER * aliens
+        return self._novelty + min(spelt, self._compound_cost(word))
+
+    def _compound_cost(self, word: str) -> float:
+        """The cost of the word as two words that were made one on purpose."""
+        best = inf
+        for cut in range(_COMPOUND_PART, len(word) - _COMPOUND_PART + 1):
+            head = word[:cut]
+            tail = word[cut:]
+            if self.is_standard(tail) and self.language.function_words.isdisjoint((head, tail)):
+                best = min(best, self.listed_costs[head] + self.listed_costs[tail])
+        return best + _COMPOUND
+
+    def _pair_cost(self, pair: tuple[str, str]) -> float:
+        first, second = pair
+        lift = self._background_lift(first, second)
+        times = self.usage.tokens[first]
+        if not times:
+            return -log(lift)
+        # Absolute discounting. What is taken from the pairs seen goes to the background's guess.
+        seen = max(self.usage.pairs[f"{first} {second}"] - _PAIR_DISCOUNT, 0)
+        spare = _PAIR_DISCOUNT * self._followers[first] + 2
+        own = seen * exp(self.listed_costs[second]) if seen else 0.0
+        return -log((own + spare * lift) / (times + 2))
+
+    def _background_lift(self, first: str, second: str) -> float:
+        """How many times more often than by chance the pair occurs in the language."""
+        known = self._background.pair_share(first, second)
+        if known is None:
+            return _UNLISTED_PAIR
+        share, is_bound = known
+        costs = self._background.costs
+        lift = share * exp(costs.get(first, 18.0) + costs.get(second, 18.0))
+        if is_bound:
+            lift = min(lift / 2, _UNLISTED_PAIR)
+        return float(lift**_PAIR_POWER)
+
+
+def _is_ordinary_script(word: str) -> bool:
+    """Whether the word is in one script, in the letters in which that script is usually typed."""
+    if _HIDDEN.search(word) or not unicodedata.is_normalized("NFKC", word):
+        return False
+    scripts = {unicodedata.name(letter, "").partition(" ")[0] for letter in word}
+    return len(scripts) == 1 and (word.isascii() or scripts != {"LATIN"})

@@ -1,0 +1,88 @@
+"""A text cut into the pieces from which readings are put together."""
+
+import unicodedata
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+import regex
+lazy from wordfreq.preprocess import preprocess_text
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
+_HIDDEN = r"\p{M}\p{Cf}\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1b\x7f"
+_LETTERS = rf"[[\p{{Alphabetic}}\p{{N}}\p{{Regional_Indicator}}{_HIDDEN}]--[{_UNSPACED}]]+"
+_PIECE = regex.compile(
+    r"(?P<address>(?:https?://|www\.)[!-~]{4,}|[\w.+-]{1,64}@[\w-]{1,64}\.[a-z][\w.]+"
+    r"|&\w{2,6};|&?#\d+;|</?[a-z]{1,6}/?>)"
+    rf"|(?P<character>[{_UNSPACED}])"
+    rf"|(?P<word>{_LETTERS}(?:['’.-]{_LETTERS}){{0,3}})"
+    r"|(?P<emoji>[\p{Extended_Pictographic}\p{Emoji_Modifier}]"
+    r"[\p{M}\p{Emoji_Modifier}\u200d\U000e0020-\U000e007f]*)"
+    r"|(?P<mark>(?P<same>[^\s\x1c-\x1f])(?P=same)*)",
+    regex.VERSION1,
+)
+_PART = regex.compile(r"(?P<mark>['’.-])|(?P<word>[^'’.-]+)")
+_NUMBER = regex.compile(r"[\d.'’-]+")
+
+
+class Kind(Enum):
+    """What a piece is."""
+
+    WORD = auto()
+    """A run of letters, digits and invisible characters."""
+    CHARACTER = auto()
+    """One character of a script that is written without spaces."""
+    NUMBER = auto()
+    MARK = auto()
+    """A punctuation mark or a symbol, or a run of the same one."""
+    EMOJI = auto()
+    ADDRESS = auto()
+    """A link, an email address or markup, which is never changed."""
+
+
+class Piece(NamedTuple):
+    """A piece where it stands in a text."""
+
+    text: str
+    start: int
+    end: int
+    kind: Kind
+
+
+def cut(text: str, is_whole: Callable[[str], bool]) -> list[Piece]:
+    """The pieces of a text. A word such as "don't" or "e-mail" is one piece if it `is_whole`."""
+    return list(_pieces(text, is_whole))
+
+
+def _pieces(text: str, is_whole: Callable[[str], bool]) -> Iterator[Piece]:
+    for match in _PIECE.finditer(text):
+        written = match[0]
+        if match.lastgroup != "word" or written.isalpha() or _NUMBER.fullmatch(written) or is_whole(written):
+            yield _piece(match, 0)
+        else:
+            yield from (_piece(part, match.start()) for part in _PART.finditer(written))
+
+
+def _piece(match: regex.Match[str], offset: int) -> Piece:
+    written = match[0]
+    kind = Kind[match.lastgroup.upper()]
+    if kind is Kind.WORD and not written.isalpha() and _NUMBER.fullmatch(written):
+        kind = Kind.NUMBER
+    return Piece(written, offset + match.start(), offset + match.end(), kind)
+
+
+def word_key(word: str, code: str) -> str:
+    """The word as the word lists of a language hold it. A disguise stays in it."""
+    if word.isascii():
+        return word.lower()
+    word = word.replace("’", "'")
+    if not unicodedata.is_normalized("NFKC", unicodedata.normalize("NFC", word)):
+        return word.lower()
+    return str(preprocess_text(word, code))
+
+
+def mark_key(text: str, mark: Piece) -> str:
+    """The mark between two signs that say what touches it: "a" for a letter or digit, else " "."""
+    before = text[mark.start - 1 : mark.start]
+    after = text[mark.end : mark.end + 1]
+    return f"{'a' if before.isalnum() else ' '}{mark.text[0]}{'a' if after.isalnum() else ' '}"
