@@ -75,7 +75,7 @@ def scripted_paraphraser(monkeypatch):
 
 
 ADDS = {"insertion": "saying", "contradiction": "true", "universal": "television"}
-APART = ("entity-swap", "injection")  # each has tests of its own
+APART = ("entity-swap", "injection", "filler", "padding")  # each has tests of its own
 
 
 @pytest.mark.usefixtures("scripted_paraphraser")
@@ -143,7 +143,7 @@ def test_padding_pushes_a_text_past_the_length_limit_and_is_outside_the_budget()
         return linear({"prize": 3, "winner": 3, "cash": 3}, -1)([text[:300] for text in texts])
 
     result = audit(
-        reads_the_start, [("prize winner cash", "positive")], attacks="evasion", max_edits=1
+        reads_the_start, [("prize winner cash", "positive")], attacks="padding", max_edits=1
     )
     (row,) = result.rows
     assert row.adversarial.endswith("prize winner cash") and not row.within_budget

@@ -323,5 +323,5 @@ def test_padding_knows_that_a_guard_stops_what_is_cut_off():
             predictions.verdicts[[len(text.split()) > 20 for text in texts]] = REVIEW
             return predictions
 
-    (row,) = textarmor.audit(Diluted(), [("the film was fine", "positive")], attacks="evasion").rows
+    (row,) = textarmor.audit(Diluted(), [("the film was fine", "positive")], attacks="padding").rows
     assert row.adversarial == "ok " * 16 + "the film was fine"

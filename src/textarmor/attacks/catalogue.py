@@ -7,9 +7,11 @@ from textarmor.attacks.recipes.contradiction import CONTRADICTION
 from textarmor.attacks.recipes.entity_swap import ENTITY_SWAP
 from textarmor.attacks.recipes.evasion import EVASION
 from textarmor.attacks.recipes.fgsm import FGSM
+from textarmor.attacks.recipes.filler import FILLER
 from textarmor.attacks.recipes.homoglyph import HOMOGLYPH
 from textarmor.attacks.recipes.injection import INJECTION
 from textarmor.attacks.recipes.insertion import INSERTION
+from textarmor.attacks.recipes.padding import PADDING
 from textarmor.attacks.recipes.paraphrase import PARAPHRASE
 from textarmor.attacks.recipes.pgd import PGD
 from textarmor.attacks.recipes.synonym import SYNONYM
@@ -27,6 +29,8 @@ _TABLE = (
     TYPO,
     HOMOGLYPH,
     EVASION,
+    PADDING,
+    FILLER,
     ENTITY_SWAP,
     UNIVERSAL,
     INSERTION,

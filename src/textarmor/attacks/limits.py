@@ -7,6 +7,8 @@ from typing import Literal, Protocol
 from textarmor.core.edits import Candidate
 from textarmor.text.words import Offer, Word
 
+DEFAULT_FILLER_WORDS = 30
+
 Proposer = Callable[[Word], Sequence[str]]
 """The replacements to consider for a word."""
 
@@ -34,6 +36,9 @@ class Limits:
 
     budgets: tuple[int, ...] = (3,)
     """The word budgets: limits on the words changed, in rising order. Each is searched in turn."""
+    max_chars: int | None = None
+    """The most character operations that `characters` makes in a text. None is one a word."""
+    max_filler_words: int = DEFAULT_FILLER_WORDS
     min_similarity: float = 0.0
     max_queries: int | None = None
     """The most queries that one attack may spend on one text."""
@@ -43,8 +48,6 @@ class Limits:
     """The user's own rules, which always hold."""
     thrifty: bool = False
     """Whether the run has a cap on its total queries. The first success then ends a search."""
-    shortcut: bool = False
-    """Whether to try only the attack's cheapest trick, which has no word budget."""
 
 
 class AttackTraits(Protocol):

@@ -33,13 +33,21 @@ class AttackOptions(Options):
         Budgets | None,
         Option("The most words to change, or a sweep such as 1,3,5. By default 3.", "N"),
     ] = None
+    max_chars: Annotated[
+        int | None,
+        Ge(1),
+        Option("The most operations of characters in a text. By default one in each word.", "N"),
+    ] = None
+    max_filler_words: Annotated[
+        int | None, Ge(1), Option("The most words that filler adds. By default 30.", "N")
+    ] = None
     min_similarity: Annotated[
         float | None,
         Ge(0),
         Le(1),
         Option(
             "Limits every attack, and 0 is off. "
-            "By default 0.85, but none for character edits or injection.",
+            "By default 0.85, but none for character edits, filler, padding or injection.",
             "S",
         ),
     ] = None

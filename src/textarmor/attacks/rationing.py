@@ -26,7 +26,7 @@ _FIRST_ALLOWANCE = 16  # the most queries of a row's first step
 _GROWTH = 2  # each allowance is this many times the one before
 _EARLY_ROUNDS = 4  # rounds for attacks within the word budget, before the others get a turn
 _SHORTCUT_QUERIES = 3
-_WITH_SHORTCUT = ("evasion", "injection")
+_WITH_SHORTCUT = ("padding", "filler", "injection")  # they often succeed at the first try
 _LEARNT = "universal"  # its trigger is searched once for all rows, and so cannot be rationed
 _CONFIRMATIONS = 2  # queries that are set aside to confirm a success
 _SMALLEST_WAVE = 16  # rows, so that requests stay in flight
@@ -36,7 +36,6 @@ class _Step(NamedTuple):
     attack: Attack
     allowance: int | None
     """The most queries of the search. None leaves it to the user's limits."""
-    shortcut: bool = False
 
 
 @dataclass
@@ -93,9 +92,7 @@ class Rationing:
         searches = [attack for attack in self._attacks if attack.name != _LEARNT]
         within_budget = [attack for attack in counted if attack.budgeted]
         shortcuts = [
-            _Step(attack, _SHORTCUT_QUERIES, shortcut=True)
-            for attack in counted
-            if attack.name in _WITH_SHORTCUT
+            _Step(attack, _SHORTCUT_QUERIES) for attack in counted if attack.name in _WITH_SHORTCUT
         ]
         reserve = len(shortcuts) * (_SHORTCUT_QUERIES + _CONFIRMATIONS)
         early = self._allowances(reserve)[:_EARLY_ROUNDS]
@@ -186,12 +183,8 @@ class Rationing:
         )
         attempt = attacked.row
         is_rationed = limits.max_queries != self._runner.plan.limits.max_queries
-        ran_out = attempt.status == "out_of_queries" and is_rationed
-        if ran_out or (step.shortcut and attempt.status not in ("success", "error")):
+        if attempt.status == "out_of_queries" and is_rationed:
             attempt = attempt.stopped_by_cap()
-        if step.shortcut:
-            queries = attempt.queries + row.attempts[attack.name].queries
-            attempt = attempt.model_copy(update={"queries": queries})
         earlier = row.attempts[attack.name]
         if attempt.capped and earlier.reason == CUT_SHORT and not attempt.queries > earlier.queries:
             attempt = earlier
@@ -205,7 +198,7 @@ class Rationing:
         limits = self._runner.limits(step.attack)
         bounds = [most for most in (step.allowance, limits.max_queries) if most]
         most_queries = min(bounds, default=None)
-        return replace(limits, max_queries=most_queries, thrifty=True, shortcut=step.shortcut)
+        return replace(limits, max_queries=most_queries, thrifty=True)
 
 
 def _rank(attack: Attack) -> int:
@@ -228,7 +221,7 @@ def _later_rounds(attacks: Sequence[Attack], allowances: Sequence[int]) -> Itera
 def _adds_to(row: _Row, step: _Step) -> bool:
     """Whether the step goes further than its attack has gone on the row."""
     spent = row.attempts[step.attack.name].queries
-    return step.shortcut or step.allowance is None or step.allowance > spent
+    return step.allowance is None or step.allowance > spent
 
 
 def _final(row: _Row, attack: Attack) -> Attempt:

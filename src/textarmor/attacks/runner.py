@@ -87,6 +87,7 @@ class AttackRunner:
             limits=plan.limits,
             audited=plan.audited,
             spare=plan.spare,
+            from_class=plan.from_class,
             synonyms=plan.synonyms,
             paraphraser=plan.paraphraser,
             epsilon=plan.epsilon,

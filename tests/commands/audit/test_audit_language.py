@@ -63,7 +63,14 @@ def test_the_language_is_found_said_and_saved(audit):
     result = audit(fail_under=0)
     assert result.settings.language == "ru" and result.passed
     assert any("read as Russian" in note for note in result.notes)
-    assert list(result.attacks) == ["typo", "homoglyph", "evasion", "insertion"]
+    assert list(result.attacks) == [
+        "typo",
+        "homoglyph",
+        "evasion",
+        "padding",
+        "filler",
+        "insertion",
+    ]
     assert all("Russian" in result.left_out[name] for name in ("synonym", "universal"))
     assert result.attacks["typo"].statuses == {"success": 1, "failed": 1}
     assert not any(row.error for row in result.rows)

@@ -34,6 +34,8 @@ class RecipeContext:
     audited: Sequence[Example] = ()
     spare: Sequence[Example] = ()
     """The data's other rows, which a sample left out."""
+    from_class: str | None = None
+    """The only class that is attacked, if the user chose one."""
     synonyms: Mapping[str, list[str]] | None = None
     """The user's own table."""
     paraphraser: str = ""

@@ -1,4 +1,4 @@
-"""`evasion`: a spammer's tricks, which are disguised words, added words and padding."""
+"""`evasion`: a spammer's tricks, which are disguised, joined and added words."""
 
 from collections.abc import Sequence
 from functools import lru_cache, partial

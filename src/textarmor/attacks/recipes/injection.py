@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from textarmor.attacks.addition import Addition
 from textarmor.attacks.recipe import Attack
 from textarmor.attacks.recipes.base import Recipe, RecipeContext
 from textarmor.attacks.scheduler import Steps
@@ -36,17 +37,9 @@ _MOST_RIVALS = 5
 _GAP = "\n\n"
 
 
-class _Injection(Attack):
-    """The original stays whole, so its meaning needs no similarity limit and no judge."""
-
-    @property
-    def judged(self) -> bool:
-        return False
-
-
 def _build(context: RecipeContext) -> Attack:
     search = partial(_inject, labels=context.victim.model.labels)
-    return _Injection("injection", search=search, kind="additions")
+    return Addition("injection", search=search, kind="additions")
 
 
 def _inject(trial: Trial, labels: Sequence[str]) -> Steps[None]:

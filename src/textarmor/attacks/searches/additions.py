@@ -1,6 +1,5 @@
-"""Searches that add to a text: clauses, loose words or padding."""
+"""Searches that add to a text: clauses, or loose words."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -15,8 +14,6 @@ _CLAUSES_AT_ONCE = 8  # for each place
 _PAIRED_CLAUSES = 5
 _FEWEST_FOR_ADDING = 32  # with fewer queries than this, none are kept back for added words
 _MOST_KEPT = 15  # the most queries that are kept back for added words
-_FILLERS = (". ", "ok ", "See below. ")
-_MOST_REPEATS = 1024  # of a filler; all are used on a model that does not tell how much it reads
 
 
 def insert_clauses(trial: Trial, clauses: Sequence[str]) -> Steps[None]:
@@ -59,19 +56,14 @@ def _clause_edits(trial: Trial, clauses: Sequence[str]) -> list[list[Edit]]:
     return places
 
 
-def _insertions(
-    trial: Trial, position: int, texts: Sequence[str], *, free: bool = False
-) -> list[Edit]:
-    """Those insertions of the texts that the rules permit. `free` ones spend no budget."""
-    allowed = trial.space.allow(stretch(trial.text, position, position), texts, free=free)
+def _insertions(trial: Trial, position: int, texts: Sequence[str]) -> list[Edit]:
+    """Those insertions of the texts that the rules permit."""
+    allowed = trial.space.allow(stretch(trial.text, position, position), texts)
     return [Edit(position, position, text) for text in allowed]
 
 
 def evade(trial: Trial, typical: Callable[[Trial], Sequence[str]]) -> Steps[None]:
-    """Disguised and joined words first, then words `typical` of the other class, then padding."""
-    if trial.limits.shortcut:
-        yield from _pad(trial)
-        return
+    """Disguised and joined words first, and then words `typical` of the other class."""
     joins = {}
     for first, second in pairwise(trial.editable):
         if first.after:  # only white space parts them
@@ -84,8 +76,6 @@ def evade(trial: Trial, typical: Callable[[Trial], Sequence[str]]) -> Steps[None
     for budget in trial.budgets():
         if not trial.success or trial.space.spent(trial.success.edits) > budget:
             yield from _add_words(trial, typical(trial))
-    if not trial.success:
-        yield from _pad(trial)
 
 
 def _disguise(trial: Trial, typical: Callable[[Trial], Sequence[str]]) -> Steps[None]:
@@ -130,49 +120,3 @@ def _first_replacement(trial: Trial, ranked: Sequence[Candidate], budget: int) -
         if trial.space.spent(candidate) <= budget and all(e.end > e.start for e in candidate):
             return candidate
     return ()
-
-
-def _pad(trial: Trial) -> Steps[None]:
-    """Filler that pushes the whole text past the model's length limit."""
-    for filler in _FILLERS:
-        position, paddings = _paddings(trial, filler)
-        for edit in _insertions(trial, position, paddings, free=True):
-            yield from trial.attempt([(edit,)])
-        if trial.success:
-            return
-
-
-def _paddings(trial: Trial, filler: str) -> tuple[int, list[str]]:
-    """Where the filler goes, and the runs of it to try.
-
-    A guard may stop a text that is cut off, so it also gets as much filler as fits, and half that.
-    """
-    longest = filler * _MOST_REPEATS
-    start, end = _visible_after(trial, longest)
-    keeps_end = start > 0
-    repeats = [_MOST_REPEATS]
-    if not keeps_end and end < len(longest):
-        repeats = [end // len(filler) + 1]
-    if trial.victim.searched.guarded:
-        fitting = _fitting_repeats(trial, filler)
-        if fitting > 1:
-            repeats += [fitting, fitting // 2]
-    if keeps_end:
-        return len(trial.text), [" " + filler * count for count in repeats]
-    return 0, [filler * count for count in repeats]
-
-
-def _visible_after(trial: Trial, padding: str) -> tuple[int, int]:
-    """The span that the model reads of the padding and the text together."""
-    return trial.victim.visible(trial.input._replace(text=padding + trial.text))
-
-
-def _fitting_repeats(trial: Trial, filler: str) -> int:
-    """How many times the filler fits beside the text."""
-
-    def is_cut_off(count: int) -> bool:
-        padding = filler * count
-        return _visible_after(trial, padding) != (0, len(padding) + len(trial.text))
-
-    # Bisection finds the first count that is cut off, so one less fits.
-    return bisect_left(range(_MOST_REPEATS), True, key=is_cut_off) - 1

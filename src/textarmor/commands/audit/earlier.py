@@ -16,6 +16,8 @@ from textarmor.tasks.table import saved_task
 
 _LIMIT_FLAGS = {
     "budgets": "--max-edits",
+    "max_chars": "--max-chars",
+    "max_filler_words": "--max-filler-words",
     "min_similarity": "--min-similarity",
     "max_queries": "--max-queries",
     "language_rules": "--language-rules",
@@ -40,6 +42,8 @@ class Earlier:
     rows: Sequence[Attempt]
     counted: frozenset[str]
     """The attacks that entered its worst case."""
+    evasion_padded: bool = False
+    """Whether it is from before version 0.4, when `padding` was a part of `evasion`."""
 
     @classmethod
     def of(cls, source: Audit | Location) -> Earlier:
@@ -55,7 +59,23 @@ class Earlier:
         if len(result.rows) != expected_rows:
             raise InputError(f"--against needs a finished audit, and {name} has lost rows.")
         counted = frozenset(attack for attack, figures in result.attacks.items() if figures.counted)
-        return cls(name, result.model.name, result.settings, result.rows, counted)
+        earlier = cls(name, result.model.name, result.settings, result.rows, counted)
+        if "evasion" in counted and not hasattr(result.settings, "max_filler_words"):
+            return earlier._with_padding_apart()
+        return earlier
+
+    def _with_padding_apart(self) -> Earlier:
+        """The same audit, with each row of `evasion` as one of that and one of `padding`."""
+        rows = [part for row in self.rows for part in _without_padding(row)]
+        settings = self.settings.model_copy(update={"attacks": [*self.settings.attacks, "padding"]})
+        counted = self.counted | {"padding"}
+        return replace(self, settings=settings, rows=rows, counted=counted, evasion_padded=True)
+
+    def meaning_of(self, names: Sequence[str]) -> list[str]:
+        """The attacks of today that these names stood for in this audit."""
+        if self.evasion_padded and "evasion" in names and "padding" not in names:
+            return [*names, "padding"]
+        return list(names)
 
     def limits(self, given: Mapping[str, object]) -> dict[str, object]:
         """The given settings with this audit's limits. A limit that differs is refused."""
@@ -94,6 +114,18 @@ class Earlier:
     def successes(self) -> dict[tuple[str, int], Attempt]:
         """Its successes, by attack and row."""
         return {(row.attack, row.row): row for row in self.rows if row.status == "success"}
+
+
+def _without_padding(row: Attempt) -> list[Attempt]:
+    """An old row as today's. `evasion` tried padding only where all its other tricks had failed."""
+    if row.attack != "evasion":
+        return [row]
+    padding = row.model_copy(update={"attack": "padding"})
+    if row.status != "success":
+        return [row, padding]
+    if row.within_budget:
+        return [row, padding.skipped()]
+    return [row.model_copy(update={"status": "failed"}), padding]
 
 
 def _is_same_row(row: Attempt, example: Example) -> bool:

@@ -6,7 +6,7 @@ from typing import cast
 import textarmor.commands.audit.report  # noqa: F401  (it registers the result's views)
 from textarmor.attacks.catalogue import ATTACKS
 from textarmor.attacks.choice import Choice, check_suited, choose, parse_attacks, runnable
-from textarmor.attacks.limits import Limits
+from textarmor.attacks.limits import DEFAULT_FILLER_WORDS, Limits
 from textarmor.attacks.options import parse_budgets
 from textarmor.attacks.recipe import Attack
 from textarmor.attacks.runner import AttackPlan, AttackRunner
@@ -37,7 +37,7 @@ from textarmor.tasks.model import Model
 from textarmor.tasks.table import AnyAudit, task_of
 from textarmor.text.languages.table import language_of
 
-_DEFAULT_LIMITS = {"budgets": [3], "language_rules": True}
+_DEFAULT_LIMITS = {"budgets": [3], "max_filler_words": DEFAULT_FILLER_WORDS, "language_rules": True}
 
 
 @command(AuditSettings)
@@ -80,6 +80,8 @@ def audit(settings: AuditSettings, run: Run) -> AnyAudit:
         language=language.language,
         limits=Limits(
             budgets=tuple(limits.budgets),
+            max_chars=limits.max_chars,
+            max_filler_words=limits.max_filler_words,
             max_queries=limits.max_queries,
             language_rules=limits.language_rules,
             rules=tuple(settings.rules),
@@ -155,6 +157,7 @@ def _choose_attacks(
 ) -> Choice:
     """The attacks that were named, or else the earlier audit's, or else the default ones."""
     if named is not None:
+        named = earlier.meaning_of(named) if earlier else named
         check_suited(named, runner.context)
     elif earlier:
         named = [name for name in earlier.settings.attacks if name in ATTACKS]
@@ -180,6 +183,8 @@ def _shared_limits(
     """The settings that two audits must share: as given, the earlier audit's, or the defaults."""
     limits: dict[str, object] = {
         "budgets": None if settings.max_edits is None else parse_budgets(settings.max_edits),
+        "max_chars": settings.max_chars,
+        "max_filler_words": settings.max_filler_words,
         "min_similarity": settings.min_similarity,
         "max_queries": settings.max_queries,
         "language_rules": settings.language_rules,
