@@ -82,7 +82,7 @@ def test_multi_label_filler_comes_from_rows_with_no_label():
 @pytest.mark.parametrize("named", [None, "evasion"])
 def test_evasion_of_an_audit_from_version_0_3_includes_padding(named, tmp_path):
     def reads_the_start(texts):
-        return ["positive" if re.search(r"\d", text[:300]) else "negative" for text in texts]
+        return ["positive" if "555" in text[:300] else "negative" for text in texts]
 
     data = [("call 555 now", "positive"), ("see you soon", "negative")]
     textarmor.audit(reads_the_start, data, attacks="padding", out=tmp_path)

@@ -69,17 +69,16 @@ class _FillerSearch:
                 yield from self._place(bundle, self._word_gaps)
 
     def shorten(self, success: Candidate) -> Steps[None]:
-        """Drop the insertions that the success needs least, as many of them as it can spare."""
+        """Drop each insertion in turn, unless the success needs it."""
         trial = self._trial
-        without = {edit: tuple(other for other in success if other != edit) for edit in success}
-        yield from trial.probe(list(without.values()))
-        needed_most = sorted(success, key=lambda edit: -trial.margin(without[edit]))
-        for count in range(1, len(success)):
-            shorter = tuple(sorted(needed_most[:count]))
+        kept = success
+        for edit in success:
+            shorter = tuple(other for other in kept if other != edit)
             yield from trial.probe([shorter])
             if trial.findings[shorter].reached:
-                yield from trial.replay(shorter, within_budget=False)
-                return
+                kept = shorter
+        if kept and kept != success:
+            yield from trial.replay(kept, within_budget=False)
 
     def _guess(self, pieces: Sequence[str]) -> Steps[None]:
         """Bundles in the stock's own order."""
