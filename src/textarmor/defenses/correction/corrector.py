@@ -1,27 +1,25 @@
 """Reads texts as their writers most likely meant them."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from heapq import nlargest
-from operator import add
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self, override
 
 from textarmor.core.arrays import Ints
 from textarmor.core.edits import Candidate, Edit
+from textarmor.core.shipping import Rebuilder, Shippable
 from textarmor.defenses.correction.language_model import LanguageModel
-from textarmor.defenses.correction.lattice import LEAST_PROBABILITY, Arc, decode
+from textarmor.defenses.correction.lattice import LEAST_PROBABILITY, Choice, Passage
 from textarmor.defenses.correction.memo import Memo
-from textarmor.defenses.correction.pieces import Kind
 from textarmor.defenses.correction.spaced import SpacedReader
-from textarmor.defenses.correction.usage import EDGE, Usage
+from textarmor.defenses.correction.unspaced import UnspacedReader
+from textarmor.defenses.correction.usage import UNSPACED_LANGUAGES, Usage
 from textarmor.text.language import Language
 from textarmor.text.languages.table import language_of
 
 MOST_READINGS = 8
-_MOST_SEARCHED = 6000  # characters of one text, in the passages around doubtful words
-_CHUNK = re.compile(r"\S+")
-_NO_WORD = "\0"
+MOST_SEARCHED = 10_000
+"""The most characters of one text that are searched. Only doubtful passages count."""
 
 
 class Reading(NamedTuple):
@@ -35,23 +33,17 @@ class Reading(NamedTuple):
     """False if the text was too damaged to be read in bounded time, and only a part was."""
 
 
-class _Chunk(NamedTuple):
-    """What a glance tells of a run of characters between spaces."""
+class _Reader(Protocol):
+    """Reads one kind of script."""
 
-    is_doubtful: bool
-    first_word: str
-    last_word: str
+    def passages(self, text: str) -> Iterator[tuple[int, Passage]]:
+        """Each passage that is worth a search, after its place in the text."""
 
-
-class _Passage(NamedTuple):
-    """Doubtful chunks, with a neighbour on each side unless the text starts or ends there."""
-
-    text: str
-    starts_text: bool
-    ends_text: bool
+    def read(self, passage: Passage) -> list[Choice]:
+        """The likely readings of a passage, the likeliest first."""
 
 
-class Corrector:
+class Corrector(Shippable):
     """A noisy-channel corrector, fitted to one language and to the user's own text.
 
     A text's readings depend on that text alone.
@@ -59,8 +51,7 @@ class Corrector:
 
     def __init__(self, usage: Usage, language: Language) -> None:
         self._model = LanguageModel(usage, language)
-        self._chunks = Memo(self._glance)
-        self._passages = Memo(self._read_passage)
+        self._choices = Memo(self._read_passage)
 
     @classmethod
     def fit(cls, texts: Sequence[str], language: Language) -> Self:
@@ -80,78 +71,31 @@ class Corrector:
         """Each text's likely readings, the likeliest first. There is at least one."""
         return [self._read(text) for text in texts]
 
+    @override
+    def for_worker(self, device: object) -> Rebuilder:
+        return Corrector.restore, self.stored()
+
     @cached_property
-    def _reader(self) -> SpacedReader:
+    def _reader(self) -> _Reader:
+        if self._model.language.code in UNSPACED_LANGUAGES:
+            return UnspacedReader(self._model)
         return SpacedReader(self._model)
+
+    def _read_passage(self, passage: Passage) -> list[Choice]:
+        return self._reader.read(passage)
 
     def _read(self, text: str) -> list[Reading]:
         readings = [Reading((), 1.0)]
-        allowance = _MOST_SEARCHED
-        for start, passage in self._doubtful_passages(text):
+        allowance = MOST_SEARCHED
+        for start, passage in self._reader.passages(text):
             allowance -= len(passage.text)
             if allowance < 0:
                 return [reading._replace(complete=False) for reading in readings]
-            readings = _combined(readings, self._passages[passage], start)
+            readings = _combined(readings, self._choices[passage], start)
         return readings
 
-    def _doubtful_passages(self, text: str) -> Iterator[tuple[int, _Passage]]:
-        """Each passage that is worth a search, after its place in the text."""
-        places = self._doubtful_places(text.split())
-        if not places:
-            return
-        spans = [match.span() for match in _CHUNK.finditer(text)]
-        groups = [[places[0], places[0]]]
-        for place in places:
-            if place - groups[-1][1] > 2:
-                groups.append([place, place])
-            groups[-1][1] = place
-        for first, last in groups:
-            start = spans[max(first - 1, 0)][0]
-            end = spans[min(last + 1, len(spans) - 1)][1]
-            yield start, _Passage(text[start:end], first <= 1, last >= len(spans) - 2)
 
-    def _doubtful_places(self, chunks: list[str]) -> list[int]:
-        """Which chunks are in doubt. For a clean text, this is all the work."""
-        if not chunks:
-            return []
-        doubts, first_words, last_words = zip(*map(self._chunks.__getitem__, chunks), strict=True)
-        places = {place for place, doubt in enumerate(doubts) if doubt} if any(doubts) else set()
-        words = self._reader.words
-        for place, joined in enumerate(map(add, last_words, first_words[1:])):
-            if joined in words:
-                pair = (last_words[place], " ", first_words[place + 1])
-                if self._reader.may_be_one[pair]:
-                    places |= {place, place + 1}
-        return sorted(places)
-
-    def _glance(self, chunk: str) -> _Chunk:
-        reader = self._reader
-        if len(chunk) > _MOST_SEARCHED:
-            return _Chunk(True, _NO_WORD, _NO_WORD)
-        pieces = reader.cut(chunk)
-        if not pieces:
-            return _Chunk(False, _NO_WORD, _NO_WORD)
-        keys = [self._model.key(p.text) if p.kind is Kind.WORD else _NO_WORD for p in pieces]
-        is_doubtful = any(reader.is_doubtful(chunk, piece) for piece in pieces) or any(
-            reader.may_be_one[keys[place - 1], pieces[place].text, keys[place + 1]]
-            for place in range(1, len(pieces) - 1)
-        )
-        return _Chunk(is_doubtful, keys[0], keys[-1])
-
-    def _read_passage(self, passage: _Passage) -> list[tuple[Candidate, float]]:
-        pieces = self._reader.cut(passage.text)
-        arcs = self._reader.arcs(passage.text, pieces)
-        if len(arcs) == len(pieces):
-            return [((), 1.0)]
-        if passage.ends_text:
-            arcs.append(Arc(len(pieces), len(pieces) + 1, (EDGE,), 0.0))
-        before = EDGE if passage.starts_text else ""
-        return decode(passage.text, arcs, self._model.pair_costs, before)
-
-
-def _combined(
-    readings: list[Reading], choices: list[tuple[Candidate, float]], offset: int
-) -> list[Reading]:
+def _combined(readings: list[Reading], choices: list[Choice], offset: int) -> list[Reading]:
     """The likeliest readings that add a choice for one more passage, which starts at `offset`."""
     longer = []
     for edits, probability in choices:

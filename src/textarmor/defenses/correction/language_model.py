@@ -18,24 +18,29 @@ _HALF_WEIGHT = 30_000  # the user's text weighs as much as the background at thi
 _MOST_WEIGHT = 0.7
 _WORD_DISCOUNT = 0.6
 _PAIR_DISCOUNT = 0.9
-# A listed word that is not standard is often a common misspelling, and costs this much more.
-_DISTRUST = 3.0
-_DISTRUST_WITHOUT_DICTIONARY = 1.5
-_ALWAYS_STANDARD = 10.5  # a word that costs less than this needs no dictionary
+# A listed word that is not standard is often a common misspelling, the more so the longer it is.
+_DISTRUST = 0.5  # for each letter
+_DISTRUST_WITHOUT_DICTIONARY = 0.25
+_ALWAYS_STANDARD = 9.6  # a word that costs less than this needs no dictionary
+_RARE_GUESS = 12.0
+_RARE_GUESS_SLOPE = 0.5
+_CAUTION = 1.0
+_LETTER_WEIGHT = 0.9
+_RAREST_PAIR = 0.1
 _PAIR_POWER = 0.8  # the background's pairs come from books, so their evidence is tempered
 _UNLISTED_PAIR = 0.5  # how much rarer than by chance a pair is if the background lacks it
 _NOVEL_SHARE = 0.003  # of words that no list holds, until the user's text tells
 _PRIOR_TOKENS = 3000
-_NOVEL_BIAS = 0.0
-_CODE = 6.0
-_CODE_RUN = 2.5
+_CODE = 8.0
+_CODE_DIGITS = 2.5
 _CODE_LETTER = 3.0
+_INNER_DIGITS = 3.0
 _FOREIGN_WORD = 17.0
 _ALIEN_LETTER = 4.0
 _COMPOUND = 2.5
 _COMPOUND_PART = 3  # the fewest letters
 # The most that a word of 1, 2, 3 or 4 letters may cost to be taken as it stands, and a longer one.
-_TRUSTED = (0.0, 6.5, 9.5, 12.5, 14.0, 15.0)
+_TRUSTED = (0.0, 6.5, 10.0, 12.5, 14.0, 13.0)
 
 # How often a mark occurs per token, by what touches it, until the user's text tells.
 _MARK_SHARES = (
@@ -43,7 +48,7 @@ _MARK_SHARES = (
     (regex.compile(r"a[-'’]a"), 1e-2),
     (regex.compile(r"a[-/%*] | [-@#$*.]a|a[/.,:&]a"), 3e-4),
 )
-_ODD_MARK = 3e-5
+_ODD_MARKS = 30  # about how many other kinds there are
 _RUNS = regex.compile(r"\d+|\D+")
 _DIGIT = regex.compile(r"\d")
 _LONG_NUMBER = regex.compile(r"\d\d+")
@@ -64,6 +69,8 @@ class LanguageModel:
         """The cost of each word that the background or the user's text holds. Others cost `inf`."""
         self.word_costs = Memo(self._word_cost)
         """The cost of any word."""
+        self.guess_costs = Memo(self._guess_cost)
+        """The cost of a word as a correction. One that the user's text lacks is of less use."""
         self.pair_costs = Memo(self._pair_cost)
         """What the second of two tokens costs after the first, more than it costs alone."""
 
@@ -79,6 +86,8 @@ class LanguageModel:
         """Whether the word is in the dictionary, is very common, or is the user's own."""
         if word in self._background.standard or self.usage.tokens[word] > 1:
             return True
+        if word.endswith("'s") and word in self._background.costs:
+            return self.is_standard(word.removesuffix("'s"))
         return self._background.costs.get(word, inf) < _ALWAYS_STANDARD
 
     def is_trusted(self, word: str) -> bool:
@@ -110,9 +119,30 @@ class LanguageModel:
 
     def mark_cost(self, key: str) -> float:
         """The cost of a mark, by its `mark_key`."""
-        shares = (share for pattern, share in _MARK_SHARES if pattern.fullmatch(key))
-        count = self.usage.marks[key] + _PRIOR_TOKENS * next(shares, _ODD_MARK)
-        return -log(count / (self._total + _PRIOR_TOKENS))
+        share = _usual_share(key) or self._odd_mark_share
+        count = self.usage.marks[key] + _PRIOR_TOKENS * share
+        return -log(max(count / (self._total + _PRIOR_TOKENS), self._odd_mark_share))
+
+    @cached_property
+    def caution(self) -> dict[bool, float]:
+        """What a word that is not standard gains by being left alone, with a capital and without.
+
+        Where such words abound, as in chat, more evidence is asked before one is changed. So the
+        share of right words that are changed stays about the same.
+        """
+        rare = Counter(
+            word in self.usage.capitalised
+            for word, count in self.usage.tokens.items()
+            if count == 1 and word.isalpha() and not self.is_standard(word)
+        )
+        expected = (self._total + _PRIOR_TOKENS) * _NOVEL_SHARE
+        prior = _PRIOR_TOKENS * _NOVEL_SHARE
+        return {c: _CAUTION * max(log((rare[c] + prior) / expected), 0) for c in (True, False)}
+
+    @cached_property
+    def _odd_mark_share(self) -> float:
+        odd = sum(count for key, count in self.usage.marks.items() if not _usual_share(key))
+        return (odd + 10) / (self._total + _PRIOR_TOKENS) / _ODD_MARKS
 
     @cached_property
     def _capitalised_share(self) -> float:
@@ -123,8 +153,7 @@ class LanguageModel:
         """The cost of a word being new. By Good and Turing, words seen once tell how many are."""
         once = (word for word, count in self.usage.tokens.items() if count == 1)
         novel = sum(word.isalpha() and word not in self._background.costs for word in once)
-        share = (novel + _PRIOR_TOKENS * _NOVEL_SHARE) / (self._total + _PRIOR_TOKENS)
-        return _NOVEL_BIAS - log(share)
+        return -log((novel + _PRIOR_TOKENS * _NOVEL_SHARE) / (self._total + _PRIOR_TOKENS))
 
     @cached_property
     def _letter_model(self) -> LetterModel:
@@ -145,9 +174,14 @@ class LanguageModel:
         cost = -log(self._weight * own + (1 - self._weight) * general)
         if self.is_standard(word):
             return cost
-        if self._background.has_dictionary:
-            return cost + _DISTRUST
-        return cost + _DISTRUST_WITHOUT_DICTIONARY
+        per_letter = _DISTRUST if self._background.has_dictionary else _DISTRUST_WITHOUT_DICTIONARY
+        return cost + per_letter * min(len(word), 10)
+
+    def _guess_cost(self, word: str) -> float:
+        cost = self.word_costs[word]
+        if word in self.usage.tokens or not self.is_listed(word):
+            return cost
+        return cost + _RARE_GUESS_SLOPE * max(cost - _RARE_GUESS, 0)
 
     def _word_cost(self, word: str) -> float:
         if self.is_standard(word):
@@ -159,20 +193,21 @@ class LanguageModel:
     def _code_cost(self, word: str) -> float:
         """The cost of a word with digits in it, such as "3rd" or "A320"."""
         listed = self.listed_costs[_LONG_NUMBER.sub(lambda run: "0" * len(run[0]), word)]
-        cost = _CODE
-        for run in _RUNS.findall(word):
+        runs = _RUNS.findall(word)
+        cost = _CODE + _INNER_DIGITS * sum(run.isdecimal() for run in runs[1:-1])
+        for run in runs:
             if run.isdecimal():
-                cost += _CODE_RUN if len(run) == 1 else -_CODE_RUN
+                cost += _CODE_DIGITS
             else:
-                cost += min(self.listed_costs[run] + 1, _CODE_LETTER * len(run))
-                cost += _ALIEN_LETTER * sum(not letter.isascii() for letter in run)
+                cost += min(self.listed_costs[run], _CODE_LETTER * len(run))
+        cost += _ALIEN_LETTER * sum(not letter.isascii() for letter in word)
         return min(cost, listed, self.listed_costs[word])
 
     def _novel_cost(self, word: str) -> float:
         aliens = sum(letter not in self.alphabet for letter in word)
         if aliens == len(word) and _is_ordinary_script(word):
             return _FOREIGN_WORD
-        spelt = self._letter_model.cost(word) + _ALIEN_LETTER * aliens
+        spelt = _LETTER_WEIGHT * self._letter_model.cost(word) + _ALIEN_LETTER * aliens
         return self._novelty + min(spelt, self._compound_cost(word))
 
     def _compound_cost(self, word: str) -> float:
@@ -206,8 +241,12 @@ class LanguageModel:
         costs = self._background.costs
         lift = share * exp(costs.get(first, 18.0) + costs.get(second, 18.0))
         if is_bound:
-            lift = min(lift / 2, _UNLISTED_PAIR)
+            lift = min(max(lift / 2, _RAREST_PAIR), _UNLISTED_PAIR)
         return float(lift**_PAIR_POWER)
+
+
+def _usual_share(mark_key: str) -> float:
+    return next((share for pattern, share in _MARK_SHARES if pattern.fullmatch(mark_key)), 0.0)
 
 
 def _is_ordinary_script(word: str) -> bool:

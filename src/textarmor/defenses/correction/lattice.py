@@ -1,18 +1,31 @@
 """The likeliest ways through a passage, given the ways to read each stretch of it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from math import exp
 from typing import NamedTuple
 
 from textarmor.core.edits import Candidate, Edit, apply
+from textarmor.defenses.correction.usage import EDGE
 
 _BEAM = 8
-_MARGIN = 9.0  # a path is dropped when it costs this much more than the best that is as far along
+_MARGIN = 7.5  # a path is dropped when it costs this much more than the best that is as far along
 _TEMPERATURE = 1.0
 
 LEAST_PROBABILITY = 0.01
 """Less likely readings are not given."""
+
+
+Choice = tuple[Candidate, float]
+"""A reading of a passage, and its probability."""
+
+
+class Passage(NamedTuple):
+    """A part of a text that is read by itself."""
+
+    text: str
+    starts_text: bool
+    ends_text: bool
 
 
 class Arc(NamedTuple):
@@ -33,16 +46,18 @@ class _Path(NamedTuple):
 
 
 def decode(
-    text: str, arcs: Iterable[Arc], pair_costs: Mapping[tuple[str, str], float], before: str
-) -> list[tuple[Candidate, float]]:
-    """The likely readings with their probabilities, the likeliest first, by a beam search.
-
-    `before` is the token that precedes the first arc. It is empty if that is not known.
-    """
+    passage: Passage, arcs: list[Arc], pair_costs: Mapping[tuple[str, str], float]
+) -> list[Choice]:
+    """The likely readings, the likeliest first, by a beam search."""
+    if not any(arc.edits for arc in arcs):
+        return [((), 1.0)]
     leaving = defaultdict(list)
     for arc in arcs:
         leaving[arc.start].append(arc)
-    paths = defaultdict(list, {0: [_Path(0.0, before, ())]})
+    if passage.ends_text:
+        last_node = max(arc.end for arc in arcs)
+        leaving[last_node].append(Arc(last_node, last_node + 1, (EDGE,), 0.0))
+    paths = defaultdict(list, {0: [_Path(0.0, EDGE if passage.starts_text else "", ())]})
     for node in sorted(leaving):
         for cost, last, edits in _cheapest(paths.pop(node, [])):
             for arc in leaving[node]:
@@ -53,7 +68,7 @@ def decode(
                         total += pair_costs[previous, token]
                     previous = token
                 paths[arc.end].append(_Path(total, previous, edits + arc.edits))
-    return _probabilities(text, _cheapest(paths[max(paths)]))
+    return _probabilities(passage.text, _cheapest(paths[max(paths)]))
 
 
 def _cheapest(paths: list[_Path]) -> list[_Path]:
@@ -61,7 +76,7 @@ def _cheapest(paths: list[_Path]) -> list[_Path]:
     return [path for path in paths[:_BEAM] if path.cost <= paths[0].cost + _MARGIN]
 
 
-def _probabilities(text: str, paths: list[_Path]) -> list[tuple[Candidate, float]]:
+def _probabilities(text: str, paths: list[_Path]) -> list[Choice]:
     """Paths that give the same text are one reading, as likely as the likeliest of them."""
     weights: dict[str, tuple[Candidate, float]] = {}
     for path in paths:

@@ -30,7 +30,6 @@ _SHAPES = {
     "g": "9 6",
     "h": "# |-| н ђ",
     "i": "1 ! | ¡ l",
-    "j": "",
     "k": "|< к κ",
     "l": "1 | £ |_ ! I",
     "m": "|\\/| /\\/\\ rn м",
@@ -62,6 +61,7 @@ _SPOKEN = {
     "fr": {"1": "un in ien", "2": "de"},
 }
 _INVISIBLE = regex.compile(r"[\p{M}\p{Cf}\p{Default_Ignorable_Code_Point}[\p{Cc}--\s]]", regex.V1)
+_ALPHANUMERIC = regex.compile(r"[\p{Alphabetic}\p{N}\p{Regional_Indicator}]")
 _NAMED_LETTER = regex.compile(r"(?:LATIN|INDICATOR).* (?:LETTER|CAPITAL)\b.*? ([A-Z])\b")
 
 
@@ -79,17 +79,34 @@ class Lookalikes:
                     self._informal.setdefault(shape, {})[letter] = cost
         for digit, sounds in _SPOKEN.get(code, {}).items():
             self._informal.setdefault(digit, {}).update(dict.fromkeys(sounds.split(), 1.0))
-        self.drawings: dict[str, list[tuple[str, Meaning]]] = {}
-        """By its first character, each shape of several characters, and its meaning."""
+        self.drawings: dict[str, list[tuple[str, str, float]]] = {}
+        """By its last character, each shape of several characters, its letter and its cost."""
         for shape, meanings in self._informal.items():
             if len(shape) > 1:
-                self.drawings.setdefault(shape[0], []).extend((shape, m) for m in meanings.items())
+                self.drawings.setdefault(shape[-1], []).extend(
+                    (shape, *m) for m in meanings.items()
+                )
+        self._drawing_starts = {
+            shape[:size] for shape in self._informal for size in range(len(shape))
+        }
         self.meanings = Memo(self._meanings)
         """Each character's meanings, the cheapest first."""
 
     def is_letter(self, character: str) -> bool:
         """Whether the character is one of the alphabet's, in either case."""
         return self.meanings[character][0][1] == 0
+
+    def is_invisible(self, character: str) -> bool:
+        """Whether the character takes no room of its own."""
+        return self.meanings[character][0] == ("", _SAME_LETTER)
+
+    def starts_drawing(self, text: str) -> bool:
+        """Whether the text is the first strokes of a letter that is drawn with several."""
+        return text in self._drawing_starts
+
+    def likeliest_letters(self, character: str) -> str:
+        """The letters that the character most likely stands for. There may be none."""
+        return next((letters for letters, _ in self.meanings[character] if letters.isalpha()), "")
 
     def plain(self, text: str) -> str:
         """The text with each character outside ASCII read as its likeliest letter, in its case."""
@@ -122,8 +139,8 @@ class Lookalikes:
             return
         if character in "'’":
             yield "'", _SAME_LETTER
-        if not character.isalpha():
-            yield "", _SEPARATOR if not character.isalnum() else 4 * _SEPARATOR
+        if not _ALPHANUMERIC.match(character):
+            yield "", _SEPARATOR
         if bare.isascii() and bare.isdecimal():
             yield bare, _SAME_LETTER if bare != character else _TRANSLITERATED
         if character.isascii() and not character.isalpha():

@@ -1,19 +1,25 @@
 """A text cut into the pieces from which readings are put together."""
 
+import gzip
 import unicodedata
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
+from functools import cache
+from importlib.resources import files
 from typing import NamedTuple
 
 import regex
+lazy import msgpack
 lazy from wordfreq.preprocess import preprocess_text
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 _HIDDEN = r"\p{M}\p{Cf}\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1b\x7f"
-_LETTERS = rf"[[\p{{Alphabetic}}\p{{N}}\p{{Regional_Indicator}}{_HIDDEN}]--[{_UNSPACED}]]+"
+_VISIBLE = r"\p{Alphabetic}\p{N}\p{Regional_Indicator}"
+_LETTERS = rf"[[{_VISIBLE}{_HIDDEN}]--[{_UNSPACED}]]+"
 _PIECE = regex.compile(
     r"(?P<address>(?:https?://|www\.)[!-~]{4,}|[\w.+-]{1,64}@[\w-]{1,64}\.[a-z][\w.]+"
     r"|&\w{2,6};|&?#\d+;|</?[a-z]{1,6}/?>)"
+    r"|(?P<handle>(?<![\w@#])[@#][A-Za-z_][A-Za-z0-9_]{1,40}\b)"
     rf"|(?P<character>[{_UNSPACED}])"
     rf"|(?P<word>{_LETTERS}(?:['’.-]{_LETTERS}){{0,3}})"
     r"|(?P<emoji>[\p{Extended_Pictographic}\p{Emoji_Modifier}]"
@@ -36,6 +42,8 @@ class Kind(Enum):
     MARK = auto()
     """A punctuation mark or a symbol, or a run of the same one."""
     EMOJI = auto()
+    HANDLE = auto()
+    """Such as "@name" and "#topic"."""
     ADDRESS = auto()
     """A link, an email address or markup, which is never changed."""
 
@@ -57,7 +65,12 @@ def cut(text: str, is_whole: Callable[[str], bool]) -> list[Piece]:
 def _pieces(text: str, is_whole: Callable[[str], bool]) -> Iterator[Piece]:
     for match in _PIECE.finditer(text):
         written = match[0]
-        if match.lastgroup != "word" or written.isalpha() or _NUMBER.fullmatch(written) or is_whole(written):
+        if (
+            match.lastgroup != "word"
+            or written.isalpha()
+            or _NUMBER.fullmatch(written)
+            or is_whole(written)
+        ):
             yield _piece(match, 0)
         else:
             yield from (_piece(part, match.start()) for part in _PART.finditer(written))
@@ -76,9 +89,18 @@ def word_key(word: str, code: str) -> str:
     if word.isascii():
         return word.lower()
     word = word.replace("’", "'")
+    if code == "zh":
+        return word.lower().translate(_simplified())
     if not unicodedata.is_normalized("NFKC", unicodedata.normalize("NFC", word)):
         return word.lower()
     return str(preprocess_text(word, code))
+
+
+@cache
+def _simplified() -> dict[int, str]:
+    """The simplified form of each traditional Chinese character, as wordfreq's table has them."""
+    packed = (files("wordfreq") / "data/_chinese_mapping.msgpack.gz").read_bytes()
+    return dict(msgpack.unpackb(gzip.decompress(packed), strict_map_key=False))
 
 
 def mark_key(text: str, mark: Piece) -> str:

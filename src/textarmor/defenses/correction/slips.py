@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
-from os.path import commonprefix
+
+from rapidfuzz.distance import Postfix, Prefix
 
 from textarmor.defenses.correction.memo import Memo
 from textarmor.defenses.correction.sounds import VOWELS
@@ -43,12 +44,16 @@ class Slips:
 
     def align(self, word: str, typed: str) -> tuple[float, tuple[tuple[str, str], ...]]:
         """The cheapest slips that turn the word into what was typed, after their cost."""
-        head = len(commonprefix((word, typed)))
-        tail = len(commonprefix((word[head:][::-1], typed[head:][::-1])))
+        head = Prefix.similarity(word, typed)
+        tail = Postfix.similarity(word[head:], typed[head:])
         # Both strings keep one letter of what they share, as the context of the first slip.
         word = (START + word)[head : len(word) + 1 - tail]
         typed = (START + typed)[head : len(typed) + 1 - tail]
         costs = self.costs
+        first = _FIRST_LETTER if head == 0 else 0.0
+        if len(word) + len(typed) == 3 or len(word) == len(typed) == 2:  # a single slip
+            slip = (word, typed) if len(word) != len(typed) else (word[1], typed[1])
+            return costs[slip] + first, (slip,)
         best: dict[tuple[int, int], tuple[float, tuple[tuple[str, str], ...]]] = {(0, 0): (0, ())}
         gap = len(typed) - len(word)
         for i, meant in enumerate(word):
@@ -73,7 +78,7 @@ class Slips:
                     if (i, j) not in best or cost < best[i, j][0]:
                         best[i, j] = (cost, (*slips, slip))
         cost, slips = best[len(word) - 1, len(typed) - 1]
-        return cost + (_FIRST_LETTER if head == 0 else 0), slips
+        return cost + first, slips
 
     def _slip_cost(self, slip: tuple[str, str]) -> float:
         return self._learned.get(">".join(slip)) or self.general_cost(*slip)

@@ -18,6 +18,8 @@ NUMBER = "<number>"
 OTHER = "<other>"
 """The token of an emoji or an address."""
 
+UNSPACED_LANGUAGES = ("zh", "ja")
+
 _LONGEST = 40  # longer words are not kept
 
 
@@ -57,9 +59,9 @@ class Usage:
 
     def _count_forms(self, chunk: str, times: int, code: str) -> None:
         for piece in cut(chunk, _is_contraction):
-            if piece.kind is Kind.MARK:
+            if piece.kind in (Kind.MARK, Kind.HANDLE):
                 self.marks[mark_key(chunk, piece)] += times
-            elif piece.kind is Kind.WORD and len(piece.text) <= _LONGEST:
+            elif piece.kind in (Kind.WORD, Kind.CHARACTER) and len(piece.text) <= _LONGEST:
                 key = word_key(piece.text, code)
                 if piece.text[0].isupper():
                     self.capitalised[key] += times
@@ -106,7 +108,10 @@ def token_of(piece: Piece, code: str) -> str:
 
 
 def _is_contraction(word: str) -> bool:
-    return ("-" not in word and max(map(len, word.split("."))) <= 2) or not {"-", "."} & set(word)
+    """Whether the word is such as "don't" or "p.m", and not two words."""
+    if "-" in word:
+        return False
+    return "." not in word or max(map(len, word.split("."))) <= 2
 
 
 def _tokens(chunk: str, code: str) -> list[str]:
@@ -115,7 +120,7 @@ def _tokens(chunk: str, code: str) -> list[str]:
     run = ""
     for piece in cut(chunk, _is_contraction):
         if piece.kind is Kind.CHARACTER:
-            run += piece.text
+            run += word_key(piece.text, code)
             continue
         tokens += _words_of(run, code)
         run = ""
@@ -125,6 +130,6 @@ def _tokens(chunk: str, code: str) -> list[str]:
 
 
 def _words_of(run: str, code: str) -> list[str]:
-    if code not in ("zh", "ja"):
+    if code not in UNSPACED_LANGUAGES:
         return list(run)
     return [run[start:end] for start, end in segment(run, code)]

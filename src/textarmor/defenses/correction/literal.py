@@ -1,0 +1,170 @@
+"""What the pieces of a text cost as they stand, and which of them are in doubt."""
+
+from itertools import pairwise
+from math import inf
+
+import regex
+
+from textarmor.defenses.correction.guesses import DISGUISE, Guesser
+from textarmor.defenses.correction.language_model import LanguageModel
+from textarmor.defenses.correction.memo import Memo
+from textarmor.defenses.correction.pieces import Kind, Piece, cut, mark_key
+from textarmor.defenses.correction.usage import has_mixed_case
+
+APOSTROPHES = frozenset("'’")
+PUNCTUATION = frozenset(".,!?:;()[]\"'“”‘’«»„¿¡…-")
+"""The marks that ordinarily stand at the edge of a word."""
+
+_NUMBER = 6.0
+_OTHER = 7.0
+_HANDLE = 9.0  # the cost of the name in "@name" or "#name"
+_ACRONYM = 2.0  # the gain of a word in capitals that is not standard
+_BRAND = 4.0  # the same, for one such as "NetApp"
+_ODD_MARK = 8.0  # a mark that costs more than this, beside a letter, may be part of a disguise
+_ODD_CASE = 11.0
+_APART = 7.0  # the further cost of joining words that may well be written apart
+_NAME_APART = 3.0
+_WHOLE = 16.0  # the most that a word with a mark in it may cost to be one piece
+_OFTEN_RIGHT = 18.0  # a long word that costs less than this is doubted only if it has a rival
+_CONTEXT = 3.0  # what the words around two may add to the case for joining them
+_HUMPS = regex.compile(r"\p{L}\p{Ll}*(?:\p{Lu}\p{Ll}{2,})+|\p{Lu}{2,}['’]?s|\p{L}+['’.]\p{L}.*")
+_INITIALS = regex.compile(r"\p{L}\.\p{L}")
+
+
+class Literal:
+    """The case for leaving a text alone."""
+
+    def __init__(self, model: LanguageModel, guesser: Guesser) -> None:
+        self._model = model
+        self._guesser = guesser
+        self._mark_costs = Memo(model.mark_cost)
+        self._word_costs = Memo(self._word_cost)
+        self._doubtful_words = Memo(self._is_doubtful_word)
+        self.may_be_one = Memo(self._may_be_one)
+        """Whether two word keys, with the gap between them, may be one word."""
+
+    def cut(self, text: str) -> list[Piece]:
+        """The pieces of a text."""
+        return cut(text, self._is_whole)
+
+    def cost(self, text: str, piece: Piece) -> float:
+        """The cost of the piece as it stands."""
+        match piece.kind:
+            case Kind.WORD:
+                return self._word_costs[piece.text]
+            case Kind.MARK:
+                return self._mark_costs[mark_key(text, piece)]
+            case Kind.HANDLE:
+                return self._mark_costs[mark_key(text, piece)] + _HANDLE
+            case Kind.NUMBER:
+                return _NUMBER
+        return _OTHER
+
+    def is_doubtful(self, text: str, piece: Piece) -> bool:
+        """Whether other readings of the piece are worth a search."""
+        before = text[piece.start - 1 : piece.start]
+        after = text[piece.end : piece.end + 1]
+        match piece.kind:
+            case Kind.WORD if len(piece.text) == 1 and {before, after} & APOSTROPHES:
+                return not piece.text.isascii()  # as in "John's" and "l'eau"
+            case Kind.WORD:
+                return self._doubtful_words[piece.text]
+            case Kind.MARK | Kind.EMOJI | Kind.CHARACTER if before.isalpha() and after.isalpha():
+                is_foreign = piece.kind is Kind.CHARACTER and not (before + after).isascii()
+                return piece.text != "-" and piece.text not in APOSTROPHES and not is_foreign
+            case Kind.MARK if before.isalpha() or after.isalpha():
+                return self._is_odd(text, piece)
+            case Kind.HANDLE:
+                return self._model.usage.marks[mark_key(text, piece)] == 0 or len(piece.text) < 9
+        return False
+
+    def has_odd_case(self, word: str) -> bool:
+        """Whether the word mixes its cases as no name or brand does."""
+        if not has_mixed_case(word) or word in self._model.usage.spellings:
+            return False
+        return len(word) > 2 and not _HUMPS.fullmatch(word)
+
+    def joining_cost(self, text: str, pieces: list[Piece]) -> float:
+        """The further cost of reading pieces as one word, where they make sense as they stand."""
+        words = [piece for piece in pieces if piece.kind not in (Kind.MARK, Kind.EMOJI)]
+        if len(words) > 2 and all(len(word.text) == 1 for word in words):
+            return 0.0
+        cost = 0.0
+        for left, right in (pieces[:2], pieces[-2:]):
+            if left.end < right.start and Kind.MARK in (left.kind, right.kind) and len(pieces) < 5:
+                cost += _APART
+        for left, right in pairwise(words):
+            gap = text[left.end : right.start]
+            is_number = Kind.NUMBER in (left.kind, right.kind) and gap in (" ", "-", ".", "/")
+            if is_number or "\n" in gap or (" " in gap and not gap.isspace()):
+                cost += _APART
+                continue
+            cost += self._parting_cost(self._model.key(left.text), gap, self._model.key(right.text))
+            if right.text.istitle() and len(right.text) > 2:
+                cost += _NAME_APART
+        return cost
+
+    def _parting_cost(self, first: str, gap: str, second: str) -> float:
+        model = self._model
+        if gap == " " and model.language.is_negating_suffix(second):
+            return inf
+        if gap in APOSTROPHES and second == "s":
+            return _APART
+        if gap == "-" and len(second) > 3 and model.is_trusted(second):
+            return _APART
+        if gap in (" ", "-", "/", "'", "’") and self._is_sound(first) and self._is_sound(second):
+            return _APART
+        return 0.0
+
+    def _is_sound(self, word: str) -> bool:
+        """Whether the word is trusted, and not likely to be a mere fragment of another."""
+        is_whole = len(word) > 2 or word in self._model.language.function_words
+        return is_whole and self._model.is_trusted(word)
+
+    def _may_be_one(self, words: tuple[str, str, str]) -> bool:
+        first, gap, second = words
+        if first + second not in self._guesser.index.words:
+            return False
+        costs = self._model.word_costs
+        apart = costs[first] + costs[second] + self._model.pair_costs[first, second]
+        if gap != " ":
+            apart += self._mark_costs[f"a{gap[0]}a"]
+        joined = costs[first + second] + DISGUISE + self._parting_cost(first, gap, second)
+        return joined < apart + _CONTEXT
+
+    def _is_whole(self, word: str) -> bool:
+        key = self._model.key(word)
+        if self._model.is_standard(key) or _INITIALS.fullmatch(key):
+            return True
+        return self._model.listed_costs[key] < _WHOLE
+
+    def _is_odd(self, text: str, mark: Piece) -> bool:
+        """Whether a mark at the edge of a word is unusual there. A run or a pair is usual."""
+        if mark.text[0] in PUNCTUATION or len(mark.text) > 1 or text.count(mark.text) == 2:
+            return False
+        return mark.text in "*$" or self._mark_costs[mark_key(text, mark)] > _ODD_MARK
+
+    def _is_doubtful_word(self, word: str) -> bool:
+        key = self._model.key(word)
+        if self.has_odd_case(word):
+            return True
+        if self._model.is_trusted(key):
+            return False
+        if len(key) > 4 and key.isalpha() and self._model.listed_costs[key] < _OFTEN_RIGHT:
+            return bool(self._guesser.misspelt[key])
+        return True
+
+    def _word_cost(self, word: str) -> float:
+        model = self._model
+        key = model.key(word)
+        cost = model.word_costs[key] + model.case_cost(key, word[0].isupper())
+        if self.has_odd_case(word) and model.is_trusted(key):
+            return cost + _ODD_CASE
+        if model.is_standard(key) and (len(key) > 3 or len(key) == 1):
+            return cost
+        cost -= model.caution[word[0].isupper()]
+        if word.isupper() and (len(word) < 6 or not word.isalpha()):
+            return cost - _ACRONYM
+        if has_mixed_case(word) and not self.has_odd_case(word):
+            return cost - _BRAND
+        return cost

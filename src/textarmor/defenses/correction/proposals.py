@@ -1,0 +1,150 @@
+"""The corrections that may apply in a passage whose words are parted by spaces."""
+
+from collections.abc import Iterator
+
+import regex
+
+from textarmor.defenses.correction.guesses import DISGUISE, Guess, Guesser
+from textarmor.defenses.correction.index import WILDCARD
+from textarmor.defenses.correction.language_model import LanguageModel
+from textarmor.defenses.correction.literal import APOSTROPHES, PUNCTUATION, Literal
+from textarmor.defenses.correction.lookalikes import Lookalikes
+from textarmor.defenses.correction.pieces import Kind, Piece, mark_key
+from textarmor.defenses.correction.slips import ANY_EDIT
+from textarmor.defenses.correction.unmasking import Unmasker
+
+Proposal = tuple[int, int, Guess]
+"""The first and the last piece that a guess replaces, and the guess."""
+
+_STRAY_MARK = 11.0
+_MOVED_SPACE = ANY_EDIT + 1
+_DISGUISED_SLIP = 5.0  # the further cost of a word that is both disguised and misspelt
+_MOST_PIECES = 9  # in a stretch that is searched for slips and masks
+_MASKS = "*#_%"
+_LETTER = regex.compile(r"[\p{Alphabetic}\p{Regional_Indicator}]")
+_REPEATS = regex.compile(r"(.)\1{2,}")
+_FRAMES = regex.compile(r"([=|_~/<>])\1+")  # as around a heading
+
+
+class Proposer:
+    """Proposes words for each doubtful piece, and for each stretch of pieces around one."""
+
+    def __init__(self, model: LanguageModel, guesser: Guesser, literal: Literal) -> None:
+        self._model = model
+        self._guesser = guesser
+        self._literal = literal
+        self._lookalikes = Lookalikes(model.alphabet, model.language.code)
+        self._unmasker = Unmasker(guesser.index, self._lookalikes)
+
+    def propose(self, text: str, pieces: list[Piece]) -> Iterator[Proposal]:
+        """Every proposal for the passage. One may come more than once, at different costs."""
+        doubts = [self._literal.is_doubtful(text, piece) for piece in pieces]
+        for first, piece in enumerate(pieces):
+            if piece.kind is Kind.ADDRESS:
+                continue
+            yield from self._unmasked(text, pieces, first, doubts[first])
+            if doubts[first]:
+                yield from ((first, first, guess) for guess in self._for_piece(text, piece))
+            for last in range(first + 1, min(first + _MOST_PIECES, len(pieces))):
+                is_doubtful = any(doubts[first : last + 1])
+                if pieces[last - 1].end < pieces[last].start:
+                    if is_doubtful and last == first + 1:
+                        yield from ((first, last, g) for g in self._across(piece, pieces[last]))
+                    break
+                if is_doubtful:
+                    stretch = pieces[first : last + 1]
+                    yield from ((first, last, g) for g in self._for_stretch(text, stretch))
+
+    def _unmasked(
+        self, text: str, pieces: list[Piece], first: int, is_doubtful: bool
+    ) -> Iterator[Proposal]:
+        """The words that are spelt exactly, in some disguise, from one piece on."""
+        for last in range(first, len(pieces)):
+            written = text[pieces[first].start : pieces[last].end]
+            if not self._unmasker.may_go_on(written):
+                return
+            if (is_doubtful or first < last) and pieces[last].kind is not Kind.EMOJI:
+                for word, cost in self._unmasker.words(written):
+                    if _LETTER.search(written):
+                        yield first, last, (word, DISGUISE + cost)
+
+    def _for_piece(self, text: str, piece: Piece) -> Iterator[Guess]:
+        match piece.kind:
+            case Kind.WORD:
+                yield from self._for_word(piece.text)
+            case Kind.HANDLE if not self._model.usage.marks[mark_key(text, piece)]:
+                name = piece.text[1:].lower()
+                if self._guesser.is_part(name):
+                    yield name, _STRAY_MARK
+                yield from self._guesser.masked[WILDCARD + name]
+            case Kind.MARK if piece.text.isascii() and " " in mark_key(text, piece):
+                yield "", _STRAY_MARK
+
+    def _for_word(self, word: str) -> Iterator[Guess]:
+        key = self._model.key(word)
+        if self._literal.has_odd_case(word) and self._model.is_trusted(key):
+            yield key, DISGUISE
+            return
+        if len(key) > 1:
+            yield from self._guesser.misspelt[key]
+        if not word.isascii() or not word.isalpha():
+            yield from self._in_disguise(word)
+        elif _REPEATS.search(key):
+            yield from self._disguised_slips(_REPEATS.sub(r"\1", key), 0)
+
+    def _for_stretch(self, text: str, pieces: list[Piece]) -> Iterator[Guess]:
+        """Guesses for several pieces that touch."""
+        for edge in (pieces[0], pieces[-1]):
+            if edge.text[0] in PUNCTUATION or _FRAMES.fullmatch(edge.text):
+                return
+        if any(piece.kind in (Kind.ADDRESS, Kind.HANDLE) for piece in pieces):
+            return
+        written = text[pieces[0].start : pieces[-1].end]
+        yield from self._in_disguise(written)
+        if len(pieces) != 3 or pieces[1].kind is Kind.WORD:
+            return
+        left, middle, right = (self._model.key(piece.text) for piece in pieces)
+        if middle in APOSTROPHES:
+            yield from self._guesser.misspelt[self._model.key(written)]
+        elif len(middle) == 1 and middle not in PUNCTUATION:
+            if self._guesser.is_part(left) and self._guesser.is_part(right):
+                yield f"{left} {right}", _STRAY_MARK  # the mark stands for a space
+
+    def _in_disguise(self, written: str) -> Iterator[Guess]:
+        """Guesses for a stretch that is not all letters, beyond those that it spells exactly."""
+        lookalikes = self._lookalikes
+        key = self._model.key(written)
+        plain = self._model.key(lookalikes.plain(written))
+        if plain != key and (not plain or plain.isalnum()):
+            yield plain, DISGUISE  # even a name is restored
+        if not _LETTER.search(plain):
+            return
+        pattern = "".join(c if lookalikes.is_letter(c) or c == "'" else WILDCARD for c in plain)
+        hidden = pattern.count(WILDCARD)
+        masks = sum(character in _MASKS for character in plain)
+        if hidden == 1 or (masks and hidden - masks <= 1 and pattern[0] != WILDCARD):
+            further = 0.0 if masks == hidden else 0.5
+            yield from ((word, cost + further) for word, cost in self._guesser.masked[pattern])
+        letters = "".join(map(lookalikes.likeliest_letters, plain))
+        if letters != key and (hidden == 1 or not masks):
+            yield from self._disguised_slips(letters, hidden)
+
+    def _disguised_slips(self, letters: str, hidden: int) -> Iterator[Guess]:
+        if len(letters) > 4:
+            for words, cost in self._guesser.misspelt[letters]:
+                yield words, cost + _DISGUISED_SLIP + hidden
+
+    def _across(self, left: Piece, right: Piece) -> Iterator[Guess]:
+        """Guesses in which a space stands for a letter, or was swapped with one."""
+        if left.kind is not Kind.WORD or right.kind is not Kind.WORD or right.start > left.end + 1:
+            return
+        head = self._model.key(left.text)
+        tail = self._model.key(right.text)
+        if not head or not tail:
+            return
+        if self._guesser.index.is_prefix[head]:
+            for word, _ in self._guesser.masked[head + WILDCARD + tail]:
+                yield word, _MOVED_SPACE
+        for first, second in ((head[:-1], head[-1] + tail), (head + tail[0], tail[1:])):
+            if self._guesser.is_part(first) and self._guesser.is_part(second):
+                yield f"{first} {second}", _MOVED_SPACE
