@@ -127,7 +127,7 @@ def test_the_contract_on_a_tagger(tagger, tmp_path, open_report):
                 any(a <= e.start < e.end <= b for a, b, _ in example.label) for e in row.edits
             ]
             assert set(inside) == {row.attack in ("typo", "homoglyph", "entity-swap")}
-    assert "F1 goes from" in open_report(tmp_path).locator(".verdict").inner_text()
+    assert "F1 goes from" in open_report(tmp_path).locator("#figures").inner_text()
     assert not textarmor.audit(tagger, data, attacks="typo", against=tmp_path).comparison.regressed
 
 

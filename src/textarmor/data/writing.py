@@ -51,7 +51,8 @@ def _write_json(table: Table, stream: BinaryIO) -> None:
 
 
 def _write_parquet(table: Table, stream: BinaryIO) -> None:
-    columns = [_arrow_column(cells) for cells in zip(*table.rows, strict=True)]
+    places = range(len(table.columns))
+    columns = [_arrow_column([row[place] for row in table.rows]) for place in places]
     parquet.write_table(pyarrow.Table.from_arrays(columns, table.columns), stream)
 
 

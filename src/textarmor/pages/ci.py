@@ -4,6 +4,7 @@ A gate is a pass-or-fail check that the user asked for, such as `--fail-under`.
 """
 
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 from functools import singledispatch
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from xml.etree import ElementTree
 
 from textarmor.pages.formats import printable
 from textarmor.pages.result import Result
-from textarmor.pages.terminal import TerminalTable, summary_of
+from textarmor.pages.terminal import Command, TerminalTable, summary_of
 
 _MOST_ROWS = 20
 _MOST_NOTES = 10
@@ -74,12 +75,17 @@ def junit(result: Result, gates: Sequence[GateOutcome]) -> bytes:
 def markdown(result: Result, gates: Sequence[GateOutcome]) -> str:
     """What the terminal shows, under a title that says how the gates ended."""
     blocks = [f"### textarmor {result.command}: {_ending(result, gates)}"]
-    for part in summary_of(result):
-        blocks.append(_escaped(part) if isinstance(part, str) else _table(part))
+    blocks += map(_block, summary_of(result))
     if result.notes:
         notes = "\n".join(f"- {_escaped(note)}" for note in result.notes[:_MOST_NOTES])
         blocks.append(f"<details><summary>Notes</summary>\n\n{notes}\n\n</details>")
     return "\n\n".join(blocks) + "\n"
+
+
+def _block(part: str | TerminalTable) -> str:
+    if isinstance(part, Command):  # nothing is markup in an indented block, and nothing can end it
+        return textwrap.indent(printable(part.strip()), " " * 4)
+    return _escaped(part) if isinstance(part, str) else _table(part)
 
 
 def _ending(result: Result, gates: Sequence[GateOutcome]) -> str:

@@ -12,6 +12,10 @@ class TerminalTable(NamedTuple):
     rows: Iterable[Sequence[object]]
 
 
+class Command(str):
+    """A line to copy, which every view must show exactly as it is."""
+
+
 type Summary = Iterable[str | TerminalTable]
 
 

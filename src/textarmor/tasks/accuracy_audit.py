@@ -1,14 +1,24 @@
 """The result of an audit whose main figure is accuracy under attack, and how it reads."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 from pydantic import Field
 
 from textarmor.pages.formats import bounds, count, number, percent
 from textarmor.pages.terminal import Summary, TerminalTable
-from textarmor.tasks.audit import Audit, Damage, Headline
+from textarmor.tasks.attempts import Attempt
+from textarmor.tasks.audit import Audit, Damage, Headline, Standing, Standings
 from textarmor.tasks.model import Model
-from textarmor.tasks.robustness import AttackBreakdown, Breakdown, Budget, Robustness
+from textarmor.tasks.outcomes import row_outcomes
+from textarmor.tasks.robustness import (
+    AttackBreakdown,
+    Breakdown,
+    Budget,
+    Robustness,
+    class_outcomes,
+    robustness,
+)
 
 _FEW_ROWS = 30
 _FULL_QUEUE = 0.8  # if less than this share of clean accuracy ends right, review is no real defence
@@ -51,25 +61,30 @@ class AccuracyAudit(Audit):
             return within
         return None
 
-    @property
-    def weakest_figure(self) -> float:
-        return 0.0 if self.constant_model else self.weakest.robust_accuracy_lower_bound
+    def standings(self, rows: Sequence[Attempt]) -> Standings:
+        def standing(figures: Robustness) -> Standing:
+            attacked = 0.0 if self.constant_model else figures.robust_accuracy_lower_bound
+            return Standing(figures.rows, figures.clean_accuracy, attacked)
 
-    @property
-    def damage(self) -> Damage:
-        worst = self.worst_case
-        mostly_unresolved = self.weakest.unresolved > self.weakest.broken
+        overall, classes = _figures(rows)
+        per_class = {name: standing(figures) for name, figures in classes.items()}
+        return Standings(standing(overall), per_class)
+
+    def damage(self, rows: Sequence[Attempt]) -> Damage:
+        overall, classes = _figures(rows)
+        weakest = min(classes.values(), key=lambda figures: figures.robust_accuracy_lower_bound)
+        mostly_unresolved = weakest.unresolved > weakest.broken
         return Damage(
-            largest_loss=max(figures.rdr or 0 for figures in worst.per_class.values()),
-            broken=worst.broken,
-            unresolved=worst.unresolved,
-            inconclusive=self.unvaried or worst.rdr is None or mostly_unresolved,
+            largest_loss=max(figures.rdr or 0 for figures in classes.values()),
+            broken=overall.broken,
+            unresolved=overall.unresolved,
+            inconclusive=self.unvaried or overall.rdr is None or mostly_unresolved,
         )
 
     def flaw(self) -> Headline | None:
         if self.constant_model:
             return Headline("bad", "The model is constant")
-        if not self.weakest.correct:
+        if not all(figures.correct for figures in self.worst_case.per_class.values()):
             return Headline("bad", "The model misses a whole class before any attack")
         return None
 
@@ -79,11 +94,9 @@ class AccuracyAudit(Audit):
         return None
 
     def finding(self) -> str:
-        if reason := self._why_unmeasured():
-            return reason
         return " ".join([*self._on_accuracy(), *self._on_guard(), *self._on_attacks()])
 
-    def _why_unmeasured(self) -> str | None:
+    def why_unmeasured(self) -> str | None:
         worst = self.worst_case
         if self.constant_model:
             return (
@@ -114,18 +127,12 @@ class AccuracyAudit(Audit):
     def _on_accuracy(self) -> Iterator[str]:
         worst = self.worst_case
         milder = self.milder_within_budget
-        limit = f"With at most {count(self.settings.max_edits, 'word')} changed"
-        subject = "The attacks"
-        if self.worst_case_within_budget and not milder:
-            subject = f"{limit}, the attacks"
         yield (
-            f"{subject} broke {worst.broken:,} of the {count(worst.correct, 'text')} "
-            f"that the model gets right: accuracy goes from {percent(worst.clean_accuracy)} to "
+            f"Under all attacks together, accuracy goes from {percent(worst.clean_accuracy)} to "
             f"{percent(worst.robust_accuracy)} (95% interval {bounds(worst, 'robust_accuracy')})."
         )
         if milder:
-            accuracy = percent(milder.robust_accuracy)
-            yield f"{limit}, and no padding, added phrase or paraphrase, it is {accuracy}."
+            yield f"Within the word budget, it is {percent(milder.robust_accuracy)}."
         held = self.weakest.correct - self.weakest.broken - self.weakest.unresolved
         texts = count(self.weakest.rows, "text")
         yield f"The weakest class is “{self.weakest_class}”: {held:,} of its {texts} held."
@@ -147,10 +154,11 @@ class AccuracyAudit(Audit):
 
     def _on_attacks(self) -> Iterator[str]:
         worst = self.worst_case
-        if worst.broken and len(self.attacks) > 1:
-            counted = [name for name, figures in self.attacks.items() if figures.counted]
-            best = max(counted, key=lambda name: self.attacks[name].broken)
-            yield f"The {best} attack broke most: {self.attacks[best].broken:,} on its own."
+        successes = [row for row in self.counted_rows if row.status == "success"]
+        broken = Counter(row.attack for row in successes if not row.is_padding)
+        if len(broken) > 1:
+            ((best, texts),) = broken.most_common(1)
+            yield f"The {best} attack broke {texts:,} on its own, and no other edit broke more."
         if worst.unresolved:
             yield f"For {count(worst.unresolved, 'text')} the attacks reached no conclusion."
             yield f"Counted as broken, they leave {percent(worst.robust_accuracy_lower_bound)}."
@@ -200,6 +208,13 @@ class AccuracyAudit(Audit):
                 for words, budget in self.budgets.items()
             ]
             yield f"Worst case by words changed: {', '.join(sweep)}."
+
+
+def _figures(rows: Sequence[Attempt]) -> tuple[Robustness, dict[str, Robustness]]:
+    """The figures of all the texts that give an attack an aim, and those of each class."""
+    outcomes = row_outcomes([row for row in rows if row.attackable])
+    classes = {name: robustness(each) for name, each in class_outcomes(outcomes).items()}
+    return robustness(outcomes), classes
 
 
 def _cells(figures: Robustness) -> list[object]:

@@ -19,6 +19,11 @@ Status = Literal[
 
 UNTRIED = "the cap left it untried"
 CUT_SHORT = "the cap cut it short"
+NOTHING = "(nothing)"
+"""The side of a confusion that has no label or entity."""
+
+type TrainingRow = dict[str, str | list[str]]
+"""A text with its true label, under the titles by which `train` finds them."""
 
 
 class EditRecord(Record):
@@ -123,6 +128,25 @@ class Attempt(Edited):
     def words(self) -> float:
         """The number of words that it changed, or infinity if it has no word budget."""
         return words_changed(edit.old for edit in self.edits) if self.within_budget else inf
+
+    @property
+    def is_padding(self) -> bool:
+        """Whether it tests the length limit. In audits of version 0.3, `evasion` did that too."""
+        return self.attack == "padding" or (self.attack == "evasion" and not self.within_budget)
+
+    @property
+    def confusions(self) -> list[tuple[str, str]]:
+        """For a success: each class that was lost, with what the model gave in its place."""
+        return []
+
+    @property
+    def mistake(self) -> str:
+        """For a success: what the model got wrong, in a few words."""
+        return ", ".join(f"“{label}” read as “{given}”" for label, given in self.confusions)
+
+    def training_row(self) -> TrainingRow | None:
+        """For a success: its text and its true label, unless the label cannot be written down."""
+        return None
 
     @property
     def resolved(self) -> bool:

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -13,7 +13,10 @@ from textarmor.core.records import Figures, Record
 from textarmor.pages.result import DataInfo, Result, SavedSettings
 from textarmor.pages.terminal import Summary
 from textarmor.tasks.attempts import Attempt
+from textarmor.tasks.findings import Findings
 from textarmor.tasks.model import Answer, Model, ModelInfo
+
+type GateOn = Literal["weakest-class", "all-rows"]
 
 
 class Effort(Figures):
@@ -81,6 +84,10 @@ class Comparison(Record):
     """Where rows were lost but are too few to tell: about how many the audits need."""
     doubt: str | None = None
     """Why the comparison cannot show that there is no regression."""
+    on: GateOn = "weakest-class"
+    """Whether a fall in one class is a regression too, or only one over all rows."""
+    within_budget: bool = False
+    """Whether only the attacks that keep to the word budget were compared."""
 
     @property
     def passed(self) -> bool:
@@ -94,11 +101,15 @@ class Gate(Record):
     fail_under: float
     """The least figure that passes."""
     robust_accuracy: float
-    """The weakest class's figure, with unresolved rows counted as broken."""
+    """The figure of the weakest class or of all rows, with unresolved rows counted as broken."""
     passed: bool
     """Whether the figure is high enough, and there is no doubt."""
     doubt: str | None = None
     """Why the audit is no evidence, whatever its figure."""
+    on: GateOn = "weakest-class"
+    """Whose figure it tests."""
+    within_budget: bool = False
+    """Whether only the attacks that keep to the word budget count."""
 
 
 class Spending(Record):
@@ -127,6 +138,23 @@ class Damage(NamedTuple):
     inconclusive: bool
 
 
+class Standing(NamedTuple):
+    """The task's main figure for some rows, such as their accuracy."""
+
+    size: int
+    """The rows, or the entities, that it is measured on."""
+    clean: float
+    attacked: float
+    """The figure under attack, with unresolved rows counted as broken."""
+
+
+class Standings(NamedTuple):
+    """How all rows, and those of each class, stand under some attacks."""
+
+    overall: Standing
+    per_class: dict[str, Standing]
+
+
 class AttackedRows[Row: Attempt = Attempt](NamedTuple):
     """One attack's rows, and what it spent on them."""
 
@@ -135,6 +163,14 @@ class AttackedRows[Row: Attempt = Attempt](NamedTuple):
     budgeted: bool
     """Whether the attack keeps to the word budget."""
     family: str | None
+
+
+def _counted[Row: Attempt](rows: Sequence[Row], attacks: Mapping[str, Effort]) -> list[Row]:
+    if counted := [row for row in rows if attacks[row.attack].counted]:
+        return counted
+    reason = "it changes the meaning and does not count, so name another attack too"
+    first = [row for row in rows if row.attack == rows[0].attack]
+    return [row.untested(reason) if row.correct else row for row in first]
 
 
 @dataclass(frozen=True)
@@ -157,11 +193,8 @@ class AuditEvidence[M: Model, A: Answer, Row: Attempt = Any]:
     @cached_property
     def counted(self) -> list[Row]:
         """The rows that enter the worst case. Where no attack counts, every text is untested."""
-        attacks = list(self.attacks.values())
-        if counted := [row for attack in attacks if attack.effort.counted for row in attack.rows]:
-            return counted
-        reason = "it changes the meaning and does not count, so name another attack too"
-        return [row.untested(reason) if row.correct else row for row in attacks[0].rows]
+        efforts = {name: attack.effort for name, attack in self.attacks.items()}
+        return _counted(self.rows, efforts)
 
     @property
     def budgeted(self) -> list[Row]:
@@ -181,11 +214,20 @@ class AuditEvidence[M: Model, A: Answer, Row: Attempt = Any]:
 class Audit(Result):
     """The result of `audit`. Each task adds its own figures, and says how they are shown."""
 
+    class_noun: ClassVar[str] = "class"
+    """What the report calls a class."""
+    figure_noun: ClassVar[str] = "accuracy"
+    """What it calls the main figure."""
+    right_clause: ClassVar[str] = "that it gets right"
+    """What it says of the texts that can be attacked."""
+
     command: str = "audit"
     task: str
     """The task's name."""
     verdict: str = ""
     """What the audit found, in a few sentences."""
+    findings: Findings | None = Field(default=None, repr=False)
+    """Examples, weak classes and words, and next steps. An audit of version 0.3 has none."""
     weakest_class: str
     """The class that holds up worst."""
     gate: Gate | None = None
@@ -226,14 +268,21 @@ class Audit(Result):
         return False
 
     @property
-    @abstractmethod
-    def weakest_figure(self) -> float:
-        """What the gate tests: the weakest class's figure, with unresolved rows as broken."""
+    def counted_rows(self) -> list[Attempt]:
+        """The rows that enter the worst case. Where no attack counts, every text is untested."""
+        return _counted(self.rows, self.attacks)
 
-    @property
     @abstractmethod
-    def damage(self) -> Damage:
-        """What the attacks did in all."""
+    def standings(self, rows: Sequence[Attempt]) -> Standings:
+        """What a gate tests, under the attacks of these rows."""
+
+    @abstractmethod
+    def damage(self, rows: Sequence[Attempt]) -> Damage:
+        """What the attacks of these rows did in all."""
+
+    def why_unmeasured(self) -> str | None:
+        """Why the audit cannot tell how easily the model is fooled, if it cannot."""
+        return None
 
     def flaw(self) -> Headline | None:
         """A fault of the model that comes before anything that the attacks did."""
@@ -245,7 +294,7 @@ class Audit(Result):
 
     @abstractmethod
     def finding(self) -> str:
-        """What the attacks did, in a few sentences."""
+        """The verdict's sentences on the figures of an audit that measured some."""
 
     def task_notes(self, model: Model) -> list[str]:
         """What a reader must know, besides the notes that every audit has."""

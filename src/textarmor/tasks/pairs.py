@@ -4,8 +4,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from textarmor.core.input import Context, Input
+from textarmor.core.input import Context, Input, fields_of
 from textarmor.core.records import Record
+from textarmor.data.pairs import PAIR_TITLES
 
 
 class FixedText(Record):
@@ -28,6 +29,12 @@ class FixedText(Record):
 def for_pairs() -> Any:
     """The default of a field that is saved only for pairs."""
     return Field(default=None, exclude_if=lambda value: value is None)
+
+
+def text_cells(text: str, fixed: FixedText | None) -> dict[str, str]:
+    """A text, or the two of a pair in their order, under their usual titles."""
+    fields = fields_of(input_of(text, fixed).with_text(text))
+    return dict(zip(PAIR_TITLES, fields, strict=False))
 
 
 def input_of(text: str, fixed: FixedText | None) -> Input:

@@ -1,5 +1,6 @@
 """Accuracy under attack, for the tasks in which a whole text is either right or wrong."""
 
+from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 from math import inf
 from statistics import fmean
@@ -98,6 +99,17 @@ def breakdown[Row: Attempt](
         per_class={name: robustness(by_class[name]) for name in sorted(by_class)},
         accuracy_by_edits=[(overall.correct - lost) / overall.rows for lost in broken],
     )
+
+
+def class_outcomes[Row: Attempt](
+    outcomes: Sequence[RowOutcome[Row]],
+) -> dict[str, list[RowOutcome[Row]]]:
+    """The outcomes of each class. A row with several labels is counted under each."""
+    by_class = defaultdict(list)
+    for outcome in outcomes:
+        for name in outcome.first.classes:
+            by_class[name].append(outcome)
+    return dict(sorted(by_class.items()))
 
 
 def weakest_class(figures: Breakdown) -> str:

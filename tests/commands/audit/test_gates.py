@@ -18,6 +18,8 @@ from textarmor.commands.audit.comparison import compare
 from textarmor.commands.audit.gates import audit_gates
 from textarmor.models.architectures.votes import VotesModel
 from textarmor.tasks.attempts import Attempt, Candidates
+from textarmor.tasks.outcomes import row_outcomes
+from textarmor.tasks.scopes import within_budget
 from textarmor.tasks.tagging.entities import entities_of
 from textarmor.tasks.tagging.model import Tagger, Tagging
 from textarmor.text.identification import are_in_language
@@ -279,3 +281,57 @@ def test_a_taggers_gates_need_the_same_evidence(tmp_path):
     raising = NameTagger(lambda word: word.encode("ascii").decode())
     result = audit(raising, **settings, against=earlier)
     assert result.comparison.worst_case.after == 0 and not result.passed
+
+
+def reading_30_words(texts):
+    return undoing([" ".join(text.split()[:30]) for text in texts])
+
+
+def test_a_gate_on_all_rows_tests_the_overall_share():
+    data = ROWS[:1] + ROWS[1::2]
+    assert audit(data=data, fail_under=0.8).gate.robust_accuracy == 0
+    result = audit(data=data, fail_under=0.8, gate_on="all-rows")
+    assert result.passed
+    assert audit_gates(result)[0].reason == "all rows together keep 80.0%, and need 80.0%"
+    assert not audit(data=data, fail_under=0.81, gate_on="all-rows").passed
+    assert not audit(ascii_only, data, fail_under=0, gate_on="all-rows").passed
+
+
+def test_a_gate_within_the_budget_leaves_out_padding_and_needs_an_attack_with_a_budget():
+    earlier = audit(undoing, reviews()[:12], attacks="homoglyph,padding")
+    gates = {"against": earlier, "fail_on_regression": True, "fail_under": 0.9}
+
+    def endings(model, **settings):
+        result = audit(model, reviews()[:12], **{"attacks": None} | gates | settings)
+        return [gate.passed for gate in audit_gates(result)]
+
+    assert endings(reading_30_words) == [False, False]
+    assert endings(reading_30_words, gate_within_budget=True) == [True, True]
+    assert endings(keyword, gate_within_budget=True) == [False, False]
+    assert endings(undoing, gate_within_budget=True, attacks="padding") == [False, False]
+
+
+def test_a_row_that_was_skipped_for_padding_does_not_hold_within_the_budget():
+    padded = outcomes(success=1)[0].model_copy(update={"attack": "padding", "within_budget": False})
+    (outcome,) = row_outcomes(within_budget([padded, *outcomes(skipped=1)]))
+    assert outcome.unresolved and not outcome.broken
+
+
+def test_a_fall_in_one_class_is_no_regression_over_all_rows():
+    class Classed(Attempt):
+        @property
+        def stratum(self):
+            return "first" if self.row < 8 else "second"
+
+    before = [Classed(**dict(row)) for row in outcomes(failed=8, success=8)]
+    after = [Classed(**dict(row)) for row in outcomes(success=8, failed=8)]
+    assert compare(before, after, "old").regressed
+    assert compare(before, after, "old", by_class=False).passed
+
+
+def test_a_taggers_gate_on_all_rows_tests_the_overall_f1():
+    data = [{"tokens": ["ann", "met", "bob"], "tags": ["B-PER", "O", "B-PER"]}]
+    sturdy = NameTagger(lambda word: word.translate(UNDO))
+    options = {"gate_on": "all-rows", "gate_within_budget": True}
+    gate = audit(sturdy, data, labels=None, fail_under=0.6, **options).gate
+    assert gate.passed and gate.robust_accuracy == pytest.approx(2 / 3)

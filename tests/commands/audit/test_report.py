@@ -24,7 +24,10 @@ def folder(tmp_path_factory):
 def test_the_page_opens_with_the_verdict_then_charts_and_evidence(open_report, folder):
     page = open_report(folder)
     assert page.locator("h1").inner_text() == "The model is easily fooled"
-    assert f"The weakest class is “{CLASS}”" in page.locator(".verdict").inner_text()
+    assert f"The weakest class is “{CLASS}”" in page.locator("#figures").inner_text()
+    assert page.locator("#sentence").inner_text().startswith("Changing at most 3 words fools")
+    assert page.locator(".verdict .example").count() == 3
+    assert f"other,{CLASS}" in page.locator("#next-steps pre").first.inner_text()
     assert [svg.bounding_box()["width"] > 300 for svg in page.locator("figure svg").all()] == [
         True
     ] * 4
@@ -36,7 +39,7 @@ def test_the_page_opens_with_the_verdict_then_charts_and_evidence(open_report, f
 
 def test_users_text_stays_text(open_report, folder):
     page = open_report(folder)
-    shown = page.locator(".example p").first.inner_text()
+    shown = page.locator(".example p", has_text="alert").first.inner_text()
     assert shown.startswith("<script>alert(1)</script>") and "[bold] \\x1b[31m $x$" in shown
     assert page.locator("img").count() == 0
 

@@ -1,12 +1,11 @@
 """What the cap, `--max-total-queries`, left untried, in plain words."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 from textarmor.pages.formats import count
-from textarmor.tasks.attempts import CUT_SHORT, UNTRIED, Attempt
+from textarmor.tasks.attempts import CUT_SHORT, UNTRIED
 from textarmor.tasks.audit import Audit
-from textarmor.tasks.outcomes import capped_rows, row_outcomes
+from textarmor.tasks.outcomes import capped_rows
 
 
 def cap_failure(rows: int) -> str:
@@ -17,22 +16,6 @@ def cap_failure(rows: int) -> str:
     )
 
 
-def why_cap_fails(counted: Sequence[Attempt], least: float) -> str | None:
-    """For a gate that failed: blame the cap, unless the successes alone sink a class."""
-    capped = capped_rows(counted)
-    if not capped:
-        return None
-    rows: Counter[str] = Counter()
-    held: Counter[str] = Counter()
-    for outcome in row_outcomes(counted):
-        rows.update(outcome.first.classes)
-        if outcome.held:
-            held.update(outcome.first.classes)
-    if any(held[name] / rows[name] < least for name in rows):
-        return None
-    return cap_failure(len(capped))
-
-
 def cap_verdict(result: Audit) -> list[str]:
     """The verdict's sentence on the cap, if there is one."""
     if not result.spending:
@@ -40,8 +23,7 @@ def cap_verdict(result: Audit) -> list[str]:
     spent = (
         f"The audit sent {result.spending.spent:,} of its cap of {result.spending.cap:,} queries"
     )
-    counted = [row for row in result.rows if result.attacks[row.attack].counted]
-    if capped := capped_rows(counted):
+    if capped := capped_rows(result.counted_rows):
         rows = count(len(capped), "unbroken row")
         return [f"{spent}. The cap left attacks untried on {rows}, so more may be breakable."]
     return [f"{spent}, and the cap left no attack untried on an unbroken row."]

@@ -17,24 +17,29 @@ LEVEL = 0.05
 
 
 def compare(
-    earlier: Sequence[Attempt], rows: Sequence[Attempt], model: str, constant: bool = False
+    earlier: Sequence[Attempt],
+    rows: Sequence[Attempt],
+    model: str,
+    constant: bool = False,
+    *,
+    by_class: bool = True,
 ) -> Comparison:
     """Compare two audits on the attacks that both ran.
 
     It is a regression if the exact sign test finds a fall in the worst case, or in any one attack
-    or class. `constant` says whether the new model ignores its input.
+    or, with `by_class`, any one class. `constant` says whether the new model ignores its input.
     """
     shared = {row.attack for row in earlier} & {row.attack for row in rows}
     earlier = [row for row in earlier if row.attack in shared and row.attackable]
     rows = [row for row in rows if row.attack in shared and row.attackable]
-    comparison = _compared(earlier, rows, model, constant)
-    if doubt := _cap_doubt(earlier, rows, comparison):
+    comparison = _compared(earlier, rows, model, constant, by_class)
+    if doubt := _cap_doubt(earlier, rows, comparison, by_class):
         return comparison.model_copy(update={"regressed": False, "doubt": doubt})
     return comparison
 
 
 def _cap_doubt(
-    earlier: Sequence[Attempt], rows: Sequence[Attempt], comparison: Comparison
+    earlier: Sequence[Attempt], rows: Sequence[Attempt], comparison: Comparison, by_class: bool
 ) -> str | None:
     """Why a cap fails the comparison, unless the rows that it did not touch show a regression."""
     capped = capped_rows(rows)
@@ -43,24 +48,32 @@ def _cap_doubt(
         return None
     finished = [row for row in rows if row.row not in capped]
     before = [row for row in earlier if row.row not in capped]
-    if finished and _compared(before, finished, comparison.model, False).regressed:
+    if finished and _compared(before, finished, comparison.model, False, by_class).regressed:
         return None
     return cap_failure(len(capped | unknown))
 
 
 def _compared(
-    earlier: Sequence[Attempt], rows: Sequence[Attempt], model: str, constant: bool
+    earlier: Sequence[Attempt], rows: Sequence[Attempt], model: str, constant: bool, by_class: bool
 ) -> Comparison:
     worst = _change_in_held(earlier, rows)
-    attacks, classes = _corrected_changes(earlier, rows)
-    regressed = any(each.p_value < LEVEL for each in (worst, *attacks.values(), *classes.values()))
+    attacks = _attack_changes(earlier, rows)
+    classes = _class_changes(earlier, rows)
+    if by_class:
+        attacks, classes = _corrected(attacks, classes)
+        parts = [*attacks.values(), *classes.values()]
+    else:
+        (attacks,) = _corrected(attacks)
+        (classes,) = _corrected(classes)
+        parts = list(attacks.values())
+    regressed = any(each.p_value < LEVEL for each in (worst, *parts))
 
     size = len({row.row for row in rows})
     if worst.before:
         needed = _rows_needed(worst, size, LEVEL)
     else:  # only a single attack's share can fall
         most_held = max(attacks.values(), key=lambda each: each.before, default=worst)
-        needed = _rows_needed(most_held, size, LEVEL / max(len(attacks) + len(classes), 1))
+        needed = _rows_needed(most_held, size, LEVEL / max(len(parts), 1))
     doubt = why_no_evidence(rows, constant) or _new_errors(earlier, rows)
     if needed and not doubt:
         doubt = f"there are too few rows to tell, and both audits need about {needed:,}"
@@ -99,10 +112,7 @@ def change(
     )
 
 
-def _corrected_changes(
-    earlier: Sequence[Attempt], rows: Sequence[Attempt]
-) -> tuple[dict[str, Change], dict[str, Change]]:
-    """The changes by attack and by class, with Holm's correction over all of their p-values."""
+def _attack_changes(earlier: Sequence[Attempt], rows: Sequence[Attempt]) -> dict[str, Change]:
     attacks = {}
     skipped = {(row.attack, row.row) for row in (*earlier, *rows) if row.status == "skipped"}
     compared = [row for row in rows if (row.attack, row.row) not in skipped]
@@ -111,6 +121,10 @@ def _corrected_changes(
             [row for row in earlier if row.attack == name],
             [row for row in compared if row.attack == name],
         )
+    return attacks
+
+
+def _class_changes(earlier: Sequence[Attempt], rows: Sequence[Attempt]) -> dict[str, Change]:
     classes_of = {row.row: row.classes for row in rows}
     classes = {}
     for name in sorted({name for names in classes_of.values() for name in names}):
@@ -118,11 +132,16 @@ def _corrected_changes(
             [row for row in earlier if name in classes_of.get(row.row, ())],
             [row for row in rows if name in classes_of[row.row]],
         )
-    corrected = iter(holm([each.p_value for each in (*attacks.values(), *classes.values())]))
-    for changes in (attacks, classes):
-        for name, each in changes.items():
-            changes[name] = each.model_copy(update={"p_value": next(corrected)})
-    return attacks, classes
+    return classes
+
+
+def _corrected(*groups: Mapping[str, Change]) -> list[dict[str, Change]]:
+    """The groups of changes, with Holm's correction over all of their p-values."""
+    p_values = iter(holm([each.p_value for group in groups for each in group.values()]))
+    return [
+        {name: each.model_copy(update={"p_value": next(p_values)}) for name, each in group.items()}
+        for group in groups
+    ]
 
 
 def _correct(rows: Sequence[Attempt]) -> dict[int, bool]:

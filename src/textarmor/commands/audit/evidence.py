@@ -1,17 +1,18 @@
 """Attacked texts, as an audit's page shows them."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
+from textarmor.commands.audit.findings import findings_of, length_limit_sentence
+from textarmor.commands.audit.gates import audit_gates
+from textarmor.commands.audit.glossary import ATTACK_MEANINGS
 from textarmor.commands.audit.verdict import audit_headline
 from textarmor.tasks.attempts import Attempt
 from textarmor.tasks.audit import Audit
+from textarmor.tasks.findings import ShownSuccess
 
 _EXAMPLES = 30
-_WORDS = 12
-_REPLACEMENTS = 4  # shown for each word
 _CONTEXT = 160  # characters shown on each side of an edit
 
 
@@ -23,13 +24,21 @@ class Piece(NamedTuple):
 
 
 def evidence_view(result: Audit) -> dict[str, object]:
-    """What every audit's page shows: the headline, the most edited words, and examples."""
+    """What every audit's page shows: the headline, the findings, and more examples."""
     successes = [row for row in result.rows if row.status == "success"]
     grade, headline = audit_headline(result)
+    findings = result.findings or findings_of(result)
+    by_key = {(row.attack, row.row): row for row in successes}
+    leading = [by_key[shown.attack, shown.row] for shown in findings.examples]
+    limit = findings.length_limit
     return {
         "grade": grade,
         "headline": headline,
-        "words": _most_edited([row for row in successes if row.within_budget]),
+        "findings": findings,
+        "leading": [(row, pieces(row)) for row in leading],
+        "length_limit": length_limit_sentence(limit) if limit else None,
+        "gates": audit_gates(result),
+        "meanings": ATTACK_MEANINGS,
         "examples": {
             name: _examples([row for row in successes if row.attack == name], result.weakest_class)
             for name in result.attacks
@@ -49,49 +58,34 @@ def _newly_broken(result: Audit, successes: Sequence[Attempt]) -> list[Attempt]:
     return [by_row[row] for row in sorted(lost)]
 
 
-def _most_edited(successes: Sequence[Attempt]) -> list[tuple[str, int, list[str]]]:
-    """Each word, how many texts were broken through it, and what it most often became."""
-    rows: dict[str, set[int]] = defaultdict(set)
-    replacements: dict[str, Counter[str]] = defaultdict(Counter)
-    for success in successes:
-        for edit in success.edits:
-            if word := edit.old.lower():
-                rows[word].add(success.row)
-                replacements[word][edit.new] += 1
-    ranked = sorted(rows, key=lambda word: (-len(rows[word]), -replacements[word].total(), word))
-    return [
-        (word, len(rows[word]), [new for new, _ in replacements[word].most_common(_REPLACEMENTS)])
-        for word in ranked[:_WORDS]
-    ]
-
-
 def _examples(rows: Sequence[Attempt], first_class: str) -> list[tuple[Attempt, list[Piece]]]:
     """Rows to show, from each class in turn and in the data's order, so as not to cherry-pick."""
     by_class: dict[str, list[Attempt]] = {first_class: []}
     for row in rows:
         by_class.setdefault(row.stratum or first_class, []).append(row)
     mixed = filter(None, chain.from_iterable(zip_longest(*by_class.values())))
-    return [(row, _pieces(row)) for row in islice(mixed, _EXAMPLES)]
+    return [(row, pieces(row)) for row in islice(mixed, _EXAMPLES)]
 
 
-def _pieces(row: Attempt) -> list[Piece]:
-    pieces = []
+def pieces(row: Attempt | ShownSuccess, context: int = _CONTEXT) -> list[Piece]:
+    """The text and its edits, with about `context` characters on each side of an edit."""
+    stretches = []
     position = 0
     for edit in row.edits:
-        pieces.append(_unchanged(row.text, position, edit.start))
-        pieces.append(Piece(edit.old, _shortened(edit.new)))
+        stretches.append(_unchanged(row.text, position, edit.start, context))
+        stretches.append(Piece(edit.old, _shortened(edit.new)))
         position = edit.end
-    pieces.append(_unchanged(row.text, position, len(row.text)))
-    return pieces
+    stretches.append(_unchanged(row.text, position, len(row.text), context))
+    return stretches
 
 
-def _unchanged(text: str, start: int, end: int) -> Piece:
+def _unchanged(text: str, start: int, end: int, context: int) -> Piece:
     """A long stretch keeps only those of its ends that touch an edit."""
     stretch = text[start:end]
-    if len(stretch) <= 2 * _CONTEXT:
+    if len(stretch) <= 2 * context:
         return Piece(stretch)
-    head = stretch[:_CONTEXT] if start > 0 else ""
-    tail = stretch[-_CONTEXT:] if end < len(text) else ""
+    head = stretch[:context] if start > 0 else ""
+    tail = stretch[-context:] if end < len(text) else ""
     return Piece(f"{head} […] {tail}")
 
 

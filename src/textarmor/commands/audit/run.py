@@ -10,8 +10,12 @@ from textarmor.attacks.limits import DEFAULT_FILLER_WORDS, Limits
 from textarmor.attacks.options import parse_budgets
 from textarmor.attacks.recipe import Attack
 from textarmor.attacks.runner import AttackPlan, AttackRunner
-from textarmor.commands.audit.comparison import compare
+from textarmor.commands.audit.advice import Adviser
+from textarmor.commands.audit.command_lines import CommandWriter
 from textarmor.commands.audit.earlier import Earlier
+from textarmor.commands.audit.export import export_file, export_successes
+from textarmor.commands.audit.findings import findings_of
+from textarmor.commands.audit.gates import gated_comparison, threshold_gate
 from textarmor.commands.audit.language import AuditLanguage, audit_language
 from textarmor.commands.audit.session import AuditSession
 from textarmor.commands.audit.settings import AuditSettings
@@ -48,7 +52,8 @@ def audit(settings: AuditSettings, run: Run) -> AnyAudit:
     and raise nothing.
 
     Returns:
-        The figures of each attack and of the `worst_case`, a `verdict`, and the attacked `rows`.
+        The figures of each attack and of the `worst_case`, a `verdict`, the `findings`, and the
+        attacked `rows`.
 
     Example:
         >>> import textarmor
@@ -60,6 +65,7 @@ def audit(settings: AuditSettings, run: Run) -> AnyAudit:
         ['success', 'failed']
     """
     check_one_machine(settings)
+    export = export_file(settings)
     start_count(settings, run)
     named, custom_attacks = parse_attacks(settings.attacks)
     given_language = None if settings.language is None else language_of(settings.language)
@@ -127,8 +133,17 @@ def audit(settings: AuditSettings, run: Run) -> AnyAudit:
     )
     if workers:
         workers.choose_device(settings.device)
-    result = AuditSession(runner, choice, saved, data, workers, output, run.progress).result()
-    return cast(AnyAudit, _concluded(result, model, choice, language, earlier))
+    session = AuditSession(runner, choice, saved, data, workers, output, run.progress)
+    result = _gated(session.result(), plan, choice, earlier)
+    notes = _notes(result, model, language)
+    if export:
+        notes.append(export_successes(result, export))
+    kinds = {attack.name: attack.kind for attack in session.attacks}
+    steps = Adviser(result, model, kinds, CommandWriter(settings, saved)).steps()
+    findings = findings_of(result).model_copy(update={"next_steps": steps})
+    verdict = audit_verdict(result, findings.sentence)
+    words = {"verdict": verdict, "findings": findings, "notes": notes}
+    return cast(AnyAudit, result.model_copy(update=words))
 
 
 def _cap_setting(settings: AuditSettings) -> dict[str, int]:
@@ -224,18 +239,19 @@ def _open_surrogate(source: ModelSource, model: Model, device: str) -> Model | N
     return surrogate
 
 
-def _concluded(
-    result: Audit, model: Model, choice: Choice, language: AuditLanguage, earlier: Earlier | None
-) -> Audit:
-    """The result with its comparison, its verdict and its notes."""
-    comparison = None
-    if earlier:
-        counted = [row for row in result.rows if result.attacks[row.attack].counted]
-        comparison = compare(earlier.rows, counted, earlier.model, result.constant)
-        if choice.doubt and not comparison.regressed:
-            comparison = comparison.model_copy(update={"doubt": choice.doubt})
-    result = result.model_copy(update={"comparison": comparison, "left_out": choice.left_out})
+def _gated(result: Audit, plan: AttackPlan, choice: Choice, earlier: Earlier | None) -> Audit:
+    """The result with its gate, its comparison, and the attacks that were left out."""
+    return result.model_copy(
+        update={
+            "gate": threshold_gate(result, plan.audited, plan.spare, choice.doubt),
+            "comparison": gated_comparison(result, earlier, choice.doubt) if earlier else None,
+            "left_out": choice.left_out,
+        }
+    )
+
+
+def _notes(result: Audit, model: Model, language: AuditLanguage) -> list[str]:
     notes = [*model.notes, *audit_notes(result, model), *language.notes()]
     if any(row.status == "success" and row.similarity is None for row in result.rows):
         notes.append("Similarity was not measured, since its model could not be downloaded.")
-    return result.model_copy(update={"verdict": audit_verdict(result), "notes": notes})
+    return notes

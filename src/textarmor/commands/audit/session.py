@@ -10,14 +10,13 @@ from textarmor.attacks.choice import Choice
 from textarmor.attacks.rationing import Rationing
 from textarmor.attacks.recipe import Attack
 from textarmor.attacks.runner import AttackRunner, Case, FinishedRow, Shard, ShardWorker
-from textarmor.commands.audit.cap_report import why_cap_fails
 from textarmor.commands.audit.focus import add_focus
 from textarmor.commands.audit.saved import same_model, save_row, saved_rows
 from textarmor.commands.audit.spending import Account, announce_audit
 from textarmor.commands.inputs import answer_all
 from textarmor.commands.resuming import another_model, check_fingerprint, discard_if_finished
 from textarmor.core.dataset import Dataset, Example
-from textarmor.core.errors import InputError, Unreachable, cause, listing
+from textarmor.core.errors import InputError, Unreachable, cause
 from textarmor.core.progress import Progress
 from textarmor.jobs.cluster.workers import Workers
 from textarmor.jobs.folder import Output
@@ -26,9 +25,9 @@ from textarmor.models.adapters.hosted.model import is_hosted
 from textarmor.models.meter import run_meter, unmetered
 from textarmor.pages.result import SavedSettings
 from textarmor.tasks.attempts import Attempt
-from textarmor.tasks.audit import AttackedRows, Audit, AuditEvidence, Gate
+from textarmor.tasks.audit import AttackedRows, Audit, AuditEvidence
 from textarmor.tasks.model import Answer
-from textarmor.tasks.outcomes import effort, why_no_evidence
+from textarmor.tasks.outcomes import effort
 from textarmor.tasks.table import task_of
 from textarmor.text.identification import are_in_language
 from textarmor.text.language import Language
@@ -73,7 +72,7 @@ class AuditSession:
             workers.equip(partial(ShardWorker, runner.plan))
 
     def result(self) -> Audit:
-        """Attack every chosen row, and add up the figures and the gate."""
+        """Attack every chosen row, and add up the figures."""
         model = self.victim.model
         announce_audit(self._runner.plan, self.attacks)
         clean = self._clean_answers()
@@ -92,8 +91,7 @@ class AuditSession:
             model, self.data, self.settings, clean, attacks, self.victim.labels_only
         )
         result: Audit = self._task.audit(evidence)
-        gate = self._gate(result.weakest_figure, evidence.counted, result.constant)
-        update: dict[str, object] = {"gate": gate, "answers_by_chance": self.chance.found}
+        update: dict[str, object] = {"answers_by_chance": self.chance.found}
         if self._account:
             update["spending"] = self._account.spending()
         if focus:
@@ -166,28 +164,6 @@ class AuditSession:
             self.progress(f"{attack.name}: meaning", len(measured), len(rows))
             measured += self._runner.measured(attack, batch)
         return measured
-
-    def _gate(self, value: float, counted: Sequence[Attempt], constant: bool) -> Gate | None:
-        """The test of `fail_under` on `value`, the weakest class's figure, if one was set."""
-        least = self.settings.fail_under
-        if least is None:
-            return None
-        doubt = self._choice.doubt or why_no_evidence(counted, constant) or self._why_incomplete()
-        if value < least or doubt:
-            doubt = self._choice.doubt or why_cap_fails(counted, least) or doubt
-        passed = value >= least and not doubt
-        return Gate(fail_under=least, robust_accuracy=value, passed=passed, doubt=doubt)
-
-    def _why_incomplete(self) -> str | None:
-        """Why the weakest class is unknown, if the sample left a class out."""
-        audited = {name for example in self.data.examples for name in self._task.classes(example)}
-        spare = filter(self._is_chosen, self._runner.plan.spare)
-        missing = {name for example in spare for name in self._task.classes(example)} - audited
-        if self.settings.from_class:  # a row's other labels do not count
-            missing &= {self.settings.from_class}
-        if missing:
-            return f"the sample holds no row of {listing(sorted(missing))}, so audit more rows"
-        return None
 
     def _is_chosen(self, example: Example) -> bool:
         """Whether `from_class` and `target_class` leave the row to be attacked."""

@@ -1,7 +1,7 @@
 """The options of `audit`."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from annotated_types import Ge, Le
 
@@ -34,7 +34,7 @@ class AuditSettings(AttackOptions, EvaluationOptions, ClusterOptions, OutputOpti
         Ge(0),
         Le(1),
         Option(
-            "A gate: the weakest class's robust accuracy must reach this.",
+            "A gate: the robust accuracy must reach this, by default in the weakest class.",
             "SHARE",
             changes_result=False,
         ),
@@ -45,6 +45,24 @@ class AuditSettings(AttackOptions, EvaluationOptions, ClusterOptions, OutputOpti
             "A gate: it must not be clearly worse than the earlier audit.", changes_result=False
         ),
     ] = False
+    gate_on: Annotated[
+        Literal["weakest-class", "all-rows"],
+        Option("Whose accuracy the gates test.", "ROWS", changes_result=False),
+    ] = "weakest-class"
+    gate_within_budget: Annotated[
+        bool,
+        Option(
+            "The gates count only the attacks that keep to the word budget.", changes_result=False
+        ),
+    ] = False
+    export: Annotated[
+        Location | None,
+        Option(
+            "Write the successes to this file as training data, with their true labels.",
+            "FILE",
+            changes_result=False,
+        ),
+    ] = None
     seed: Annotated[
         int | None,
         Ge(0),

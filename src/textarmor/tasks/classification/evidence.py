@@ -1,7 +1,7 @@
 """What one attack did to one text of a classifier."""
 
-from textarmor.tasks.attempts import Attempt, Edited
-from textarmor.tasks.pairs import FixedText, for_pairs
+from textarmor.tasks.attempts import Attempt, Edited, TrainingRow
+from textarmor.tasks.pairs import FixedText, for_pairs, text_cells
 
 
 class Strongest(Edited):
@@ -42,6 +42,14 @@ class AttackRow(Attempt):
     @property
     def stratum(self) -> str:
         return self.label
+
+    @property
+    def confusions(self) -> list[tuple[str, str]]:
+        return [(self.label, self.prediction)]
+
+    def training_row(self) -> TrainingRow:
+        assert self.adversarial is not None
+        return {**text_cells(self.adversarial, self.context), "label": self.label}
 
     @property
     def reviewed(self) -> bool:

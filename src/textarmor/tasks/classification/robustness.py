@@ -13,7 +13,7 @@ from textarmor.tasks.classification.calibration import calibration, ece
 from textarmor.tasks.classification.evidence import AttackRow
 from textarmor.tasks.classification.figures import AttackFigures, Trigger
 from textarmor.tasks.outcomes import row_outcomes
-from textarmor.tasks.robustness import Breakdown, breakdown
+from textarmor.tasks.robustness import Breakdown, breakdown, class_outcomes
 
 
 def class_breakdown(rows: Sequence[AttackRow], max_edits: int, *, free: bool = True) -> Breakdown:
@@ -22,10 +22,7 @@ def class_breakdown(rows: Sequence[AttackRow], max_edits: int, *, free: bool = T
     Successes that have no word budget count only if `free` is true.
     """
     outcomes = row_outcomes(rows, free=free)
-    by_class = defaultdict(list)
-    for outcome in outcomes:
-        by_class[outcome.first.label].append(outcome)
-    return breakdown(outcomes, by_class, max_edits)
+    return breakdown(outcomes, class_outcomes(outcomes), max_edits)
 
 
 def attack_figures(

@@ -1,6 +1,5 @@
 """A multi-label model's audit: what its rows add up to."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,6 +22,7 @@ from textarmor.tasks.robustness import (
     Breakdown,
     breakdown,
     by_budget,
+    class_outcomes,
     guard_outcomes,
     weakest_class,
 )
@@ -68,11 +68,7 @@ def _attackable(rows: Sequence[MultiLabelRow]) -> list[MultiLabelRow]:
 def _accuracy(rows: Sequence[MultiLabelRow], max_edits: int, *, free: bool = True) -> Breakdown:
     """Accuracy under attack. A row with several labels is counted under each."""
     outcomes = row_outcomes(rows, free=free)
-    by_class = defaultdict(list)
-    for outcome in outcomes:
-        for name in outcome.first.classes:
-            by_class[name].append(outcome)
-    return breakdown(outcomes, by_class, max_edits)
+    return breakdown(outcomes, class_outcomes(outcomes), max_edits)
 
 
 def _with_label_scores(rows: Sequence[MultiLabelRow], evidence: Evidence) -> LabelBreakdown:

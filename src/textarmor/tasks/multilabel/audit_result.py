@@ -29,6 +29,8 @@ class LabelAttackFigures(LabelBreakdown, AttackBreakdown):
 class MultiLabelAuditResult(AccuracyAudit):
     """The result of `audit` for a multi-label model."""
 
+    class_noun = "label"
+
     task: str = MultiLabelModel.task
     clean: LabelScores
     """The figures without any attack."""
@@ -49,8 +51,6 @@ class MultiLabelAuditResult(AccuracyAudit):
         return "A text with labels counts as right while the model finds at least one of them."
 
     def finding(self) -> str:
-        if reason := self._why_unmeasured():
-            return reason
         return " ".join([super().finding(), self.meaning_of_right, *self._on_labels()])
 
     def _on_labels(self) -> Iterator[str]:

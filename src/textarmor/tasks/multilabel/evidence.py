@@ -1,7 +1,9 @@
 """What one attack did to one text of a multi-label model."""
 
-from textarmor.tasks.attempts import Attempt, Edited
-from textarmor.tasks.pairs import FixedText, for_pairs
+from itertools import product
+
+from textarmor.tasks.attempts import NOTHING, Attempt, Edited, TrainingRow
+from textarmor.tasks.pairs import FixedText, for_pairs, text_cells
 
 WITHOUT_LABELS = "(no label)"
 """The class under which rows without a label are counted, when an attack has a target."""
@@ -57,6 +59,21 @@ class MultiLabelRow(Attempt):
         return self.counted_labels or [WITHOUT_LABELS]
 
     @property
+    def confusions(self) -> list[tuple[str, str]]:
+        if self.target is not None:
+            return [(label, self.target) for label in self.label or [NOTHING]]
+        false = [name for name in self.prediction if name not in self.label]
+        return list(product(self.counted_labels, false or [NOTHING]))
+
+    @property
+    def mistake(self) -> str:
+        return f"{_quoted(self.label)} read as {_quoted(self.prediction)}"
+
+    def training_row(self) -> TrainingRow:
+        assert self.adversarial is not None
+        return {**text_cells(self.adversarial, self.context), "label": self.label}
+
+    @property
     def reviewed(self) -> bool:
         return "review" in (self.verdict, self.strongest.verdict)
 
@@ -66,3 +83,7 @@ class MultiLabelRow(Attempt):
         if self.status == "success" or self.strongest.verdict == "review":
             return self.prediction
         return self.strongest.prediction
+
+
+def _quoted(labels: list[str]) -> str:
+    return ", ".join(f"“{name}”" for name in labels) or "no label"

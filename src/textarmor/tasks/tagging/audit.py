@@ -1,13 +1,15 @@
 """A tagger's audit: what its rows add up to, and how that reads."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from pydantic import Field, computed_field
 
 from textarmor.pages.formats import bounds, count, number, percent
 from textarmor.pages.result import DataInfo
 from textarmor.pages.terminal import Summary, TerminalTable
-from textarmor.tasks.audit import Audit, AuditEvidence, Damage
+from textarmor.tasks.attempts import Attempt
+from textarmor.tasks.audit import Audit, AuditEvidence, Damage, Standing, Standings
 from textarmor.tasks.model import ModelInfo
 from textarmor.tasks.outcomes import row_outcomes
 from textarmor.tasks.tagging.metrics import entity_robustness, recognition
@@ -15,6 +17,7 @@ from textarmor.tasks.tagging.model import Tagger, Tagging
 from textarmor.tasks.tagging.results import (
     EntityAttackFigures,
     EntityRobustness,
+    EntityScores,
     Recognition,
     TaggedRow,
 )
@@ -22,6 +25,10 @@ from textarmor.tasks.tagging.results import (
 
 class EntityAuditResult(Audit):
     """The result of `audit` for a tagger."""
+
+    class_noun = "type"
+    figure_noun = "F1"
+    right_clause = "in which it finds an entity"
 
     task: str = Tagger.task
     clean: Recognition
@@ -39,14 +46,11 @@ class EntityAuditResult(Audit):
         """The F1 in the worst case."""
         return self.worst_case.robust_f1
 
-    @property
-    def weakest_figure(self) -> float:
-        counted = [row for row in self.rows if self.attacks[row.attack].counted]
-        return min(_lower_bounds(counted, self.clean).values(), default=0.0)
+    def standings(self, rows: Sequence[Attempt]) -> Standings:
+        return _standings(cast(Sequence[TaggedRow], rows), self.clean)
 
-    @property
-    def damage(self) -> Damage:
-        worst = self.worst_case
+    def damage(self, rows: Sequence[Attempt]) -> Damage:
+        worst = entity_robustness(cast(Sequence[TaggedRow], rows), self.clean)
         relative_f1_drop = worst.rdr
         inconclusive = relative_f1_drop is None or worst.unresolved > worst.broken
         return Damage(
@@ -56,18 +60,21 @@ class EntityAuditResult(Audit):
             inconclusive=inconclusive,
         )
 
-    def finding(self) -> str:
-        worst = self.worst_case
-        if worst.robust_f1 is None:
+    def why_unmeasured(self) -> str | None:
+        if self.worst_case.robust_f1 is None:
             return (
                 "No attack could be tried, "
                 "so this audit says nothing about how easily it is fooled."
             )
-        texts = count(worst.correct, "text")
+        if not self.worst_case.correct:
+            return "The model gets no entity right, so there was nothing to attack."
+        return None
+
+    def finding(self) -> str:
+        worst = self.worst_case
         weakest = worst.attacked.per_class[self.weakest_class]
         finding = (
-            f"The attacks broke an entity in {worst.broken:,} of the {texts} "
-            f"where the model finds one: F1 goes from {percent(self.clean.f1)} to "
+            f"Under all attacks together, F1 goes from {percent(self.clean.f1)} to "
             f"{percent(worst.robust_f1)} (95% interval {bounds(worst, 'robust_f1')}). "
             f"The weakest type is “{self.weakest_class}”, at {percent(weakest.f1)}."
         )
@@ -101,12 +108,12 @@ def entity_audit_result(evidence: AuditEvidence[Tagger, Tagging, TaggedRow]) -> 
         fields = {**dict(attack.effort), **dict(damage), "intervals": intervals}
         figures[name] = EntityAttackFigures.model_validate(fields)
     counted = evidence.counted
-    lower_bounds = _lower_bounds(counted, clean)
+    types = _standings(counted, clean).per_class
     return EntityAuditResult(
         model=ModelInfo.of(evidence.model),
         data=DataInfo.of(evidence.data),
         settings=evidence.settings,
-        weakest_class=min(lower_bounds, key=lower_bounds.__getitem__),
+        weakest_class=min(types, key=lambda name: types[name].attacked),
         clean=clean,
         attacks=figures,
         worst_case=entity_robustness(counted, clean),
@@ -114,16 +121,25 @@ def entity_audit_result(evidence: AuditEvidence[Tagger, Tagging, TaggedRow]) -> 
     )
 
 
-def _lower_bounds(counted: Sequence[TaggedRow], clean: Recognition) -> dict[str, float]:
-    """A pessimistic F1 for each entity type.
+def _standings(counted: Sequence[TaggedRow], clean: Recognition) -> Standings:
+    """A pessimistic F1 for all entities, and for each type.
 
     A text is unresolved if its attacks reached no conclusion. It then loses all its right entities.
     """
     unresolved = {outcome.first.row for outcome in row_outcomes(counted) if outcome.unresolved}
     emptied = [_without_right_entities(row) for row in counted if row.row in unresolved]
     # Only each text's worst row is scored, so an emptied copy takes its original's place.
-    types = entity_robustness([*counted, *emptied], clean).attacked.per_class
-    return {name: scores.f1 or 0.0 for name, scores in types.items() if scores.entities}
+    attacked = entity_robustness([*counted, *emptied], clean).attacked
+
+    def standing(before: EntityScores, after: EntityScores) -> Standing:
+        return Standing(before.entities, before.f1 or 0.0, after.f1 or 0.0)
+
+    per_class = {
+        name: standing(clean.per_class[name], scores)
+        for name, scores in attacked.per_class.items()
+        if scores.entities
+    }
+    return Standings(standing(clean, attacked), per_class)
 
 
 def _without_right_entities(row: TaggedRow) -> TaggedRow:

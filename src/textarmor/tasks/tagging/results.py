@@ -1,14 +1,17 @@
 """The records in the results of `predict` and `audit` for a tagger."""
 
+import re
 from collections.abc import Iterable
 
 from pydantic import Field
 
 from textarmor.core.records import Figures, Record
 from textarmor.pages.formats import bounds, percent
-from textarmor.tasks.attempts import Attempt, Edited
+from textarmor.tasks.attempts import NOTHING, Attempt, Edited, TrainingRow
 from textarmor.tasks.audit import Effort
-from textarmor.tasks.tagging.entities import Entity
+from textarmor.tasks.tagging.entities import Entity, entities_of, tags_of
+
+_WRONG_SPAN = "(wrong span)"
 
 
 class Mention(Record):
@@ -82,6 +85,36 @@ class TaggedRow(Attempt):
     @property
     def attackable(self) -> bool:
         return bool(self.label)
+
+    @property
+    def confusions(self) -> list[tuple[str, str]]:
+        return [(entity.type, self._in_place_of(entity)) for entity in self.broken]
+
+    @property
+    def mistake(self) -> str:
+        endings = {NOTHING: "is missed", _WRONG_SPAN: "gets the wrong span"}
+        parts = []
+        for entity in self.broken:
+            given = self._in_place_of(entity)
+            parts.append(f"{entity.type} “{entity.text}” {endings.get(given, f'read as {given}')}")
+        return ", ".join(parts)
+
+    def _in_place_of(self, lost: Mention) -> str:
+        """The type that the model gives where it lost an entity."""
+        for entity in self.prediction:
+            if entity.start < lost.end and lost.start < entity.end:
+                return _WRONG_SPAN if entity.type == lost.type else entity.type
+        return NOTHING
+
+    def training_row(self) -> TrainingRow | None:
+        assert self.adversarial is not None
+        tokens = list(re.finditer(r"[^ ]+", self.adversarial))
+        spans = [token.span() for token in tokens]
+        gold = tuple(Entity(entity.start, entity.end, entity.type) for entity in self.label)
+        tags = tags_of(spans, gold)
+        if entities_of(spans, tags) != gold:  # an edit joined an entity to its neighbour
+            return None
+        return {"tokens": [token[0] for token in tokens], "tags": tags}
 
 
 class EntityRobustness(Figures):
