@@ -147,7 +147,8 @@ def test_the_guarded_model_is_harder_to_fool_and_calibrated(hardened):
     assert sum(versions["guarded"].outcomes.values()) == pytest.approx(1)
     assert hardened.comparison.guard.detection["standard"].auc > 0.9
     page = (hardened.folder / "report.html").read_text()
-    assert "<h1>The model is harder to fool</h1>" in page
+    assert versions["guarded"].outcomes["in_review"] > 0.5  # so fewer wrong answers are no gain
+    assert "<h1>The audit shows no clear gain</h1>" in page
     assert len(re.findall(r"<figure.*?<svg", page, re.DOTALL)) == 5
 
 

@@ -1,11 +1,12 @@
 """Opening a command's model and data, and making their labels agree."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from textarmor.commands.settings import DataOptions
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
+from textarmor.core.input import Text
 from textarmor.core.options import Options
 from textarmor.core.progress import Progress
 from textarmor.data.labels import match_labels, numbered, stated_labels
@@ -16,7 +17,7 @@ from textarmor.tasks.model import Answer, Model
 from textarmor.tasks.reading import read_dataset, require_same_task
 from textarmor.tasks.table import task_of
 from textarmor.tasks.task import TrainingData
-lazy from textarmor.commands.loading import adapt, configure
+lazy from textarmor.commands.loading import adapt, behind_guard, configure
 
 _BATCH = 1024
 
@@ -36,6 +37,7 @@ def open_inputs(
         dataset = match_labels(dataset, names, required=False, named=True)
         options = replace(options, labels=None)
     configure(model, options)
+    model = behind_guard(model, options)
     require_same_task(model, dataset, need_label)
     return model, task_of(model).match(model, dataset, names, need_label)
 
@@ -67,10 +69,17 @@ def sampled(data: Dataset, options: SampleOptions, seed: int) -> Dataset:
 
 def answer_all(model: Model, data: Dataset, progress: Progress) -> list[Answer]:
     """The model's answer to each row."""
+    return ask_all(model.answer, data, progress)
+
+
+def ask_all[Reply](
+    ask: Callable[[Sequence[Text]], Sequence[Reply]], data: Dataset, progress: Progress
+) -> list[Reply]:
+    """What one of a model's methods gives for each row."""
     inputs = data.inputs
-    answers: list[Answer] = []
+    replies: list[Reply] = []
     for start in range(0, len(inputs), _BATCH):
         progress("predict", start, len(inputs))
-        answers += model.answer(inputs[start : start + _BATCH])
+        replies += ask(inputs[start : start + _BATCH])
     progress("predict", len(inputs), len(inputs))
-    return answers
+    return replies

@@ -15,13 +15,16 @@ from textarmor.commands.skeleton import Run, command
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError, cause, listing
 from textarmor.data.labels import label_key
+from textarmor.jobs.layout import GUARD_FIELDS
 from textarmor.models.adapters import function
 from textarmor.models.adapters.adapter import Adapter, Request
 from textarmor.models.adapters.table import ADAPTERS, PROMPTED
+from textarmor.models.certifiable import has_certificate
 from textarmor.models.meter import MeteredFunction, run_meter
 from textarmor.models.options import ModelArgument, ModelOptions, ModelSource
 from textarmor.pages.result import Result
 from textarmor.tasks.model import Model
+lazy from textarmor.defenses.saved import with_guard
 
 _ADAPTERS: tuple[Adapter, ...] = (saved_models, *ADAPTERS)
 _IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
@@ -54,13 +57,13 @@ def load_model(settings: LoadSettings, run: Run) -> Any:
 
 
 def open_model(source: ModelSource, options: ModelOptions, known: Sequence[str] = ()) -> Model:
-    """The model with the user's labels and threshold.
+    """The model with the user's labels, threshold and guard.
 
     One that gives only labels is taken to have the `known` classes, unless the user names them.
     """
     model = adapt(source, options, known)
     configure(model, options)
-    return model
+    return behind_guard(model, options)
 
 
 def adapt(
@@ -106,6 +109,22 @@ def configure(model: Model, options: ModelOptions) -> None:
         )
     if options.threshold:
         model.set_threshold(options.threshold)
+
+
+def behind_guard(model: Model, options: ModelOptions) -> Model:
+    """The model behind the guard that `with_guard` names, if it names one."""
+    if options.with_guard is None:
+        return model
+    if not isinstance(options.with_guard, str | os.PathLike):
+        raise InputError("--with-guard takes the folder that harden wrote with --out.")
+    folder = Path(options.with_guard).expanduser()
+    if not (folder / GUARD_FIELDS).is_file():
+        raise InputError(f"{folder} holds no guard. Give --with-guard a folder that harden wrote.")
+    if has_certificate(model):
+        raise InputError(f"{model.name} has a certificate, which a guard would void.")
+    if model.guarded:
+        raise InputError(f"{model.name} has a guard already. Leave out --with-guard.")
+    return with_guard(model, folder, own=False)
 
 
 def _model_of(result: Result) -> ModelSource:

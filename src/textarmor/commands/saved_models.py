@@ -6,7 +6,8 @@ It lies above the other adapters, since such a model may have a guard or a certi
 import os
 from pathlib import Path
 
-from textarmor.jobs.layout import MANIFEST
+from textarmor.core.errors import InputError
+from textarmor.jobs.layout import GUARD_FIELDS, MANIFEST, WEIGHTS
 from textarmor.models.adapters import hub_name
 from textarmor.models.adapters.adapter import Request
 from textarmor.models.architectures.table import folder_name
@@ -23,15 +24,22 @@ lazy from textarmor.models.trained_networks import trained_network
 
 
 def recognises(request: Request) -> bool:
-    """Whether the source is a folder with our manifest."""
+    """Whether the source is a folder with our manifest, or with a guard."""
     if not isinstance(request.source, str | os.PathLike):
         return False
-    return (Path(request.name).expanduser() / MANIFEST).exists()
+    folder = Path(request.name).expanduser()
+    is_guard_alone = (folder / GUARD_FIELDS).exists() and not (folder / WEIGHTS).exists()
+    return is_guard_alone or (folder / MANIFEST).exists()
 
 
 def open_model(request: Request) -> Model:
     """The saved model, with its masking or its guard."""
     folder = Path(request.name).expanduser()
+    if not (folder / MANIFEST).exists():
+        raise InputError(
+            f"{folder} holds a guard without its model. Give your model as the MODEL, and add "
+            f"--with-guard {folder}."
+        )
     return _open_folder(folder, ModelOptions(device=request.options.device))
 
 

@@ -1,5 +1,6 @@
 """What a model reads: a text that may be edited, and any fixed texts around it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from textarmor.core.edits import Candidate, apply
@@ -11,6 +12,11 @@ type Text = str | tuple[str, ...]
 def fields_of(text: Text) -> tuple[str, ...]:
     """The fields of a pair. A single text is one field."""
     return (text,) if isinstance(text, str) else text
+
+
+def each_field(change: Callable[[str], str], text: Text) -> Text:
+    """The input with the change made to each of its fields."""
+    return change(text) if isinstance(text, str) else tuple(map(change, text))
 
 
 class Context(NamedTuple):

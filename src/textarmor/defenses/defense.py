@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from textarmor.core.arrays import Floats
 from textarmor.core.input import Text
+from textarmor.defenses.correction.corrector import Corrector
 from textarmor.defenses.options import DefenseOptions
 from textarmor.defenses.sanitiser import Sanitiser
 from textarmor.defenses.table import DEFENSES
@@ -28,6 +29,8 @@ class TrainingRecord(NamedTuple):
     sanitiser: Sanitiser
     snapshots: Arrays
     """The weights of the extra models that vote in the guard, if the training made any."""
+    corrector: Corrector | None = None
+    """For a guard that `corrects`."""
 
 
 class StoredGuard(NamedTuple):
@@ -42,6 +45,8 @@ class StoredGuard(NamedTuple):
 class Defense(ABC):
     """A kind of guard: how it is put around a trained model, stored and restored."""
 
+    corrects = False
+    """Whether it is built on a corrector. Such a guard needs nothing of the model's weights."""
     needs_snapshots = False
     """Whether a network's weights must be kept at earlier stages of its training."""
 

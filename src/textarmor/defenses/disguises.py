@@ -5,14 +5,16 @@ import unicodedata
 
 import regex
 
-from textarmor.attacks.characters import LEET, LOOK_ALIKES
-
-_TO_LATIN = {ord(char): min(twins) for char, twins in LOOK_ALIKES.items() if not char.isascii()}
+# Saved guards depend on these two tables, so neither may change.
+# Each group is a Latin letter, then Cyrillic, Greek, Armenian or phonetic letters of its shape.
+_SHAPES = """aаɑ bЬ cсϲ dԁ eе gɡ hһ iіı jј kκ lӏ nո oоο pрρ qԛ rг sѕ uυս vν wԝ xх yу zᴢ
+    AАΑ BВΒ CС EЕΕ HНΗ IІΙ JЈ KКΚ MМΜ NΝ OОΟ PРΡ SЅ TТΤ XХΧ YΥ ZΖ"""
 _LEET_LETTERS = {
-    sign: [letter for letter in LEET if sign in LEET[letter]]
-    for signs in LEET.values()
-    for sign in signs
-}
+    "4": "a", "@": "a", "3": "e", "1": "il", "!": "i", "0": "o",
+    "5": "s", "$": "s", "7": "t", "9": "g", "8": "b",
+}  # fmt: skip
+
+_TO_LATIN = {ord(char): group[0] for group in _SHAPES.split() for char in group[1:]}
 _INVISIBLE_OR_ACCENT = regex.compile(r"[\p{Cf}\p{Mn}]")
 _NEVER_IN_LATIN_WORDS = regex.compile(r"[\p{Cf}\p{Cyrillic}\p{Greek}]")
 

@@ -16,6 +16,7 @@ from textarmor.tasks.hardening.guard import Guard, GuardParts, Members, Threshol
 from textarmor.tasks.hardening.hardening import hardening_of
 from textarmor.tasks.model import Model
 from textarmor.tasks.table import task_of
+from textarmor.text.languages.english import ENGLISH
 lazy from textarmor.defenses.heads import Heads, fit_heads
 lazy from textarmor.tasks.classification.network import NetworkModel
 
@@ -79,7 +80,8 @@ def _assemble(
             return Heads(model.encoder, len(model.labels), member_weights())
         return NetworkSnapshots(cast(NetworkModel, model), member_weights())
 
-    parts = GuardParts(sanitiser, KnownWords(model, sanitiser.words).any_in, make_members, stored)
+    known = KnownWords(model, sanitiser.words, ENGLISH)
+    parts = GuardParts(sanitiser, known.any_in, make_members, stored)
     return hardening_of(task_of(model)).guard(model, parts, thresholds)
 
 

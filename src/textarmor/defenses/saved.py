@@ -1,4 +1,4 @@
-"""A guard on disk, beside its model: `guard.json` and `guard.safetensors`."""
+"""A guard on disk, alone or beside its model: `guard.json` and `guard.safetensors`."""
 
 import json
 from pathlib import Path
@@ -19,9 +19,17 @@ _UNNAMED_KIND = "heads"  # the kind assumed when guard.json names none
 
 def write_hardened(model: Model, architecture: str, kind: str, folder: Path) -> Manifest:
     """Write a model's files, with those of its guard, which is of this `kind`."""
-    defense = defense_of(kind)
-    if defense is None:
+    if defense_of(kind) is None:
         return write_model(model, architecture, folder)
+    write_guard(model, kind, folder)
+    manifest = write_model(model.unwrap(), architecture, folder)
+    return manifest.model_copy(update={"guarded": True})
+
+
+def write_guard(model: Model, kind: str, folder: Path) -> None:
+    """Write the files of a model's guard, which is of this `kind`."""
+    defense = defense_of(kind)
+    assert defense
     stored = defense.store(model)
     arrays = {name: np.ascontiguousarray(array) for name, array in stored.arrays.items()}
     save_file(arrays, folder / GUARD_ARRAYS)
@@ -29,12 +37,10 @@ def write_hardened(model: Model, architecture: str, kind: str, folder: Path) -> 
     if kind != _UNNAMED_KIND:
         fields["kind"] = kind
     (folder / GUARD_FIELDS).write_bytes(to_json(fields))
-    manifest = write_model(model.unwrap(), architecture, folder)
-    return manifest.model_copy(update={"guarded": True})
 
 
-def with_guard(model: Model, folder: Path) -> Model:
-    """The model behind the guard that is saved in the folder."""
+def with_guard(model: Model, folder: Path, *, own: bool = True) -> Model:
+    """The model behind the folder's guard. `own` says that it is the folder's model."""
     with undamaged(folder):
         fields = dict(json.loads((folder / GUARD_FIELDS).read_bytes()))
         kind = fields.pop("kind", _UNNAMED_KIND)
@@ -43,5 +49,10 @@ def with_guard(model: Model, folder: Path) -> Model:
             raise InputError(
                 f"{folder} has a guard of the kind {kind!r}, which this textarmor does not know. "
                 "Upgrade textarmor."
+            )
+        if not (own or defense.corrects):
+            raise InputError(
+                f"The {kind} guard in {folder} works only with that folder's weights. Give the "
+                "folder as the MODEL, or run harden on your model."
             )
         return defense.restore(model, StoredGuard(fields, load_file(folder / GUARD_ARRAYS)))

@@ -1,6 +1,7 @@
 """The kinds of guard, by the names that `--guard` takes."""
 
 DEFENSES: dict[str, str | None] = {
+    "corrector": "textarmor.defenses.correcting:CORRECTOR",
     "heads": "textarmor.defenses.guard:HEADS",
     "snapshots": "textarmor.defenses.guard:SNAPSHOTS",
     "paper": "textarmor.defenses.guard:PAPER",

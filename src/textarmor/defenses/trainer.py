@@ -9,6 +9,8 @@ lazy from torch import nn
 from textarmor.core.input import Text
 from textarmor.core.progress import Progress
 from textarmor.defenses.augmentation import augmented
+from textarmor.defenses.correcting import fit_corrector
+from textarmor.defenses.correction.corrector import Corrector
 from textarmor.defenses.defense import TrainingRecord, defense_of
 from textarmor.defenses.options import DefenseOptions
 from textarmor.defenses.sanitiser import Sanitiser
@@ -46,7 +48,13 @@ class DualArmorTrainer:
         self._options = options
         self._seed = seed
         self._defense = defense_of(options.guard)
-        self._has_members = bool(self._defense) and hardening_of(problem.task).has_members
+        self.corrector: Corrector | None = None
+        """What the guard will correct texts with, if it is of that kind."""
+        self._has_members = False
+        if self._defense and self._defense.corrects:
+            self.corrector = fit_corrector(problem, options)
+        elif self._defense:
+            self._has_members = hardening_of(problem.task).has_members
         self._sanitiser = Sanitiser(WordStatistics.of(self._problem))
         self._snapshots: Arrays = {}
 
@@ -72,6 +80,7 @@ class DualArmorTrainer:
             seed=self._seed,
             sanitiser=self._sanitiser,
             snapshots=self._snapshots if hardened else {},
+            corrector=self.corrector,
         )
         return self._defense.guard(model, record, clean_texts)
 

@@ -16,6 +16,7 @@ from textarmor.jobs.layout import (
     AUDITED_VERSIONS,
     AUDITS,
     DEMO_DATA,
+    GUARD_FIELDS,
     REMOVED,
     RESULT_FILES,
     STATE,
@@ -113,7 +114,7 @@ def check_folder(path: Path, files: Sequence[str], inputs: Sequence[object] = ()
     _refuse_links(path)
     ours = our_files(path)
     replaced = [path / name for name in (*ours, *files)]
-    if WEIGHTS in files:  # a new model deletes the audits of the old one
+    if {WEIGHTS, GUARD_FIELDS} & set(files):  # a new model deletes the audits of the old one
         replaced += [path / name / file for name in _audit_folders(AUDITS) for file in RESULT_FILES]
     refuse_inputs(replaced, inputs)
     audits = _audit_folders(AUDITS) if AUDITS in files else []  # those that the job will write
@@ -126,7 +127,9 @@ def check_folder(path: Path, files: Sequence[str], inputs: Sequence[object] = ()
 
 
 def _refuse_other_products(path: Path, ours: Collection[str], files: Sequence[str]) -> None:
-    for name, product in _PRODUCTS.items():
+    # A new model replaces the old one's guard.
+    products = _PRODUCTS if WEIGHTS in files else _PRODUCTS | {GUARD_FIELDS: "a guard"}
+    for name, product in products.items():
         if name in ours and name not in files:
             raise InputError(
                 f"{path} holds {product}, which this command never replaces. Choose another --out."

@@ -52,6 +52,7 @@ def _result_files(folder: Path) -> list[str]:
         return []
     by_command = {
         "scan": (_cleaned_name(result.data.name), layout.REMOVED),
+        "harden": (layout.GUARD_FIELDS, layout.GUARD_ARRAYS),
         "study": (layout.CELLS,),
         "demo": layout.DEMO_DATA,
     }

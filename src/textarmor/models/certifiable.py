@@ -8,6 +8,7 @@ from textarmor.core.arrays import Ints
 from textarmor.core.errors import InputError
 from textarmor.core.input import Text
 from textarmor.tasks.classification.model import Classifier
+from textarmor.tasks.model import Model
 
 type Method = Literal["votes", "masking", "partitions"]
 
@@ -61,6 +62,11 @@ class Certifiable(ABC):
     @abstractmethod
     def prover(self, threat: str) -> Prover | None:
         """Its prover against the threat, if it has one."""
+
+
+def has_certificate(model: Model) -> bool:
+    """Whether the model is built for a proof."""
+    return isinstance(model, Certifiable)
 
 
 def own_prover(model: Classifier, threat: str) -> Prover | None:

@@ -71,8 +71,8 @@ class CapOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelOptions(CapOptions, HostedOptions, LabelOptions, DeviceOptions):
-    """How to open a model."""
+class BareModelOptions(CapOptions, HostedOptions, LabelOptions, DeviceOptions):
+    """How to open a model as it is."""
 
     threshold: Annotated[
         str | Mapping[str, float] | Mapping[int, float] | None,
@@ -83,4 +83,13 @@ class ModelOptions(CapOptions, HostedOptions, LabelOptions, DeviceOptions):
         Option(
             "A chat model's prompt with {text}, or a zero-shot hypothesis with {label}.", "FILE"
         ),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(BareModelOptions):
+    """How to open a model, and whether to put a guard around it."""
+
+    with_guard: Annotated[
+        Location | None, Option("Put the guard that harden saved there around the model.", "FOLDER")
     ] = None

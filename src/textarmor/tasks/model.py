@@ -33,6 +33,10 @@ class Answer(Protocol):
         """An index into `VERDICTS`."""
 
     @property
+    def suspicion(self) -> float:
+        """The guard's score, which is above 0 in review. Minus infinity if there is none."""
+
+    @property
     def reply(self) -> Reply:
         """Its short form, by which a model is recognised."""
 
@@ -80,6 +84,10 @@ class Model(ABC):
     @abstractmethod
     def answer(self, texts: Sequence[Text], *, draft: bool = False) -> Sequence[Answer]:
         """An answer to each input. A `draft` may be in lower precision, and is only for search."""
+
+    def answer_and_read(self, texts: Sequence[Text]) -> Sequence[tuple[Answer, Text | None]]:
+        """Each answer, with the input as our guard read it, if the model has one."""
+        return [(answer, None) for answer in self.answer(texts)]
 
     def replies(self, texts: Sequence[Text]) -> list[Reply]:
         """Its answers in their short form."""
@@ -146,12 +154,19 @@ class Model(ABC):
         """As that model's surrogate, decide as it does. Its label i is our label `order[i]`."""
 
     def repairs(self, text: str) -> Candidate:
-        """What a sanitiser changes before the model reads the text."""
+        """What a guard changes before the model reads the text."""
         return ()
 
     def reads(self, text: str) -> str:
         """The text after those repairs."""
         return apply(text, self.repairs(text))
+
+    def doubting(self) -> Self:
+        """The same model, but with a guard's least likely reading as its `repairs`.
+
+        It guides a search towards the edits whose readings disagree.
+        """
+        return self
 
     def visible(self, text: str) -> tuple[int, int]:
         """The span of a single text that the model reads."""

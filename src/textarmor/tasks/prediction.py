@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 from pydantic import Field
 
@@ -31,6 +32,11 @@ class Prediction(Result):
     @abstractmethod
     def score(self) -> float | None:
         """The task's main figure on the labelled rows, such as accuracy."""
+
+
+def for_guards() -> Any:
+    """The default of a field that is saved only for a guarded model."""
+    return Field(default=None, exclude_if=lambda value: value is None)
 
 
 def excerpt(text: str) -> str:

@@ -30,7 +30,7 @@ def finding(result: Result) -> str:
         case PredictResult():
             return f"It calls {_fooled(result)} of the triggered negative reviews positive."
         case HardenResult():
-            return f"DUAL-ARMOR trained it and set up its guard in {result.seconds:.0f} s."
+            return f"It was trained on attacked texts and given a guard in {result.seconds:.0f} s."
     return str(dict(result)["verdict"])
 
 

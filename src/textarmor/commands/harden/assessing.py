@@ -1,5 +1,6 @@
 """Auditing each version of a hardened model in the same way, and measuring its guard."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +12,7 @@ from textarmor.attacks.victim import Victim
 from textarmor.commands.audit.run import audit
 from textarmor.commands.harden.gains import false_label_gain, gains
 from textarmor.commands.harden.result import DefenseComparison, Gain, GuardFigures, Scorecard
-from textarmor.commands.harden.sampling import balanced_sample
+from textarmor.commands.harden.sampling import balanced_sample, of_class
 from textarmor.commands.harden.scorecards import attacked_scorecard, clean_scorecard, paired_tests
 from textarmor.commands.predict.run import predict
 from textarmor.core.dataset import Dataset
@@ -19,16 +20,18 @@ from textarmor.core.errors import InputError, listing
 from textarmor.core.input import Text
 from textarmor.core.progress import Progress, silent
 from textarmor.data.reading import sample
-from textarmor.models.architectures.table import architecture_of
+from textarmor.models.meter import run_meter
 from textarmor.tasks.audit import Audit
 from textarmor.tasks.hardening.hardening import Detector, hardening_of
 from textarmor.tasks.model import Model
+from textarmor.tasks.prediction import Prediction
 from textarmor.tasks.table import task_of
 from textarmor.tasks.task import Task
 lazy from textarmor.commands.harden.detection import measure_detection, prediction_time_ratio
 
 _CLEAN_ROWS = 1000  # the most clean test rows on which a guard is measured
 _PLOTTED_TEXTS = 300
+_CAP_SHARES = 5  # one for each of up to four audits, and one for the clean rows
 
 
 class AuditOptions(TypedDict, total=False):
@@ -42,9 +45,10 @@ class AuditOptions(TypedDict, total=False):
     device: str
 
 
-def check_attacks(attacks: Sequence[str], architecture: str, task: Task) -> None:
+def check_attacks(
+    attacks: Sequence[str], architecture: str, task: Task, has_gradients: bool
+) -> None:
     """Refuse, before any training, a list with which no version could be attacked."""
-    has_gradients = not architecture_of(architecture).is_tfidf
     suitable = [
         name for name in attacks if name == "all" or not why_unsuited(name, task, has_gradients)
     ]
@@ -75,8 +79,13 @@ class Assessor:
     progress: Progress = silent
     balanced: bool = False
     """Whether each class has as many attacked rows, in place of its share of the test rows."""
+    from_class: str | None = None
+    """The only class whose rows are attacked."""
+    milliseconds: dict[str, float] = field(default_factory=dict)
+    """Each version's time for one clean text."""
     audits: dict[str, Audit] = field(default_factory=dict)
     """The audits so far, by the name of the version."""
+    _audit_cap: int | None = None
 
     def compare(
         self,
@@ -85,6 +94,8 @@ class Assessor:
         defended: Model,
         guarded_standard: Model | None,
         training_time_ratio: float | None,
+        *,
+        retrained: bool = True,
     ) -> DefenseComparison:
         """Score the standard model, and the hardened one with and without its guard.
 
@@ -92,10 +103,10 @@ class Assessor:
         that sends as many clean texts to review.
         """
         hardening = hardening_of(task_of(standard))
-        versions = {
-            "standard": self.score("standard", standard),
-            "hardened": self.score("hardened", defended.unwrap()),
-        }
+        false_label_gains = self._false_label_gains(standard, defended)
+        versions = {"standard": self.score("standard", standard)}
+        if retrained:
+            versions["hardened"] = self.score("hardened", defended.unwrap())
         if defended.guarded:
             versions["guarded"] = self.score("guarded", defended)
             review_rate = versions["guarded"].review_rate or 0
@@ -106,7 +117,8 @@ class Assessor:
             title=title,
             versions=versions,
             tests=paired_tests(versions),
-            gains=gains(versions) + self._false_label_gains(standard, defended),
+            gains=gains(versions) + false_label_gains,
+            milliseconds=self.milliseconds,
             guard=self.guard_figures(defended, guarded_standard),
             training_time_ratio=training_time_ratio,
             meaning_of_right=hardening.meaning_of_right,
@@ -116,8 +128,8 @@ class Assessor:
         """The gain on as many clean rows as were attacked, if the task has false labels."""
         hardening = hardening_of(task_of(standard))
         rows = self._proportional_rows()
-        before = hardening.rows_with_false_labels(standard, rows)
-        after = hardening.rows_with_false_labels(defended, rows)
+        before = hardening.rows_with_false_labels(standard, rows, self.from_class)
+        after = hardening.rows_with_false_labels(defended, rows, self.from_class)
         if before is None or after is None:
             return []
         return [false_label_gain(before, after)]
@@ -128,7 +140,7 @@ class Assessor:
         def progress(stage: str, done: int, total: int) -> None:
             self.progress(f"{name}: {stage}", done, total)
 
-        clean = clean_scorecard(predict(model, self.test, progress=progress))
+        clean = clean_scorecard(self._timed_prediction(name, model, progress))
         if self.attacks is not None and not self.attacks:
             return clean
         self.audits[name] = audit(
@@ -137,13 +149,32 @@ class Assessor:
             attacks=self._suitable_attacks(model),
             out=self.folder / name if self.folder else None,
             progress=progress,
+            from_class=self.from_class,
+            max_total_queries=self._share_of_cap(),
             **self.options,
         )
-        return attacked_scorecard(clean, model, self.audits[name], FAMILIES)
+        return attacked_scorecard(clean, self.audits[name], FAMILIES)
+
+    def _timed_prediction(self, name: str, model: Model, progress: Progress) -> Prediction:
+        """The clean test rows are new to a guard, so its caches do not flatter its time."""
+        model.answer(self.test.inputs[:1])  # the first call may load something
+        start = time.perf_counter()
+        prediction = predict(model, self.test, progress=progress)
+        self.milliseconds[name] = 1000 * (time.perf_counter() - start) / len(self.test.examples)
+        return prediction
+
+    def _share_of_cap(self) -> int | None:
+        """Under a cap, each audit has the same number of queries, which are counted beforehand."""
+        meter = run_meter()
+        if meter.cap is None:
+            return None
+        self._audit_cap = self._audit_cap or max(int(meter.left) // _CAP_SHARES, 1)
+        meter.spend(self._audit_cap)
+        return self._audit_cap
 
     def _attacked_rows(self) -> Dataset:
         if self.balanced:
-            return balanced_sample(self.test, self.rows)
+            return balanced_sample(of_class(self.test, self.from_class), self.rows)
         return self._proportional_rows()
 
     def _proportional_rows(self) -> Dataset:

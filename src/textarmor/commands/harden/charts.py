@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from textarmor.commands.harden.gains import clearly_better
+from textarmor.commands.harden.hundred import of_hundred
 from textarmor.commands.harden.result import (
     VERSIONS,
     DefenseComparison,
@@ -15,7 +16,13 @@ from textarmor.commands.harden.result import (
     HardenResult,
     Scorecard,
 )
-from textarmor.commands.harden.verdict import comparison_verdict
+from textarmor.commands.harden.verdict import (
+    caveats,
+    comparison_verdict,
+    headline,
+    how_to_use,
+    milliseconds,
+)
 from textarmor.commands.train.charts import loss_view
 from textarmor.pages.charts import GREY, chart, colour, percent_axis
 
@@ -29,16 +36,42 @@ _DETECTION_TITLES = {
 
 def harden_view(result: HardenResult) -> dict[str, object]:
     """What report.html shows, besides the result."""
-    comparison = comparison_view(result.comparison) if result.comparison else None
-    return {"comparison": comparison, **loss_view(result.rows)}
+    view = {"comparison": None, "use": how_to_use(result), **loss_view(result.rows)}
+    if result.comparison is None:
+        return view
+    return view | {
+        "comparison": comparison_view(result.comparison),
+        "answer": _answer_view(result.comparison),
+    }
+
+
+def _answer_view(comparison: DefenseComparison) -> dict[str, object]:
+    """What the page opens with."""
+    before = comparison.versions["standard"]
+    after = comparison.defended
+    endings = {"Under the worst of all attacks": (before.endings, after.endings)}
+    if before.budget_endings and after.budget_endings:
+        title = "Within the word budget, with no added text"
+        endings[title] = before.budget_endings, after.budget_endings
+    return {
+        "headline": headline(comparison),
+        "before": before,
+        "after": after,
+        "hundreds": {
+            title: {"Before": of_hundred(old), "After": of_hundred(new)}
+            for title, (old, new) in endings.items()
+        },
+        "times": [milliseconds(time) for time in comparison.times or ()],
+        "caveats": " ".join(caveats(comparison)),
+    }
 
 
 def comparison_view(comparison: DefenseComparison) -> dict[str, object]:
     """What comparison.html shows."""
     return {
         **dict(comparison),
-        "versions": {VERSIONS[name]: card for name, card in _in_order(comparison).items()},
-        "names": VERSIONS,
+        "versions": {title: comparison.versions[name] for name, title in comparison.titles.items()},
+        "names": comparison.titles,
         "fewest_attacks": _FEWEST_ATTACKS,
         "detections": _DETECTION_TITLES,
         "verdict": comparison_verdict(comparison),

@@ -4,31 +4,46 @@ from collections.abc import Mapping
 
 from scipy.special import bdtr
 
-from textarmor.commands.harden.result import NO_FALSE_LABEL, DefenseComparison, Gain, Scorecard
+from textarmor.commands.harden.result import (
+    NO_FALSE_LABEL,
+    DefenseComparison,
+    Ending,
+    Gain,
+    Scorecard,
+)
 
 _SIGNIFICANCE = 0.05
 _BASELINES = ("standard", "threshold")
+
+type _Endings = Mapping[int, Ending]
 
 
 def gains(versions: Mapping[str, Scorecard]) -> list[Gain]:
     """The defended version against each baseline, on all rows and on those of each class."""
     defended = versions.get("guarded") or versions["hardened"]
     return [
-        _gain(baseline, versions[baseline], defended, label)
+        _gain(baseline, versions[baseline].endings, defended.endings, label)
         for label in (None, *defended.per_class)
         for baseline in _BASELINES
         if baseline in versions
     ]
 
 
-def _gain(baseline: str, before: Scorecard, after: Scorecard, label: str | None) -> Gain:
+def _gain(baseline: str, before: _Endings, after: _Endings, label: str | None) -> Gain:
     right_before = _right_rows(before, label)
     right_after = _right_rows(after, label)
     # An error of the baseline shows nothing about it, so that row is no win.
-    unresolved = {row for row, ending in before.endings.items() if ending.end == "unresolved"}
-    won = len(right_after - right_before - unresolved)
+    unresolved = {row for row, ending in before.items() if ending.end == "unresolved"}
+    won = len((right_after & before.keys()) - right_before - unresolved)
     lost = len(right_before - right_after)
     return Gain(baseline=baseline, label=label, won=won, lost=lost, p_value=_sign_test(won, lost))
+
+
+def gains_within_budget(comparison: DefenseComparison) -> bool:
+    """Whether clearly more rows end right under the attacks that keep the word budget."""
+    before = comparison.versions["standard"].budget_endings
+    gain = _gain("standard", before, comparison.defended.budget_endings, None)
+    return gain.p_value < _SIGNIFICANCE and not comparison.maybe_seen
 
 
 def false_label_gain(before: set[int], after: set[int]) -> Gain:
@@ -40,10 +55,10 @@ def false_label_gain(before: set[int], after: set[int]) -> Gain:
     )
 
 
-def _right_rows(card: Scorecard, label: str | None) -> set[int]:
+def _right_rows(endings: _Endings, label: str | None) -> set[int]:
     return {
         row
-        for row, ending in card.endings.items()
+        for row, ending in endings.items()
         if ending.end == "right" and (label is None or ending.has_class(label))
     }
 

@@ -27,10 +27,10 @@ class Ending(Record):
 
 
 class ClassEndings(Figures):
-    """The shares of one class's attacked rows that end in each way. Right means without review."""
+    """The shares of some attacked rows that end in each way. Right means without review."""
 
     rows: int
-    """How many rows of the class were attacked."""
+    """How many rows were attacked."""
     right: float | None
     """The share that end right, without review."""
     in_review: float | None
@@ -50,8 +50,12 @@ class Scorecard(Figures):
     """The share of the attacked rows that end right and accepted. It is the headline figure."""
     per_class: dict[str, ClassEndings] = {}
     """How each class's attacked rows end."""
+    per_attack: dict[str, ClassEndings] = {}
+    """How the rows end under each attack alone."""
     endings: dict[int, Ending] = Field(default={}, repr=False)
     """How each attacked row ends, by its number."""
+    budget_endings: dict[int, Ending] = Field(default={}, repr=False)
+    """The same under the attacks that keep the word budget, if others ran too, such as filler."""
     robust_accuracy: float | None = None
     """The share of the attacked rows that no attack broke."""
     worst_rdr: float | None = None
@@ -147,6 +151,8 @@ class DefenseComparison(Record):
     """None if the model has no guard that scores texts."""
     training_time_ratio: float | None
     """The time of hardening over that of plain training, if both were done."""
+    milliseconds: dict[str, float] = {}
+    """Each version's time for one clean text, in a batch."""
     gains: list[Gain] = []
     """The rows that the defense wins and loses against each baseline."""
     maybe_seen: bool = False
@@ -154,6 +160,20 @@ class DefenseComparison(Record):
 
     meaning_of_right: str | None = Field(default=None, exclude_if=lambda text: text is None)
     """The sentence that says when a row counts as right, if that needs saying."""
+
+    @property
+    def titles(self) -> dict[str, str]:
+        """The title of each of its versions, in the order in which they are shown."""
+        titles = {name: title for name, title in VERSIONS.items() if name in self.versions}
+        return titles if "hardened" in titles else titles | {"guarded": "Guarded"}
+
+    @property
+    def times(self) -> tuple[float, float] | None:
+        """The milliseconds for one clean text, without the defense and with it."""
+        if not self.milliseconds:
+            return None
+        defended = "guarded" if "guarded" in self.versions else "hardened"
+        return self.milliseconds["standard"], self.milliseconds[defended]
 
     @property
     def defended(self) -> Scorecard:
@@ -168,6 +188,8 @@ class HardenResult(Result):
     """The command that made this result."""
     verdict: str = ""
     """The finding in a few sentences."""
+    guard_alone: bool = False
+    """Whether the folder holds only a guard, for `with_guard`, and no weights."""
     model: ModelInfo
     """The hardened model's name and labels."""
     data: DataInfo
@@ -184,6 +206,8 @@ class HardenResult(Result):
     """The guarded model. The whole result may also be passed wherever a model is wanted."""
     standard: Any = Field(default=None, exclude=True, repr=False)
     """The model that it was compared with."""
+    estimator: Any = Field(default=None, exclude=True, repr=False)
+    """With `retrain`, the refitted clone of a scikit-learn estimator. It is never saved."""
 
 
 VERSIONS = {

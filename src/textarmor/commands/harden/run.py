@@ -5,15 +5,18 @@ from functools import partial
 from typing import NamedTuple
 
 import textarmor.commands.harden.report  # noqa: F401  (it registers the result's views)
+from textarmor.commands.budgeting import save_count, start_count
+from textarmor.commands.harden.augmented import augmented_file, write_augmented
+from textarmor.commands.harden.defending import Defended, defend
+from textarmor.commands.harden.notes import harden_notes
 from textarmor.commands.harden.plan import Plan, make_plan
 from textarmor.commands.harden.result import DefenseComparison, HardenResult
 from textarmor.commands.harden.settings import HardenSettings
-from textarmor.commands.harden.verdict import comparison_verdict, harden_notes
+from textarmor.commands.harden.verdict import comparison_verdict
 from textarmor.commands.skeleton import Run, command
 from textarmor.core.dataset import Dataset
-from textarmor.defenses.saved import write_hardened
-from textarmor.defenses.trainer import DualArmorTrainer
-from textarmor.jobs.layout import AUDITS, RESULT_FILES
+from textarmor.defenses.saved import write_guard, write_hardened
+from textarmor.jobs.layout import AUDITS, GUARD_ARRAYS, GUARD_FIELDS, RESULT_FILES
 from textarmor.models.architectures.table import ARCHITECTURES, architecture_of
 from textarmor.models.architectures.vocabulary import forget
 from textarmor.models.saved import save_model
@@ -22,21 +25,10 @@ from textarmor.tasks.hardening.hardening import hardening_of
 from textarmor.tasks.model import Model, ModelInfo
 from textarmor.tasks.table import task_of
 from textarmor.training.options import TrainingOptions
-from textarmor.training.problem import Fitted, Problem
 lazy from textarmor.commands.harden.assessing import Assessor
 lazy from textarmor.commands.train.fitting import fit_model
 
-_NOT_AUDITED = "The model is hardened, and has not been audited."
-
-
-class _Hardened(NamedTuple):
-    """The outcome of the training."""
-
-    model: Model
-    """The hardened model, behind its guard if it has one."""
-    fitted: Fitted
-    trainer: DualArmorTrainer
-    seconds: float
+_NOT_AUDITED = "The model is {}, and has not been audited."
 
 
 class _Standard(NamedTuple):
@@ -49,8 +41,9 @@ class _Standard(NamedTuple):
 
 @command(HardenSettings)
 def harden(settings: HardenSettings, run: Run) -> HardenResult:
-    """Train an architecture, or a trained model further, with DUAL-ARMOR, and guard it.
+    """Train an architecture or a network to be harder to fool, and guard it.
 
+    Any other model, such as a function or a URL, gets a guard alone, for `with_guard`.
     It ends with an audit of each version, whose rows are shared evenly among the classes.
 
     Returns:
@@ -64,11 +57,15 @@ def harden(settings: HardenSettings, run: Run) -> HardenResult:
         >>> row.prediction, row.verdict
         ('good', 'repaired')
     """
+    start_count(settings, run)
+    augmented_path = augmented_file(settings)
     plan = make_plan(settings)
     _claim_folder(plan, settings, run)
-    hardened = _train_hardened(plan, settings, run)
-    write = partial(write_hardened, hardened.model, plan.architecture, settings.guard)
-    save_model(run.output, write, AUDITS)
+    save_count(run.output)
+    hardened = defend(plan, settings, run.progress)
+    _save(hardened.model, plan, run)
+    if augmented_path:
+        write_augmented(augmented_path, plan, hardened, settings.seed)
     if not (plan.test and plan.audit_rows):
         return _result(plan, settings, run, hardened, plan.trained, None)
     standard = _standard_model(plan, settings, run)
@@ -76,9 +73,21 @@ def harden(settings: HardenSettings, run: Run) -> HardenResult:
     return _result(plan, settings, run, hardened, standard.model, comparison)
 
 
+def _save(model: Model, plan: Plan, run: Run) -> None:
+    kind = plan.defense.guard
+    if plan.method == "train":
+        save_model(run.output, partial(write_hardened, model, plan.architecture, kind), AUDITS)
+    elif run.output.path:
+        with run.output.publishing(GUARD_FIELDS) as staging:
+            write_guard(model, kind, staging)
+        run.output.discard_audits(AUDITS)
+
+
 def _saved_settings(plan: Plan, run: Run, **resolved: object) -> SavedSettings:
     planned = {
         "architecture": plan.architecture,
+        "retrain": plan.method != "guard",
+        "threshold": plan.trained.named_threshold if plan.trained else {},
         "attacks": plan.attacks or [],
         "budgets": plan.budgets,
         "max_edits": plan.budgets[-1],
@@ -91,7 +100,9 @@ def _claim_folder(plan: Plan, settings: HardenSettings, run: Run) -> None:
     inputs = [settings.data, settings.test, settings.calibration, settings.embeddings]
     if plan.trained or plan.architecture not in ARCHITECTURES:
         inputs.append(settings.model)
-    model_files = architecture_of(plan.architecture).files(guarded=settings.guard != "none")
+    model_files = [GUARD_FIELDS, GUARD_ARRAYS]
+    if plan.method == "train":
+        model_files = architecture_of(plan.architecture).files(guarded=settings.guard != "none")
     run.claim(
         _saved_settings(plan, run),
         [plan.trained.name, plan.trained.labels] if plan.trained else None,
@@ -103,30 +114,15 @@ def _claim_folder(plan: Plan, settings: HardenSettings, run: Run) -> None:
     )
 
 
-def _problem(plan: Plan) -> Problem:
-    return Problem(plan.train.examples, plan.labels, task_of(plan.train))
-
-
-def _train_hardened(plan: Plan, settings: HardenSettings, run: Run) -> _Hardened:
-    training = TrainingOptions.of(settings)
-    encoder = plan.trained.encoder if plan.trained else None
-    start = time.perf_counter()
-    trainer = DualArmorTrainer(_problem(plan), training, plan.defense, settings.seed)
-    fitted = trainer.train(plan.architecture, settings.device, run.progress, encoder)
-    model = trainer.guard(fitted.model, plan.calibration)
-    return _Hardened(model, fitted, trainer, time.perf_counter() - start)
-
-
 def _standard_model(plan: Plan, settings: HardenSettings, run: Run) -> _Standard:
     """The user's model, or else one that is trained plainly on the same rows."""
     if plan.trained:
         return _Standard(plan.trained, None)
-    problem = _problem(plan)
     training = TrainingOptions.of(settings)
     forget()  # empty the cache of split texts, so that the two training times are comparable
     start = time.perf_counter()
     fitted = fit_model(
-        plan.architecture, problem, training, settings.seed, settings.device, run.progress
+        plan.architecture, plan.problem, training, settings.seed, settings.device, run.progress
     )
     return _Standard(fitted.model, time.perf_counter() - start)
 
@@ -136,7 +132,7 @@ def _compare(
     settings: HardenSettings,
     run: Run,
     test: Dataset,
-    hardened: _Hardened,
+    hardened: Defended,
     standard: _Standard,
 ) -> DefenseComparison:
     assessor = Assessor(
@@ -147,15 +143,23 @@ def _compare(
         folder=run.output.path / AUDITS if run.output.path else None,
         progress=run.progress,
         balanced=True,
+        from_class=plan.defense.protected,
     )
     guarded_standard = None
-    if standard.model.encoder and hardening_of(task_of(test)).detector(hardened.model):
+    has_detector = hardening_of(task_of(test)).detector(hardened.model)
+    if hardened.trainer and standard.model.encoder and has_detector:
         guarded_standard = hardened.trainer.guard(standard.model, plan.calibration, hardened=False)
     time_ratio = hardened.seconds / standard.seconds if standard.seconds else None
     comparison = assessor.compare(
-        plan.architecture, standard.model, hardened.model, guarded_standard, time_ratio
+        plan.architecture,
+        standard.model,
+        hardened.model,
+        guarded_standard,
+        time_ratio,
+        retrained=plan.method != "guard",
     )
-    maybe_seen = plan.trained is not None and settings.test is None
+    # A guard alone gains nothing from rows that the model has learnt: both versions know them.
+    maybe_seen = plan.trained is not None and plan.method != "guard" and settings.test is None
     return comparison.model_copy(update={"maybe_seen": maybe_seen})
 
 
@@ -163,25 +167,25 @@ def _result(
     plan: Plan,
     settings: HardenSettings,
     run: Run,
-    hardened: _Hardened,
+    hardened: Defended,
     standard: Model | None,
     comparison: DefenseComparison | None,
 ) -> HardenResult:
-    resolved = dict(vars(hardened.fitted.training))
+    resolved = dict(vars(hardened.training))
+    done = "guarded" if plan.method == "guard" else "hardened"
     if comparison:
         resolved["attacks"] = plan.attacks or list(comparison.defended.attacks)
     result = HardenResult(
-        verdict=comparison_verdict(comparison) if comparison else _NOT_AUDITED,
+        verdict=comparison_verdict(comparison) if comparison else _NOT_AUDITED.format(done),
+        guard_alone=plan.method != "train",
         model=ModelInfo.of(hardened.model),
         data=DataInfo.of(plan.train),
         settings=_saved_settings(plan, run, **resolved),
         seconds=hardened.seconds,
         comparison=comparison,
-        rows=hardened.fitted.losses,
+        rows=hardened.losses,
         trained=hardened.model,
         standard=standard,
+        estimator=hardened.estimator,
     )
-    test_rows = len(plan.test.examples) if plan.test else 0
-    maybe_seen = plan.trained is not None and settings.calibration is None
-    notes = harden_notes(result, len(plan.calibration), test_rows, maybe_seen)
-    return result.model_copy(update={"notes": notes})
+    return result.model_copy(update={"notes": harden_notes(result, plan, settings)})

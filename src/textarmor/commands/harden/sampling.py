@@ -35,6 +35,13 @@ def balanced_sample(data: Dataset, rows: int) -> Dataset:
     return replace(data, examples=tuple(sorted(chosen)))
 
 
+def of_class(data: Dataset, name: str | None) -> Dataset:
+    """The rows that have the class, or all of them if none is named."""
+    task = task_of(data)
+    examples = (each for each in data.examples if task.is_chosen(each, name, None))
+    return replace(data, examples=tuple(examples))
+
+
 def _attackable(data: Dataset) -> list[tuple[Example, str | None]]:
     """The examples that give an attack an aim, each with its stratum."""
     task = task_of(data)

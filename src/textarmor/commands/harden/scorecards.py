@@ -3,7 +3,7 @@
 RDR is the share of a model's right answers that attacks turn wrong.
 """
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean
 from typing import Literal
 
@@ -14,9 +14,8 @@ from textarmor.stats.intervals import rates, wilson
 from textarmor.stats.significance import paired_interval
 from textarmor.tasks.attempts import Attempt
 from textarmor.tasks.audit import Audit
-from textarmor.tasks.hardening.hardening import hardening_of
-from textarmor.tasks.model import Model
-from textarmor.tasks.outcomes import RowOutcome, row_outcomes
+from textarmor.tasks.hardening.hardening import Hardening, hardening_of
+from textarmor.tasks.outcomes import by_row, row_outcomes
 from textarmor.tasks.prediction import Prediction
 from textarmor.tasks.table import task_of
 
@@ -40,23 +39,31 @@ def clean_scorecard(prediction: Prediction) -> Scorecard:
 
 
 def attacked_scorecard(
-    clean: Scorecard, model: Model, audit: Audit, families: Mapping[str, Sequence[str]]
+    clean: Scorecard, audit: Audit, families: Mapping[str, Sequence[str]]
 ) -> Scorecard:
     """The clean figures with those of the audit. `families` maps each family to its attacks."""
     hardening = hardening_of(task_of(audit))
     figures = hardening.attacked_figures(audit)
     counted = [row for row in audit.rows if audit.attacks[row.attack].counted]
-    ends = endings(
-        counted, hardening.reviewed_rows(model, audit), hardening.partly_wrong_rows(audit)
-    )
+    ends = endings(counted, hardening)
+    protected = audit.settings.from_class
+    classes = figures.classes if protected is None else [protected]
+    budgeted = [row for row in counted if row.within_budget]
+    by_attack = {name: [row for row in counted if row.attack == name] for name in audit.attacks}
     right = sum(ending.end == "right" for ending in ends.values())
     right_interval = {"right_without_review": wilson(right, len(ends))}
     return Scorecard(
         accuracy=clean.accuracy,
         review_rate=clean.review_rate,
         right_without_review=right / len(ends),
-        per_class={label: _class_endings(ends, label) for label in figures.classes},
+        per_class={label: _class_endings(ends, label) for label in classes},
+        per_attack={
+            name: shares_of(endings(rows, hardening).values())
+            for name, rows in by_attack.items()
+            if rows
+        },
         endings=ends,
+        budget_endings=endings(budgeted, hardening) if len(budgeted) < len(counted) else {},
         robust_accuracy=figures.robust_accuracy,
         worst_rdr=figures.worst_rdr,
         mean_rdr=figures.mean_rdr,
@@ -91,31 +98,32 @@ def _broken_rows(
     return broken
 
 
-def endings(
-    attempts: Sequence[Attempt], reviewed: Container[int], partly_wrong: Container[int]
-) -> dict[int, Ending]:
+def endings(attempts: Sequence[Attempt], hardening: Hardening) -> dict[int, Ending]:
     """How each row ends at its worst."""
-    return {
-        outcome.first.row: _ending(outcome, reviewed, partly_wrong)
-        for outcome in row_outcomes(attempts)
-    }
+    return {of_row[0].row: _ending(of_row, hardening) for of_row in by_row(attempts)}
 
 
-def _ending(outcome: RowOutcome, reviewed: Container[int], partly_wrong: Container[int]) -> Ending:
+def _ending(attempts: Sequence[Attempt], hardening: Hardening) -> Ending:
+    (outcome,) = row_outcomes(attempts)
     label = outcome.first.stratum or outcome.first.classes or None
-    if outcome.fewest_edits is not None:
+    if outcome.broken:
         return Ending(label=label, end="wrongly_accepted")
-    if outcome.first.row in reviewed:
+    if any(attempt.reviewed for attempt in attempts):
         return Ending(label=label, end="in_review")
     if outcome.unresolved:
         return Ending(label=label, end="unresolved")
-    if not outcome.correct or outcome.first.row in partly_wrong:
+    if not outcome.correct or any(map(hardening.is_partly_wrong, attempts)):
         return Ending(label=label, end="wrongly_accepted")
     return Ending(label=label, end="right")
 
 
 def _class_endings(all_endings: Mapping[int, Ending], label: str) -> ClassEndings:
-    ends = [ending.end for ending in all_endings.values() if ending.has_class(label)]
+    return shares_of([ending for ending in all_endings.values() if ending.has_class(label)])
+
+
+def shares_of(row_endings: Collection[Ending]) -> ClassEndings:
+    """The shares of these rows that end in each way."""
+    ends = [ending.end for ending in row_endings]
     shares, intervals = rates(
         right=(ends.count("right"), len(ends)),
         in_review=(ends.count("in_review"), len(ends)),

@@ -7,25 +7,34 @@ from annotated_types import Ge
 
 from textarmor.attacks.options import Budgets
 from textarmor.commands.settings import DataOptions
-from textarmor.core.options import Option, argument
+from textarmor.core.options import Location, Option, argument
 from textarmor.data.options import DataArgument, DataSource, Names
 from textarmor.defenses.options import DefenseOptions
 from textarmor.jobs.options import OutputOptions
-from textarmor.models.options import ModelSource
-from textarmor.runtime.options import DeviceOptions
+from textarmor.models.options import BareModelOptions, ModelSource
 from textarmor.training.options import FitOptions
 
 
 @dataclass(frozen=True)
-class HardenSettings(DefenseOptions, FitOptions, DataOptions, DeviceOptions, OutputOptions):
+class HardenSettings(DefenseOptions, FitOptions, DataOptions, BareModelOptions, OutputOptions):
     """Give me a model that is harder to fool, with its guard."""
 
     model: Annotated[
         ModelSource,
-        argument("An architecture as train takes it, or a trained model.", "ARCH_OR_MODEL"),
+        argument("An architecture as train takes it, or any MODEL.", "ARCH_OR_MODEL"),
     ]
     data: DataArgument
     _: KW_ONLY
+    retrain: Annotated[
+        bool | None,
+        Option("Train it further. By default a network is, and others get a guard alone."),
+    ] = None
+    augmented: Annotated[
+        Location | None,
+        Option(
+            "Also write the rows with attacked copies, to train on.", "FILE", changes_result=False
+        ),
+    ] = None
     test: Annotated[
         DataSource,
         Option("Rows for the final audit. By default a tenth of DATA.", "DATA", saved=False),

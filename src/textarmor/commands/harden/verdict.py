@@ -1,72 +1,91 @@
 """A defense's figures in plain words."""
 
-from textarmor.commands.harden.gains import shortfall, weakest_class
+from collections.abc import Iterator
+
+from textarmor.commands.harden.gains import (
+    clearly_better,
+    gains_within_budget,
+    shortfall,
+    weakest_class,
+)
+from textarmor.commands.harden.hundred import in_words
 from textarmor.commands.harden.result import (
     NO_FALSE_LABEL,
     DefenseComparison,
     HardenResult,
-    Scorecard,
 )
 from textarmor.pages.formats import bounds, count, percent
-from textarmor.pages.notes import data_notes
 
 _BASELINES = {"standard": "the standard model", "threshold": "a plain confidence threshold"}
-_FEW_ROWS = 300
+
+
+def headline(comparison: DefenseComparison) -> str:
+    """The finding in one line."""
+    if clearly_better(comparison):
+        return "The model is harder to fool"
+    if gains_within_budget(comparison):
+        return "Harder to fool with a few edits, but no clear gain against all attacks"
+    return "The audit shows no clear gain"
 
 
 def comparison_verdict(comparison: DefenseComparison) -> str:
-    """The comparison in a few sentences. The first gives the share of rows that end right."""
+    """The comparison in a few sentences. The first says how attacked texts end."""
+    return " ".join([*_answer(comparison), *_cost(comparison), *caveats(comparison)])
+
+
+def _answer(comparison: DefenseComparison) -> Iterator[str]:
     before = comparison.versions["standard"]
     after = comparison.defended
-    sentences = []
     if after.endings:
-        sentences.append(_headline(comparison))
-        if comparison.meaning_of_right:
-            sentences.append(comparison.meaning_of_right)
-        sentences += _other_ends(after)
-        sentences += _weakest(comparison)
-        sentences += _doubts(comparison)
-    sentences.append(
-        f"On clean rows it scores {percent(after.accuracy)}, against {percent(before.accuracy)}."
-    )
-    if after.review_rate is not None:
-        sentences.append(f"The guard sends {percent(after.review_rate)} of them to review.")
-    return " ".join(sentences)
-
-
-def _headline(comparison: DefenseComparison) -> str:
-    after = comparison.defended
-    baselines = " and ".join(
-        f"{percent(comparison.versions[name].right_without_review)} for {title}"
-        for name, title in _BASELINES.items()
-        if name in comparison.versions
-    )
-    return (
-        f"Under attack, {percent(after.right_without_review)} "
-        f"({bounds(after, 'right_without_review')}) of {count(len(after.endings), 'row')} end "
-        f"right without review, against {baselines}."
-    )
-
-
-def _other_ends(card: Scorecard) -> list[str]:
-    ends = [ending.end for ending in card.endings.values()]
-    sentences = []
-    if card.review_rate is not None:
-        sentences.append(
-            f"{percent(ends.count('in_review') / len(ends))} end in review, and "
-            f"{percent(ends.count('wrongly_accepted') / len(ends))} are wrongly accepted."
+        yield (
+            f"Of 100 attacked texts, the defence leaves {in_words(after.endings)}, against "
+            f"{in_words(before.endings)} without it."
         )
-    if unresolved := ends.count("unresolved"):
-        sentences.append(
+    if after.budget_endings and before.budget_endings:
+        yield (
+            f"Within the word budget, with no added text, it is {in_words(after.budget_endings)}, "
+            f"against {in_words(before.budget_endings)}."
+        )
+
+
+def _cost(comparison: DefenseComparison) -> Iterator[str]:
+    before = comparison.versions["standard"]
+    after = comparison.defended
+    yield f"On clean rows it scores {percent(after.accuracy)}, against {percent(before.accuracy)}."
+    if after.review_rate is not None:
+        yield f"The guard sends {percent(after.review_rate)} of them to review."
+    if times := comparison.times:
+        yield f"A text takes {milliseconds(times[1])}, against {milliseconds(times[0])}."
+
+
+def milliseconds(amount: float) -> str:
+    """A time to two significant digits, such as "0.35 ms"."""
+    return f"{float(f'{amount:.2g}'):,g} ms"
+
+
+def caveats(comparison: DefenseComparison) -> Iterator[str]:
+    """How sure the figures are, where the defence is weakest, and why it shows no gain."""
+    after = comparison.defended
+    if not after.endings:
+        return
+    yield (
+        f"This rests on {count(len(after.endings), 'row')}, so the share that end right lies "
+        f"in {bounds(after, 'right_without_review')}."
+    )
+    if comparison.meaning_of_right:
+        yield comparison.meaning_of_right
+    if unresolved := sum(ending.end == "unresolved" for ending in after.endings.values()):
+        yield (
             f"On {count(unresolved, 'row')} the attacks did not apply or did not finish, and such "
             "a row never counts as right."
         )
-    return sentences
+    yield from _weakest(comparison)
+    yield from _doubts(comparison)
 
 
 def _weakest(comparison: DefenseComparison) -> list[str]:
     label = weakest_class(comparison.defended)
-    if label is None:
+    if label is None or len(comparison.defended.per_class) == 1:
         return []
     endings = comparison.defended.per_class[label]
     if not endings.rows:
@@ -100,39 +119,9 @@ def _doubts(comparison: DefenseComparison) -> list[str]:
     return []
 
 
-def harden_notes(
-    result: HardenResult, calibration_rows: int, test_rows: int, maybe_seen: bool
-) -> list[str]:
-    """The result's notes. `maybe_seen` says that the model may have learnt the calibration rows."""
-    notes = data_notes(result.data)
-    if result.comparison:
-        notes += _audit_notes(result.comparison.defended, result.settings.attacks, test_rows)
-    if 0 < calibration_rows < _FEW_ROWS:
-        notes.append(
-            f"The guard was calibrated on only {count(calibration_rows, 'row')}, so its review "
-            "rate is loose. Give more with --calibration."
-        )
-    if maybe_seen:
-        notes.append(
-            "If the model was first trained on this data, the calibration rows are not new to it. "
-            "Give new ones with --calibration."
-        )
-    return notes
-
-
-def _audit_notes(card: Scorecard, attacks: list[str], test_rows: int) -> list[str]:
-    notes = []
-    if len(card.endings) < test_rows:
-        spread = ", shared evenly among the classes" if card.per_class else ""
-        notes.append(
-            f"The clean figures are on {count(test_rows, 'row')}. Those under attack are on "
-            f"{len(card.endings):,} of them{spread}. Give more with --audit-rows."
-        )
-    if left_out := [name for name in attacks if name not in (*card.attacks, "all")]:
-        notes.append(f"These attacks do not apply to this model: {', '.join(left_out)}.")
-    if card.review_rate is not None:
-        notes.append(
-            "The guard's sanitiser shares its tables with our character attacks. Other disguises "
-            "will break more rows than these figures show."
-        )
-    return notes
+def how_to_use(result: HardenResult) -> str:
+    """The sentence that says what was saved, and how to use it."""
+    folder = result.folder or "FOLDER"
+    if result.guard_alone:
+        return f"To use the guard, add --with-guard {folder} to audit, predict or serve."
+    return f"To use the model, give {folder} as the MODEL of audit, predict or serve."

@@ -15,6 +15,7 @@ from textarmor.core.caching import run_scope
 from textarmor.core.dataset import Dataset
 from textarmor.core.progress import silent
 from textarmor.data.reading import split_off
+from textarmor.defenses.options import DefenseOptions
 from textarmor.models.architectures.table import architecture_of
 from textarmor.models.architectures.vocabulary import forget, word_memory
 from textarmor.poisoning.poison import Change
@@ -105,8 +106,8 @@ class CellRunner:
     def _fit(self, unit: Unit, data: Dataset) -> Fitted[Explainable]:
         name = self._copies.get(unit.cell.model, unit.cell.model)
         training = self._settled(unit.training)
-        if unit.cell.defense == "dual-armor":
-            fitted = self._harden(name, data, training, unit.cell.seed)
+        if options := self._plan.spec.hardening_options(unit.cell.defense):
+            fitted = self._harden(name, data, training, options, unit.cell.seed)
         else:
             problem = self._plan.problem(data)
             fitted = fit_model(name, problem, training, unit.cell.seed, self._device)
@@ -121,10 +122,17 @@ class CellRunner:
             training = replace(training, embeddings=self._copies[str(training.embeddings)])
         return training
 
-    def _harden(self, name: str, data: Dataset, training: TrainingOptions, seed: int) -> Fitted:
+    def _harden(
+        self,
+        name: str,
+        data: Dataset,
+        training: TrainingOptions,
+        options: DefenseOptions,
+        seed: int,
+    ) -> Fitted:
         data, calibration = split_off(data, CALIBRATION_ROWS, seed)
         problem = self._plan.problem(data)
-        trainer = DualArmorTrainer(problem, training, self._plan.spec.armor, seed)
+        trainer = DualArmorTrainer(problem, training, options, seed)
         fitted = trainer.train(name, self._device, silent)
         return fitted._replace(model=trainer.guard(fitted.model, calibration.inputs))
 

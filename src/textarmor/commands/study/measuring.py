@@ -101,7 +101,7 @@ class Evaluator:
         if not self._plan.spec.is_assessed:
             return Assessment({}, {}, None)
         assessor = self._assessor(cell.seed)
-        if cell.defense != "dual-armor":
+        if not self._plan.spec.hardening_options(cell.defense):
             versions = {"standard": assessor.score("standard", model)}
         else:
             versions = {"hardened": assessor.score("hardened", model.unwrap())}

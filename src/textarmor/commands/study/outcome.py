@@ -37,7 +37,7 @@ class Outcome(Record):
     training_seconds: float
     """The time of training, including that of poisoning and scanning."""
     versions: dict[str, Scorecard] = {}
-    """The model's scores or, with DUAL-ARMOR, those with and without its guard."""
+    """The model's scores or, if it is hardened, those with and without its guard."""
     guard: GuardFigures | None = None
     """None if the model has no guard that scores texts."""
     backdoor_floors: dict[str, float | None] = {}

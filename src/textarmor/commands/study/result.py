@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, field_validator
 
 from textarmor.commands.harden.result import DefenseComparison
 from textarmor.core.records import Interval, Record
@@ -15,6 +15,8 @@ from textarmor.training.options import TrainingOptions
 from textarmor.training.problem import LossPoint
 
 CLEAN = "none"
+
+_PAPER_DEFAULTS: dict[str, object] = {"guard": "heads", "false_alarms": 0.05}
 
 
 class Phrases(Record):
@@ -45,7 +47,9 @@ class StudySpec(Record):
     """The kinds of poison. The clean cells are always run."""
     rates: list[Annotated[float, Field(ge=0, le=1)]] = []
     """The shares of the training rows that each poison changes."""
-    defenses: list[Literal["none", "dual-armor", "scan"]] = Field(default=["none"], min_length=1)
+    defenses: list[Literal["none", "corrector", "dual-armor", "scan"]] = Field(
+        default=["none"], min_length=1
+    )
     """What is done against the poison."""
     attacks: list[str] = []
     """The attacks that every trained model is audited with."""
@@ -93,8 +97,19 @@ class StudySpec(Record):
     """Whether the backdoor switches the target label off, in multi-label data."""
     training: dict[str, TrainingOptions] = {}
     """The training options, by model."""
-    armor: DefenseOptions = DefenseOptions()
-    """The options of the `dual-armor` defence."""
+    armor: DefenseOptions = Field(default={}, validate_default=True)  # type: ignore[assignment]
+    """The options of the `dual-armor` defence, whose defaults are the paper's guard's."""
+    corrector: DefenseOptions = DefenseOptions()
+    """The options of the `corrector` defence, which is what `harden` does by default."""
+
+    @field_validator("armor", mode="before")
+    @classmethod
+    def _with_paper_defaults(cls, given: object) -> object:
+        return _PAPER_DEFAULTS | given if isinstance(given, dict) else given
+
+    def hardening_options(self, defense: str) -> DefenseOptions | None:
+        """The options of a defence, if it hardens the model."""
+        return {"dual-armor": self.armor, "corrector": self.corrector}.get(defense)
 
     @property
     def is_assessed(self) -> bool:
@@ -257,7 +272,7 @@ class StudyResult(Result):
     showcases: list[Showcase] = Field(repr=False)
     """One explained text for each model."""
     duels: list[DefenseComparison] = Field(repr=False)
-    """Each model with and without DUAL-ARMOR, on clean data."""
+    """Each model with and without each defence that hardens it, on clean data."""
     rows: list[Cell] = Field(exclude=True, repr=False)
     """The cells again, which are the lines of `rows.jsonl`."""
 

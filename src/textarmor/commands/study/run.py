@@ -23,6 +23,7 @@ from textarmor.jobs.cluster.workers import Workers, connected
 from textarmor.jobs.executor import run_units
 from textarmor.jobs.journal import Journal
 from textarmor.jobs.layout import CELLS, RESULT_FILES
+from textarmor.models.architectures.table import architecture_of
 from textarmor.pages.result import DataInfo
 from textarmor.tasks.scoring import scoring_of
 from textarmor.tasks.table import task_of
@@ -59,7 +60,10 @@ def study(settings: StudySettings, run: Run) -> StudyResult:
     plan = read_plan(settings)
     if plan.spec.attacks:
         for model in plan.spec.models:
-            check_attacks(attack_names(plan.spec.attacks), model, task_of(plan.train))
+            has_gradients = not architecture_of(model).is_tfidf
+            check_attacks(
+                attack_names(plan.spec.attacks), model, task_of(plan.train), has_gradients
+            )
     workers = run.resources.enter_context(connected(settings.cluster, run.progress))
     device = _device(plan, settings.device, workers)
     units = plan_units(plan, device)

@@ -59,10 +59,13 @@ def read_plan(settings: StudySettings) -> Plan:
         _located(spec.test, folder) if settings.test is None else settings.test,
     ]
     train, test, classes = _open_data(sources, spec, settings)
-    armor = spec.armor.resolved(task_of(train).typo_weight, classes)
+    if "dual-armor" in spec.defenses:
+        spec = spec.model_copy(update={"armor": spec.armor.resolved(train, classes)})
+    if "corrector" in spec.defenses:
+        spec = spec.model_copy(update={"corrector": spec.corrector.resolved(train, classes)})
     poisons = [_poison(spec, kind, rate) for kind in _kinds(spec) for rate in sorted({*spec.rates})]
     return Plan(
-        spec=spec.model_copy(update={"train": train.name, "test": test.name, "armor": armor}),
+        spec=spec.model_copy(update={"train": train.name, "test": test.name}),
         train=train,
         test=test,
         classes=classes,
@@ -159,8 +162,9 @@ def _check(spec: StudySpec) -> None:
         training = spec.training_of(model)
         check_training(model, training, TASKS[Classifier.task])
         certified = architecture_of(model).certified or training.masked or training.partitions
-        if certified and "dual-armor" in spec.defenses:
-            raise InputError(f"dual-armor cannot be put on {model}, which has a certificate.")
+        for defense in filter(spec.hardening_options, spec.defenses):
+            if certified:
+                raise InputError(f"{defense} cannot be put on {model}, which has a certificate.")
 
 
 def _open_data(

@@ -180,24 +180,25 @@ def _holm_corrected(groups: Sequence[Group]) -> list[Group]:
 
 
 def defense_comparisons(outcomes: Sequence[Outcome], task: Task) -> list[DefenseComparison]:
-    """Each model's first clean cell with DUAL-ARMOR, against the same seed's without it."""
+    """Each model's first clean cell of each hardening, against the same seed's without it."""
     clean = {
         (outcome.cell.model, outcome.cell.seed, outcome.cell.defense): outcome
         for outcome in outcomes
         if outcome.cell.poison == CLEAN
     }
-    comparisons: dict[str, DefenseComparison] = {}
+    comparisons: dict[tuple[str, str], DefenseComparison] = {}
     for (model, seed, defense), hardened in clean.items():
         standard = clean.get((model, seed, "none"))
-        if defense == "dual-armor" and standard and model not in comparisons:
-            comparisons[model] = _comparison(standard, hardened, task)
+        if "hardened" in hardened.versions and standard and (model, defense) not in comparisons:
+            comparisons[model, defense] = _comparison(standard, hardened, task)
     return list(comparisons.values())
 
 
 def _comparison(standard: Outcome, hardened: Outcome, task: Task) -> DefenseComparison:
     versions = standard.versions | hardened.versions
+    cell = hardened.cell
     return DefenseComparison(
-        title=hardened.cell.model,
+        title=cell.model if cell.defense == "dual-armor" else f"{cell.model} with {cell.defense}",
         versions=versions,
         tests=paired_tests(versions),
         guard=hardened.guard,

@@ -30,7 +30,8 @@ def plan_units(plan: Plan, device: str) -> list[Unit]:
     for model in spec.models:
         model_key = _model_key(spec, model, device)
         for poison, defense, seed in product([None, *plan.poisons], spec.defenses, spec.seeds):
-            armor = asdict(spec.armor) if defense == "dual-armor" else None
+            options = spec.hardening_options(defense)
+            armor = asdict(options) if options else None
             cell = Cell(
                 model=model,
                 poison=poison.kind if poison else CLEAN,

@@ -9,9 +9,11 @@ lazy from sklearn.base import BaseEstimator
 lazy from sklearn.pipeline import Pipeline
 
 from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.core.dataset import Example
 from textarmor.core.errors import InputError, cause
 from textarmor.models.adapters.adapter import Request
 from textarmor.models.adapters.answers import checked_probabilities
+from textarmor.models.adapters.refitting import Refittable
 from textarmor.tasks.classification.model import Classifier, Predictions
 lazy from textarmor.models.adapters.scikit_bags import bag_probabilities
 
@@ -39,11 +41,11 @@ def open_model(request: Request) -> Classifier:
     return model
 
 
-class ScikitModel(Classifier):
+class ScikitModel(Refittable, Classifier):
     """A fitted classifier that takes texts. Its own `predict` decides, tuned threshold and all."""
 
     def __init__(self, name: str, estimator: BaseEstimator) -> None:
-        self.name = name
+        super().__init__(name, estimator)
         self.labels = tuple(str(label) for label in estimator.classes_)
         self._indices = {label: index for index, label in enumerate(self.labels)}
         self._transformers, self._classifier = _split(estimator)
@@ -54,6 +56,10 @@ class ScikitModel(Classifier):
                 "The model gives scores, not probabilities. Their softmax stands in, so the "
                 "confidence and calibration figures say little.",
             )
+
+    def _targets(self, examples: Sequence[Example]) -> object:
+        indices = [self.labels.index(example.label) for example in examples]
+        return np.asarray(self.estimator.classes_)[indices]
 
     def _predict(self, texts: Sequence[str], draft: bool) -> Predictions:
         features = list(texts)

@@ -8,9 +8,11 @@ lazy from scipy.special import expit
 lazy from sklearn.base import BaseEstimator
 
 from textarmor.core.arrays import Floats
+from textarmor.core.dataset import Example
 from textarmor.core.errors import InputError
 from textarmor.models.adapters.adapter import Request
 from textarmor.models.adapters.answers import checked_independent
+from textarmor.models.adapters.refitting import Refittable
 from textarmor.tasks.multilabel.model import LabelPredictions, MultiLabelModel
 
 _PROBE = "hello there"
@@ -32,12 +34,11 @@ def open_model(request: Request) -> MultiLabelModel:
     return ScikitMultiLabel(request.name, request.source)
 
 
-class ScikitMultiLabel(MultiLabelModel):
+class ScikitMultiLabel(Refittable, MultiLabelModel):
     """A fitted multi-label classifier that takes texts. Its own `predict` decides."""
 
     def __init__(self, name: str, estimator: BaseEstimator) -> None:
-        self.name = name
-        self._estimator = estimator
+        super().__init__(name, estimator)
         count = _dense(estimator.predict([_PROBE])).size
         self.labels = tuple(str(column) for column in range(count))
         # Some estimators list each column's values, and the others only number the columns.
@@ -53,16 +54,19 @@ class ScikitMultiLabel(MultiLabelModel):
         if self._has_scores and not self._has_probabilities:
             self.notes = ("The model gives scores, not probabilities. Their sigmoid stands in.",)
 
+    def _targets(self, examples: Sequence[Example]) -> object:
+        return np.array([[name in each.label for name in self.labels] for each in examples], int)
+
     def _predict(self, texts: Sequence[str], draft: bool) -> LabelPredictions:
-        decisions = _dense(self._estimator.predict(list(texts)))
+        decisions = _dense(self.estimator.predict(list(texts)))
         scores = self._probabilities(list(texts)) if self.takes_threshold else decisions
         probabilities = checked_independent(self.name, scores, len(texts), len(self.labels))
         return LabelPredictions.of(probabilities, decisions == 1)
 
     def _probabilities(self, texts: list[str]) -> Floats:
         if not self._has_probabilities:
-            return _dense(expit(self._estimator.decision_function(texts)))
-        output = self._estimator.predict_proba(texts)
+            return _dense(expit(self.estimator.decision_function(texts)))
+        output = self.estimator.predict_proba(texts)
         if not isinstance(output, list):
             return _dense(output)
         by_column = zip(output, self._values, strict=True)

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from textarmor.core.arrays import Floats, Ints, Masks
 from textarmor.core.edits import Candidate
-from textarmor.core.input import Text
+from textarmor.core.input import Text, each_field
 from textarmor.core.verdicts import ACCEPT, REPAIRED, REVIEW
 from textarmor.tasks.classification.model import Classifier, Predictions
 from textarmor.tasks.hardening.guard import (
@@ -29,7 +29,6 @@ from textarmor.tasks.hardening.guard import (
 from textarmor.tasks.hardening.repairing import (
     RepairedInput,
     cut_off,
-    each_field,
     rarely_cut_off,
     repair,
 )

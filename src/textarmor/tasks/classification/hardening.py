@@ -1,5 +1,6 @@
 """What hardening needs to know about classifiers."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -8,17 +9,21 @@ lazy from scipy import sparse
 lazy from torch import Tensor
 
 from textarmor.core.arrays import Ints, Masks
-from textarmor.core.dataset import Example
+from textarmor.core.dataset import Dataset, Example
 from textarmor.core.input import Text
+from textarmor.core.verdicts import REVIEW
 from textarmor.tasks.classification.audit_result import AuditResult
+from textarmor.tasks.classification.correcting import CorrectedClassifier
 from textarmor.tasks.classification.goal import CONFIDENT
 from textarmor.tasks.classification.model import Classifier
 from textarmor.tasks.classification.prediction import PredictResult
+from textarmor.tasks.hardening.correcting import CorrectingParts, ReviewRules
 from textarmor.tasks.hardening.figures import AttackedFigures, accuracy_figures
 from textarmor.tasks.hardening.guard import Guard, GuardParts, Thresholds
 from textarmor.tasks.hardening.hardening import Detector, Hardening
 lazy from textarmor.tasks.classification.guard import ConfidenceGate, GuardedModel
 
+_RARE_RATIO = 3
 _MEASURES = ("ece", "confidence_shift", "lc", "ari", "focus_stability")
 
 
@@ -41,6 +46,11 @@ class ClassificationHardening(Hardening[Classifier, AuditResult, PredictResult])
 
     def guard(self, model: Classifier, parts: GuardParts, thresholds: Thresholds) -> Guard:
         return GuardedModel(model, parts, thresholds)
+
+    def correcting_guard(
+        self, model: Classifier, parts: CorrectingParts, rules: ReviewRules
+    ) -> CorrectedClassifier:
+        return CorrectedClassifier(model, parts, rules)
 
     def control(self, model: Classifier, texts: Sequence[Text], review_rate: float) -> Classifier:
         return ConfidenceGate(model, texts, review_rate)
@@ -65,9 +75,24 @@ class ClassificationHardening(Hardening[Classifier, AuditResult, PredictResult])
             measures=_mean_measures(audit),
         )
 
-    def reviewed_rows(self, model: Classifier, audit: AuditResult) -> set[int]:
-        counted = (row for row in audit.rows if audit.attacks[row.attack].counted)
-        return {row.row for row in counted if "review" in (row.verdict, row.strongest.verdict)}
+    def rare_class(self, data: Dataset) -> str | None:
+        """The rarest class, if each of the others is several times as common."""
+        *commoner, (name, rows) = Counter(data.labels).most_common() or [("", 0)]
+        return name if commoner and commoner[-1][1] >= _RARE_RATIO * rows else None
+
+    def rows_with_false_labels(
+        self, model: Classifier, data: Dataset, from_class: str | None
+    ) -> set[int] | None:
+        """A model that always gave the only class under attack would withstand all attacks."""
+        if from_class is None:
+            return None
+        answered = zip(data.examples, model.answer(data.inputs), strict=True)
+        return {
+            example.row
+            for example, answer in answered
+            if example.label != from_class == answer.prediction(model.labels)
+            and answer.verdict != REVIEW
+        }
 
 
 def _mean_measures(audit: AuditResult) -> dict[str, float]:

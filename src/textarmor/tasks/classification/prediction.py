@@ -17,7 +17,7 @@ from textarmor.tasks.classification.metrics import class_indices, classification
 from textarmor.tasks.classification.model import Classifier, Predictions, answers
 from textarmor.tasks.model import ModelInfo
 from textarmor.tasks.pairs import FixedText, for_pairs
-from textarmor.tasks.prediction import SHOWN_ROWS, Prediction, input_excerpt, tally
+from textarmor.tasks.prediction import SHOWN_ROWS, Prediction, for_guards, input_excerpt, tally
 
 
 class PredictionRow(Record):
@@ -37,6 +37,8 @@ class PredictionRow(Record):
     """The probability of each class, in the order of the result's `labels`."""
     verdict: str | None = None
     """From a guarded model: accept, repaired or review."""
+    read: str | None = for_guards()
+    """From a model with our guard: `text` as the guard read it."""
 
 
 class PredictResult(Prediction):

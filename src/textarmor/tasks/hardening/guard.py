@@ -1,4 +1,4 @@
-"""What every task's guard is made of. The `defenses` package supplies the parts.
+"""What DUAL-ARMOR's guard is made of, for every task. The `defenses` package supplies the parts.
 
 A guard wraps a model. It repairs each text, and scores how secure the answer is: its "safety".
 A text whose safety is below a calibrated threshold goes to review.
@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from textarmor.core.arrays import Floats, Ints, Masks
 from textarmor.core.edits import Candidate, Edit
-from textarmor.core.input import Text
+from textarmor.core.input import Text, each_field
 from textarmor.core.records import Record
-from textarmor.tasks.model import Model
+from textarmor.tasks.model import Answer, Model
 
 PAPER_CONSENSUS = 0.7
 PAPER_RADIUS = 0.45
@@ -132,6 +132,10 @@ class Guard(Model, ABC):
         With `paper`, take the fixed thresholds of the DUAL-ARMOR paper instead.
         """
 
+    def answer_and_read(self, texts: Sequence[Text]) -> list[tuple[Answer, Text]]:
+        read = [each_field(self.reads, text) for text in texts]
+        return list(zip(self.answer(texts), read, strict=True))
+
     def _update_thresholds(self, **values: object) -> None:
         self.review_thresholds = self.review_thresholds.model_copy(update=values)
 
@@ -139,11 +143,6 @@ class Guard(Model, ABC):
     def arrays(self) -> NamedArrays:
         """What is saved besides the thresholds, the words and the model's weights."""
         return self.sanitiser.arrays
-
-
-def without_guard(model: Model) -> Model:
-    """The model inside a guard. Any other wrapper, such as a certified vote, stays whole."""
-    return model.unwrap() if isinstance(model, Guard) else model
 
 
 def lower_quantile(values: Floats, share: float) -> float:

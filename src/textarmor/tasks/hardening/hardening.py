@@ -12,8 +12,10 @@ lazy from torch.nn import functional
 
 from textarmor.core.arrays import Floats, Ints, Masks
 from textarmor.core.dataset import Dataset, Example
-from textarmor.core.input import Text
+from textarmor.core.input import Text, fields_of
+from textarmor.data.table import Cell
 from textarmor.tasks.audit import Audit
+from textarmor.tasks.hardening.correcting import CorrectingGuard, CorrectingParts, ReviewRules
 from textarmor.tasks.hardening.figures import AttackedFigures
 from textarmor.tasks.hardening.guard import Guard, GuardParts, Repairer, Thresholds
 from textarmor.tasks.model import Model
@@ -85,6 +87,12 @@ class Hardening[M: Model = Any, A: Audit = Any, P: Prediction = Any](ABC):
     def guard(self, model: M, parts: GuardParts, thresholds: Thresholds) -> Guard:
         """The model behind DUAL-ARMOR's guard."""
 
+    @abstractmethod
+    def correcting_guard(
+        self, model: M, parts: CorrectingParts, rules: ReviewRules
+    ) -> CorrectingGuard[Any]:
+        """The model behind the default guard."""
+
     def control(self, model: M, texts: Sequence[Text], review_rate: float) -> Model | None:
         """The model with a plain confidence threshold that sends this share of texts to review."""
         return None
@@ -101,11 +109,22 @@ class Hardening[M: Model = Any, A: Audit = Any, P: Prediction = Any](ABC):
     def verdicts(self, prediction: P) -> list[str | None]:
         """Each row's verdict, which is None without a guard."""
 
+    def cells(self, example: Example) -> dict[str, Cell]:
+        """The example as a row of a file, under column names that `train` finds unasked."""
+        texts = zip(("text", "text_pair"), fields_of(example.input.edited()), strict=False)
+        return {**dict(texts), "label": example.label}
+
+    def rare_class(self, data: Dataset) -> str | None:
+        """A class that is so rare that it may be the one which attackers want to escape."""
+        return None
+
     def is_attackable(self, example: Example) -> bool:
         """Whether the example's label gives an attack anything to aim at."""
         return True
 
-    def rows_with_false_labels(self, model: M, data: Dataset) -> set[int] | None:
+    def rows_with_false_labels(
+        self, model: M, data: Dataset, from_class: str | None
+    ) -> set[int] | None:
         """The clean rows that get a label too many, where no attacked row would show that."""
         return None
 
@@ -113,13 +132,14 @@ class Hardening[M: Model = Any, A: Audit = Any, P: Prediction = Any](ABC):
     def attacked_figures(self, audit: A) -> AttackedFigures:
         """The audit's figures for a scorecard."""
 
-    @abstractmethod
-    def reviewed_rows(self, model: M, audit: A) -> set[int]:
-        """The rows that a guard sent to review, as they were or at an attack's strongest."""
+    def is_partly_wrong(self, attempt: Any) -> bool:
+        """Whether the attack left the answer not wholly right, although it did not succeed."""
+        return False
 
-    def partly_wrong_rows(self, audit: A) -> set[int]:
-        """The rows whose answer is not wholly right, whether or not an attack succeeded."""
-        return set()
+
+def without_guard(model: Model) -> Model:
+    """The model inside our guard. Any other wrapper, such as a certified vote, stays whole."""
+    return model.unwrap() if isinstance(model, Guard | CorrectingGuard) else model
 
 
 def hardening_of(task: Task) -> Hardening:

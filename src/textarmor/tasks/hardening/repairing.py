@@ -1,6 +1,6 @@
 """How a guard reads an input: each field is repaired by itself, and some inputs cannot be read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from textarmor.core.edits import apply
@@ -10,11 +10,6 @@ from textarmor.tasks.model import Model
 
 _CUT_OFF_SHARE = 0.1  # overlong texts may add this share to the allowed false alarms
 _SPECIAL_TOKENS = 4  # the most that a tokenizer adds to an input
-
-
-def each_field(change: Callable[[str], str], text: Text) -> Text:
-    """The input with the change made to each of its fields."""
-    return change(text) if isinstance(text, str) else tuple(map(change, text))
 
 
 class RepairedInput(NamedTuple):

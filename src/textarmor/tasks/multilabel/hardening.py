@@ -1,6 +1,8 @@
 """What hardening needs to know about multi-label models."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 lazy from scipy import sparse
@@ -9,13 +11,17 @@ lazy from torch import Tensor
 from textarmor.core.arrays import Floats, Ints, Masks
 from textarmor.core.dataset import Dataset, Example
 from textarmor.core.input import Text
+from textarmor.tasks.hardening.correcting import CorrectingParts, ReviewRules
 from textarmor.tasks.hardening.figures import AttackedFigures, accuracy_figures
 from textarmor.tasks.hardening.guard import Guard, GuardParts, Thresholds
 from textarmor.tasks.hardening.hardening import Hardening
 from textarmor.tasks.multilabel.audit_result import MultiLabelAuditResult
+from textarmor.tasks.multilabel.correcting import CorrectedLabels
 from textarmor.tasks.multilabel.guard import GuardedLabels, LabelConfidenceGate
 from textarmor.tasks.multilabel.model import MultiLabelModel
 from textarmor.tasks.multilabel.prediction import MultiLabelResult
+
+_RARE_SHARE = 0.25
 
 
 class MultiLabelHardening(Hardening[MultiLabelModel, MultiLabelAuditResult, MultiLabelResult]):
@@ -52,6 +58,11 @@ class MultiLabelHardening(Hardening[MultiLabelModel, MultiLabelAuditResult, Mult
     def guard(self, model: MultiLabelModel, parts: GuardParts, thresholds: Thresholds) -> Guard:
         return GuardedLabels(model, parts, thresholds)
 
+    def correcting_guard(
+        self, model: MultiLabelModel, parts: CorrectingParts, rules: ReviewRules
+    ) -> CorrectedLabels:
+        return CorrectedLabels(model, parts, rules)
+
     def control(
         self, model: MultiLabelModel, texts: Sequence[Text], review_rate: float
     ) -> MultiLabelModel:
@@ -63,7 +74,9 @@ class MultiLabelHardening(Hardening[MultiLabelModel, MultiLabelAuditResult, Mult
     def is_attackable(self, example: Example) -> bool:
         return bool(example.label)
 
-    def rows_with_false_labels(self, model: MultiLabelModel, data: Dataset) -> set[int]:
+    def rows_with_false_labels(
+        self, model: MultiLabelModel, data: Dataset, from_class: str | None
+    ) -> set[int]:
         """A model that gives every label to every text would withstand all attacks."""
         answered = zip(data.examples, model.answer(data.inputs), strict=True)
         return {
@@ -75,8 +88,13 @@ class MultiLabelHardening(Hardening[MultiLabelModel, MultiLabelAuditResult, Mult
     def attacked_figures(self, audit: MultiLabelAuditResult) -> AttackedFigures:
         return accuracy_figures(audit)
 
-    def reviewed_rows(self, model: MultiLabelModel, audit: MultiLabelAuditResult) -> set[int]:
-        return {row.row for row in audit.rows if audit.attacks[row.attack].counted and row.reviewed}
+    def rare_class(self, data: Dataset) -> str | None:
+        """The commonest label, if most texts have none, as in moderation."""
+        labelled = [example.label for example in data.examples if example.label]
+        if not 0 < len(labelled) <= _RARE_SHARE * len(data.examples):
+            return None
+        ((name, _),) = Counter(chain.from_iterable(labelled)).most_common(1)
+        return str(name)
 
 
 HARDENING = MultiLabelHardening()

@@ -16,7 +16,7 @@ from textarmor.tasks.model import ModelInfo
 from textarmor.tasks.multilabel.metrics import LabelScores, label_scores
 from textarmor.tasks.multilabel.model import LabelAnswer, MultiLabelModel
 from textarmor.tasks.pairs import FixedText, for_pairs
-from textarmor.tasks.prediction import SHOWN_ROWS, Prediction, input_excerpt, tally
+from textarmor.tasks.prediction import SHOWN_ROWS, Prediction, for_guards, input_excerpt, tally
 
 
 class LabelledRow(Record):
@@ -36,6 +36,8 @@ class LabelledRow(Record):
     """The probability of each label, in the order of the result's `labels`."""
     verdict: str | None = None
     """From a guarded model: accept, repaired or review."""
+    read: str | None = for_guards()
+    """From a model with our guard: `text` as the guard read it."""
 
 
 class MultiLabelResult(Prediction):

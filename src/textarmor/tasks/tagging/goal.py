@@ -84,6 +84,7 @@ class EntityGoal(Goal[Tagging]):
             edits=edit_records(text, finding.edits),
             label=mentions(attacked, _moved(self.gold, finding.edits)),
             prediction=mentions(attacked, finding.answer.entities),
+            in_review=finding.answer.verdict == REVIEW,
         )
 
 

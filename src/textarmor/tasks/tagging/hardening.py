@@ -1,5 +1,6 @@
 """What hardening needs to know about taggers."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,14 +9,18 @@ lazy from torch import Tensor
 
 from textarmor.core.arrays import Ints, Masks
 from textarmor.core.dataset import Example
-from textarmor.core.verdicts import REVIEW
+from textarmor.data.table import Cell
+from textarmor.tasks.hardening.correcting import CorrectingParts, ReviewRules
 from textarmor.tasks.hardening.figures import AttackedFigures
 from textarmor.tasks.hardening.guard import Guard, GuardParts, Thresholds
 from textarmor.tasks.hardening.hardening import Hardening
 from textarmor.tasks.tagging.audit import EntityAuditResult
+from textarmor.tasks.tagging.correcting import CorrectedTagger
+from textarmor.tasks.tagging.entities import tags_of
 from textarmor.tasks.tagging.guard import GuardedTagger
 from textarmor.tasks.tagging.model import Tagger
 from textarmor.tasks.tagging.prediction import TaggingResult
+from textarmor.tasks.tagging.results import TaggedRow
 lazy from textarmor.runtime.batching import pad
 lazy from textarmor.tasks.loss import IGNORED
 lazy from textarmor.text.tokens import Sequences, bounds_of
@@ -42,6 +47,11 @@ class TaggingHardening(Hardening[Tagger, EntityAuditResult, TaggingResult]):
     def guard(self, model: Tagger, parts: GuardParts, thresholds: Thresholds) -> Guard:
         return GuardedTagger(model, parts, thresholds.radius)
 
+    def correcting_guard(
+        self, model: Tagger, parts: CorrectingParts, rules: ReviewRules
+    ) -> CorrectedTagger:
+        return CorrectedTagger(model, parts, rules)
+
     def verdicts(self, prediction: TaggingResult) -> list[str | None]:
         return [row.verdict for row in prediction.rows]
 
@@ -52,22 +62,14 @@ class TaggingHardening(Hardening[Tagger, EntityAuditResult, TaggingResult]):
             attacks={name: figures.rdr for name, figures in audit.attacks.items()},
         )
 
-    def reviewed_rows(self, model: Tagger, audit: EntityAuditResult) -> set[int]:
-        """The audit's rows hold no verdict, so the model is asked again."""
-        if not model.guarded:
-            return set()
-        model.tokenised = True
-        answers = model.tag([row.strongest.text for row in audit.rows])
-        return {
-            row.row
-            for row, answer in zip(audit.rows, answers, strict=True)
-            if row.status == "in_review" or answer.verdict == REVIEW
-        }
-
-    def partly_wrong_rows(self, audit: EntityAuditResult) -> set[int]:
+    def is_partly_wrong(self, attempt: TaggedRow) -> bool:
         """A row is right only if all of its entities are."""
-        counted = (row for row in audit.rows if audit.attacks[row.attack].counted)
-        return {row.row for row in counted if row.strongest.prediction != row.strongest.label}
+        return attempt.strongest.prediction != attempt.strongest.label
+
+    def cells(self, example: Example) -> dict[str, Cell]:
+        spans = [match.span() for match in re.finditer("[^ ]+", example.text)]
+        tokens = [example.text[start:end] for start, end in spans]
+        return {"tokens": tokens, "tags": tags_of(spans, example.label)}
 
 
 HARDENING = TaggingHardening()

@@ -24,6 +24,8 @@ class Tagging(NamedTuple):
     scores: Floats
     """Each word's log-probability of each tag."""
     verdict: int = ACCEPT
+    suspicion: float = -np.inf
+    """The guard's score, if it has one. A text above 0 goes to review."""
 
     @property
     def reply(self) -> Reply:

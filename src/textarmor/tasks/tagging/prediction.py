@@ -13,7 +13,7 @@ from textarmor.pages.page import Page, page_of
 from textarmor.pages.result import DataInfo, SavedSettings
 from textarmor.pages.terminal import Summary, TerminalTable, summary_of
 from textarmor.tasks.model import ModelInfo
-from textarmor.tasks.prediction import Prediction
+from textarmor.tasks.prediction import Prediction, for_guards
 from textarmor.tasks.tagging.entities import tags_of
 from textarmor.tasks.tagging.metrics import recognition
 from textarmor.tasks.tagging.model import Tagger, Tagging
@@ -37,6 +37,8 @@ class TaggingRow(Record):
     """The predicted IOB2 tag of each."""
     verdict: str | None
     """The guard's verdict, if the model has a guard."""
+    read: str | None = for_guards()
+    """From a model with our guard: `text` as the guard read it."""
 
 
 class TaggingResult(Prediction):

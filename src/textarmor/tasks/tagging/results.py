@@ -68,6 +68,8 @@ class StrongestTagging(Edited):
     """The gold entities, where they lie in it."""
     prediction: list[Mention]
     """The entities that the model finds in it."""
+    in_review: bool = Field(default=False, exclude_if=lambda in_review: not in_review)
+    """Whether a guard sends it to review."""
 
 
 class TaggedRow(Attempt):
@@ -115,6 +117,10 @@ class TaggedRow(Attempt):
         if entities_of(spans, tags) != gold:  # an edit joined an entity to its neighbour
             return None
         return {"tokens": [token[0] for token in tokens], "tags": tags}
+
+    @property
+    def reviewed(self) -> bool:
+        return self.status == "in_review" or self.strongest.in_review
 
 
 class EntityRobustness(Figures):
