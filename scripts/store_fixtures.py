@@ -52,9 +52,9 @@ for name, (architecture, settings) in trained.items():
     textarmor.train(architecture, "data.csv", **settings, out=name)
 textarmor.train("tiny", sentences, **fast, out="tagger")
 few = {"attacks": "typo", "max_edits": 1}
-textarmor.harden("transformer", "data.csv", **few, audit_rows=2, out="heads")
-textarmor.harden("logreg", "data.csv", audit_rows=0, out="snapshots")
-textarmor.harden("tagger", sentences * 2, audit_rows=0, out="guarded-tagger")
+textarmor.harden("transformer", "data.csv", **few, audit_rows=2, guard="heads", out="heads")
+textarmor.harden("logreg", "data.csv", audit_rows=0, guard="heads", out="snapshots")
+textarmor.harden("tagger", sentences * 2, audit_rows=0, guard="heads", out="guarded-tagger")
 
 answers = {"texts": ["the film was wonderful", "a dlul and long play", "we saw ann in the scene"]}
 for manifest in sorted(Path().glob("*/textarmor.json")):

@@ -61,7 +61,13 @@ QUICK = {"audit_rows": 0, "epochs": 2, "alpha": 0, "word_meanings": False}
 @pytest.fixture(scope="module")
 def hardened(tmp_path_factory):
     out = tmp_path_factory.mktemp("hardened")
-    settings = {"attacks": "typo", "max_edits": "1,3", "audit_rows": 24, "epochs": 4}
+    settings = {
+        "attacks": "typo",
+        "max_edits": "1,3",
+        "audit_rows": 24,
+        "epochs": 4,
+        "guard": "heads",
+    }
     return textarmor.harden(
         "mlp", DATA, test=TEST, calibration=opinions(900, 2), **settings, out=out
     )
@@ -213,7 +219,9 @@ def test_every_kind_of_guard_loads_as_it_was_saved(architecture, guard, tmp_path
 
 def test_a_fine_tuned_transformer_is_hardened_as_a_copy(transformer, tmp_path):
     before = (transformer / "model.safetensors").read_bytes()
-    result = textarmor.harden(transformer, DATA[:200], **QUICK, fallback="positive", out=tmp_path)
+    result = textarmor.harden(
+        transformer, DATA[:200], **QUICK, guard="heads", fallback="positive", out=tmp_path
+    )
     assert before == (transformer / "model.safetensors").read_bytes()
     assert before != (tmp_path / "model.safetensors").read_bytes()
     predictions = textarmor.load_model(tmp_path).predict(TEXTS)
@@ -224,7 +232,7 @@ def test_a_fine_tuned_transformer_is_hardened_as_a_copy(transformer, tmp_path):
 def test_a_tagger_is_hardened_and_its_guard_keeps_spans(tagger, tmp_path):
     rows = tagged_sentences() * 4
     settings = {"attacks": "homoglyph", "max_edits": 1, "audit_rows": 6, "alpha": 0, "epochs": 8}
-    result = textarmor.harden(tagger, rows, **settings, false_alarms=0, out=tmp_path)
+    result = textarmor.harden(tagger, rows, **settings, guard="heads", false_alarms=0, out=tmp_path)
     assert result.comparison.versions["guarded"].worst_rdr == 0
     (row,) = textarmor.predict(tmp_path, ["we saw a\u200bnn in the old cnema."]).rows
     assert [mention.text for mention in row.prediction] == ["a\u200bnn", "old cnema"]
@@ -252,7 +260,10 @@ def test_a_study_sets_the_defence_against_none():
 
 def test_what_cannot_be_hardened_is_refused(hardened):
     for call, message in (
-        (lambda: textarmor.harden(keyword, DATA, labels="negative,positive"), "no weights"),
+        (
+            lambda: textarmor.harden(keyword, DATA, labels="negative,positive", retrain=True),
+            "no weights",
+        ),
         (lambda: textarmor.harden("mlp", DATA[:10]), "40 or more"),
         (lambda: textarmor.harden("mlp", DATA, false_alarms=5), "`false_alarms`"),
         (lambda: textarmor.harden(hardened.folder, DATA, out=hardened.folder), "never changed"),
@@ -297,10 +308,15 @@ def test_paraphrases_that_keep_the_meaning_are_learnt(monkeypatch):
     assert np.diag(model.predict(list(hints.values())).probabilities).min() > 0.9
 
 
+@pytest.mark.parametrize("guard", ["corrector", "heads"])
 @pytest.mark.parametrize(("max_tokens", "stopped"), [(30, True), (6, False)])
-def test_padding_goes_to_review_unless_clean_texts_are_cut_off_too(max_tokens, stopped, tmp_path):
+def test_padding_goes_to_review_unless_clean_texts_are_cut_off_too(
+    guard, max_tokens, stopped, tmp_path
+):
     rows = noisy_reviews(300)
-    textarmor.harden("mlp", rows, max_tokens=max_tokens, out=tmp_path, **QUICK | {"epochs": 20})
+    textarmor.harden(
+        "mlp", rows, guard=guard, max_tokens=max_tokens, out=tmp_path, **QUICK | {"epochs": 20}
+    )
     model = textarmor.load_model(tmp_path)
     padded = [f"{filler * 40}{rows[0][0]}" for filler in ("sign0x1 ", "sign1x1 ", "sign1x1 中 ")]
     assert (model.predict(padded).verdicts == REVIEW).all() == stopped

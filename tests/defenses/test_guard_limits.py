@@ -16,7 +16,8 @@ from textarmor.core.verdicts import REVIEW
 from textarmor.defenses.known import KnownWords
 from textarmor.defenses.sanitiser import MOST_UNKNOWN_WORDS
 from textarmor.tasks.classification.guard import ConfidenceGate
-from textarmor.tasks.tagging.guard import _before_edits
+from textarmor.tasks.tagging.repairing import _before_edits
+from textarmor.text.languages.english import ENGLISH
 from textarmor.text.spelling import Speller
 
 STORED = TESTS / "stored/format-1"
@@ -38,7 +39,7 @@ def verdicts(model, texts):
 def lenient():
     """Its threshold sends nothing to review."""
     rows = [(CLEAN + text, label) for text, label in ROWS]
-    return textarmor.harden("logreg", rows, audit_rows=0, false_alarms=0).trained
+    return textarmor.harden("logreg", rows, audit_rows=0, false_alarms=0, guard="heads").trained
 
 
 def test_a_text_without_a_known_word_goes_to_review_at_any_threshold(lenient):
@@ -56,7 +57,9 @@ def test_saved_guards_send_such_texts_to_review_too(folder):
 
 
 def test_a_pretrained_model_knows_english_words_that_its_training_lacked(lenient):
-    known = KnownWords(textarmor.load_model(STORED / "transformer"), lenient.sanitiser.words)
+    known = KnownWords(
+        textarmor.load_model(STORED / "transformer"), lenient.sanitiser.words, ENGLISH
+    )
     assert known.any_in("splendid")
     assert not any(map(known.any_in, UNKNOWN))
 

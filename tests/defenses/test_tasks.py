@@ -19,9 +19,9 @@ from textarmor.tasks.table import task_of
 
 TOPICS = {"food": ("bread", "dinner", "bad"), "music": ("guitar", "concert", "singer")}
 REST = ("the", "friend", "story", "was", "and", "evening", "scene", "bar", "table", "with")
-QUICK = {"audit_rows": 0, "alpha": 0}
+QUICK = {"guard": "heads", "audit_rows": 0, "alpha": 0}
 NETWORK = {"epochs": 1, "word_meanings": False}
-AUDIT = {"alpha": 0, "attacks": "homoglyph", "max_edits": 1, "audit_rows": 6}
+AUDIT = {"guard": "heads", "alpha": 0, "attacks": "homoglyph", "max_edits": 1, "audit_rows": 6}
 
 
 def topics(rows, seed=0):

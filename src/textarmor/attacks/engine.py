@@ -12,6 +12,13 @@ from textarmor.attacks.chance import Chance
 from textarmor.attacks.constraint import SemanticConstraint
 from textarmor.attacks.limits import Limits
 from textarmor.attacks.recipe import Attack
+from textarmor.attacks.reviews import (
+    ReviewGoal,
+    ReviewTrial,
+    doubting,
+    keep_review_found,
+    keep_review_met,
+)
 from textarmor.attacks.scheduler import Steps, batched, run_together
 from textarmor.attacks.searches.words import word_search
 from textarmor.attacks.trial import MOST_WORDS, OutOfQueries, Trial
@@ -93,6 +100,8 @@ class Engine:
         status = _status_without_search(trial, chance)
         try:
             status = status or (yield from self._search(attack, trial))
+            if self.victim.model.guarded and trial.tested and not trial.success:
+                yield from self._search_for_review(attack, trial, example, chance)
         except CapReached:
             status = "out_of_queries"
             if not trial.success:
@@ -124,6 +133,33 @@ class Engine:
         return Trial(
             attack, limits, self.victim, constraint, example, goal, clean, rng, chance.found
         )
+
+    def _search_for_review(
+        self, attack: Attack, trial: Trial, example: Example, chance: Chance
+    ) -> Steps[None]:
+        """After a search that failed, look for a text that the guard sends to review."""
+        if (yield from keep_review_met(trial)) or self.victim.transfers or not trial.queries_left:
+            return
+        second = ReviewTrial(
+            attack,
+            trial.limits,
+            self._doubting,
+            trial.constraint,
+            example,
+            ReviewGoal(trial.goal),
+            trial.clean.answer,
+            np.random.default_rng([self.seed, example.row]),
+            chance.found,
+        )
+        second.first = trial
+        second.queries = trial.queries
+        yield from self._search(attack, second)
+        trial.queries = second.queries
+        yield from keep_review_found(second, attack.budgeted)
+
+    @cached_property
+    def _doubting(self) -> Victim:
+        return doubting(self.victim)
 
     def _search(self, attack: Attack, trial: Trial) -> Steps[Status]:
         """Run the attack. The status is the row's, unless the trial has a success."""

@@ -15,6 +15,7 @@ from textarmor.commands.harden.sampling import balanced_sample
 from textarmor.commands.harden.scorecards import _class_endings, endings
 from textarmor.commands.harden.verdict import comparison_verdict
 from textarmor.pages.page import render
+from textarmor.tasks.classification.hardening import HARDENING
 
 ROWS = noisy_reviews(200)
 CHEAP = {"attacks": "homoglyph", "max_edits": 1, "audit_rows": 4}
@@ -78,7 +79,7 @@ def test_a_row_with_an_error_does_not_end_right():
 
     rows = [("the film was wonderful", "positive")]
     result = textarmor.audit(fragile, rows, labels=CLASSES, attacks="homoglyph")
-    assert [ending.end for ending in endings(result.rows, (), ()).values()] == ["unresolved"]
+    assert [ending.end for ending in endings(result.rows, HARDENING).values()] == ["unresolved"]
 
 
 def test_the_audit_is_the_default_one_on_50_rows_of_each_class():
@@ -148,5 +149,5 @@ def test_the_standard_model_is_the_one_that_train_makes():
 def test_a_certified_model_is_refused(certificate, tmp_path):
     trained = textarmor.train("logreg", ROWS, **certificate, out=tmp_path)
     for model in (trained, tmp_path):
-        with pytest.raises(textarmor.InputError, match="no weights that we can train"):
+        with pytest.raises(textarmor.InputError, match="has a certificate"):
             textarmor.harden(model, ROWS)

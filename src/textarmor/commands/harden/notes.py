@@ -1,5 +1,6 @@
 """What a reader of a result of `harden` must know."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from textarmor.commands.harden.plan import Plan
@@ -8,7 +9,7 @@ from textarmor.commands.harden.settings import HardenSettings
 from textarmor.defenses.correcting import rules_of
 from textarmor.pages.formats import count
 from textarmor.pages.notes import data_notes
-from textarmor.tasks.hardening.hardening import hardening_of
+from textarmor.tasks.rarity import rare_classes
 from textarmor.tasks.table import task_of
 
 _FEW_ROWS = 300
@@ -39,10 +40,13 @@ def _on_model(plan: Plan, settings: HardenSettings) -> Iterator[str]:
 
 
 def _on_rules(result: HardenResult, plan: Plan) -> Iterator[str]:
-    rare = hardening_of(task_of(plan.whole)).rare_class(plan.whole)
-    if rare is not None and plan.defense.protected is None:
+    task = task_of(plan.whole)
+    rare = rare_classes(plan.whole.examples, task) if task.unit == "text" else []
+    if rare and plan.defense.protected is None:
+        counts = Counter(name for row in plan.whole.examples for name in task.classes(row))
+        name = max(rare, key=counts.__getitem__)
         yield (
-            f"The class {rare} is rare. If attackers want to escape it, add --from-class {rare}, "
+            f"The class {name} is rare. If attackers want to escape it, add --from-class {name}, "
             "so that filler cannot hide it."
         )
     rules = rules_of(result.trained)

@@ -1,6 +1,5 @@
 """What hardening needs to know about classifiers."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -23,7 +22,6 @@ from textarmor.tasks.hardening.guard import Guard, GuardParts, Thresholds
 from textarmor.tasks.hardening.hardening import Detector, Hardening
 lazy from textarmor.tasks.classification.guard import ConfidenceGate, GuardedModel
 
-_RARE_RATIO = 3
 _MEASURES = ("ece", "confidence_shift", "lc", "ari", "focus_stability")
 
 
@@ -74,11 +72,6 @@ class ClassificationHardening(Hardening[Classifier, AuditResult, PredictResult])
             families=_accuracy_by_family(audit),
             measures=_mean_measures(audit),
         )
-
-    def rare_class(self, data: Dataset) -> str | None:
-        """The rarest class, if each of the others is several times as common."""
-        *commoner, (name, rows) = Counter(data.labels).most_common() or [("", 0)]
-        return name if commoner and commoner[-1][1] >= _RARE_RATIO * rows else None
 
     def rows_with_false_labels(
         self, model: Classifier, data: Dataset, from_class: str | None

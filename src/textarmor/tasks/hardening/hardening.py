@@ -114,10 +114,6 @@ class Hardening[M: Model = Any, A: Audit = Any, P: Prediction = Any](ABC):
         texts = zip(("text", "text_pair"), fields_of(example.input.edited()), strict=False)
         return {**dict(texts), "label": example.label}
 
-    def rare_class(self, data: Dataset) -> str | None:
-        """A class that is so rare that it may be the one which attackers want to escape."""
-        return None
-
     def is_attackable(self, example: Example) -> bool:
         """Whether the example's label gives an attack anything to aim at."""
         return True

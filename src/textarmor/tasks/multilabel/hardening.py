@@ -1,8 +1,6 @@
 """What hardening needs to know about multi-label models."""
 
-from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
 lazy from scipy import sparse
@@ -20,8 +18,6 @@ from textarmor.tasks.multilabel.correcting import CorrectedLabels
 from textarmor.tasks.multilabel.guard import GuardedLabels, LabelConfidenceGate
 from textarmor.tasks.multilabel.model import MultiLabelModel
 from textarmor.tasks.multilabel.prediction import MultiLabelResult
-
-_RARE_SHARE = 0.25
 
 
 class MultiLabelHardening(Hardening[MultiLabelModel, MultiLabelAuditResult, MultiLabelResult]):
@@ -87,14 +83,6 @@ class MultiLabelHardening(Hardening[MultiLabelModel, MultiLabelAuditResult, Mult
 
     def attacked_figures(self, audit: MultiLabelAuditResult) -> AttackedFigures:
         return accuracy_figures(audit)
-
-    def rare_class(self, data: Dataset) -> str | None:
-        """The commonest label, if most texts have none, as in moderation."""
-        labelled = [example.label for example in data.examples if example.label]
-        if not 0 < len(labelled) <= _RARE_SHARE * len(data.examples):
-            return None
-        ((name, _),) = Counter(chain.from_iterable(labelled)).most_common(1)
-        return str(name)
 
 
 HARDENING = MultiLabelHardening()
