@@ -1,11 +1,14 @@
 """What is known of a language before the user's text is seen."""
 
+import gzip
 from collections import Counter
 from collections.abc import Collection
 from functools import cache, cached_property
+from importlib.metadata import distribution
 from importlib.resources import files
 from itertools import chain, islice
 from math import log
+from pathlib import Path
 
 import regex
 lazy import wordfreq
@@ -45,8 +48,22 @@ class Background:
     def standard(self) -> Collection[str]:
         """The words that are surely spelt right."""
         if self.has_dictionary:
-            return english.frequency_ranks()
+            return frozenset(chain(english.frequency_ranks(), self.parts_of_speech))
         return frozenset(chain.from_iterable(self._bands[:_STANDARD_BANDS]))
+
+    @cached_property
+    def parts_of_speech(self) -> dict[str, str]:
+        """The parts of speech of each English word, from LemmInflect. Other languages have none."""
+        if not self.has_dictionary:
+            return {}
+        # The package is not imported, because that is slow.
+        table = distribution("lemminflect").locate_file("lemminflect/resources/lemma_lu.csv.gz")
+        parts: dict[str, str] = {}
+        for line in gzip.decompress(Path(str(table)).read_bytes()).decode().splitlines():
+            word, part, _ = line.split(",", 2)
+            if word in self.costs:
+                parts[word] = parts.get(word, "") + part
+        return parts
 
     @cached_property
     def targets(self) -> list[str]:

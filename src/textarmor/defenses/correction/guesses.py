@@ -24,10 +24,12 @@ _BY_SOUND = 10.5
 _NO_VOWELS = 8.5
 _SCRAMBLED = 11.5
 _WIDE_SEARCH = 17.0  # search beyond one edit only if nothing costs less than this
+_REAL_WORD = 3.0  # how much less a word of the dictionary is doubted
+_FAR = 3.0  # the further cost of several edits, where one would make a word
 _MOST_NEAR = 16
 _MOST_FAR = 6
 _VIABLE = 6.0  # the most that the words around a guess can make up for
-_SHORT = {2: 3.0, 3: 0.5}  # by its length: so little is left that a reader could not restore it
+_SHORT = 3.0  # by its length: so little is left that a reader could not restore it
 _LONGEST_JOINED = 80
 _DROP_VOWELS = str.maketrans("", "", VOWELS.replace("y", ""))
 
@@ -40,6 +42,9 @@ class Guesser:
         self._slips = Slips(model.language)
         self.index = WordIndex(model.targets)
         """The words that may be guessed."""
+        self._common = WordIndex(model.common_targets)
+        self.near = Memo(self._near)
+        """The guesses that are one edit away from a word key."""
         self.misspelt = Memo(self._misspelt)
         """The guesses for a word key that may be misspelt, or may be several words."""
         self.masked = Memo(self._masked)
@@ -52,31 +57,39 @@ class Guesser:
 
     def _misspelt(self, typed: str) -> list[Guess]:
         as_typed = self._model.word_costs[typed]
+        if self._model.is_standard(typed):
+            return self._viable(dict(self.near[typed]), as_typed - _REAL_WORD)
         guesses = dict(self._joined(typed))
         if len(typed) > LONGEST + 2:
             return self._viable(guesses, as_typed)
-        costs = self._model.guess_costs
-        near = (word for word, edits in self.index.near(typed, edits=1, bits=2) if edits)
-        best = as_typed
-        shortness = _SHORT.get(len(typed), 0.0)
-        for word in self._likeliest(near, _MOST_NEAR):
-            if costs[word] + ANY_EDIT > best + _VIABLE + 1:
-                break
-            guesses[word] = self._slips.cost(word, typed, edits=1) + shortness
-            best = min(best, costs[word] + guesses[word])
+        guesses.update(self.near[typed])
+        best = min(as_typed, *self._totals(guesses).values(), inf)
         if len(typed) > 2 and best > _WIDE_SEARCH:
-            for word, cost in self._far(typed, best + _VIABLE / 2):
-                guesses[word] = min(cost, guesses.get(word, inf))
+            further = _FAR if self.near[typed] else 0.0
+            for word, cost in self._far(typed, best + _VIABLE / 2 - further):
+                guesses[word] = min(cost + further, guesses.get(word, inf))
         guesses.pop(typed, None)
         return self._viable(guesses, as_typed)
 
+    def _near(self, typed: str) -> list[Guess]:
+        index = self._common if self._model.is_standard(typed) else self.index
+        near = (word for word, edits in index.near(typed, edits=1, bits=2) if edits)
+        words = self._likeliest(near, _MOST_NEAR)
+        costs = self._model.guess_costs
+        shortness = _SHORT if len(typed) <= 2 else 0.0
+        return [
+            (word, self._slips.cost(word, typed, edits=1) + shortness)
+            for word in words
+            if costs[word] < costs[words[0]] + _VIABLE + 1
+        ]
+
+    def _totals(self, guesses: dict[str, float]) -> dict[str, float]:
+        costs = self._model.guess_costs.__getitem__
+        return {words: cost + sum(map(costs, words.split())) for words, cost in guesses.items()}
+
     def _viable(self, guesses: dict[str, float], as_typed: float) -> list[Guess]:
         """The guesses that some context could make the likeliest reading."""
-        costs = self._model.guess_costs
-        totals = {
-            words: cost + sum(map(costs.__getitem__, words.split()))
-            for words, cost in guesses.items()
-        }
+        totals = self._totals(guesses)
         ceiling = min(as_typed, *totals.values(), inf) + _VIABLE
         return [(words, cost) for words, cost in guesses.items() if totals[words] <= ceiling]
 
@@ -86,14 +99,14 @@ class Guesser:
         distances = {}
         if len(typed) > 4:
             edits = 2 if len(typed) < 8 else 3
-            distances = dict(self.index.near(typed, edits, bits=3 if len(typed) < 7 else 4))
+            distances = dict(self._common.near(typed, edits, bits=3 if len(typed) < 7 else 4))
         far = [(costs[word] + 5 * edits, word) for word, edits in distances.items() if edits > 1]
         for least, word in nsmallest(_MOST_FAR, far):
             if least < ceiling:
                 yield word, self._slips.cost(word, typed, distances[word])
 
         typed_sound = sound(typed)
-        for word in self.index.sounding_like(typed)[:_MOST_FAR]:
+        for word in self._common.sounding_like(typed)[:_MOST_FAR]:
             if costs[word] + _NO_VOWELS > ceiling:
                 continue
             edits = OSA.distance(word, typed)

@@ -16,8 +16,6 @@ LONGEST = 24
 """The most letters in a word that can be found."""
 WILDCARD = "*"
 
-_SOUNDED = 25_000  # only the commonest words are found by sound
-
 
 class WordIndex:
     """A list of words, searched by spelling, by pattern, by prefix and by sound.
@@ -27,13 +25,12 @@ class WordIndex:
     """
 
     def __init__(self, words: Sequence[str]) -> None:
-        self._commonest = words[:_SOUNDED]
+        self._ranked = words
         by_length = sorted((word for word in words if len(word) <= LONGEST), key=len)
         self.words = frozenset(by_length)
         self._by_length = np.array(by_length, object)
         self._starts = [bisect_left(by_length, size, key=len) for size in range(LONGEST + 2)]
         self._signatures = _signatures(by_length)
-        self._sorted = sorted(by_length)
         self.is_prefix = Memo(self._is_prefix)
         """Whether some word starts with a string."""
 
@@ -64,16 +61,20 @@ class WordIndex:
         return [word for word, _, _ in matches]
 
     def sounding_like(self, typed: str) -> Sequence[str]:
-        """The common words that have the same consonant sounds."""
+        """The words that have the same consonant sounds."""
         return self._by_sound.get(consonants(typed), ())
 
     @cached_property
     def _by_sound(self) -> dict[str, list[str]]:
         by_sound = defaultdict(list)
-        sounds = consonants("\n".join(self._commonest)).split("\n")
-        for sound, word in zip(sounds, self._commonest, strict=False):
+        sounds = consonants("\n".join(self._ranked)).split("\n")
+        for sound, word in zip(sounds, self._ranked, strict=False):
             by_sound[sound].append(word)
         return by_sound
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self.words)
 
     def _window(self, shortest: int, longest: int) -> slice:
         first = min(max(shortest, 0), LONGEST + 1)

@@ -8,6 +8,7 @@ from math import exp, inf, log
 import regex
 
 from textarmor.defenses.correction.background import alphabet_of, load_background
+from textarmor.defenses.correction.classes import WordClasses
 from textarmor.defenses.correction.memo import Memo
 from textarmor.defenses.correction.novelty import LetterModel
 from textarmor.defenses.correction.pieces import word_key
@@ -23,12 +24,19 @@ _DISTRUST = 0.5  # for each letter
 _DISTRUST_WITHOUT_DICTIONARY = 0.25
 _ALWAYS_STANDARD = 9.6  # a word that costs less than this needs no dictionary
 _RARE_GUESS = 12.0
-_RARE_GUESS_SLOPE = 0.5
-_CAUTION = 1.0
+_RARE_GUESS_SLOPE = 0.3
+_CAUTION = 3.5
+_USUAL_RARE_SHARE = 0.005
+_NOVEL = 1.5
+_COMMON_GUESS = 8.0
+_COMMON_GUESS_SLOPE = 0.2
+_OWN_GUESS = 0.0
+_COMMON_WORDS = 25_000
 _LETTER_WEIGHT = 0.9
 _RAREST_PAIR = 0.1
-_PAIR_POWER = 0.8  # the background's pairs come from books, so their evidence is tempered
-_UNLISTED_PAIR = 0.5  # how much rarer than by chance a pair is if the background lacks it
+_CLASS_POWER = 0.0
+_PAIR_POWER = 1.0  # the background's pairs come from books, so their evidence is tempered
+_UNLISTED_PAIR = 0.8  # how much rarer than by chance a pair is if the background lacks it
 _NOVEL_SHARE = 0.003  # of words that no list holds, until the user's text tells
 _PRIOR_TOKENS = 3000
 _CODE = 8.0
@@ -40,7 +48,7 @@ _ALIEN_LETTER = 4.0
 _COMPOUND = 2.5
 _COMPOUND_PART = 3  # the fewest letters
 # The most that a word of 1, 2, 3 or 4 letters may cost to be taken as it stands, and a longer one.
-_TRUSTED = (0.0, 6.5, 10.0, 12.5, 14.0, 13.0)
+_TRUSTED = (0.0, 6.5, 10.0, 12.5, 13.5, 13.5)
 
 # How often a mark occurs per token, by what touches it, until the user's text tells.
 _MARK_SHARES = (
@@ -91,9 +99,11 @@ class LanguageModel:
         return self._background.costs.get(word, inf) < _ALWAYS_STANDARD
 
     def is_trusted(self, word: str) -> bool:
+        """Whether the word is common, or is standard and too long to be one by chance."""
+        return self.is_common(word) or (len(word) > 4 and self.is_standard(word))
+
+    def is_common(self, word: str) -> bool:
         """Whether the word is so likely that no other reading of it is worth a search."""
-        if len(word) >= len(_TRUSTED) - 1 and self.is_standard(word):
-            return True
         return self.listed_costs[word] < _TRUSTED[min(len(word), len(_TRUSTED) - 1)]
 
     @cached_property
@@ -101,6 +111,12 @@ class LanguageModel:
         """The words that a correction may give. The background's commonest come first."""
         own = filter(_SPELT.fullmatch, self.usage.tokens)
         return list(dict.fromkeys([*self._background.targets, *own]))
+
+    @cached_property
+    def common_targets(self) -> list[str]:
+        """Those of the `targets` that are common in the language, or are in the user's text."""
+        own = filter(_SPELT.fullmatch, self.usage.tokens)
+        return list(dict.fromkeys([*self._background.targets[:_COMMON_WORDS], *own]))
 
     @cached_property
     def alphabet(self) -> frozenset[str]:
@@ -135,9 +151,13 @@ class LanguageModel:
             for word, count in self.usage.tokens.items()
             if count == 1 and word.isalpha() and not self.is_standard(word)
         )
-        expected = (self._total + _PRIOR_TOKENS) * _NOVEL_SHARE
-        prior = _PRIOR_TOKENS * _NOVEL_SHARE
-        return {c: _CAUTION * max(log((rare[c] + prior) / expected), 0) for c in (True, False)}
+        caution = {}
+        for capitalised in (True, False):
+            share = (rare[capitalised] + _PRIOR_TOKENS * _NOVEL_SHARE) / (
+                self._total + _PRIOR_TOKENS
+            )
+            caution[capitalised] = _CAUTION * max(log(share / _USUAL_RARE_SHARE), 0)
+        return caution
 
     @cached_property
     def _odd_mark_share(self) -> float:
@@ -162,6 +182,10 @@ class LanguageModel:
         return LetterModel(self.targets or ["a"])
 
     @cached_property
+    def _classes(self) -> WordClasses:
+        return WordClasses(self.usage, self._background)
+
+    @cached_property
     def _followers(self) -> Counter[str]:
         """How many different tokens follow each token in the user's text."""
         return Counter(pair.partition(" ")[0] for pair in self.usage.pairs)
@@ -179,7 +203,11 @@ class LanguageModel:
 
     def _guess_cost(self, word: str) -> float:
         cost = self.word_costs[word]
-        if word in self.usage.tokens or not self.is_listed(word):
+        if cost < _COMMON_GUESS:
+            return cost + _COMMON_GUESS_SLOPE * (_COMMON_GUESS - cost)
+        if word in self.usage.tokens:
+            return cost - _OWN_GUESS
+        if not self.is_listed(word):
             return cost
         return cost + _RARE_GUESS_SLOPE * max(cost - _RARE_GUESS, 0)
 
@@ -188,6 +216,8 @@ class LanguageModel:
             return min(self.listed_costs[word], 20.0)
         if _DIGIT.search(word):
             return self._code_cost(word)
+        if self.listed_costs[word] < 20:
+            return self.listed_costs[word]
         return min(self.listed_costs[word], self._novel_cost(word))
 
     def _code_cost(self, word: str) -> float:
@@ -208,7 +238,7 @@ class LanguageModel:
         if aliens == len(word) and _is_ordinary_script(word):
             return _FOREIGN_WORD
         spelt = _LETTER_WEIGHT * self._letter_model.cost(word) + _ALIEN_LETTER * aliens
-        return self._novelty + min(spelt, self._compound_cost(word))
+        return self._novelty + _NOVEL + min(spelt, self._compound_cost(word))
 
     def _compound_cost(self, word: str) -> float:
         """The cost of the word as two words that were made one on purpose."""
@@ -216,9 +246,12 @@ class LanguageModel:
         for cut in range(_COMPOUND_PART, len(word) - _COMPOUND_PART + 1):
             head = word[:cut]
             tail = word[cut:]
-            if self.is_standard(tail) and self.language.function_words.isdisjoint((head, tail)):
+            if self._may_compound(tail) and self._may_compound(head):
                 best = min(best, self.listed_costs[head] + self.listed_costs[tail])
         return best + _COMPOUND
+
+    def _may_compound(self, word: str) -> bool:
+        return self.is_standard(word) and word not in self.language.function_words
 
     def _pair_cost(self, pair: tuple[str, str]) -> float:
         first, second = pair
@@ -234,14 +267,15 @@ class LanguageModel:
 
     def _background_lift(self, first: str, second: str) -> float:
         """How many times more often than by chance the pair occurs in the language."""
+        by_class = _UNLISTED_PAIR * self._classes.lift(first, second) ** _CLASS_POWER
         known = self._background.pair_share(first, second)
         if known is None:
-            return _UNLISTED_PAIR
+            return float(by_class)
         share, is_bound = known
         costs = self._background.costs
         lift = share * exp(costs.get(first, 18.0) + costs.get(second, 18.0))
         if is_bound:
-            lift = min(max(lift / 2, _RAREST_PAIR), _UNLISTED_PAIR)
+            return float(min(max(lift / 2, _RAREST_PAIR) ** _PAIR_POWER, by_class))
         return float(lift**_PAIR_POWER)
 
 

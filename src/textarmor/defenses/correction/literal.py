@@ -19,15 +19,17 @@ _NUMBER = 6.0
 _OTHER = 7.0
 _HANDLE = 9.0  # the cost of the name in "@name" or "#name"
 _ACRONYM = 2.0  # the gain of a word in capitals that is not standard
+_REAL_WORD = 3.0
 _BRAND = 4.0  # the same, for one such as "NetApp"
 _ODD_MARK = 8.0  # a mark that costs more than this, beside a letter, may be part of a disguise
 _ODD_CASE = 11.0
 _APART = 7.0  # the further cost of joining words that may well be written apart
 _NAME_APART = 3.0
 _WHOLE = 16.0  # the most that a word with a mark in it may cost to be one piece
-_OFTEN_RIGHT = 18.0  # a long word that costs less than this is doubted only if it has a rival
+_OFTEN_RIGHT = 21.0  # a long word that costs less than this is doubted only if it has a rival
 _CONTEXT = 3.0  # what the words around two may add to the case for joining them
 _HUMPS = regex.compile(r"\p{L}\p{Ll}*(?:\p{Lu}\p{Ll}{2,})+|\p{Lu}{2,}['’]?s|\p{L}+['’.]\p{L}.*")
+_FLAG = regex.compile(r"\p{Regional_Indicator}{2}")
 _INITIALS = regex.compile(r"\p{L}\.\p{L}")
 
 
@@ -55,7 +57,10 @@ class Literal:
             case Kind.MARK:
                 return self._mark_costs[mark_key(text, piece)]
             case Kind.HANDLE:
-                return self._mark_costs[mark_key(text, piece)] + _HANDLE
+                key = mark_key(text, piece)
+                if self._model.usage.marks[key]:
+                    return self._mark_costs[key] + _HANDLE
+                return self._mark_costs[key] + self._model.word_costs[piece.text[1:].lower()]
             case Kind.NUMBER:
                 return _NUMBER
         return _OTHER
@@ -146,12 +151,15 @@ class Literal:
 
     def _is_doubtful_word(self, word: str) -> bool:
         key = self._model.key(word)
-        if self.has_odd_case(word):
-            return True
-        if self._model.is_trusted(key):
+        if self.has_odd_case(word) or _FLAG.fullmatch(word):
+            return self.has_odd_case(word)
+        if self._model.is_common(key):
             return False
-        if len(key) > 4 and key.isalpha() and self._model.listed_costs[key] < _OFTEN_RIGHT:
-            return bool(self._guesser.misspelt[key])
+        if (
+            len(key) > 4 - self._model.is_standard(key)
+            and self._model.listed_costs[key] < _OFTEN_RIGHT
+        ):
+            return not key.isalpha() or bool(self._guesser.misspelt[key])
         return True
 
     def _word_cost(self, word: str) -> float:
@@ -160,9 +168,10 @@ class Literal:
         cost = model.word_costs[key] + model.case_cost(key, word[0].isupper())
         if self.has_odd_case(word) and model.is_trusted(key):
             return cost + _ODD_CASE
-        if model.is_standard(key) and (len(key) > 3 or len(key) == 1):
-            return cost
-        cost -= model.caution[word[0].isupper()]
+        if model.is_standard(key) and len(key) != 2:
+            return cost if len(key) == 1 or model.is_common(key) else cost - _REAL_WORD
+        if model.alphabet.issuperset(key):
+            cost -= model.caution[word[0].isupper()]
         if word.isupper() and (len(word) < 6 or not word.isalpha()):
             return cost - _ACRONYM
         if has_mixed_case(word) and not self.has_odd_case(word):

@@ -17,6 +17,7 @@ Proposal = tuple[int, int, Guess]
 """The first and the last piece that a guess replaces, and the guess."""
 
 _STRAY_MARK = 11.0
+_PUNCTUATION_AS_LETTER = 12.0
 _MOVED_SPACE = ANY_EDIT + 1
 _DISGUISED_SLIP = 5.0  # the further cost of a word that is both disguised and misspelt
 _MOST_PIECES = 9  # in a stretch that is searched for slips and masks
@@ -76,7 +77,8 @@ class Proposer:
                 name = piece.text[1:].lower()
                 if self._guesser.is_part(name):
                     yield name, _STRAY_MARK
-                yield from self._guesser.masked[WILDCARD + name]
+                for word, _ in self._guesser.masked[WILDCARD + name]:
+                    yield word, _STRAY_MARK
             case Kind.MARK if piece.text.isascii() and " " in mark_key(text, piece):
                 yield "", _STRAY_MARK
 
@@ -94,12 +96,16 @@ class Proposer:
 
     def _for_stretch(self, text: str, pieces: list[Piece]) -> Iterator[Guess]:
         """Guesses for several pieces that touch."""
-        for edge in (pieces[0], pieces[-1]):
-            if edge.text[0] in PUNCTUATION or _FRAMES.fullmatch(edge.text):
-                return
         if any(piece.kind in (Kind.ADDRESS, Kind.HANDLE) for piece in pieces):
             return
         written = text[pieces[0].start : pieces[-1].end]
+        edges = (pieces[0].text, pieces[-1].text)
+        if any(edge[0] in PUNCTUATION or _FRAMES.fullmatch(edge) for edge in edges):
+            if len(pieces) == 2:
+                yield from self._with_punctuation(pieces)
+            return
+        if pieces[0].text == pieces[-1].text and pieces[0].kind is Kind.MARK and written[0] != "$":
+            return  # a pair of marks, as in *this*
         yield from self._in_disguise(written)
         if len(pieces) != 3 or pieces[1].kind is Kind.WORD:
             return
@@ -107,8 +113,14 @@ class Proposer:
         if middle in APOSTROPHES:
             yield from self._guesser.misspelt[self._model.key(written)]
         elif len(middle) == 1 and middle not in PUNCTUATION:
-            if self._guesser.is_part(left) and self._guesser.is_part(right):
-                yield f"{left} {right}", _STRAY_MARK  # the mark stands for a space
+            yield from self._as_two(left, right, _STRAY_MARK)  # the mark stands for a space
+
+    def _with_punctuation(self, pieces: list[Piece]) -> Iterator[Guess]:
+        """Guesses in which an ordinary mark at the edge of a word stands for a letter."""
+        parts = [self._model.key(p.text) if p.kind is Kind.WORD else WILDCARD for p in pieces]
+        if parts.count(WILDCARD) == 1 and min(len(piece.text) for piece in pieces) == 1:
+            for word, _ in self._guesser.masked["".join(parts)]:
+                yield word, _PUNCTUATION_AS_LETTER
 
     def _in_disguise(self, written: str) -> Iterator[Guess]:
         """Guesses for a stretch that is not all letters, beyond those that it spells exactly."""
@@ -131,7 +143,7 @@ class Proposer:
 
     def _disguised_slips(self, letters: str, hidden: int) -> Iterator[Guess]:
         if len(letters) > 4:
-            for words, cost in self._guesser.misspelt[letters]:
+            for words, cost in self._guesser.near[letters]:
                 yield words, cost + _DISGUISED_SLIP + hidden
 
     def _across(self, left: Piece, right: Piece) -> Iterator[Guess]:
@@ -145,6 +157,9 @@ class Proposer:
         if self._guesser.index.is_prefix[head]:
             for word, _ in self._guesser.masked[head + WILDCARD + tail]:
                 yield word, _MOVED_SPACE
-        for first, second in ((head[:-1], head[-1] + tail), (head + tail[0], tail[1:])):
-            if self._guesser.is_part(first) and self._guesser.is_part(second):
-                yield f"{first} {second}", _MOVED_SPACE
+        yield from self._as_two(head[:-1], head[-1] + tail, _MOVED_SPACE)
+        yield from self._as_two(head + tail[0], tail[1:], _MOVED_SPACE)
+
+    def _as_two(self, first: str, second: str, cost: float) -> Iterator[Guess]:
+        if self._guesser.is_part(first) and self._guesser.is_part(second):
+            yield f"{first} {second}", cost

@@ -17,9 +17,9 @@ START = "^"
 ANY_EDIT = 8.5
 """The cost of one edit made on purpose. All cost the same, because an attacker picks the worst."""
 _FURTHER_EDIT = 6.5
-_MISSPELT = 4.5  # the cost of a word being misspelt by accident at all
-_SLIP_WEIGHT = 0.7
-_FURTHER_SLIP = 1.5
+_MISSPELT = 3.5  # the cost of a word being misspelt by accident at all
+_SLIP_WEIGHT = 0.85
+_FURTHER_SLIP = 0.5
 _FIRST_LETTER = 2.0
 
 

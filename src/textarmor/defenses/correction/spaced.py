@@ -11,13 +11,16 @@ from textarmor.core.edits import Edit
 from textarmor.defenses.correction.guesses import Guesser
 from textarmor.defenses.correction.language_model import LanguageModel
 from textarmor.defenses.correction.lattice import Arc, Choice, Passage, decode
-from textarmor.defenses.correction.literal import Literal
+from textarmor.defenses.correction.literal import PUNCTUATION, Literal
 from textarmor.defenses.correction.memo import Memo
 from textarmor.defenses.correction.pieces import Kind, Piece
 from textarmor.defenses.correction.proposals import Proposer
+from textarmor.defenses.correction.slips import ANY_EDIT
 from textarmor.defenses.correction.usage import token_of
 
 _HOPELESS = 5.0  # an arc that costs this much more than its pieces as they stand is not tried
+_CONTEXT_MARKS = PUNCTUATION - {"-"}
+_NAME = 5.0  # the further cost of a guess far from a word with a capital
 _CHUNK = re.compile(r"\S+")
 _NO_WORD = "\0"
 
@@ -44,7 +47,7 @@ class SpacedReader:
         self._spellings = {model.key(form): form for form, _ in rarest_first}
 
     def passages(self, text: str) -> Iterator[tuple[int, Passage]]:
-        """Each run of doubtful chunks with a neighbour on each side, after its place in the text."""
+        """Each run of doubtful chunks and a neighbour on each side, after its place."""
         places = self._doubtful_places(text.split())
         if not places:
             return
@@ -92,7 +95,9 @@ class SpacedReader:
         return _Glance(is_doubtful, keys[0], keys[-1])
 
     def _as_written(self, text: str, piece: Piece, place: int) -> Arc:
-        tokens = () if piece.text == "-" else (token_of(piece, self._model.language.code),)
+        tokens: tuple[str, ...] = (token_of(piece, self._model.language.code),)
+        if piece.kind is Kind.MARK and piece.text[0] not in _CONTEXT_MARKS:
+            tokens = ()  # the words on its two sides are neighbours
         return Arc(place, place + 1, tokens, self._literal.cost(text, piece))
 
     def _corrections(self, text: str, pieces: list[Piece], sums: list[float]) -> Iterator[Arc]:
@@ -102,6 +107,8 @@ class SpacedReader:
             cheapest[first, last, words] = min(cost, cheapest.get((first, last, words), inf))
         for (first, last, words), cost in cheapest.items():
             tokens = tuple(words.split())
+            if cost > ANY_EDIT + 1 and first == last and pieces[first].text.istitle():
+                cost += _NAME
             cost += sum(map(self._model.guess_costs.__getitem__, tokens))
             ceiling = sums[last + 1] - sums[first] + _HOPELESS
             if first < last and cost <= ceiling:
