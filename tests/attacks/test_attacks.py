@@ -75,6 +75,7 @@ def scripted_paraphraser(monkeypatch):
 
 
 ADDS = {"insertion": "saying", "contradiction": "true", "universal": "television"}
+RESPELLING = ("typo", "homoglyph", "evasion", "characters", "disguise")
 APART = ("entity-swap", "injection", "filler", "padding")  # each has tests of its own
 
 
@@ -122,7 +123,7 @@ def test_contract(attack, kind):
         before, after = load_similarity(CPU).embed([row.text, rebuilt])
         assert 0.6 <= row.similarity == pytest.approx(before @ after, abs=1e-4)
         assert CLASSES[fresh.predict([rebuilt]).decisions[0]] == row.prediction != row.label
-        judged = settings["judge"] and attack not in ("typo", "homoglyph", "evasion")
+        judged = settings["judge"] and attack not in RESPELLING
         assert (row.meaning_kept is not None) == judged
         assert "dreadful" not in rebuilt and " not " not in rebuilt.replace(row.text, "")
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+from textarmor.attacks.recipes.characters import CHARACTERS
 from textarmor.attacks.recipes.contextual import CONTEXTUAL
 from textarmor.attacks.recipes.contradiction import CONTRADICTION
+from textarmor.attacks.recipes.disguise import DISGUISE
 from textarmor.attacks.recipes.entity_swap import ENTITY_SWAP
 from textarmor.attacks.recipes.evasion import EVASION
 from textarmor.attacks.recipes.fgsm import FGSM
@@ -29,6 +31,8 @@ _TABLE = (
     TYPO,
     HOMOGLYPH,
     EVASION,
+    DISGUISE,
+    CHARACTERS,
     PADDING,
     FILLER,
     ENTITY_SWAP,

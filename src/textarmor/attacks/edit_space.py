@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise, starmap
 
+from rapidfuzz.distance import Levenshtein
+
 from textarmor.attacks.limits import AttackTraits, BatchedRule, Limits
 from textarmor.attacks.scheduler import Steps, batched
-from textarmor.core.edits import Candidate, Edit, words_changed
+from textarmor.core.edits import Candidate, Edit, compatible, extend, words_changed
 from textarmor.text.words import Word
 
 
@@ -18,6 +20,8 @@ class EditSpace:
         self._attack = attack
         self._largest_budget = limits.budgets[-1]
         self._rules = attack.rules + limits.rules if limits.language_rules else limits.rules
+        self.max_chars = attack.max_chars
+        """The most characters to change. With such a limit, a word may be edited again."""
         self.options: dict[Word, tuple[str, ...]] = {}
         """The replacements that a search among words may try for each word."""
         self.counts: Counter[str] = Counter()
@@ -64,6 +68,35 @@ class EditSpace:
         replaced = [self._text[edit.start : edit.end] for edit in edits if edit not in self._free]
         return len(replaced) if self._attack.kind == "names" else words_changed(replaced)
 
+    def extended(self, base: Candidate, edit: Edit) -> Candidate:
+        """The base with one more edit, which may take the place of an earlier one of its word."""
+        return extend(self._beside(base, edit), edit)
+
+    def has_room(self, base: Candidate, edit: Edit, budget: int) -> bool:
+        """Whether the base can be extended by the edit, within this budget of words."""
+        others = self._beside(base, edit)
+        if not compatible(others, edit) or self.spent([*others, edit]) > budget:
+            return False
+        if self.max_chars is None:
+            return True
+        return self._characters(base) < self._characters([*others, edit]) <= self.max_chars
+
+    def has_room_at(self, base: Candidate, word: Word, budget: int) -> bool:
+        """Whether the base leaves this word open to an edit, within this budget of words."""
+        edit = Edit(word.start, word.end, word.text)
+        others = self._beside(base, edit)
+        return compatible(others, edit) and self.spent([*others, edit]) <= budget
+
+    def _beside(self, base: Candidate, edit: Edit) -> Candidate:
+        """The edits of the base that stay when this one is added."""
+        if self.max_chars is None:
+            return base
+        return tuple(e for e in base if (e.start, e.end) != (edit.start, edit.end))
+
+    def _characters(self, edits: Iterable[Edit]) -> int:
+        """How many characters the edits insert, replace or delete."""
+        return sum(Levenshtein.distance(self._text[start:end], new) for start, end, new in edits)
+
     def size(self, candidate: Candidate) -> tuple[bool, int]:
         """A sort key that puts candidates within the budget first, and then the smaller ones."""
         if self.within_budget(candidate):
@@ -75,6 +108,7 @@ class EditSpace:
         return (
             bool(candidate)
             and self.spent(candidate) <= self._largest_budget
+            and (self.max_chars is None or self._characters(candidate) <= self.max_chars)
             and all(a != b and a.end <= b.start for a, b in pairwise(candidate))
             and all(e.new in self._permitted.get((e.start, e.end), ()) for e in candidate)
         )

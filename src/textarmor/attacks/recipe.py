@@ -51,6 +51,8 @@ class Attack:
     preference: Callable[[str, Candidate], float] | None = None
     """Scores the edits of a clean text. Of successes with equally few edits, the one with the
     highest score is reported."""
+    max_chars: int | None = None
+    """The most characters that its edits may insert, replace or delete in one text."""
 
     @property
     def judged(self) -> bool:

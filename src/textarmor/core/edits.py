@@ -43,9 +43,10 @@ def compatible(candidate: Candidate, edit: Edit) -> bool:
 def words_changed(replaced: Iterable[str]) -> int:
     """How many words some edits cost, given the text that each of them replaces.
 
-    Joining two words costs two. An insertion replaces no word, and costs one.
+    Joining two words costs two, over a space or a hyphen.
+    An insertion replaces no word, and costs one.
     """
-    return sum(len(old.split()) or 1 for old in replaced)
+    return sum(len(old.replace("-", " ").split()) or 1 for old in replaced)
 
 
 def shifted(position: int, edits: Candidate) -> int:

@@ -1,50 +1,54 @@
 """Beam search in widening passes: most texts fall to a narrow one, and only the rest pay more."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice, zip_longest
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from textarmor.attacks.scheduler import Steps
-from textarmor.attacks.searches.guides import Hints, guide_for, untried
 from textarmor.attacks.trial import Trial
-from textarmor.core.edits import Candidate, Edit, compatible, extend
+from textarmor.core.edits import Candidate, Edit
 
 
-class _Pass(NamedTuple):
+class Pass(NamedTuple):
+    """How wide one pass of the search is."""
+
     width: int
     """Queries for each extension of a candidate by one edit."""
     beam: int
     """Candidates that are extended at each depth."""
 
 
+class EditSource(Protocol):
+    """Where a beam gets its edits."""
+
+    def passes(self) -> Iterable[Pass]:
+        """The passes to make within the trial's present budget."""
+
+    def depth(self) -> int:
+        """The most times that a candidate can be extended."""
+
+    def untried(
+        self, base: Candidate, effort: int, tried: Collection[Edit]
+    ) -> Steps[Iterator[Edit]]:
+        """New edits for `base`, best first, of which `effort` will be tried."""
+
+    def learn(self, base: Candidate, edit: Edit, change: float) -> None:
+        """Note how adding the edit to the base changed the margin."""
+
+
 type _Extensions = dict[Candidate, tuple[Candidate, Edit]]
 """New candidates, each with the one that it extends and the edit that it adds."""
 
-_WITH_GRADIENTS = (_Pass(2, 1), _Pass(4, 1), _Pass(8, 2), _Pass(16, 3))
-_WITHOUT_GRADIENTS = (_Pass(3, 1), _Pass(12, 2), _Pass(64, 3))
-_FOR_SPANS = (_Pass(4, 1), _Pass(12, 2))
 _SIMILARITY_SLACK = 1.1  # edits are tried while their estimated cost is within 110% of the limit
-_LONG_TEXT = 128  # words; past this, the widest pass would take a CPU half a minute for one text
-
-
-def _passes_for(trial: Trial) -> tuple[_Pass, ...]:
-    passes: tuple[_Pass, ...] = _WITHOUT_GRADIENTS
-    if trial.goal.targets:
-        passes = _FOR_SPANS
-    elif trial.victim.white_box:
-        passes = _WITH_GRADIENTS
-    words = len({word.start for word in trial.space.options})
-    return passes[:-1] if trial.victim.white_box and words > _LONG_TEXT else passes
 
 
 class Beam:
     """Builds candidates one edit at a time, and extends those that lowered the margin most."""
 
-    def __init__(self, trial: Trial) -> None:
+    def __init__(self, trial: Trial, source: EditSource) -> None:
         self._trial = trial
-        self._guide = guide_for(trial)
-        self._passes = _passes_for(trial)
+        self._source = source
         # A similarity check is cheaper than a network's query, and on a short text it often fails.
         self._checks_first = bool(trial.victim.white_box) and trial.short
         self._gains: dict[Edit, float] = {}
@@ -55,15 +59,16 @@ class Beam:
 
     def run(self) -> Steps[None]:
         """Search within the trial's present budget. What it learns serves the next budget too."""
-        for size in self._passes:
+        for size in self._source.passes():
             yield from self._pass(size)
             if self._trial.success:
                 return
 
-    def _pass(self, size: _Pass) -> Steps[None]:
+    def _pass(self, size: Pass) -> Steps[None]:
         trial = self._trial
         beam: list[Candidate] = [()]
-        for depth in range(1, min(trial.max_edits, len(trial.space.options)) + 1):
+        deepest = self._source.depth()
+        for depth in range(1, deepest + 1):
             extensions: _Extensions = {}
             for base in beam:
                 # The original text is alone in its beam, so it gets the queries of a full one.
@@ -72,7 +77,7 @@ class Beam:
             yield from trial.attempt(list(extensions))
             self._record_gains(extensions)
             self._by_depth.setdefault(depth, []).extend(extensions)
-            if trial.settled or depth == trial.max_edits:
+            if trial.settled or depth == deepest:
                 return
             beam = yield from self._select(depth, 1 if trial.success else size.beam)
 
@@ -80,6 +85,7 @@ class Beam:
         """Margins fall faster once they have started to, so later gains are discounted."""
         margin = self._trial.margin
         for candidate, (base, edit) in extensions.items():
+            self._source.learn(base, edit, margin(candidate) - margin(base))
             head_start = max(margin(()) - margin(base), 0)
             gain = (margin(base) - margin(candidate)) / (1 + head_start)
             self._gains[edit] = max(gain, self._gains.get(edit, gain))
@@ -94,9 +100,10 @@ class Beam:
     def _extensions(self, base: Candidate, width: int) -> Steps[_Extensions]:
         """Up to `width` unqueried candidates that add one edit to `base`."""
         constraint = self._trial.constraint
-        hints = yield from self._guide.hints(base, width)
+        new = yield from self._source.untried(base, width, self._gains)
         most = 4 * width + 4 if self._checks_first else width
-        edits = {extend(base, edit): edit for edit in islice(self._next_edits(base, hints), most)}
+        next_edits = islice(self._next_edits(base, new), most)
+        edits = {self._trial.space.extended(base, edit): edit for edit in next_edits}
         chosen = list(edits)
         if self._checks_first:
             chosen = yield from constraint.first(chosen, width, most, meaning=False, exploring=True)
@@ -104,26 +111,21 @@ class Beam:
                 self._costs[edits[candidate]] = self._cost(candidate) - self._cost(base)
         return {candidate: (base, edits[candidate]) for candidate in chosen}
 
-    def _next_edits(self, base: Candidate, hints: Hints) -> Iterator[Edit]:
+    def _next_edits(self, base: Candidate, new: Iterator[Edit]) -> Iterator[Edit]:
         """Edits that `base` has room for: in turn one that has helped before, and a new one."""
         trial = self._trial
         similarity_left = _SIMILARITY_SLACK * (1 - trial.limits.min_similarity) - self._cost(base)
-        budget_left = trial.max_edits - trial.space.spent(base)
 
         def fits(edit: Edit) -> bool:
             return (
                 self._costs.get(edit, 0) <= similarity_left
-                and compatible(base, edit)
-                and trial.space.spent([edit]) <= budget_left
-                and extend(base, edit) not in trial.findings
+                and trial.space.has_room(base, edit, trial.max_edits)
+                and trial.space.extended(base, edit) not in trial.findings
                 and not trial.constraint.refused((edit,))
             )
 
         helpful = [edit for edit, gain in self._gains.items() if gain > 0]
         helpful.sort(key=lambda edit: -self._gains[edit])
-        edited = {edit.start for edit in base}
-        open_hints = {word: hint for word, hint in hints.items() if word.start not in edited}
-        new = untried(trial, open_hints, self._gains)
         turns = zip_longest(filter(fits, helpful), filter(fits, new))
         return filter(None, chain.from_iterable(turns))
 

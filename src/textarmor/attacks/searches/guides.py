@@ -1,10 +1,9 @@
 """Guessing which edits will hurt most, before spending queries on them."""
 
 import heapq
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
 from itertools import islice, pairwise
-from typing import Protocol
 
 import numpy as np
 from numpy.linalg import norm
@@ -12,7 +11,7 @@ from scipy import sparse
 
 from textarmor.attacks.scheduler import Steps
 from textarmor.attacks.trial import Trial
-from textarmor.attacks.white_box import WhiteBox
+from textarmor.attacks.white_box import WhiteBox, unit
 from textarmor.core.arrays import Floats
 from textarmor.core.edits import Candidate, Edit, shifted
 from textarmor.tasks.model import Gradient
@@ -28,41 +27,66 @@ _DOUBTFUL_EFFORT = 8  # from here on the class direction may be wrong, and count
 _PARTS = 6  # a run of words is split into this many parts
 
 
-class Guide(Protocol):
+class Guide(ABC):
     """Tells a beam search where to look."""
 
+    @abstractmethod
+    def weights(self, base: Candidate, effort: int) -> Steps[dict[Word, float]]:
+        """How much the answer to `base` seems to rest on each word."""
+
+    @abstractmethod
     def hints(self, base: Candidate, effort: int) -> Steps[Hints]:
         """Hints for extending `base`, by a search that will spend `effort` queries on them."""
 
+    def direction(self, word: Word) -> Floats | None:
+        """Against which direction the word's embedding should move, if gradients tell."""
+        return None
 
-def guide_for(trial: Trial) -> Guide:
-    """The guide that suits the goal, and what the model gives away."""
+
+def guide_for(trial: Trial, words: Collection[Word]) -> Guide:
+    """The guide among these words that suits the goal, and what the model gives away."""
     if trial.goal.targets:
-        return _SpanGuide(trial)
+        return _SpanGuide(trial, words)
     if white_box := trial.victim.white_box:
-        return _GradientGuide(trial, white_box)
-    return _DeletionGuide(trial)
+        return _GradientGuide(trial, words, white_box)
+    return _DeletionGuide(trial, words)
 
 
-class _GradientGuide:
+class _GradientGuide(Guide):
     """An edit hurts if the model attends to the word, and the new word leans the other way.
 
     The gradient's size tells the first. The second is the embedding's shift along the class
     direction, which predicts far better than the local gradient does alone.
     """
 
-    def __init__(self, trial: Trial, white_box: WhiteBox) -> None:
+    def __init__(self, trial: Trial, words: Collection[Word], white_box: WhiteBox) -> None:
         self._trial = trial
+        self._words = words
         self._white_box = white_box
         self._gradients: dict[Candidate, dict[Word, Floats]] = {}
         self._hints: dict[tuple[Candidate, bool], Hints] = {}
 
-    def hints(self, base: Candidate, effort: int) -> Steps[Hints]:
+    def weights(self, base: Candidate, effort: int) -> Steps[dict[Word, float]]:
+        base = yield from self._differentiated(base, effort)
+        return {word: float(norm(gradient)) for word, gradient in self._gradients[base].items()}
+
+    def direction(self, word: Word) -> Floats:
+        direction = self._white_box.class_direction(*self._trial.contest())
+        if word not in self._gradients[()]:
+            return direction
+        return direction + _LOCAL_WEIGHT * unit(self._gradients[()][word])
+
+    def _differentiated(self, base: Candidate, effort: int) -> Steps[Candidate]:
+        """Take the gradients that will guide `base`, and give the candidate that they are at."""
         if effort < 3 or self._trial.queries_left < 2 * effort:
             base = ()  # a fresh gradient would cost more than the queries that it guides
-        direction = self._white_box.class_direction(*self._trial.contest(base))
         if base not in self._gradients:
-            self._gradients[base] = yield from self._word_gradients(base, direction)
+            self._gradients[base] = yield from self._word_gradients(base)
+        return base
+
+    def hints(self, base: Candidate, effort: int) -> Steps[Hints]:
+        base = yield from self._differentiated(base, effort)
+        direction = self._white_box.class_direction(*self._trial.contest(base))
         doubtful = effort >= _DOUBTFUL_EFFORT
         hints = self._hints.setdefault((base, doubtful), {})
         for word, gradient in islice(self._gradients[base].items(), 4 + 3 * effort):
@@ -87,14 +111,15 @@ class _GradientGuide:
         hints: Floats = np.where(distinct, harm, -np.inf)
         return hints
 
-    def _word_gradients(self, base: Candidate, direction: Floats) -> Steps[dict[Word, Floats]]:
+    def _word_gradients(self, base: Candidate) -> Steps[dict[Word, Floats]]:
         """The gradient at each word that is still unedited, the largest first."""
         trial = self._trial
         edited = {edit.start for edit in base}
-        words = [word for word in trial.space.options if word.start not in edited]
+        words = [word for word in self._words if word.start not in edited]
         if not words:
             return {}
         if trial.queries_left < 3:  # too few to spend one on a gradient, so guess it
+            direction = self._white_box.class_direction(*trial.contest(base))
             projections = self._white_box.shifts("", tuple(word.text for word in words)) @ direction
             gradients = np.outer(np.exp(-projections), direction)
         else:
@@ -111,15 +136,15 @@ def tokens_of_words(gradient: Gradient, words: Sequence[Word], base: Candidate) 
     return sparse.csr_array((gradient.spans[:, 0] < ends) & (gradient.spans[:, 1] > starts))
 
 
-class _DeletionGuide:
+class _DeletionGuide(Guide):
     """For models without gradients: a word matters if the margin falls when it is deleted.
 
     Whole runs of words are deleted first, and the runs that matter are split as effort grows.
     """
 
-    def __init__(self, trial: Trial) -> None:
+    def __init__(self, trial: Trial, words: Collection[Word]) -> None:
         self._trial = trial
-        self._words = sorted(trial.space.options, key=lambda word: (word.start, word.end))
+        self._words = sorted(words, key=lambda word: (word.start, word.end))
         self._importance = np.zeros(len(self._words))
         self._runs = [(0.0, 0, len(self._words))]
         """A heap of (minus the fall in margin, start, end), for the runs that are left to split."""
@@ -127,6 +152,11 @@ class _DeletionGuide:
         self._jitter = _Jitter(trial)
 
     def hints(self, base: Candidate, effort: int) -> Steps[Hints]:
+        weights = yield from self.weights(base, effort)
+        best = islice(weights, max(48, 4 * effort))
+        return {word: weights[word] * self._jitter[word] for word in best}
+
+    def weights(self, base: Candidate, effort: int) -> Steps[dict[Word, float]]:
         if not base:
             allowance = min(6 * effort + 18, self._probes + self._trial.queries_left / 2)
             while runs := self._next_runs(allowance - self._probes):
@@ -134,8 +164,7 @@ class _DeletionGuide:
         # A word of no importance still gets a turn: its replacement may have some.
         floor = np.abs(self._importance).mean() / 4 or 1
         weights = np.maximum(self._importance, 0) + floor
-        best = np.argsort(-weights, kind="stable")[: max(48, 4 * effort)]
-        return {self._words[i]: weights[i] * self._jitter[self._words[i]] for i in best}
+        return {self._words[i]: float(weights[i]) for i in np.argsort(-weights, kind="stable")}
 
     def _measure(self, runs: Sequence[tuple[int, int]]) -> Steps[None]:
         trial = self._trial
@@ -169,14 +198,19 @@ def _deletion(words: Sequence[Word]) -> Candidate:
     return tuple(edits)
 
 
-class _SpanGuide:
+class _SpanGuide(Guide):
     """For goals on spans, such as entities: the words in or near those of the smallest margin."""
 
-    def __init__(self, trial: Trial) -> None:
+    def __init__(self, trial: Trial, words: Collection[Word]) -> None:
         self._trial = trial
+        self._words = words
         self._jitter = _Jitter(trial)
 
     def hints(self, base: Candidate, effort: int) -> Steps[Hints]:
+        weights = yield from self.weights(base, effort)
+        return {word: weights[word] * self._jitter[word] for word in islice(weights, 4 * effort)}
+
+    def weights(self, base: Candidate, effort: int) -> Steps[dict[Word, float]]:
         yield from ()  # it needs no query of its own
         goal = self._trial.goal
         margins = goal.target_margins(base, self._trial.findings[base].answer)
@@ -193,8 +227,7 @@ class _SpanGuide:
                 best = max(best, 1 / (1 + margin) / (1 + gap / 6))
             return best
 
-        words = sorted(self._trial.space.options, key=weight, reverse=True)[: 4 * effort]
-        return {word: weight(word) * self._jitter[word] for word in words}
+        return {word: weight(word) for word in sorted(self._words, key=weight, reverse=True)}
 
 
 class _Jitter(dict[Word, Floats]):
@@ -212,21 +245,3 @@ class _Jitter(dict[Word, Floats]):
             factors[undone] *= 0.01
         self[word] = factors
         return factors
-
-
-def untried(trial: Trial, hints: Hints, tried: Collection[Edit]) -> Iterator[Edit]:
-    """New edits, best first. Each try at a word lowers its other options, so that tries spread."""
-    tries_at = Counter(edit.start for edit in tried)
-
-    def ranked(word: Word) -> Iterator[tuple[float, Edit]]:
-        options = trial.space.options[word]
-        tries = tries_at[word.start]
-        for i in np.argsort(-hints[word], kind="stable").tolist():
-            edit = Edit(word.start, word.end, options[i])
-            if edit not in tried:
-                hint = float(hints[word][i])
-                # `min` keeps a negative hint from rising, and `merge` takes the lowest first.
-                yield -min(hint, hint / (1 + tries) ** 0.5), edit
-                tries += 1
-
-    return (edit for _, edit in heapq.merge(*map(ranked, hints)))

@@ -26,6 +26,7 @@ _HOPELESS = 8  # shrinking gives up on a candidate with more than this many time
 def shrinking_search(trial: Trial) -> Steps[None]:
     """Search within the trial's present budget."""
     merit: _Merit = defaultdict(float)
+    most_edits = min(trial.max_edits, trial.space.max_chars or trial.max_edits)
     query_limit = trial.queries + _QUERIES
     for _ in range(_ROUNDS):
         if trial.success or trial.queries >= query_limit:
@@ -34,13 +35,13 @@ def shrinking_search(trial: Trial) -> Steps[None]:
         yield from trial.probe([oversized])
         if trial.findings[oversized].reached:
             needed = yield from _shrink(trial, oversized, merit)
-            if trial.space.spent(needed) <= trial.max_edits:
+            if trial.space.spent(needed) <= trial.max_edits and trial.space.contains(needed):
                 yield from trial.attempt([needed])
             # The fewer edits it took, the more each counts, unless the limits refuse them.
             refused = trial.constraint.refused(needed)
             for edit in needed:
                 merit[edit] = 0 if refused else merit[edit] + 1 / len(needed)
-        if within_budget := _draw(trial, merit, trial.max_edits):
+        if within_budget := _draw(trial, merit, most_edits):
             yield from trial.attempt([within_budget])
 
 

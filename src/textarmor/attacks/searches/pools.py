@@ -1,0 +1,174 @@
+"""One word's respellings, drawn more often from the kinds that have got past the model's guard."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from textarmor.attacks.legibility import damage
+from textarmor.attacks.limits import Rule
+from textarmor.attacks.operations import Spellings
+from textarmor.attacks.searches.screening import Screen
+from textarmor.core.arrays import Floats
+from textarmor.text.words import Word
+
+_FIRST_BATCH = 48  # forms that are screened before the kinds are weighed again
+_FORMS_PER_QUERY = 60
+_READINGS_PER_QUERY = 12  # a guard takes far longer over a form than a tokenizer does
+_REPEAT_DISCOUNT = 0.4
+_REPAIRED_DISCOUNT = 0.01
+_DECIMALS = 4  # changes of the margin that agree so far are the same
+
+
+class Tally:
+    """How often the tries of each kind were hits."""
+
+    def __init__(self) -> None:
+        self._tries: Counter[str] = Counter()
+        self._hits: Counter[str] = Counter()
+
+    def add(self, kind: str, *, hit: bool) -> None:
+        """Count one try."""
+        self._tries[kind] += 1
+        self._hits[kind] += hit
+
+    def rate(self, kind: str) -> float:
+        """The share of hits. It is 1 for a kind that has not been tried."""
+        return (self._hits[kind] + 0.5) / (self._tries[kind] + 0.5)
+
+
+class Drawn(NamedTuple):
+    """A form that waits for its query."""
+
+    form: str
+    kind: str
+    promise: float
+
+
+class Forms:
+    """The forms of one word that are left to draw, and what became of the others."""
+
+    def __init__(
+        self,
+        word: Word,
+        spellings: Spellings,
+        allow: Rule,
+        passing: Tally,
+        rng: np.random.Generator,
+    ) -> None:
+        """`passing` is shared by a text's words, and counts the forms that were not repaired."""
+        self.word = word
+        self._allow = allow
+        self._passing = passing
+        self._rng = rng
+        self._left = {kind: forms for kind, forms in spellings.items() if forms}
+        for forms in self._left.values():
+            rng.shuffle(forms)
+        self._novel = Tally()
+        """Counts the forms that the model took differently from all earlier ones."""
+
+    def __bool__(self) -> bool:
+        return bool(self._left)
+
+    def record(self, kind: str, *, passed: bool, novel: bool) -> None:
+        """Note whether a form got past any repairs, and whether it told anything new."""
+        self._passing.add(kind, hit=passed)
+        self._novel.add(kind, hit=passed and novel)
+
+    def draw(self, count: int) -> dict[str, str]:
+        """Up to so many forms that the rules allow, each with its kind."""
+        kinds = list(self._left)
+        weights = np.array([self._passing.rate(kind) * self._novel.rate(kind) for kind in kinds])
+        shares = self._rng.multinomial(count, weights / weights.sum())
+        drawn = {}
+        for kind, share in zip(kinds, shares.tolist(), strict=True):
+            drawn |= dict.fromkeys(self._left[kind][:share], kind)
+            del self._left[kind][:share]
+            if not self._left[kind]:
+                del self._left[kind]
+        return {form: drawn[form] for form in self._allow(self.word, list(drawn))}
+
+
+class Pool(Protocol):
+    """Chooses which forms of one word are worth a query."""
+
+    def untried(self, effort: int) -> Iterator[Drawn]:
+        """The forms to try next, the most promising first. More effort buys a wider choice."""
+
+    def learn(self, form: str, change: float) -> None:
+        """Note how a form changed the margin."""
+
+
+class BlindPool:
+    """For a model that only queries tell anything of. An unchanged answer shows a repair."""
+
+    def __init__(self, forms: Forms) -> None:
+        self._forms = forms
+        self._waiting: dict[str, Drawn] = {}
+        self._changes: set[float] = set()
+
+    def untried(self, effort: int) -> Iterator[Drawn]:
+        yield from list(self._waiting.values())
+        while self._forms:
+            for form, kind in self._forms.draw(1).items():
+                self._waiting[form] = Drawn(form, kind, 1.0)
+                yield self._waiting[form]
+
+    def learn(self, form: str, change: float) -> None:
+        if drawn := self._waiting.pop(form, None):
+            rounded = round(change, _DECIMALS)
+            self._forms.record(drawn.kind, passed=bool(rounded), novel=rounded not in self._changes)
+            self._changes.add(rounded)
+
+
+class ScreenedPool:
+    """For a model whose tokenizer is at hand. Of forms that it reads alike, one is tried."""
+
+    def __init__(self, forms: Forms, screen: Screen, direction: Floats | None) -> None:
+        self._forms = forms
+        self._screen = screen
+        self._direction = direction
+        self._screened = 0
+        self._waiting: dict[str, Drawn] = {}
+        (self._unedited,) = screen.readings(forms.word, [forms.word.text])
+        (self._unedited_tokens,) = screen.tokens([self._unedited])
+        self._kinds_by_tokens: defaultdict[Hashable, set[str]] = defaultdict(set)
+
+    def untried(self, effort: int) -> Iterator[Drawn]:
+        wanted = effort * (_READINGS_PER_QUERY if self._screen.guarded else _FORMS_PER_QUERY)
+        while self._forms and (self._screened < wanted or not self._waiting):
+            size = max(_FIRST_BATCH, self._screened // 2)
+            self._screened += size
+            self._add(self._forms.draw(size))
+        yield from sorted(self._waiting.values(), key=lambda drawn: -drawn.promise)
+
+    def learn(self, form: str, change: float) -> None:
+        self._waiting.pop(form, None)
+
+    def _add(self, kinds: dict[str, str]) -> None:
+        """Screen these forms, the most legible first, and keep those that are worth a query."""
+        word = self._forms.word
+        forms = sorted(kinds, key=lambda form: damage(word.text, form))
+        readings = self._screen.readings(word, forms)
+        all_tokens = self._screen.tokens(readings)
+        worths = [self._worth(t, kinds[form]) for form, t in zip(forms, all_tokens, strict=True)]
+        kept = [i for i, worth in enumerate(worths) if worth]
+        if not kept:
+            return
+        promises = self._screen.promise(
+            self._unedited, [readings[i] for i in kept], self._direction
+        )
+        for i, promise in zip(kept, promises.tolist(), strict=True):
+            self._waiting[forms[i]] = Drawn(forms[i], kinds[forms[i]], promise * worths[i])
+
+    def _worth(self, tokens: Hashable, kind: str) -> float:
+        """1 for new tokens. A guard judges more than the tokens, so there each kind has a turn."""
+        earlier = self._kinds_by_tokens[tokens]
+        passed = tokens != self._unedited_tokens
+        self._forms.record(kind, passed=passed, novel=not earlier)
+        if kind in earlier or (not self._screen.guarded and (earlier or not passed)):
+            return 0.0
+        discount = _REPEAT_DISCOUNT ** len(earlier)
+        earlier.add(kind)
+        return discount if passed else discount * _REPAIRED_DISCOUNT
