@@ -126,7 +126,7 @@ def test_the_contract_on_a_tagger(tagger, tmp_path, open_report):
             inside = [
                 any(a <= e.start < e.end <= b for a, b, _ in example.label) for e in row.edits
             ]
-            assert set(inside) == {row.attack in ("typo", "homoglyph", "entity-swap")}
+            assert set(inside) == {row.attack not in ("synonym", "contextual", "insertion")}
     assert "F1 goes from" in open_report(tmp_path).locator("#figures").inner_text()
     assert not textarmor.audit(tagger, data, attacks="typo", against=tmp_path).comparison.regressed
 

@@ -172,7 +172,8 @@ class AccuracyAudit(Audit):
                 "Over HTTP the search sees neither gradients nor how near the guard is to giving "
                 "way. An audit of the model's folder is stronger."
             )
-        if model.counts_pieces and {"evasion", "homoglyph"} & self.attacks.keys():
+        splitting = {"evasion", "homoglyph", "characters", "disguise"}
+        if model.counts_pieces and splitting & self.attacks.keys():
             notes.append(
                 "A word that is broken into pieces is one changed word here, and several in a "
                 "certificate. certify counts attacks in its own units."
