@@ -116,7 +116,8 @@ def test_an_earlier_audits_language_is_kept(audit):
 
 def test_without_downloads_the_character_attacks_run_and_no_gate_passes(no_downloads, tmp_path):
     result = textarmor.audit(keyword, reviews()[:4], labels=CLASSES, fail_under=0, out=tmp_path)
-    assert list(result.attacks) == ["typo", "homoglyph", "disguise", "characters"]
+    offline = ["typo", "homoglyph", "disguise", "characters", "padding", "filler"]
+    assert list(result.attacks) == offline
     assert result.worst_case.broken == 2
     assert result.left_out["synonym"] == result.left_out["contextual"] == NOT_DOWNLOADED
     assert not result.passed and NOT_DOWNLOADED in result.gate.doubt
