@@ -36,7 +36,7 @@ _DETECTION_TITLES = {
 
 def harden_view(result: HardenResult) -> dict[str, object]:
     """What report.html shows, besides the result."""
-    view = {"comparison": None, "use": how_to_use(result), **loss_view(result.rows)}
+    view = {"comparison": None, "use": how_to_use(result, "this folder"), **loss_view(result.rows)}
     if result.comparison is None:
         return view
     return view | {

@@ -16,7 +16,7 @@ def _summary(result: HardenResult) -> Summary:
     yield result.verdict
     if result.comparison:
         yield _versions(result.comparison)
-    yield how_to_use(result)
+    yield how_to_use(result, str(result.folder))
 
 
 def _versions(comparison: DefenseComparison) -> TerminalTable:

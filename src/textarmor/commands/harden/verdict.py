@@ -119,9 +119,8 @@ def _doubts(comparison: DefenseComparison) -> list[str]:
     return []
 
 
-def how_to_use(result: HardenResult) -> str:
-    """The sentence that says what was saved, and how to use it."""
-    folder = result.folder or "FOLDER"
+def how_to_use(result: HardenResult, folder: str) -> str:
+    """The sentence that says how to use what was saved in the folder."""
     if result.guard_alone:
-        return f"To use the guard, add --with-guard {folder} to audit, predict or serve."
+        return f"To use the guard, give {folder} as --with-guard to audit, predict or serve."
     return f"To use the model, give {folder} as the MODEL of audit, predict or serve."
