@@ -11,7 +11,10 @@ from textarmor.tasks.multilabel.model import LabelAnswer, LabelPredictions, Mult
 
 
 class CorrectedLabels(CorrectingGuard[LabelAnswer], MultiLabelModel):
-    """Two readings agree if they get the same labels."""
+    """Two readings agree if they share a label or both have none, and agree on the protected one.
+
+    Many texts have some side label near its threshold, which any doubtful word could tip.
+    """
 
     def answer(self, texts: Sequence[Text], *, draft: bool = False) -> list[LabelAnswer]:
         return self._answers(texts, draft)
@@ -23,10 +26,18 @@ class CorrectedLabels(CorrectingGuard[LabelAnswer], MultiLabelModel):
     _predict_pairs = _predict
 
     def _agree(self, answer: LabelAnswer, other: LabelAnswer) -> bool:
-        return bool((answer.decisions == other.decisions).all())
+        if self._is_protected(answer) != self._is_protected(other):
+            return False
+        if answer.decisions.any():
+            return bool(other.decisions[answer.decisions].any())
+        return not other.decisions.any()
 
     def _margin(self, answer: LabelAnswer, other: LabelAnswer) -> float:
-        return abs(float(np.where(answer.decisions, other.margins, -other.margins).min()))
+        watched = other.margins[answer.decisions] if answer.decisions.any() else other.margins
+        margin = abs(float(watched.max()))
+        if self.rules.protected is None:
+            return margin
+        return min(margin, abs(float(other.margins[self.rules.protected])))
 
     def _has_label(self, answer: LabelAnswer, label: int) -> bool:
         return bool(answer.decisions[label])
