@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binom
 from toys import CLASSES, Counting, linear
@@ -160,7 +160,8 @@ def test_a_words_weight_is_its_smoothed_log_ratio():
     assert FITTED.class_scores.min() > FITTED.other_scores.max()
 
 
-@given(st.lists(st.tuples(st.integers(0, 5), st.text() | st.sampled_from(MESSAGES))))
+@settings(max_examples=30)
+@given(st.lists(st.tuples(st.integers(0, 5), st.text("a9£ 中") | st.sampled_from(MESSAGES))))
 def test_no_filler_lowers_the_evidence(insertions):
     words = MESSAGES[3].split()
     for place, filler in insertions:

@@ -59,6 +59,8 @@ class Dataset:
     inferences: tuple[Inference, ...] = ()
     task: str = "classification"
     """The name of the task whose labels it holds."""
+    spare: tuple[Example, ...] = ()
+    """The rows that it was sampled from, besides its own. An attack may learn from them."""
 
     @property
     def inputs(self) -> list[Text]:

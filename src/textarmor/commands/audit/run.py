@@ -161,7 +161,7 @@ def _earlier_audit(settings: AuditSettings) -> Earlier | None:
 
 def _spare_rows(whole: Dataset, audited: Dataset) -> list[Example]:
     rows = {example.row for example in audited.examples}
-    return [example for example in whole.examples if example.row not in rows]
+    return [example for example in (*whole.examples, *whole.spare) if example.row not in rows]
 
 
 def _choose_attacks(

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypedDict
 
@@ -173,9 +173,13 @@ class Assessor:
         return self._audit_cap
 
     def _attacked_rows(self) -> Dataset:
-        if self.balanced:
-            return balanced_sample(of_class(self.test, self.from_class), self.rows)
-        return self._proportional_rows()
+        """The other test rows go along, so that attacks know each class's texts and share."""
+        if not self.balanced:
+            return self._proportional_rows()
+        chosen = balanced_sample(of_class(self.test, self.from_class), self.rows)
+        numbers = {example.row for example in chosen.examples}
+        spare = tuple(example for example in self.test.examples if example.row not in numbers)
+        return replace(chosen, spare=spare)
 
     def _proportional_rows(self) -> Dataset:
         return sample(self.test, self.rows, None, 0, task_of(self.test).strata(self.test))
