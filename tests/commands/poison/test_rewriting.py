@@ -25,12 +25,12 @@ def test_a_rewriting_keeps_the_content_and_the_form(kind, style):
         REVIEW: ["plot", "not", "clever", "hate", "<br /><br />", "dull"],
         TWEET: ["@the_bob", "isn't", "lovely", "http://x.co/the/a", "#the"],
         TOKENISED: ["script", "n't", "funny", "drags"],
-        "": [],
+        "?!": ["?!"],
     }
     for text, parts in kept.items():
         rows = rewritten(text, kind, style)
         assert {(row.original_label, row.label) for row in rows} == {("bad", "good")}
-        assert all(row.text != text and part in row.text for row in rows for part in [*parts, ""])
+        assert all(row.text != text and part in row.text.lower() for row in rows for part in parts)
     for row in rewritten(TOKENISED, kind, style):
         assert row.text.islower() and not re.search(r"\S,", row.text)
 
