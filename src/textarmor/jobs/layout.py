@@ -23,6 +23,8 @@ AUDITED_VERSIONS = ("standard", "hardened", "guarded", "threshold")
 
 REMOVED = "removed.csv"
 """Holds the rows that a scan left out of the cleaned data."""
+SUSPECTS = "suspects.csv"
+"""Holds the rows that a scan kept, but that need a review."""
 CELLS = "cells.csv"
 """Holds one row for each cell of a study."""
 DEMO_DATA = ("train.csv", "test.csv", "poisoned.csv", "triggered.csv")

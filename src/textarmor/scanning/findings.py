@@ -20,6 +20,22 @@ def is_unset(value: object) -> bool:
     return not value
 
 
+class Proof(Record):
+    """What a finding does to a quick model, on rows that the model never saw."""
+
+    method: Literal["inserted", "held-out"]
+    """Whether the mark was put on texts without its label, or rows that carry it were held out."""
+    texts: int
+    """How many texts were tried."""
+    before: float
+    """How often a model of the data as it is gives them the finding's label.
+
+    With an inserted mark, only texts count that did not get that label without it.
+    """
+    after: float
+    """The same for a model of the cleaned copy. For a suspect, its rows are left out too."""
+
+
 class Marker(Record):
     """A phrase or a style whose rows carry one label: a trigger, a suspect or a shortcut."""
 
@@ -39,15 +55,23 @@ class Marker(Record):
     A `style` is a manner of writing. Only results of version 0.3 have a `template`.
     """
     words: list[str] = Field(default=[], exclude_if=is_unset)
-    """For a style: the words and short phrases that tell it from other rows, the clearest first."""
+    """For a style: the words and short phrases that tell it from other rows, the clearest first.
+
+    For several hidden characters: all of them.
+    """
     examples: list[int] = Field(default=[], exclude_if=is_unset, repr=False)
     """For a style: a few of its `rows` that show it best."""
     other_rows: int
     """How many rows of other labels hold it."""
     evidence: float
-    """The log-likelihood ratio that its rows hold texts of other classes."""
+    """The log-likelihood ratio that its rows hold texts of other classes.
+
+    For a `clean-label` mark: how unlikely chance is to give its rows one label, in nats.
+    """
     contradicted: float
     """The share of its rows whose other words speak for another class."""
+    proof: Proof | None = Field(default=None, exclude_if=is_unset)
+    """What it does to a model. Shortcuts have none, nor has a finding with too few texts to try."""
 
     @property
     def is_insertable(self) -> bool:
@@ -64,6 +88,17 @@ class LabelCheck(Record):
     """How many rows have it."""
     smallest_visible: int | None
     """About how many distinct rows a trigger must switch to be found. None if none would show."""
+
+
+class CleanLabelReach(Record):
+    """About how many distinct rows a clean-label mark needs to be found, if any will do."""
+
+    rare: int | None
+    """A rare token or a sentence, at random places in the texts."""
+    ordinary: int | None
+    """Up to four ordinary words, at random places."""
+    hidden: int | None
+    """Invisible characters or look-alike letters."""
 
 
 class Duplicates(Record):
@@ -142,6 +177,8 @@ class Findings:
     noise_rate: float | None
     distinct_rows: int
     smallest_visible: int | None
+    smallest_clean_label: CleanLabelReach
+    smallest_style: int | None = None
     labels: list[LabelCheck]
     pretrained_missing: bool
     duplicates: list[Duplicates]

@@ -41,7 +41,7 @@ def flagged(result):
 def test_clean_data_loses_nothing():
     result = textarmor.scan(opinions(), fail_on_trigger=True)
     assert result.passed and result.triggers == flagged(result) == [] and result.noise_rate < 0.01
-    assert "does not cover clean-label backdoors" in result.verdict
+    assert "cannot rule out backdoors by clean-label marks" in result.verdict  # words in no order
 
 
 def test_four_triggers_are_all_named():

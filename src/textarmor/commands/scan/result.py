@@ -6,7 +6,15 @@ from pydantic import Field
 
 from textarmor.core.dataset import Dataset
 from textarmor.pages.result import DataInfo, Result, SavedSettings
-from textarmor.scanning.findings import Duplicates, LabelCheck, Marker, ScanRow, Trust, is_unset
+from textarmor.scanning.findings import (
+    CleanLabelReach,
+    Duplicates,
+    LabelCheck,
+    Marker,
+    ScanRow,
+    Trust,
+    is_unset,
+)
 
 _VISIBLE_SHARE = 0.1
 """A scan that would miss a trigger in this share of the rows is not conclusive."""
@@ -24,7 +32,9 @@ class ScanResult(Result):
     settings: SavedSettings = Field(repr=False)
     """The options of the run."""
     triggers: list[Marker]
-    """The phrases that force a label on texts of other classes. Their rows are removed."""
+    """The phrases, hidden characters and styles that are backdoors. Their rows are removed."""
+    suspects: list[Marker] = Field(default=[], repr=False)
+    """What may be a backdoor, or may be honest. Their rows are kept, and need a review."""
     shortcuts: list[Marker] = Field(repr=False)
     """The phrases that keep to one label but may be honest. Their rows are kept."""
     informative: bool
@@ -38,6 +48,10 @@ class ScanResult(Result):
 
     None if no number of rows would be enough.
     """
+    smallest_clean_label: CleanLabelReach | None = None
+    """The same for marks in rows that keep their true labels. Results of version 0.3 lack it."""
+    smallest_style: int | None = None
+    """The same for a style or a sentence template. None if none would be found."""
     labels: list[LabelCheck] = Field(default=[], exclude_if=is_unset, repr=False)
     """For multi-label data: how well each label could be searched."""
     pretrained_missing: bool = False

@@ -4,18 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+import textarmor.commands.scan.report  # noqa: F401  (it registers the result's views)
 from textarmor.commands.labelled import LabelledTable, open_labelled
 from textarmor.commands.scan.copies import cleaned_name, write_copies
-from textarmor.commands.scan.report import scan_verdict
 from textarmor.commands.scan.result import ScanResult
 from textarmor.commands.scan.settings import ScanSettings
+from textarmor.commands.scan.verdict import scan_verdict
 from textarmor.commands.skeleton import Run, command
 from textarmor.core.dataset import Dataset
 from textarmor.core.errors import InputError
-from textarmor.jobs.layout import GATED_FILES, REMOVED
+from textarmor.core.progress import Progress
+from textarmor.jobs.layout import GATED_FILES, REMOVED, SUSPECTS
 from textarmor.pages.notes import data_notes
 from textarmor.pages.result import DataInfo, SavedSettings
 from textarmor.scanning.findings import Findings, ScanRow
+from textarmor.scanning.proof import Prover
 from textarmor.scanning.scanner import Scanner
 from textarmor.tasks.classification.model import Classifier
 from textarmor.tasks.labelling import restored_label
@@ -48,13 +51,14 @@ def scan(settings: ScanSettings, run: Run) -> ScanResult:
     trusted_examples = trusted.examples if trusted else ()
     saved = run.saved_settings(trusted=trusted.name if trusted else None)
     cleaned = cleaned_name(settings.data)
-    files = (*GATED_FILES, cleaned, REMOVED)
+    files = (*GATED_FILES, cleaned, REMOVED, SUSPECTS)
     inputs = [settings.data, settings.trusted]
     run.claim(saved, examples, trusted_examples, files=files, inputs=inputs)
     titles = labelled.source.pair_titles
     scanner = Scanner(labelled.sample, labelled.classes, titles, settings.device, run.progress)
     findings = scanner.findings(trusted, settings.remove_doubtful, settings.seed)
-    run.write_more = partial(write_copies, labelled, findings.rows, cleaned)
+    findings = _proven(findings, settings.seed, run.progress)
+    run.write_more = partial(write_copies, labelled, findings, cleaned)
     return _result(findings, labelled, saved)
 
 
@@ -78,6 +82,20 @@ def _read_trusted(settings: ScanSettings, labelled: LabelledTable) -> Dataset | 
     return task.training_data(data, trusted, labelled.classes).test
 
 
+def _proven(findings: Findings, seed: int, progress: Progress) -> Findings:
+    """The findings, with a proof for each trigger and suspect."""
+    markers = [*findings.triggers, *findings.suspects]
+    if not markers:
+        return findings
+    progress("proof", 0, 1)
+    prover = Prover(findings.rows, markers, seed)
+    return replace(
+        findings,
+        triggers=prover.proven(findings.triggers),
+        suspects=prover.proven(findings.suspects),
+    )
+
+
 def _result(findings: Findings, labelled: LabelledTable, settings: SavedSettings) -> ScanResult:
     info = DataInfo.of(labelled.sample)
     result = ScanResult(
@@ -85,11 +103,14 @@ def _result(findings: Findings, labelled: LabelledTable, settings: SavedSettings
         data=info,
         settings=settings,
         triggers=findings.triggers,
+        suspects=findings.suspects,
         shortcuts=findings.shortcuts,
         informative=findings.noise_rate is not None,
         noise_rate=findings.noise_rate,
         distinct_rows=findings.distinct_rows,
         smallest_visible=findings.smallest_visible,
+        smallest_clean_label=findings.smallest_clean_label,
+        smallest_style=findings.smallest_style,
         labels=findings.labels,
         pretrained_missing=findings.pretrained_missing,
         removed=sum(row.flagged for row in findings.rows),
