@@ -22,17 +22,17 @@ from textarmor.core.dataset import Example
 from textarmor.core.edits import apply
 from textarmor.core.verdicts import REVIEW
 from textarmor.defenses import objective, paraphrases
+from textarmor.defenses.editor import Editor
 from textarmor.defenses.objective import DualArmor
 from textarmor.defenses.options import DefenseOptions
 from textarmor.defenses.sanitiser import Sanitiser
-from textarmor.defenses.swaps import EditPlan, Swaps
-from textarmor.defenses.variants import TYPO
+from textarmor.defenses.variants import SEMANTIC, TYPO
 from textarmor.defenses.word_statistics import WordStatistics
 from textarmor.pages.page import render
 from textarmor.tasks.classification.guard import ConfidenceGate
-from textarmor.tasks.classification.hardening import ClassificationHardening
 from textarmor.tasks.classification.loss import ClassificationLoss
 from textarmor.tasks.classification.model import Classifier, Predictions
+from textarmor.text.languages.english import ENGLISH
 from textarmor.training.problem import Problem
 
 GOOD = ("wonderful", "great", "lovely", "superb", "fine", "charming")
@@ -114,28 +114,14 @@ def test_a_typo_that_may_hide_an_opinion_is_also_read_as_that():
     assert SANITISER.worst_reading(repairs, 0) is None
 
 
-def test_training_edits_the_word_whose_loss_matters(plain_loss):
-    encoder = plain_loss.encoder
-    examples = plain_loss.encode(PROBLEM.examples)
-    rng = np.random.default_rng(0)
-    swaps = Swaps(encoder, ClassificationHardening(), examples, None, [TYPO], rng)
-    (example,) = plain_loss.encode([Example(0, "the film was wonderful with music", "positive")])
-    inputs = encoder.collate([example.tokens])
-    ids = inputs.pop("input_ids")
-    embedded = encoder.network.embedding(ids)
-    loss = plain_loss.losses(encoder.network(**inputs, inputs_embeds=embedded).logits, [example])
-    (gradients,) = torch.autograd.grad(loss.sum(), embedded)
-    plan = EditPlan(np.array([TYPO]), counts=np.array([1]), random_shares=np.zeros(1))
-    (edited,) = swaps.worst([example], ids, gradients, plan)
-    assert np.flatnonzero(np.array(edited.tokens.ids) != example.tokens.ids).tolist() == [3]
-
-
 def test_a_drawn_term_keeps_the_expectation_of_the_whole_loss(plain_loss):
     def loss(beta, gamma):
         """The mean of a few draws."""
         options = DefenseOptions(alpha=0, beta=beta, gamma=gamma)
-        objective = DualArmor(plain_loss, PROBLEM, PROBLEM, np.random.default_rng(0), options, None)
-        return np.mean([objective.loss(np.arange(len(DATA))).item() for _ in range(5)])
+        editor = Editor(PROBLEM, ENGLISH, {SEMANTIC: 0, TYPO: beta}, None, 0)
+        rng = np.random.default_rng(0)
+        objective = DualArmor(plain_loss, PROBLEM, PROBLEM, rng, options, editor)
+        return np.mean([objective.loss(np.arange(500)).item() for _ in range(3)])
 
     clean = loss(0, 0)
     assert loss(0.7, 0) > 1.5 * clean

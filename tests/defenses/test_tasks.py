@@ -13,7 +13,7 @@ from textarmor.commands.harden.settings import HardenSettings
 from textarmor.commands.harden.verdict import comparison_verdict
 from textarmor.commands.inputs import open_inputs
 from textarmor.core.verdicts import ACCEPT, REPAIRED, REVIEW
-from textarmor.defenses.swaps import Swaps
+from textarmor.defenses.editor import Editor
 from textarmor.pages.page import render
 from textarmor.tasks.table import task_of
 
@@ -132,26 +132,24 @@ def test_each_field_of_a_pair_is_repaired(tmp_path):
 def test_training_edits_one_field_of_a_pair(architecture, guard, column, transformer, tmp_path):
     model = architecture or textarmor.train(transformer, pairs(60), epochs=1)
     edits = []
-    worst = Swaps.worst
+    applied = Editor.applied
 
-    def watched(self, examples, *arguments):
-        edited = worst(self, examples, *arguments)
-        edits.extend(zip(examples, edited, strict=True))
+    def watched(self, changes):
+        edited = applied(self, changes)
+        edits.extend(zip(changes, edited, strict=True))
         return edited
 
-    def fields(tokens):
-        ids = list(tokens.ids)
-        first = tokens.segments.count(0) if tokens.segments else ids.index(3)  # [SEP]
-        return {"premise": ids[:first], "hypothesis": ids[first:]}
+    def fields(example):
+        return dict(zip(("premise", "hypothesis"), example.input.edited(), strict=True))
 
     options = {"guard": guard, "edit_column": column, "false_alarms": 0, **QUICK, **NETWORK}
-    with mock.patch.object(Swaps, "worst", watched):
+    with mock.patch.object(Editor, "applied", watched):
         textarmor.harden(model, pairs(60), out=tmp_path, **options)
     changed = {
         name
         for old, new in edits
-        for name, ids in fields(old.tokens).items()
-        if ids != fields(new.tokens)[name]
+        for name, text in fields(old.example).items()
+        if text != fields(new)[name]
     }
     assert changed == {column}
     answers = textarmor.load_model(tmp_path).predict([("the gu1tar", "the dinner")])

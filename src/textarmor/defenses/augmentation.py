@@ -1,51 +1,102 @@
-"""Attacked copies of training rows, for models that have no gradients to choose edits by."""
+"""Attacked copies of training rows, found by querying a model of any kind."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import batched, islice
 
 import numpy as np
 
-from textarmor.core.edits import Edit, apply
-from textarmor.defenses.options import DefenseOptions
-from textarmor.defenses.variants import SEMANTIC, TYPO, variants
+from textarmor.core.dataset import Dataset, Example
+from textarmor.core.edits import Edit
+from textarmor.defenses.correction.corrector import Corrector
+from textarmor.defenses.editor import Change, Editor, combined, reader_of
+from textarmor.defenses.variants import SEMANTIC, TYPO
 from textarmor.defenses.word_statistics import WordStatistics
+from textarmor.tasks.goal import Goal
 from textarmor.tasks.hardening.hardening import hardening_of
-from textarmor.text.words import word_spans
+from textarmor.tasks.model import Model
+from textarmor.tasks.table import task_of
+from textarmor.text.identification import find_language
+from textarmor.text.languages.table import language_of
+from textarmor.text.words import find_words
 from textarmor.training.problem import Problem
 
-_CANDIDATE_WORDS = 6  # edits are drawn among the words that most support a text's class
-_EDITS = 2
+_WEIGHTS = {SEMANTIC: 1, TYPO: 3}
+_TRIES = 8  # edited texts that the model is asked about, for each row
+_TRIES_OF_A_WORD = 2
+_MOST_EDITS = 3
+_ROWS_AT_ONCE = 1024
 
 
-def augmented(
-    problem: Problem, statistics: WordStatistics, options: DefenseOptions, rng: np.random.Generator
-) -> Problem:
-    """The rows as they are, and then again with two of their most telling words edited."""
-    copies = list(problem.examples)
-    if edit_weight := options.alpha + (options.beta or 0):
-        semantic_share = options.alpha / edit_weight
-        attacked = hardening_of(problem.task).attacked_classes(copies, problem.classes)
-        for i, classes in enumerate(attacked):
-            spans = _telling_spans(copies[i].text, classes, statistics)
-            copies[i] = copies[i]._replace(text=_edited(copies[i].text, spans, semantic_share, rng))
-    return Problem([*problem.examples, *copies], problem.classes, problem.task)
+def augmented(model: Model, data: Dataset, corrector: Corrector | None, seed: int) -> Dataset:
+    """The rows, and then a copy of each with the edits that hurt the model most.
+
+    The rows' labels are spelt as the model's. A row that cannot be edited gets no copy.
+    """
+    problem = Problem(data.examples, model.labels, task_of(model))
+    reader = reader_of(corrector) if corrector else None
+    language = language_of(find_language(problem.texts))
+    editor = Editor(problem, language, _WEIGHTS, reader, seed)
+    copies = Augmenter(model, WordStatistics.of(problem), editor).copies(problem.examples)
+    changed = [new for new, old in zip(copies, data.examples, strict=True) if new.text != old.text]
+    return replace(data, examples=(*data.examples, *changed))
 
 
-def _telling_spans(
-    text: str, classes: list[int], statistics: WordStatistics
-) -> list[tuple[int, int]]:
-    def support(span: tuple[int, int]) -> float:
-        start, end = span
-        word = text[start:end].lower()
-        return max(statistics.support(word, label) for label in classes)
+class Augmenter:
+    """Tries edits of the words that most support a row's label, and keeps the worst."""
 
-    return sorted(word_spans(text), key=support, reverse=True)[:_CANDIDATE_WORDS]
+    def __init__(self, model: Model, statistics: WordStatistics, editor: Editor) -> None:
+        self._model = model
+        self._task = task_of(model)
+        self._statistics = statistics
+        self._editor = editor
 
+    def copies(self, examples: Sequence[Example]) -> list[Example]:
+        """Each example with up to three edits."""
+        batches = batched(examples, _ROWS_AT_ONCE, strict=False)
+        return [copy for batch in batches for copy in self._copies(batch)]
 
-def _edited(
-    text: str, spans: list[tuple[int, int]], semantic_share: float, rng: np.random.Generator
-) -> str:
-    chosen = sorted(spans[i] for i in rng.permutation(len(spans))[:_EDITS])
-    edits = []
-    for start, end in chosen:
-        kind = SEMANTIC if rng.random() < semantic_share else TYPO
-        if choices := variants(text[start:end].lower(), kind, rng):
-            edits.append(Edit(start, end, choices[rng.integers(len(choices))]))
-    return apply(text, tuple(edits))
+    def _copies(self, examples: Sequence[Example]) -> list[Example]:
+        goals = self._goals(examples)
+        kinds = self._editor.drawn_kinds(len(examples))
+        corrected = self._editor.drawn_corrections(kinds)
+        classes = hardening_of(self._task).attacked_classes(examples, self._model.labels)
+        shortlists = list(map(self._shortlist, examples, goals, classes, kinds, strict=True))
+        tries = [
+            Change(example, (edit,), corrected[i])
+            for i, example in enumerate(examples)
+            for edit in shortlists[i]
+        ]
+        inputs = [example.input.edited() for example in self._editor.applied(tries)]
+        answers = iter(self._model.answer(inputs) if inputs else ())
+        changes = []
+        for i, edits in enumerate(shortlists):
+            answered = zip(edits, islice(answers, len(edits)), strict=True)
+            margins = [goals[i].judge((edit,), answer).margin for edit, answer in answered]
+            worst_first = [edits[j] for j in np.argsort(margins, kind="stable")]
+            count = self._editor.rng.integers(1, _MOST_EDITS + 1)
+            changes.append(Change(examples[i], combined(worst_first, count), corrected[i]))
+        return self._editor.applied(changes)
+
+    def _goals(self, examples: Sequence[Example]) -> list[Goal]:
+        answers = self._model.answer([example.input.edited() for example in examples])
+        return [
+            self._task.goal(self._model, example, answer, None)
+            for example, answer in zip(examples, answers, strict=True)
+        ]
+
+    def _shortlist(self, example: Example, goal: Goal, classes: list[int], kind: int) -> list[Edit]:
+        """A few edits of the example's most telling words."""
+        words = goal.editable(find_words(example.text), keeps_words=kind == TYPO)
+        support = {
+            (word.start, word.end): max(
+                self._statistics.support(word.text.lower(), label) for label in classes
+            )
+            for word in words
+        }
+        edits = (
+            edit
+            for span in sorted(support, key=support.__getitem__, reverse=True)
+            for edit in self._editor.proposals(example.text, span, kind, _TRIES_OF_A_WORD)
+        )
+        return list(islice(edits, _TRIES))

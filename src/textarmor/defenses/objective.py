@@ -1,25 +1,24 @@
-"""DUAL-ARMOR's loss: token-aware adversarial training, and the internal-noise regulariser."""
+"""DUAL-ARMOR's loss: adversarial training on searched edits, and the internal-noise regulariser."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import batched
+from itertools import batched, islice
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from textarmor.core.arrays import Ints, Masks
+from textarmor.core.arrays import Floats, Ints, Masks
 from textarmor.core.dataset import Example
+from textarmor.core.edits import Candidate, Edit
 from textarmor.core.errors import InputError
-from textarmor.core.input import Context
+from textarmor.defenses.editor import Change, Editor, combined
 from textarmor.defenses.options import DefenseOptions
-from textarmor.defenses.sanitiser import Sanitiser
-from textarmor.defenses.swaps import EditPlan, Swaps, fixed_tokens
+from textarmor.defenses.shortlist import Shortlister
 from textarmor.defenses.variants import SEMANTIC, TYPO
 from textarmor.runtime.encoder import Inputs, differentiating
 from textarmor.tasks.hardening.hardening import hardening_of
-from textarmor.tasks.loss import EncodedExample, Loss
+from textarmor.tasks.loss import IGNORED, EncodedExample, Loss
+from textarmor.text.words import word_spans
 from textarmor.training.objective import Objective
 from textarmor.training.problem import Problem
 lazy from textarmor.defenses.paraphrases import paraphrased
@@ -28,22 +27,17 @@ NOISE = 2
 """The third term of the loss, after `SEMANTIC` and `TYPO`."""
 
 _NOISE_SCALE = 0.3  # the noise's standard deviation, relative to that of the embeddings
-_PERTURBED_SHARE = 0.75  # the share of a batch's rows that are also learnt perturbed
-_EDITS_IN_SHORT_TEXTS = 3
-_EDITS_IN_LONG_TEXTS = 6
-_TOKENS_PER_EDIT = 6
-_RANDOM_TYPO_SHARE = 0.2  # in a row with typos, the chance of a random typo in each other word
+_MOST_EDITS = 3
+_RANDOM_TYPO_SHARE = 0.1  # in a row with typos, the chance of a random typo in each other word
 _PARAPHRASE_SHARE = 0.5  # how often a row's paraphrase, if it has one, replaces its semantic edits
-_SANITISE_EVERY = 4  # every fourth training text goes through the sanitiser
 _VALIDATION_BATCH = 64
-_VALIDATION_EDITS = 2
 
 
 class DualArmor(Objective):
-    """The clean loss, and for most rows one of three more terms: semantic edits, typos or noise.
+    """The clean loss, and for each row one of three more terms: semantic edits, typos or noise.
 
     Each row draws its term, weighted to keep the expectation of the whole loss. The clean pass's
-    gradient chooses the edits, so a step costs under two passes.
+    gradient makes a shortlist of edits, and forward passes choose among those.
     """
 
     def __init__(
@@ -53,27 +47,22 @@ class DualArmor(Objective):
         validation: Problem,
         rng: np.random.Generator,
         options: DefenseOptions,
-        sanitiser: Sanitiser | None,
+        editor: Editor,
     ) -> None:
         if not task.encoder.has_gradients:
             raise InputError(
                 f"A {type(task.encoder.network).__name__} has no gradients, which hardening needs "
                 "to choose its edits. Harden a model of another family, such as BERT or RoBERTa."
             )
-        self._hardening = hardening_of(training.task)
-        if sanitiser and self._hardening.label_survives_rewriting:
-            training = _partly_sanitised(training, sanitiser)
         super().__init__(task, training, validation, rng)
+        self._hardening = hardening_of(training.task)
         self._options = options
         self._rows = training.examples
-        self._term_weights = np.array([options.alpha, options.beta or 0, options.gamma])
-        self._edit_kinds = [kind for kind in (SEMANTIC, TYPO) if self._term_weights[kind]]
-        self._swaps = Swaps(
-            self.encoder, self._hardening, self.examples, sanitiser, self._edit_kinds, rng
-        )
+        self._editor = editor
+        self._shortlister = Shortlister(self.encoder, self._editor)
+        edit_weights = [self._editor.weights.get(kind, 0) for kind in (SEMANTIC, TYPO)]
+        self._term_weights = np.array([*edit_weights, options.gamma])
         self._paraphrases = self._paraphrase(training) if options.paraphrases else {}
-        edits = np.median(self.lengths) // _TOKENS_PER_EDIT
-        self._most_edits = int(np.clip(edits, _EDITS_IN_SHORT_TEXTS, _EDITS_IN_LONG_TEXTS))
 
     def _paraphrase(self, training: Problem) -> dict[int, list[EncodedExample]]:
         """The paraphrases of some random rows, by row."""
@@ -99,49 +88,70 @@ class DualArmor(Objective):
         clean_loss = self.task_loss.losses(outputs, examples).mean() + self.penalty()
         clean_loss.backward()
         assert embeddings.grad is not None
+        gradients = embeddings.grad.float().cpu().numpy()
+        return clean_loss.detach() + self._perturbed_loss(rows, gradients, outputs.detach())
 
-        drawn = np.sort(self.rng.permutation(len(rows))[: math.ceil(_PERTURBED_SHARE * len(rows))])
-        indices = torch.from_numpy(drawn)
-        width = self.lengths[rows[drawn]].max()
-        perturbed_loss = self._perturbed_loss(
-            rows[drawn],
-            ids=inputs["input_ids"][indices, :width],
-            gradients=embeddings.grad[indices, :width],
-            clean_outputs=self._hardening.outputs_within(outputs.detach(), int(width))[indices],
-        )
-        return clean_loss.detach() + perturbed_loss
-
-    def _perturbed_loss(
-        self, rows: Ints, ids: Tensor, gradients: Tensor, clean_outputs: Tensor
-    ) -> Tensor:
+    def _perturbed_loss(self, rows: Ints, gradients: Floats, clean_outputs: Tensor) -> Tensor:
         """The loss of these rows, each under one term that it draws."""
         examples = [self.examples[row] for row in rows]
         total_weight = self._term_weights.sum()
         # A row's term is SEMANTIC, TYPO or NOISE, drawn in proportion to the terms' weights.
         terms = self.rng.choice(3, len(rows), p=self._term_weights / total_weight)
-        edited = self._edited(examples, ids, gradients, self._edit_plan(rows, terms))
-        for i in np.flatnonzero(terms == SEMANTIC):
-            paraphrases = self._paraphrases.get(rows[i])
-            if paraphrases and self.rng.random() < _PARAPHRASE_SHARE:
-                edited[i] = paraphrases[self.rng.integers(len(paraphrases))]
+        edited = self._edited(rows, gradients, terms)
         outputs = self.outputs(_with_noise(self._embedded(edited), terms == NOISE))
 
         divergences = self._divergences(clean_outputs, examples, outputs, edited)
         edit_losses = (
             self.task_loss.losses(outputs, edited) + self._options.consistency * divergences
         )
-        noisy = torch.from_numpy(terms == NOISE).to(ids.device)
+        noisy = torch.from_numpy(terms == NOISE).to(outputs.device)
         loss: Tensor = total_weight * torch.where(noisy, divergences, edit_losses).mean()
         return loss
 
-    def _edit_plan(self, rows: Ints, terms: Ints) -> EditPlan:
-        counts = self.rng.integers(1, self._most_edits + 1, len(terms))
-        return EditPlan(
-            kinds=np.where(terms == TYPO, TYPO, SEMANTIC),
-            counts=np.where(terms == NOISE, 0, counts),
-            random_shares=np.where(terms == TYPO, _RANDOM_TYPO_SHARE, 0),
-            fixed=fixed_tokens(self.encoder.tokenizer, [self._rows[row] for row in rows]),
-        )
+    def _edited(self, rows: Ints, gradients: Floats, terms: Ints) -> list[EncodedExample]:
+        """Each row with the worst edits of its term, and for typos with some random ones too."""
+        originals = [self._rows[row] for row in rows]
+        corrected = self._editor.drawn_corrections(terms)
+        rankings = self._search(originals, gradients, terms, corrected)
+        changes = []
+        for i, example in enumerate(originals):
+            edits = combined(rankings[i], self.rng.integers(1, _MOST_EDITS + 1))
+            if terms[i] == TYPO:
+                edits = self._with_random_typos(example.text, edits)
+            changes.append(Change(example, edits, corrected[i]))
+        edited = self.task_loss.encode(self._editor.applied(changes))
+        for i, row in enumerate(rows):
+            paraphrases = self._paraphrases.get(row)
+            if terms[i] == SEMANTIC and paraphrases and self.rng.random() < _PARAPHRASE_SHARE:
+                edited[i] = paraphrases[self.rng.integers(len(paraphrases))]
+            if _target_count(edited[i]) != _target_count(self.examples[row]):
+                edited[i] = self.examples[row]
+        return edited
+
+    def _search(
+        self, examples: Sequence[Example], gradients: Floats, terms: Ints, corrected: Masks
+    ) -> list[list[Edit]]:
+        """Single edits of each example, the one that raises its loss most first."""
+        guesses = self._shortlister.shortlists(examples, gradients, terms)
+        if not self._options.search:
+            return guesses
+        tries = [edits[: self._options.search] for edits in guesses]
+        changes = [
+            Change(example, (edit,), corrected[i])
+            for i, example in enumerate(examples)
+            for edit in tries[i]
+        ]
+        losses = iter(self.losses(self.task_loss.encode(self._editor.applied(changes))))
+        return [
+            [edits[i] for i in np.argsort(list(islice(losses, len(edits))))[::-1]]
+            for edits in tries
+        ]
+
+    def _with_random_typos(self, text: str, edits: Candidate) -> Candidate:
+        words = word_spans(text)
+        drawn = np.flatnonzero(self.rng.random(len(words)) < _RANDOM_TYPO_SHARE)
+        typos = [edit for i in drawn for edit in self._editor.proposals(text, words[i], TYPO, 1)]
+        return combined(typos, len(words), edits)
 
     def _divergences(
         self,
@@ -158,37 +168,31 @@ class DualArmor(Objective):
         return totals * self.task_loss.share
 
     def validation_loss(self) -> float | None:
-        """The mean loss of the held-out rows, both clean and with their worst edits.
+        """The mean loss of the held-out rows, both clean and with their worst edit.
 
         Edited rows alone would favour an early model that is sure of nothing.
         """
-        if not (
-            self.validation.examples and self._edit_kinds and self._options.adversarial_stopping
-        ):
-            return super().validation_loss()
         rows = self.validation.examples
-        examples = self.task_loss.encode(rows)
-        order = sorted(range(len(rows)), key=lambda i: len(examples[i].tokens.ids))
+        if not (rows and self._editor.weights and self._options.adversarial_stopping):
+            return super().validation_loss()
+        by_length = sorted(rows, key=lambda example: len(example.text))
         edited = []
-        for batch in batched(order, _VALIDATION_BATCH, strict=False):
-            edited += self._attacked([rows[i] for i in batch], [examples[i] for i in batch])
-        return self.mean_loss([*(examples[i] for i in order), *edited])
+        for batch in batched(by_length, _VALIDATION_BATCH, strict=False):
+            edited += self._attacked(batch)
+        return float(self.losses(self.task_loss.encode([*rows, *edited])).mean())
 
-    def _attacked(
-        self, rows: Sequence[Example], examples: Sequence[EncodedExample]
-    ) -> list[EncodedExample]:
-        """A batch of validation rows with their worst edits."""
+    def _attacked(self, rows: Sequence[Example]) -> list[Example]:
+        """A batch of validation rows, each with its worst edit."""
+        examples = self.task_loss.encode(rows)
         with differentiating():
             inputs = self._embedded(examples)
             loss = self.task_loss.losses(self.outputs(inputs), examples).sum()
             (gradients,) = torch.autograd.grad(loss, inputs["inputs_embeds"])
-        plan = EditPlan(
-            kinds=np.resize(self._edit_kinds, len(examples)),  # the rows take the kinds in turn
-            counts=np.full(len(examples), _VALIDATION_EDITS),
-            random_shares=np.zeros(len(examples)),
-            fixed=fixed_tokens(self.encoder.tokenizer, rows),
-        )
-        return self._edited(examples, inputs["input_ids"], gradients, plan)
+        kinds = np.resize(list(self._editor.weights), len(rows))  # the rows take the kinds in turn
+        bare = np.zeros(len(rows), bool)
+        rankings = self._search(rows, gradients.float().cpu().numpy(), kinds, bare)
+        worst = [combined(edits, 1) for edits in rankings]
+        return self._editor.applied(list(map(Change, rows, worst, strict=True)))
 
     def _embedded(self, examples: Sequence[EncodedExample]) -> Inputs:
         """The batch's inputs, with embeddings to differentiate by."""
@@ -196,34 +200,10 @@ class DualArmor(Objective):
         embeddings = self.network.get_input_embeddings()(inputs["input_ids"]).requires_grad_()
         return {**inputs, "inputs_embeds": embeddings}
 
-    def _edited(
-        self, examples: Sequence[EncodedExample], ids: Tensor, gradients: Tensor, plan: EditPlan
-    ) -> list[EncodedExample]:
-        """The examples with their worst edits, within the model's length limit.
 
-        A pair may be longer already, where each of its fields has that limit.
-        """
-        limit = self.encoder.tokenizer.max_tokens or np.inf
-        edited = self._swaps.worst(examples, ids, gradients, plan)
-        return [
-            self.task_loss.cut(new, old, max(limit, len(old.tokens.ids)))
-            for new, old in zip(edited, examples, strict=True)
-        ]
-
-
-def _partly_sanitised(problem: Problem, sanitiser: Sanitiser) -> Problem:
-    """Sanitise some texts, so that the model learns to cope with the sanitiser's mistakes."""
-    examples = list(problem.examples)
-    for i in range(0, len(examples), _SANITISE_EVERY):
-        examples[i] = _sanitised(examples[i], sanitiser)
-    return replace(problem, examples=examples)
-
-
-def _sanitised(example: Example, sanitiser: Sanitiser) -> Example:
-    context = example.context
-    if context:
-        context = Context(*(tuple(map(sanitiser.clean, fields)) for fields in context))
-    return example._replace(text=sanitiser.clean(example.text), context=context)
+def _target_count(example: EncodedExample) -> int:
+    """An edit that splits a tagged word, or pushes one past the length limit, changes this."""
+    return int(np.count_nonzero(example.targets != IGNORED))
 
 
 def _with_noise(inputs: Inputs, rows: Masks) -> Inputs:

@@ -37,6 +37,9 @@ class DefenseOptions(Options):
     consistency: Annotated[
         float, Ge(0), Option("The weight that pulls an edited text's answer to the text's.", "W")
     ] = 0.5
+    search: Annotated[
+        int, Ge(0), Option("Edits of each row that training tries. 0 trusts the gradient.", "N")
+    ] = 4
     paraphrases: Annotated[
         int, Ge(0), Option("Rows to paraphrase first, at about a second each.", "N")
     ] = 0

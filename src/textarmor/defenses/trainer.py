@@ -2,25 +2,29 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 lazy from torch import nn
 
 from textarmor.core.input import Text
 from textarmor.core.progress import Progress
-from textarmor.defenses.augmentation import augmented
+from textarmor.defenses.augmentation import Augmenter
 from textarmor.defenses.correcting import fit_corrector
 from textarmor.defenses.correction.corrector import Corrector
 from textarmor.defenses.defense import TrainingRecord, defense_of
+from textarmor.defenses.editor import Editor, Reader, reader_of
 from textarmor.defenses.options import DefenseOptions
-from textarmor.defenses.sanitiser import Sanitiser
+from textarmor.defenses.sanitiser import Sanitiser, likeliest
 from textarmor.defenses.snapshots import EXTRA_MEMBERS, of_member
+from textarmor.defenses.variants import SEMANTIC, TYPO
 from textarmor.defenses.word_statistics import WordStatistics
 from textarmor.models.architectures.table import architecture_of
 from textarmor.models.architectures.tfidf import Arrays, TfidfModel
-from textarmor.models.architectures.vocabulary import Vocabulary
 from textarmor.tasks.hardening.hardening import hardening_of
 from textarmor.tasks.model import Model
+from textarmor.text.identification import find_language
+from textarmor.text.languages.table import language_of
 from textarmor.training.options import TrainingOptions
 from textarmor.training.problem import Fitted, Problem
 lazy from textarmor.defenses.meanings import start_from_meanings
@@ -84,21 +88,39 @@ class DualArmorTrainer:
         )
         return self._defense.guard(model, record, clean_texts)
 
+    @property
+    def _reader(self) -> Reader | None:
+        """What will correct the texts in front of the model."""
+        if self.corrector:
+            return reader_of(self.corrector)
+        if self._defense is None:
+            return None
+        return lambda texts: [likeliest(self._sanitiser.repairs(text)) for text in texts]
+
+    def _editor(self, device: str | None = None) -> Editor:
+        options = self._options
+        weights = {SEMANTIC: options.alpha, TYPO: options.beta or 0}
+        language = language_of(options.language or find_language(self._problem.texts))
+        return Editor(self._problem, language, weights, self._reader, self._seed, device)
+
     def _train_tfidf(self, architecture: str) -> TfidfModel:
-        model = self._fit_member(architecture, 0, None)
+        plain = fit_classical(architecture, self._problem, self._training, self._seed)
+        editor = self._editor()
+        model = self._fit_member(plain, editor, 0)
         if self._has_members:
             for member in EXTRA_MEMBERS:
-                other = self._fit_member(architecture, member, model.vocabulary)
-                self._snapshots |= of_member(member, other.arrays)
+                self._snapshots |= of_member(member, self._fit_member(plain, editor, member).arrays)
         return model
 
-    def _fit_member(
-        self, architecture: str, member: int, vocabulary: Vocabulary | None
-    ) -> TfidfModel:
-        """Fit one model of the guard's ensemble, on its own random draw of attacked rows."""
-        rng = np.random.default_rng([self._seed, member])
-        problem = augmented(self._problem, self._sanitiser.statistics, self._options, rng)
-        return fit_classical(architecture, problem, self._training, self._seed + member, vocabulary)
+    def _fit_member(self, plain: TfidfModel, editor: Editor, member: int) -> TfidfModel:
+        """Fit one model of the guard's ensemble, on the rows and on attacked copies of its own."""
+        examples = self._problem.examples
+        copies = examples
+        if editor.weights:
+            copies = Augmenter(plain, self._sanitiser.statistics, editor).copies(examples)
+        problem = replace(self._problem, examples=[*examples, *copies])
+        seed = self._seed + member
+        return fit_classical(plain.name, problem, self._training, seed, plain.vocabulary)
 
     def _train_network(
         self, architecture: str, device: str, progress: Progress, start: Encoder | None
@@ -106,7 +128,6 @@ class DualArmorTrainer:
         untrained = not (
             start or self._training.embeddings or architecture_of(architecture).pretrained
         )
-        sanitiser = self._sanitiser if self._defense else None
         network: nn.Module
 
         def make_objective(
@@ -116,7 +137,7 @@ class DualArmorTrainer:
             network = loss.encoder.network
             if untrained and self._options.word_meanings:
                 start_from_meanings(loss.encoder)
-            return DualArmor(loss, training, validation, rng, self._options, sanitiser)
+            return DualArmor(loss, training, validation, rng, self._options, self._editor(device))
 
         def after_step(stage: str, done: int, total: int) -> None:
             progress("harden", done, total)

@@ -49,10 +49,6 @@ class Loss(ABC):
     ) -> tuple[Tensor, Tensor]:
         """A row of softmax logits for each output that has a target, and its example's index."""
 
-    @abstractmethod
-    def cut(self, edited: EncodedExample, original: EncodedExample, most: float) -> EncodedExample:
-        """An edited example, made to fit a limit of `most` tokens."""
-
 
 class TextLoss[Label](Loss, ABC):
     """A loss whose targets belong to the whole text."""
@@ -66,17 +62,6 @@ class TextLoss[Label](Loss, ABC):
         tokens = self.encoder.tokenizer.encode(inputs)
         targets = [self._encode_label(example.label) for example in examples]
         return list(map(EncodedExample, tokens, targets, strict=True))
-
-    def cut(self, edited: EncodedExample, original: EncodedExample, most: float) -> EncodedExample:
-        ids = edited.tokens.ids
-        if len(ids) <= most:
-            return edited
-        places = [*range(int(most) - 1), -1]  # the last token closes the text
-        segments = None
-        if original.tokens.segments:
-            given = edited.tokens.segments or [0] * len(ids)
-            segments = [given[place] for place in places]
-        return EncodedExample(Tokens([ids[place] for place in places], segments), edited.targets)
 
     def _targets(self, batch: Sequence[EncodedExample]) -> Tensor:
         targets = np.array([example.targets for example in batch])

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from textarmor.core.arrays import Ints
+from textarmor.core.arrays import Floats, Ints
 from textarmor.models.architectures.transformer import pretrained_config
 from textarmor.models.architectures.word_network import penalty_of
 from textarmor.runtime.batching import batches
@@ -32,7 +32,7 @@ class Objective:
 
     def loss(self, rows: Ints) -> Tensor:
         """The loss of a batch of training rows."""
-        return self._losses([self.examples[i] for i in rows]).mean() + self.penalty()
+        return self._batch_losses([self.examples[i] for i in rows]).mean() + self.penalty()
 
     def penalty(self) -> Tensor | float:
         """What the network adds to the loss, such as a KL divergence from its prior."""
@@ -42,7 +42,7 @@ class Objective:
         """The loss of the held-out rows, if there are any."""
         if not self.validation.examples:
             return None
-        return self.mean_loss(self.task_loss.encode(self.validation.examples))
+        return float(self.losses(self.task_loss.encode(self.validation.examples)).mean())
 
     def inputs(self, examples: Sequence[EncodedExample]) -> Inputs:
         """The examples as one padded batch."""
@@ -58,14 +58,17 @@ class Objective:
             return logits(self.network, inputs)
 
     @torch.no_grad()
-    def mean_loss(self, examples: Sequence[EncodedExample]) -> float:
-        """The mean loss of any number of examples, without the penalty."""
+    def losses(self, examples: Sequence[EncodedExample]) -> Floats:
+        """The loss of each of any number of examples, without dropout or the penalty."""
         budget = token_budget(self.encoder.device)
         lengths = [len(example.tokens.ids) for example in examples]
-        total = 0.0
+        losses = np.zeros(len(examples))
+        was_training = self.network.training
+        self.network.eval()
         for batch in batches(lengths, budget, budget):
-            total += self._losses([examples[i] for i in batch]).sum().item()
-        return total / len(examples)
+            losses[batch] = self._batch_losses([examples[i] for i in batch]).cpu().numpy()
+        self.network.train(was_training)
+        return losses
 
-    def _losses(self, examples: Sequence[EncodedExample]) -> Tensor:
+    def _batch_losses(self, examples: Sequence[EncodedExample]) -> Tensor:
         return self.task_loss.losses(self.outputs(self.inputs(examples)), examples)

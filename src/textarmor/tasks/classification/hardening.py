@@ -5,9 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 lazy from scipy import sparse
-lazy from torch import Tensor
 
-from textarmor.core.arrays import Ints, Masks
 from textarmor.core.dataset import Dataset, Example
 from textarmor.core.input import Text
 from textarmor.core.verdicts import REVIEW
@@ -35,12 +33,6 @@ class ClassificationHardening(Hardening[Classifier, AuditResult, PredictResult])
         index = {label: i for i, label in enumerate(labels)}
         targets = [index[example.label] for example in examples]
         return sparse.eye_array(len(labels), format="csr")[targets]
-
-    def edited_targets(self, targets: Sequence[Ints], pieces: Masks) -> Sequence[Ints]:
-        return targets
-
-    def outputs_within(self, outputs: Tensor, tokens: int) -> Tensor:
-        return outputs
 
     def guard(self, model: Classifier, parts: GuardParts, thresholds: Thresholds) -> Guard:
         return GuardedModel(model, parts, thresholds)

@@ -10,8 +10,9 @@ lazy from scipy import sparse
 lazy from torch import Tensor
 lazy from torch.nn import functional
 
-from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.core.arrays import Floats
 from textarmor.core.dataset import Dataset, Example
+from textarmor.core.edits import Candidate, apply
 from textarmor.core.input import Text, fields_of
 from textarmor.data.table import Cell
 from textarmor.tasks.audit import Audit
@@ -67,16 +68,9 @@ class Hardening[M: Model = Any, A: Audit = Any, P: Prediction = Any](ABC):
         """For each example, the classes of `membership` whose words an attacker would edit."""
         return list(self.membership(examples, labels).tolil().rows)
 
-    @abstractmethod
-    def edited_targets(self, targets: Sequence[Ints], pieces: Masks) -> Sequence[Ints]:
-        """A batch's targets once each token has become the pieces that are marked.
-
-        `pieces` has the shape (examples, tokens, pieces).
-        """
-
-    @abstractmethod
-    def outputs_within(self, outputs: Tensor, tokens: int) -> Tensor:
-        """A batch's outputs as they would be if it were padded to only so many tokens."""
+    def edited(self, example: Example, edits: Candidate) -> Example:
+        """The example after the edits, with a label that has followed them."""
+        return example._replace(text=apply(example.text, edits))
 
     def divergence(self, clean: Tensor, edited: Tensor) -> Tensor:
         """For each row of logits, the KL divergence of the edited answer from the clean one."""

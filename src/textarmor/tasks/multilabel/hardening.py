@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 lazy from scipy import sparse
-lazy from torch import Tensor
 
-from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.core.arrays import Floats
 from textarmor.core.dataset import Dataset, Example
 from textarmor.core.input import Text
 from textarmor.tasks.hardening.correcting import CorrectingParts, ReviewRules
@@ -44,12 +43,6 @@ class MultiLabelHardening(Hardening[MultiLabelModel, MultiLabelAuditResult, Mult
         """An attacker hides a text's labels. One without labels has only their absence to lose."""
         absences = list(range(len(labels), 2 * len(labels)))
         return [list(map(labels.index, example.label)) or absences for example in examples]
-
-    def edited_targets(self, targets: Sequence[Ints], pieces: Masks) -> Sequence[Ints]:
-        return targets
-
-    def outputs_within(self, outputs: Tensor, tokens: int) -> Tensor:
-        return outputs
 
     def guard(self, model: MultiLabelModel, parts: GuardParts, thresholds: Thresholds) -> Guard:
         return GuardedLabels(model, parts, thresholds)

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 lazy from scipy import sparse
-lazy from torch import Tensor
 
-from textarmor.core.arrays import Ints, Masks
 from textarmor.core.dataset import Example
+from textarmor.core.edits import Candidate, apply, followed
 from textarmor.data.table import Cell
 from textarmor.tasks.hardening.correcting import CorrectingParts, ReviewRules
 from textarmor.tasks.hardening.figures import AttackedFigures
@@ -16,14 +15,11 @@ from textarmor.tasks.hardening.guard import Guard, GuardParts, Thresholds
 from textarmor.tasks.hardening.hardening import Hardening
 from textarmor.tasks.tagging.audit import EntityAuditResult
 from textarmor.tasks.tagging.correcting import CorrectedTagger
-from textarmor.tasks.tagging.entities import tags_of
+from textarmor.tasks.tagging.entities import Entity, tags_of
 from textarmor.tasks.tagging.guard import GuardedTagger
 from textarmor.tasks.tagging.model import Tagger
 from textarmor.tasks.tagging.prediction import TaggingResult
 from textarmor.tasks.tagging.results import TaggedRow
-lazy from textarmor.runtime.batching import pad
-lazy from textarmor.tasks.loss import IGNORED
-lazy from textarmor.text.tokens import Sequences, bounds_of
 
 
 class TaggingHardening(Hardening[Tagger, EntityAuditResult, TaggingResult]):
@@ -35,14 +31,10 @@ class TaggingHardening(Hardening[Tagger, EntityAuditResult, TaggingResult]):
         """A sentence has no class, but word statistics need two, so all go in the first."""
         return sparse.eye_array(2, format="csr")[np.zeros(len(examples), np.int64)]
 
-    def edited_targets(self, targets: Sequence[Ints], pieces: Masks) -> Sequence[Ints]:
-        """A word's tag stays on its first piece."""
-        tags = np.full(pieces.shape, IGNORED)
-        tags[..., 0] = pad(targets, IGNORED)
-        return Sequences(tags[pieces], bounds_of(pieces.sum(axis=(1, 2)))).rows()
-
-    def outputs_within(self, outputs: Tensor, tokens: int) -> Tensor:
-        return outputs[:, :tokens]
+    def edited(self, example: Example, edits: Candidate) -> Example:
+        """Each entity moves with its words."""
+        moved = [Entity(*followed(start, end, edits), name) for start, end, name in example.label]
+        return example._replace(text=apply(example.text, edits), label=tuple(moved))
 
     def guard(self, model: Tagger, parts: GuardParts, thresholds: Thresholds) -> Guard:
         return GuardedTagger(model, parts, thresholds.radius)

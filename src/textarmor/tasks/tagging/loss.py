@@ -45,9 +45,6 @@ class TaggingLoss(Loss):
         has_target = self._targets(batch) != IGNORED
         return outputs[has_target].float(), has_target.nonzero()[:, 0]
 
-    def cut(self, edited: EncodedExample, original: EncodedExample, most: float) -> EncodedExample:
-        return edited if len(edited.tokens.ids) <= most else original  # no word may lose its tag
-
     def _targets(self, batch: Sequence[EncodedExample]) -> Tensor:
         rows = [example.targets for example in batch]
         return torch.from_numpy(pad(rows, IGNORED)).to(self.encoder.device)
