@@ -19,9 +19,9 @@ CASES = {
 }
 
 
-def measure(model, data: pd.DataFrame, attack: str) -> dict:
-    """What the attack does to the spam that the model catches."""
-    rows = textarmor.audit(model, data, attacks=attack, from_class="spam", judge=False).rows
+def measure(model, data: pd.DataFrame) -> dict:
+    """What filler does to the spam that the model catches."""
+    rows = textarmor.audit(model, data, attacks="filler", from_class="spam").rows
     caught = [row for row in rows if row.correct]
     successes = [row for row in caught if row.status == "success"]
     added = [len(row.adversarial.split()) - len(row.text.split()) for row in successes]
@@ -40,8 +40,7 @@ if __name__ == "__main__":
     for case in given.cases:
         model = CASES[case].fit(train.text, train.label)
         figures = {
-            "filler": measure(model, test, "filler"),
-            "filler, small talk only": measure(model, test[test.label == "spam"], "filler"),
-            "insertion": measure(model, test, "insertion"),
+            "from the ham rows": measure(model, test),
+            "small talk only": measure(model, test[test.label == "spam"]),
         }
         record("filler", case, figures)
