@@ -97,3 +97,13 @@ def test_evasion_of_an_audit_from_version_0_3_includes_padding(named, tmp_path):
     changes = again.comparison.attacks
     assert (changes["evasion"].before, changes["evasion"].after) == (1, 1)
     assert (changes["padding"].before, changes["padding"].after) == (0.5, 0.5)
+
+
+def test_under_a_cap_padding_does_not_keep_a_gate_within_the_budget_from_passing():
+    def reads_the_start(texts):
+        return ["positive" if "555" in text[:300] else "negative" for text in texts]
+
+    data = [("please call our office on 555 now", "positive"), ("see you soon", "negative")]
+    gate = {"fail_under": 1, "gate_within_budget": True, "max_total_queries": 100_000}
+    result = textarmor.audit(reads_the_start, data, attacks="typo,padding", **gate)
+    assert result.worst_case.broken == 1 and result.passed

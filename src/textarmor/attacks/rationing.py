@@ -73,7 +73,11 @@ class Rationing:
         chance: Chance,
         available: Callable[[], int],
         progress: Progress,
+        *,
+        within_budget: bool,
     ) -> None:
+        """With `within_budget`, only a success that keeps to the word budget settles a row."""
+        self._within_budget = within_budget
         self._runner = runner
         self._attacks = sorted(attacks, key=_rank)
         self._chance = chance
@@ -190,7 +194,8 @@ class Rationing:
             attempt = earlier
         row.attempts[attack.name] = attempt
         row.margin = min(row.margin, attacked.margin)
-        if attempt.status == "success" and attack.counted:
+        settles = attack.counted and (attack.budgeted or not self._within_budget)
+        if attempt.status == "success" and settles:
             row.broken = True
         return attack.name
 

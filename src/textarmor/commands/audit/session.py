@@ -133,7 +133,12 @@ class AuditSession:
         self, account: Account, cases: Sequence[Case]
     ) -> dict[str, AttackedRows]:
         rationing = Rationing(
-            self._runner, self.attacks, self.chance, account.available, self.progress
+            self._runner,
+            self.attacks,
+            self.chance,
+            account.available,
+            self.progress,
+            within_budget=self.settings.gate_within_budget,
         )
         rows = rationing.run(cases)
         account.release()
