@@ -77,12 +77,16 @@ def outcome(model, text):
         ("so gad", ("positive", "review", "so good")),
         ("so gad and great", ("positive", "repaired", "so good and great")),
         ("so bood", ("positive", "repaired", "so good")),
+        (
+            "gread " * 4 + "bad " * 5 + "gad",
+            ("positive", "review", "great " * 4 + "bad " * 5 + "good"),
+        ),
         ("123", ("negative", "review", "123")),
         ("good !!!", ("positive", "review", "good !!!")),
     ],
 )
 def test_only_disagreeing_or_illegible_readings_go_to_review(text, expected):
-    model = guarded(least_probability=0.1)
+    model = guarded()
     assert outcome(model, text) == expected
     (answer,) = model.answer([text])
     assert (answer.suspicion > 0) == (expected[1] == "review")
@@ -91,7 +95,7 @@ def test_only_disagreeing_or_illegible_readings_go_to_review(text, expected):
 
 def test_a_clean_text_costs_one_query_and_an_unlikely_reading_none():
     counting = Counting(MOOD)
-    model = guarded(counting, least_probability=0.1)
+    model = guarded(counting)
     counting.seen.clear()
     model.predict(["so good", "so bood", "so gad"])
     assert counting.seen == ["so good", "so good", "so good", "so bad"]
@@ -177,7 +181,7 @@ def test_the_allowance_is_the_most_that_shows_the_rate_to_be_under_the_ceiling(t
 
 @pytest.mark.parametrize("ceiling", [0.01, 0.03, 0.05, 0.1, 0.3])
 def test_the_ceiling_holds_for_all_the_reasons_together(ceiling):
-    texts = ["so gad"] * 15 + ["so bood"] * 15 + ["123"] * 15 + ["so good"] * 755
+    texts = ["so gad"] * 15 + ["so gad so"] * 15 + ["123"] * 15 + ["so good"] * 755
     texts += [f"w{i}" for i in range(200)]
     evidence = ClassEvidence({f"w{i}": 1.0 + i for i in range(200)}, terms=1)
     model = guarded(evidence=evidence, protected=1)

@@ -58,7 +58,7 @@ def calibrated[A: Answer](
     allowance = _Allowance(len(clean), false_alarms)
     values: dict[str, object] = {}
     dissent = np.array([each.dissent for each in clean])
-    values["least_probability"] = allowance.take_above(dissent, 0.0)
+    values["least_odds"] = allowance.take_above(dissent, rules.least_odds)
     values["legible"] = allowance.take_all(np.array([each.illegible for each in clean]))
     values["whole"] = allowance.take_all(np.array([each.cut_off for each in clean]))
     if filler:

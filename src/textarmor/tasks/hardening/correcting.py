@@ -42,8 +42,8 @@ class Evidence(Protocol):
 class ReviewRules(Record):
     """When a text goes to review. The defaults are the strictest rules."""
 
-    least_probability: float = 0.0
-    """A reading counts as likely if its probability is above this."""
+    least_odds: float = 0.1
+    """A reading counts as likely if its odds against the likeliest one are above this."""
     legible: bool = True
     """Whether a text must be corrected to its end, and hold a word that the model knows."""
     whole: bool = True
@@ -75,7 +75,7 @@ class Inspection[A: Answer](NamedTuple):
     answer: A
     """The model's answer to it."""
     dissent: float
-    """The probability of the likeliest reading that gets another answer, or 0 if none does."""
+    """The best odds of a reading that gets another answer, or 0 if none does."""
     agreement: float
     """The least margin of that answer in any reading. It is negative if there is dissent."""
     illegible: bool
@@ -135,7 +135,7 @@ class CorrectingGuard[A: Answer](Model, ABC):
     def inspect(self, texts: Sequence[Text], draft: bool = False) -> list[Inspection[A]]:
         """Ask the model about the likely readings of all the inputs, in one batch."""
         by_input = read_inputs(
-            listed(texts), self.parts.corrector, self.rules.least_probability, self._usable
+            listed(texts), self.parts.corrector, self.rules.least_odds, self._usable
         )
         answers = iter(self._ask([each for readings in by_input for each in readings], draft))
         too_long = set(cut_off(self.bare, [readings[0].text for readings in by_input]))
@@ -159,7 +159,7 @@ class CorrectingGuard[A: Answer](Model, ABC):
         for reading, other in zip(readings[1:], answers[1:], strict=True):
             margin = self._margin(answer, other)
             if not self._agree(answer, other):
-                dissent = max(dissent, reading.probability)
+                dissent = max(dissent, reading.odds)
                 margin = -margin
             agreement = min(agreement, margin)
         illegible = not self._is_legible(readings[0])
