@@ -21,6 +21,7 @@ from textarmor.tasks.robustness import (
 )
 
 _FEW_ROWS = 30
+_CLEAR_MISS = 5  # rows; of many small classes, even a good model misses some
 _FULL_QUEUE = 0.8  # if less than this share of clean accuracy ends right, review is no real defence
 
 
@@ -84,11 +85,18 @@ class AccuracyAudit(Audit):
     def flaw(self) -> Headline | None:
         if self.constant_model:
             return Headline("bad", "The model is constant")
-        if not all(figures.correct for figures in self.worst_case.per_class.values()):
+        missed = self._missed_classes
+        if not self.worst_case.correct or any(each.rows >= _CLEAR_MISS for each in missed):
             return Headline("bad", "The model misses a whole class before any attack")
         return None
 
+    @property
+    def _missed_classes(self) -> list[Robustness]:
+        return [figures for figures in self.worst_case.per_class.values() if not figures.correct]
+
     def caveat(self) -> Headline | None:
+        if self._missed_classes:
+            return Headline("unsure", "The model misses a small class before any attack")
         if self.outcomes and self.outcomes["right"] < _FULL_QUEUE * self.worst_case.clean_accuracy:
             return Headline("unsure", "The guard holds, but attacks fill its review queue")
         return None
@@ -158,7 +166,7 @@ class AccuracyAudit(Audit):
         broken = Counter(row.attack for row in successes if not row.is_padding)
         if len(broken) > 1:
             ((best, texts),) = broken.most_common(1)
-            yield f"The {best} attack broke {texts:,} on its own, and no other edit broke more."
+            yield f"The {best} attack broke {texts:,} on its own, the most of any realistic one."
         if worst.unresolved:
             yield f"For {count(worst.unresolved, 'text')} the attacks reached no conclusion."
             yield f"Counted as broken, they leave {percent(worst.robust_accuracy_lower_bound)}."

@@ -2,6 +2,7 @@
 
 from textarmor.core.records import Record
 from textarmor.tasks.attempts import Edited
+from textarmor.tasks.pairs import FixedText, for_pairs
 
 
 class ShownSuccess(Edited):
@@ -13,6 +14,8 @@ class ShownSuccess(Edited):
     """The attack's name."""
     text: str
     """The clean text."""
+    context: FixedText | None = for_pairs()
+    """The other text of a pair."""
     adversarial: str
     """The text that fooled the model."""
     mistake: str

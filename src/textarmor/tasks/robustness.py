@@ -113,9 +113,14 @@ def class_outcomes[Row: Attempt](
 
 
 def weakest_class(figures: Breakdown) -> str:
-    """The class that keeps least accuracy, with unresolved rows counted as broken."""
+    """The class that keeps least accuracy, with unresolved rows counted as broken.
+
+    Of several, it is the one with most rows.
+    """
     classes = figures.per_class
-    return min(classes, key=lambda name: classes[name].robust_accuracy_lower_bound)
+    return min(
+        classes, key=lambda name: (classes[name].robust_accuracy_lower_bound, -classes[name].rows)
+    )
 
 
 def by_budget(

@@ -19,6 +19,7 @@ from textarmor.tasks.scopes import without_padding
 _MOST_STEPS = 4
 _FEW_ROWS = 30
 _AMPLE_ROWS = 100  # of each class
+_MOST_ROWS = 1000  # in all, unless that leaves a class few
 _NOTABLE = 0.2  # the share of the broken texts from which a kind of attack gets its own advice
 
 
@@ -176,13 +177,15 @@ class Adviser:
 
     def _audit_more_rows(self) -> Iterator[NextStep]:
         result = self._result
-        size = result.standings(self._rows).per_class[result.weakest_class].size
+        classes = result.standings(self._rows).per_class
+        size = classes[result.weakest_class].size
+        ample = max(_FEW_ROWS, min(_AMPLE_ROWS, _MOST_ROWS // len(classes)))
         sample = result.settings.rows or result.settings.rows_per_class
         was_all_of_it = result.settings.rows_per_class and size < result.settings.rows_per_class
         if size < _FEW_ROWS and sample and sample <= result.data.rows and not was_all_of_it:
             yield NextStep(
                 advice=f"Audit more rows of each {result.class_noun}, for firmer figures.",
-                command=self._writer.audit(rows=None, rows_per_class=_AMPLE_ROWS),
+                command=self._writer.audit(rows=None, rows_per_class=ample),
             )
 
     def _attack_harder(self) -> Iterator[NextStep]:

@@ -15,25 +15,28 @@ _UNBUDGETED = 2.0
 _SAME_ATTACK = 1.5
 _SAME_CLASS = 0.75
 _SAME_WORD = 2.0
+_WEAKEST_CLASS = 2.0  # a bonus
 
 
-def best_examples(successes: Sequence[Attempt]) -> list[ShownSuccess]:
+def best_examples(successes: Sequence[Attempt], weakest: str | None = None) -> list[ShownSuccess]:
     """Successes on different texts: the easiest to read, and the least like each other.
 
     One without a word budget is shown only for a text that the budget was not enough for.
+    Those of the `weakest` class are preferred.
     """
     within_budget = {row.row for row in successes if row.within_budget}
     left = [row for row in successes if row.within_budget or row.row not in within_budget]
     chosen: list[Attempt] = []
     while left and len(chosen) < _EXAMPLES:
-        best = min(left, key=partial(_cost, chosen=chosen))
+        best = min(left, key=partial(_cost, chosen=chosen, weakest=weakest))
         chosen.append(best)
         left = [row for row in left if row.text != best.text]
     return [ShownSuccess(**row.model_dump(), mistake=row.mistake) for row in chosen]
 
 
-def _cost(row: Attempt, chosen: Sequence[Attempt]) -> float:
-    return _reading_cost(row) + sum(_likeness(row, other) for other in chosen)
+def _cost(row: Attempt, chosen: Sequence[Attempt], weakest: str | None) -> float:
+    cost = _reading_cost(row) + sum(_likeness(row, other) for other in chosen)
+    return cost - _WEAKEST_CLASS if weakest in row.classes else cost
 
 
 def _reading_cost(row: Attempt) -> float:
@@ -41,7 +44,7 @@ def _reading_cost(row: Attempt) -> float:
     length = len(row.adversarial or "")
     cost = min(max(length / _READABLE - 1, 0), 2)
     if not row.within_budget:
-        return cost + _UNBUDGETED + (length - len(row.text)) / _READABLE
+        return cost + _UNBUDGETED + abs(length - len(row.text)) / _READABLE
     cost += row.words + (1 - (row.similarity or 0))
     if len(row.text.split()) - row.words < _FEWEST_KEPT:
         cost += 1

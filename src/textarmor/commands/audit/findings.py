@@ -25,7 +25,7 @@ def findings_of(result: Audit) -> Findings:
     classes = [] if result.why_unmeasured() else weak_classes(standings)
     return Findings(
         sentence=result.why_unmeasured() or _sentence(result, rows),
-        examples=best_examples(successes),
+        examples=best_examples(successes, standout_class(_right(rows))),
         classes=classes if any(outcome.tested for outcome in _right(rows)) else [],
         words=weak_words(successes, _right(within_budget(rows))),
         confused_pairs=confused_pairs(successes) if len(result.model.labels) > 2 else [],
@@ -58,18 +58,25 @@ def _sentence(result: Audit, rows: Sequence[Attempt]) -> str:
         return _nothing_broken(result, outcomes)
     successes = [row for row in rows if row.status == "success" and not row.within_budget]
     other_means = _means(successes)
-    if not _broken(budgeted):
-        return f"{other_means.capitalize()} fools the model on {_share(result, outcomes)}."
+    texts = _texts(result, outcomes)
+    within = _broken(budgeted)
     words = count(result.settings.max_edits, "word")
-    sentence = f"Changing at most {words} fools the model on {_share(result, budgeted)}"
-    if broken > _broken(budgeted):
-        return f"{sentence}, and {other_means} breaks {broken - _broken(budgeted):,} more."
-    return f"{sentence}."
+    if not within:
+        sentence = f"{other_means.capitalize()} fools the model on {broken:,} of {texts}"
+    else:
+        sentence = f"Changing at most {words} fools the model on {within:,} of {texts}"
+    if 0 < within < broken:
+        sentence += f", and {other_means} on {broken - within:,} more"
+        return _with_standout(sentence, "; together they break", outcomes)
+    return _with_standout(sentence, ", including", outcomes)
+
+
+def _texts(result: Audit, outcomes: Sequence[RowOutcome]) -> str:
+    return f"the {count(len(outcomes), 'text')} {result.right_clause}"
 
 
 def _nothing_broken(result: Audit, outcomes: Sequence[RowOutcome]) -> str:
-    texts = f"the {count(len(outcomes), 'text')} {result.right_clause}"
-    sentence = f"No realistic edit that was tried fooled the model on {texts}"
+    sentence = f"No realistic edit that was tried fooled the model on {_texts(result, outcomes)}"
     if unresolved := sum(outcome.unresolved for outcome in outcomes):
         return f"{sentence}, but on {unresolved:,} of them the attacks reached no conclusion."
     return f"{sentence}."
@@ -87,13 +94,13 @@ def _means(successes: Sequence[Attempt]) -> str:
     return "rewording" if True in rewords else "adding text"
 
 
-def _share(result: Audit, outcomes: Sequence[RowOutcome]) -> str:
-    """How many texts were broken. A class that falls far more easily than the rest is named."""
-    share = f"{_broken(outcomes):,} of the {count(len(outcomes), 'text')} {result.right_clause}"
-    if name := standout_class(outcomes):
-        of_class = [outcome for outcome in outcomes if name in outcome.first.classes]
-        share += f", including {_broken(of_class):,} of the {len(of_class):,} labelled “{name}”"
-    return share
+def _with_standout(sentence: str, link: str, outcomes: Sequence[RowOutcome]) -> str:
+    """The sentence, ended with the class that falls far more easily than the rest, if one does."""
+    name = standout_class(outcomes)
+    if name is None:
+        return f"{sentence}."
+    of_class = [outcome for outcome in outcomes if name in outcome.first.classes]
+    return f"{sentence}{link} {_broken(of_class):,} of the {len(of_class):,} labelled “{name}”."
 
 
 def _length_limit(rows: Sequence[Attempt]) -> LengthLimit | None:
@@ -112,9 +119,12 @@ def _length_limit(rows: Sequence[Attempt]) -> LengthLimit | None:
 
 def length_limit_sentence(limit: LengthLimit) -> str:
     """What padding did."""
+    alone = (
+        f", {limit.broken_alone:,} of which no other attack breaks" if limit.broken_alone else ""
+    )
     return (
-        f"Padding, a long run of meaningless words beside the text, fools the model on "
-        f"{limit.broken:,} of {count(limit.texts, 'text')}, and no other attack breaks "
-        f"{limit.broken_alone:,} of those. It pushes the text past what the model reads, or drowns "
-        f"it. The shortest such input has {count(limit.shortest, 'character')}."
+        "Padding is a long run of meaningless words, which pushes the text past what the model "
+        f"reads, or drowns it. It fools the model on {limit.broken:,} of "
+        f"{count(limit.texts, 'text')}{alone}. The shortest such input has "
+        f"{count(limit.shortest, 'character')}."
     )

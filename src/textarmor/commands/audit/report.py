@@ -48,7 +48,13 @@ def _marked(example: ShownSuccess) -> str:
             continue
         shown = "".join(character for character, _ in disguises(new, old))
         parts.append(f"[{old} → {shown}]" if old else f" [+ {shown.strip()}] ")
-    return " ".join("".join(parts).split())
+    line = " ".join("".join(parts).split())
+    if example.context is None:
+        return line
+    fixed = " ".join(example.context.text.split())
+    if len(fixed) > 2 * _CONTEXT:
+        fixed = f"{fixed[: 2 * _CONTEXT]} […]"
+    return f"{line} ({example.context.place} text: {fixed})"
 
 
 def _weak_points(result: Audit, findings: Findings) -> Summary:

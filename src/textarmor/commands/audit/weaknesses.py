@@ -19,7 +19,7 @@ _STANDOUT = 0.1  # how far a class's share of broken texts must surely exceed th
 
 
 def weak_classes(standings: Standings) -> list[WeakClass]:
-    """The classes that lost something, by the upper end of the interval of what they keep.
+    """The classes that are not perfect, by the upper end of the interval of what they keep.
 
     So a class that keeps 1 row of 50 comes before one that lost its only row.
     """
@@ -28,7 +28,7 @@ def weak_classes(standings: Standings) -> list[WeakClass]:
         return wilson(round(standing.attacked * standing.size), standing.size)[1]
 
     classes = standings.per_class
-    harmed = [name for name, each in classes.items() if each.attacked < each.clean]
+    harmed = [name for name, each in classes.items() if each.attacked < 1]
     harmed.sort(key=lambda name: (at_best(classes[name]), -classes[name].clean))
     return [WeakClass(name=name, **classes[name]._asdict()) for name in harmed[:_LISTED]]
 

@@ -54,7 +54,7 @@ class EntityAuditResult(Audit):
         relative_f1_drop = worst.rdr
         inconclusive = relative_f1_drop is None or worst.unresolved > worst.broken
         return Damage(
-            largest_loss=relative_f1_drop or 0,
+            largest_loss=max(relative_f1_drop or 0, worst.broken / max(worst.correct, 1)),
             broken=worst.broken,
             unresolved=worst.unresolved,
             inconclusive=inconclusive,
