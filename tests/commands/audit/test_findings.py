@@ -165,3 +165,24 @@ def test_a_shell_reads_users_text_as_text(name, tmp_path):
     words = done.stdout.decode().split("\0")[:-1]
     assert words[:3] == ["harden", "a b", "a.csv"]
     assert "=".join(words[3:]) == f"--from-class={name}"
+
+
+def test_filler_that_hides_one_class_is_met_with_from_class():
+    def short_only(texts):
+        return keyword([text if len(text) < 20 else "" for text in texts])
+
+    data = [(f"wonderful {n}", "positive") for n in range(3)] + [("see you soon", "negative")]
+    result = audit(short_only, data, attacks="filler", from_class="positive")
+    assert "from_class='positive'" in result.findings.next_steps[0].command
+
+
+def test_one_misread_row_is_not_the_headline_but_keeps_it_from_being_good():
+    def headline(missed):
+        return audit_headline(
+            audit(
+                first_words, [*ROWS[::2], *[("wonderful", "negative")] * missed, ("no", "positive")]
+            )
+        )
+
+    assert headline(1) == ("unsure", "The model misses a small class before any attack")
+    assert headline(5) == ("bad", "The model misses a whole class before any attack")

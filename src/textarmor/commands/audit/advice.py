@@ -9,6 +9,7 @@ from textarmor.attacks.limits import Kind
 from textarmor.commands.audit.command_lines import CommandWriter
 from textarmor.commands.audit.findings import realistic_successes
 from textarmor.commands.audit.weaknesses import standout_class
+from textarmor.defenses.retraining import can_retrain
 from textarmor.pages.formats import count
 from textarmor.tasks.audit import Audit
 from textarmor.tasks.findings import NextStep
@@ -64,7 +65,7 @@ class Adviser:
             yield self._retrain_on_successes()
             return
         folder = _unused("hardened")
-        if self._can_retrain:
+        if can_retrain(self._model):
             yield self._harden(f"Harden the model{self._aims(escaping)}.", folder, escaping)
             return
         advice = f"Put a guard around the model{self._aims(escaping)}. The model stays as it is."
@@ -74,11 +75,6 @@ class Adviser:
             advice += f" A guard cannot undo changes of real words, so retrain on {augmented} too."
         yield self._harden(advice, folder, escaping, augmented)
         yield self._check_guard(folder)
-
-    @property
-    def _can_retrain(self) -> bool:
-        bare = self._model.unwrap()
-        return bool(bare.encoder or bare.architecture)
 
     def _is_notable(self, *kinds: Kind) -> bool:
         """Whether attacks of these kinds broke a good share of the broken texts."""
