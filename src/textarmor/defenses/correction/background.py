@@ -1,6 +1,7 @@
 """What is known of a language before the user's text is seen."""
 
 import gzip
+import re
 from collections import Counter
 from collections.abc import Collection
 from functools import cache, cached_property
@@ -23,6 +24,7 @@ _TARGET_BANDS = 680
 _RAREST_LETTER = 2e-4  # as a share of the letters of the commonest words
 _PAIR_CORPUS = 2.7e13  # the scale of SymSpell's counts, from the known share of "of the"
 _RAREST_PAIR = 6.4e6 / _PAIR_CORPUS
+_DRAWN_OUT = re.compile(r"(.)\1\1")
 _SPELT = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:'\p{L}+)?")
 
 
@@ -71,7 +73,9 @@ class Background:
         common = chain.from_iterable(self._bands[:_TARGET_BANDS])
         rare = chain.from_iterable(self._bands[_TARGET_BANDS:])
         words = chain(common, filter(self.standard.__contains__, rare))
-        return [word for word in words if word.isalpha() or _SPELT.fullmatch(word)]
+        return [
+            word for word in words if (word.isalpha() and word in self.standard) or is_spelt(word)
+        ]
 
     @cached_property
     def alphabet(self) -> frozenset[str]:
@@ -114,6 +118,11 @@ def alphabet_of(words: list[str]) -> frozenset[str]:
     if latin < counts.total() / 2:
         return frozenset(letter for letter in counts if not letter.isascii())
     return frozenset(letter for letter, count in counts.items() if count >= least)
+
+
+def is_spelt(word: str) -> bool:
+    """Whether a word key is made of letters, and draws none of them out as "sooo" does."""
+    return bool(word.isalpha() or _SPELT.fullmatch(word)) and not _DRAWN_OUT.search(word)
 
 
 @cache

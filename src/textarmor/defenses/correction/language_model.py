@@ -7,7 +7,7 @@ from math import exp, inf, log
 
 import regex
 
-from textarmor.defenses.correction.background import alphabet_of, load_background
+from textarmor.defenses.correction.background import alphabet_of, is_spelt, load_background
 from textarmor.defenses.correction.classes import WordClasses
 from textarmor.defenses.correction.memo import Memo
 from textarmor.defenses.correction.novelty import LetterModel
@@ -17,24 +17,26 @@ from textarmor.text.language import Language
 
 _HALF_WEIGHT = 30_000  # the user's text weighs as much as the background at this many tokens
 _MOST_WEIGHT = 0.7
-_WORD_DISCOUNT = 0.6
+_WORD_DISCOUNT = 0.4
 _PAIR_DISCOUNT = 0.9
 # A listed word that is not standard is often a common misspelling, the more so the longer it is.
 _DISTRUST = 0.5  # for each letter
-_DISTRUST_WITHOUT_DICTIONARY = 0.25
+_DISTRUST_WITHOUT_DICTIONARY = 0.0
 _ALWAYS_STANDARD = 9.6  # a word that costs less than this needs no dictionary
 _RARE_GUESS = 12.0
 _RARE_GUESS_SLOPE = 0.3
-_CAUTION = 3.5
-_USUAL_RARE_SHARE = 0.005
-_NOVEL = 1.5
+_CAUTION = 5.0
+_USUAL_RARE_SHARE = 0.006
+_FEWER_STANDARD = 2.0
+_STRICTER = 2.5
+_NOVEL = 2.5
 _COMMON_GUESS = 8.0
 _COMMON_GUESS_SLOPE = 0.2
 _OWN_GUESS = 0.0
 _COMMON_WORDS = 25_000
 _LETTER_WEIGHT = 0.9
 _RAREST_PAIR = 0.1
-_CLASS_POWER = 0.0
+_CLASS_POWER = 0.8
 _PAIR_POWER = 1.0  # the background's pairs come from books, so their evidence is tempered
 _UNLISTED_PAIR = 0.8  # how much rarer than by chance a pair is if the background lacks it
 _NOVEL_SHARE = 0.003  # of words that no list holds, until the user's text tells
@@ -60,7 +62,6 @@ _ODD_MARKS = 30  # about how many other kinds there are
 _RUNS = regex.compile(r"\d+|\D+")
 _DIGIT = regex.compile(r"\d")
 _LONG_NUMBER = regex.compile(r"\d\d+")
-_SPELT = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:'\p{L}+)?")
 _HIDDEN = regex.compile(r"[\p{C}\p{Default_Ignorable_Code_Point}]")
 
 
@@ -104,18 +105,19 @@ class LanguageModel:
 
     def is_common(self, word: str) -> bool:
         """Whether the word is so likely that no other reading of it is worth a search."""
-        return self.listed_costs[word] < _TRUSTED[min(len(word), len(_TRUSTED) - 1)]
+        most = _TRUSTED[min(len(word), len(_TRUSTED) - 1)]
+        return self.listed_costs[word] < (most if self.is_standard(word) else most - _STRICTER)
 
     @cached_property
     def targets(self) -> list[str]:
         """The words that a correction may give. The background's commonest come first."""
-        own = filter(_SPELT.fullmatch, self.usage.tokens)
+        own = filter(is_spelt, self.usage.tokens)
         return list(dict.fromkeys([*self._background.targets, *own]))
 
     @cached_property
     def common_targets(self) -> list[str]:
         """Those of the `targets` that are common in the language, or are in the user's text."""
-        own = filter(_SPELT.fullmatch, self.usage.tokens)
+        own = filter(is_spelt, self.usage.tokens)
         return list(dict.fromkeys([*self._background.targets[:_COMMON_WORDS], *own]))
 
     @cached_property
@@ -151,12 +153,15 @@ class LanguageModel:
             for word, count in self.usage.tokens.items()
             if count == 1 and word.isalpha() and not self.is_standard(word)
         )
+        usual = _USUAL_RARE_SHARE
+        if not self._background.has_dictionary:
+            usual *= _FEWER_STANDARD
         caution = {}
         for capitalised in (True, False):
             share = (rare[capitalised] + _PRIOR_TOKENS * _NOVEL_SHARE) / (
                 self._total + _PRIOR_TOKENS
             )
-            caution[capitalised] = _CAUTION * max(log(share / _USUAL_RARE_SHARE), 0)
+            caution[capitalised] = _CAUTION * max(log(share / usual), 0)
         return caution
 
     @cached_property

@@ -17,9 +17,13 @@ PUNCTUATION = frozenset(".,!?:;()[]\"'“”‘’«»„¿¡…-")
 
 _NUMBER = 6.0
 _OTHER = 7.0
+_FLAG_LETTER = 6.0
 _HANDLE = 9.0  # the cost of the name in "@name" or "#name"
-_ACRONYM = 2.0  # the gain of a word in capitals that is not standard
+_ACRONYM = 4.0  # the gain of a word in capitals that is not standard
 _REAL_WORD = 3.0
+_OWN_CAUTION = 0.8
+_FAR_CAUTION = 2.0
+_NAME = 5.0  # the further cost of a guess far from a word with a capital
 _BRAND = 4.0  # the same, for one such as "NetApp"
 _ODD_MARK = 8.0  # a mark that costs more than this, beside a letter, may be part of a disguise
 _ODD_CASE = 11.0
@@ -29,7 +33,6 @@ _WHOLE = 16.0  # the most that a word with a mark in it may cost to be one piece
 _OFTEN_RIGHT = 21.0  # a long word that costs less than this is doubted only if it has a rival
 _CONTEXT = 3.0  # what the words around two may add to the case for joining them
 _HUMPS = regex.compile(r"\p{L}\p{Ll}*(?:\p{Lu}\p{Ll}{2,})+|\p{Lu}{2,}['’]?s|\p{L}+['’.]\p{L}.*")
-_FLAG = regex.compile(r"\p{Regional_Indicator}{2}")
 _INITIALS = regex.compile(r"\p{L}\.\p{L}")
 
 
@@ -63,6 +66,8 @@ class Literal:
                 return self._mark_costs[key] + self._model.word_costs[piece.text[1:].lower()]
             case Kind.NUMBER:
                 return _NUMBER
+            case Kind.FLAGS if len(piece.text) > 2:
+                return _FLAG_LETTER * len(piece.text)
         return _OTHER
 
     def is_doubtful(self, text: str, piece: Piece) -> bool:
@@ -70,8 +75,10 @@ class Literal:
         before = text[piece.start - 1 : piece.start]
         after = text[piece.end : piece.end + 1]
         match piece.kind:
-            case Kind.WORD if len(piece.text) == 1 and {before, after} & APOSTROPHES:
-                return not piece.text.isascii()  # as in "John's" and "l'eau"
+            case Kind.WORD if piece.text in "sS" and before in APOSTROPHES:
+                return False
+            case Kind.FLAGS:
+                return len(piece.text) != 2 or (before.isalpha() and after.isalpha())
             case Kind.WORD:
                 return self._doubtful_words[piece.text]
             case Kind.MARK | Kind.EMOJI | Kind.CHARACTER if before.isalpha() and after.isalpha():
@@ -88,6 +95,25 @@ class Literal:
         if not has_mixed_case(word) or word in self._model.usage.spellings:
             return False
         return len(word) > 2 and not _HUMPS.fullmatch(word)
+
+    def caution(self, word: str, tokens: tuple[str, ...], is_far: bool) -> float:
+        """The further cost of reading a word of plain letters as these others.
+
+        It is less for words of the user's text, since those are what the user's model knows.
+        """
+        model = self._model
+        key = model.key(word)
+        if tokens == (key,) or model.is_common(key) or not model.alphabet.issuperset(key):
+            return 0.0
+        cost = model.caution[word[0].isupper()]
+        if all(token in model.usage.tokens for token in tokens):
+            cost *= _OWN_CAUTION
+        if is_far:
+            cost *= _FAR_CAUTION
+            cost += _NAME if word.istitle() else 0.0
+        if len(tokens) > 1 and has_mixed_case(word):
+            cost += _BRAND
+        return cost
 
     def joining_cost(self, text: str, pieces: list[Piece]) -> float:
         """The further cost of reading pieces as one word, where they make sense as they stand."""
@@ -151,15 +177,14 @@ class Literal:
 
     def _is_doubtful_word(self, word: str) -> bool:
         key = self._model.key(word)
-        if self.has_odd_case(word) or _FLAG.fullmatch(word):
-            return self.has_odd_case(word)
+        if self.has_odd_case(word):
+            return True
         if self._model.is_common(key):
             return False
-        if (
-            len(key) > 4 - self._model.is_standard(key)
-            and self._model.listed_costs[key] < _OFTEN_RIGHT
-        ):
-            return not key.isalpha() or bool(self._guesser.misspelt[key])
+        if len(key) > 3 and key.isalpha() and self._model.listed_costs[key] < _OFTEN_RIGHT:
+            # Short words that are not standard may be the fragments of a longer one.
+            is_fragment = len(key) == 4 and not self._model.is_standard(key)
+            return is_fragment or bool(self._guesser.misspelt[key])
         return True
 
     def _word_cost(self, word: str) -> float:
@@ -170,10 +195,8 @@ class Literal:
             return cost + _ODD_CASE
         if model.is_standard(key) and len(key) != 2:
             return cost if len(key) == 1 or model.is_common(key) else cost - _REAL_WORD
-        if model.alphabet.issuperset(key):
-            cost -= model.caution[word[0].isupper()]
         if word.isupper() and (len(word) < 6 or not word.isalpha()):
             return cost - _ACRONYM
-        if has_mixed_case(word) and not self.has_odd_case(word):
+        if has_mixed_case(word[1:]) and not self.has_odd_case(word):
             return cost - _BRAND
         return cost

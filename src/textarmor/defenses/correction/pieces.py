@@ -14,7 +14,7 @@ lazy from wordfreq.preprocess import preprocess_text
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 _HIDDEN = r"\p{M}\p{Cf}\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1b\x7f"
-_VISIBLE = r"\p{Alphabetic}\p{N}\p{Regional_Indicator}"
+_VISIBLE = r"\p{Alphabetic}\p{N}"
 _LETTERS = rf"[[{_VISIBLE}{_HIDDEN}]--[{_UNSPACED}]]+"
 _PIECE = regex.compile(
     r"(?P<address>(?:https?://|www\.)[!-~]{4,}|[\w.+-]{1,64}@[\w-]{1,64}\.[a-z][\w.]+"
@@ -22,6 +22,7 @@ _PIECE = regex.compile(
     r"|(?P<handle>(?<![\w@#])[@#][A-Za-z_][A-Za-z0-9_]{1,40}\b)"
     rf"|(?P<character>[{_UNSPACED}])"
     rf"|(?P<word>{_LETTERS}(?:['’.-]{_LETTERS}){{0,3}})"
+    r"|(?P<flags>\p{Regional_Indicator}+)"
     r"|(?P<emoji>[\p{Extended_Pictographic}\p{Emoji_Modifier}]"
     r"[\p{M}\p{Emoji_Modifier}\u200d\U000e0020-\U000e007f]*)"
     r"|(?P<mark>(?P<same>[^\s\x1c-\x1f])(?P=same)*)",
@@ -42,6 +43,8 @@ class Kind(Enum):
     MARK = auto()
     """A punctuation mark or a symbol, or a run of the same one."""
     EMOJI = auto()
+    FLAGS = auto()
+    """The letters of which flags are made. They can spell a word too."""
     HANDLE = auto()
     """Such as "@name" and "#topic"."""
     ADDRESS = auto()

@@ -138,7 +138,8 @@ class Proposer:
             further = 0.0 if masks == hidden else 0.5
             yield from ((word, cost + further) for word, cost in self._guesser.masked[pattern])
         letters = "".join(map(lookalikes.likeliest_letters, plain))
-        if letters != key and (hidden == 1 or not masks):
+        is_framed = not all(map(lookalikes.likeliest_letters, plain[0] + plain[-1]))
+        if letters != key and (hidden == 1 or not masks) and not is_framed:
             yield from self._disguised_slips(letters, hidden)
 
     def _disguised_slips(self, letters: str, hidden: int) -> Iterator[Guess]:

@@ -20,7 +20,7 @@ from textarmor.defenses.correction.usage import token_of
 
 _HOPELESS = 5.0  # an arc that costs this much more than its pieces as they stand is not tried
 _CONTEXT_MARKS = PUNCTUATION - {"-"}
-_NAME = 5.0  # the further cost of a guess far from a word with a capital
+_RIVAL = 4.0
 _CHUNK = re.compile(r"\S+")
 _NO_WORD = "\0"
 
@@ -107,21 +107,34 @@ class SpacedReader:
             cheapest[first, last, words] = min(cost, cheapest.get((first, last, words), inf))
         for (first, last, words), cost in cheapest.items():
             tokens = tuple(words.split())
-            if cost > ANY_EDIT + 1 and first == last and pieces[first].text.istitle():
-                cost += _NAME
+            is_far = cost > ANY_EDIT + 1
             cost += sum(map(self._model.guess_costs.__getitem__, tokens))
-            ceiling = sums[last + 1] - sums[first] + _HOPELESS
-            if first < last and cost <= ceiling:
+            as_written = sums[last + 1] - sums[first]
+            if cost > as_written + _HOPELESS:
+                continue
+            if first < last:
                 cost += self._literal.joining_cost(text, pieces[first : last + 1])
-            if cost > ceiling:
+            elif pieces[first].kind is Kind.WORD:
+                cautious = cost + self._literal.caution(pieces[first].text, tokens, is_far)
+                # Caution keeps a correction from being the first reading, but not from being one.
+                is_likely = cost < as_written and not is_far
+                cost = min(cautious, as_written + _RIVAL) if is_likely else cautious
+            if cost > as_written + _HOPELESS:
                 continue
             written = text[pieces[first].start : pieces[last].end]
-            new = self._in_case_of(self._spelt(words, written), written)
+            new = self._written_out(words, written)
             if tokens:
                 cost += self._model.case_cost(tokens[0], new[0].isupper())
             if new != written:
                 edit = Edit(pieces[first].start, pieces[last].end, new)
                 yield Arc(first, last + 1, tokens, cost, (edit,))
+
+    def _written_out(self, words: str, written: str) -> str:
+        """The text that replaces what was written, for these word keys."""
+        if " " in words and words.replace(" ", "") == written.lower() and written.isascii():
+            characters = iter(written)
+            return "".join(letter if letter == " " else next(characters) for letter in words)
+        return self._in_case_of(self._spelt(words, written), written)
 
     def _spelt(self, words: str, written: str) -> str:
         """The words as they are spelt, where their keys do not tell it all."""

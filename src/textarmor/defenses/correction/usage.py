@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from textarmor.core.arrays import Ints
+from textarmor.defenses.correction.background import load_background
 from textarmor.defenses.correction.pieces import Kind, Piece, cut, mark_key, word_key
 from textarmor.text.segmentation import segment
 
@@ -58,7 +59,7 @@ class Usage:
         return usage
 
     def _count_forms(self, chunk: str, times: int, code: str) -> None:
-        for piece in cut(chunk, _is_contraction):
+        for piece in _cut(chunk, code):
             if piece.kind in (Kind.MARK, Kind.HANDLE):
                 self.marks[mark_key(chunk, piece)] += times
             elif piece.kind in (Kind.WORD, Kind.CHARACTER) and len(piece.text) <= _LONGEST:
@@ -107,18 +108,17 @@ def token_of(piece: Piece, code: str) -> str:
     return OTHER
 
 
-def _is_contraction(word: str) -> bool:
-    """Whether the word is such as "don't" or "p.m", and not two words."""
-    if "-" in word:
-        return False
-    return "." not in word or max(map(len, word.split("."))) <= 2
+def _cut(chunk: str, code: str) -> list[Piece]:
+    """The chunk's pieces. Words such as "don't" and "p.m" are whole if the language lists them."""
+    listed = load_background(code).costs
+    return cut(chunk, lambda word: word_key(word, code) in listed)
 
 
 def _tokens(chunk: str, code: str) -> list[str]:
     """The tokens of a run without spaces. A hyphen is none, so the words around it are a pair."""
     tokens = []
     run = ""
-    for piece in cut(chunk, _is_contraction):
+    for piece in _cut(chunk, code):
         if piece.kind is Kind.CHARACTER:
             run += word_key(piece.text, code)
             continue
