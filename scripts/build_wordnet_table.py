@@ -1,6 +1,6 @@
-"""Make the synonym table from Debian's wordnet-base: python scripts/build_wordnet_table.py
+"""Make the WordNet tables from Debian's wordnet-base: python scripts/build_wordnet_table.py
 
-Each line is a lemma, then one tab-separated field for each of its parts of speech:
+In `wordnet.tsv.xz`, each line is a lemma, then a tab-separated field for each part of speech:
 
     POS uses|synonym:meant:understood:closeness,...|antonym,...
 
@@ -9,6 +9,10 @@ uses in a sense that the synonym shares, and `understood` the percentage of all 
 in such a sense. `closeness` is the cosine of the two words' sentence embeddings, in hundredths, or
 0 for a word too rare to be in the spelling dictionary. Adjectives that WordNet calls similar count
 as synonyms if they are close. A two-word lemma stands alone on its line: it marks a fixed phrase.
+
+In `relatives.tsv.xz`, each line is a common lemma with its part of speech, a tab, and then
+`word:share` for each common word that is broader, narrower or similar. `share` is the percentage of
+the lemma's uses in a sense to which the word is so related.
 """
 
 import argparse
@@ -22,12 +26,14 @@ from pathlib import Path
 
 import torch
 
-from textarmor.text.english import frequency_ranks
+from textarmor.text.english import FUNCTION_WORDS, frequency_ranks
 from textarmor.text.similarity import load_similarity
 
 RESOURCES = Path(__file__).parents[1] / "src/textarmor/text/resources"
 FILES = {"NOUN": "noun", "VERB": "verb", "ADJ": "adj", "ADV": "adv"}
 CLOSE = 55  # hundredths of a cosine
+LINKS = ("@", "~", "&", "^", "$")  # broader, narrower, similar, "see also", and a verb's group
+FAINT = 0.05  # a relative with a lower share is left out
 SENSE_TYPES = {"1": "NOUN", "2": "VERB", "3": "ADJ", "4": "ADV", "5": "ADJ"}
 
 Senses = dict[tuple[str, str], dict[str, float]]
@@ -56,7 +62,7 @@ def read_senses(folder: Path) -> Senses:
 
 
 def read_synsets(folder: Path) -> tuple[Members, Pointers]:
-    """The members of each synset, and those it points to as opposite (!) or similar (&)."""
+    """The members of each synset, and those it points to as opposite (!) or by one of `LINKS`."""
     members = {}
     pointers = defaultdict(list)
     for pos, name in FILES.items():
@@ -64,7 +70,7 @@ def read_synsets(folder: Path) -> tuple[Members, Pointers]:
             words = rest[: 2 * int(count, 16) : 2]
             members[pos, offset] = [re.sub(r"\(.*", "", word) for word in words]
             for mark, target in pairwise(rest):
-                if mark in ("!", "&"):
+                if mark in ("!", *LINKS):
                     pointers[pos, offset, mark].append(target)
     return members, pointers
 
@@ -148,11 +154,29 @@ def build(folder: Path) -> str:
     return "\n".join(sorted(lines + phrases)) + "\n"
 
 
+def build_relatives(folder: Path) -> str:
+    """The text of the table of relatives."""
+    members, pointers = read_synsets(folder)
+    common = frequency_ranks().keys() - FUNCTION_WORDS
+    lines = []
+    for (lemma, pos), counts in sorted(read_senses(folder).items()):
+        shares = Counter()
+        for offset, count in counts.items():
+            synsets = [synset for mark in LINKS for synset in pointers[pos, offset, mark]]
+            words = {word for synset in synsets for word in members.get((pos, synset), ())}
+            shares.update(dict.fromkeys((words & common) - {lemma}, count / sum(counts.values())))
+        parts = [f"{word}:{100 * shares[word]:.0f}" for word in shares if shares[word] >= FAINT]
+        if parts and lemma in common:
+            lines.append(f"{lemma} {pos}\t{' '.join(sorted(parts))}\n")
+    return "".join(lines)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--wordnet", type=Path, default=Path("/usr/share/wordnet"))
     source = parser.parse_args().wordnet
-    (RESOURCES / "wordnet.tsv.xz").write_bytes(lzma.compress(build(source).encode(), preset=9))
+    for name, table in (("wordnet", build(source)), ("relatives", build_relatives(source))):
+        (RESOURCES / f"{name}.tsv.xz").write_bytes(lzma.compress(table.encode(), preset=9))
     header = [line for line in (source / "data.adj").read_text().splitlines() if line[0] == " "]
     notice = "".join(re.sub(r"^ +\d+ ?", "", line).rstrip() + "\n" for line in header)
     (RESOURCES / "WORDNET-LICENSE").write_text(notice)

@@ -1,6 +1,6 @@
 """The words that a masked language model would put in a word's place."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import batched
 from typing import NamedTuple
 
@@ -48,35 +48,47 @@ class MaskedLanguageModel:
         assert isinstance(self._encoder.tokenizer, Subwords)
         self._tokenizer = self._encoder.tokenizer
         common = language.frequency_ranks()
-        self._words = [word for word in self._tokenizer.words if word in common]
-        self._index = {word: i for i, word in enumerate(self._words)}
+        self.words = [word for word in self._tokenizer.words if word in common]
+        """The words that it can predict."""
+        self._index = {word: i for i, word in enumerate(self.words)}
         self._fitting: dict[Offer, list[str]] = {}  # several attacks make the same offers
 
         # Take the output layer out of the network, to run it on only the wanted words and places.
-        ids = [pieces[0] for pieces in self._tokenizer.pieces(self._words)]
+        ids = [pieces[0] for pieces in self._tokenizer.pieces(self.words)]
         decoder = self._encoder.network.get_output_embeddings()
         self._weight = decoder.weight.detach()[ids]
         self._bias = decoder.bias.detach()[ids]
         self._encoder.network.set_output_embeddings(torch.nn.Identity())
 
     def fill(self, texts: Sequence[tuple[Word, ...]]) -> list[dict[Word, list[str]]]:
-        """For the given words of each text, their replacements, likeliest first.
+        """For the given words of each text, their replacements, likeliest first."""
+        choices = {
+            word: [self.words[i] for i in np.argsort(-logits, kind="stable")[:_CHOICES]]
+            for word, logits in self.predictions(texts)
+        }
+        return [{word: choices[word] for word in words if word in choices} for words in texts]
 
-        As in BERT-Attack, a word is left unmasked, so that its replacements stay near its meaning.
-        A word of several tokens is replaced by a single mask, so that one prediction covers it.
+    def predictions(
+        self, texts: Sequence[tuple[Word, ...]], copies: int = _COPIES
+    ) -> Iterator[tuple[Word, Floats]]:
+        """The given words of each text, with the logit of each of `words` in their place.
+
+        As in BERT-Attack, a word is left unmasked, so that its replacements stay near its meaning,
+        and one pass serves all words. A word of several tokens is replaced by a single mask, so
+        that one prediction covers it. Such words are shared out among `copies` more passes.
         """
         sources = [words[0].source[: words[-1].end + _LOOKAHEAD] for words in texts]
         requests = []
         for words, windows in zip(texts, self._tokenizer.windows(sources), strict=True):
-            requests += self._fill_requests(words, windows)
+            requests += self._fill_requests(words, windows, copies)
         outputs = self._encoder.per_token([request.tokens for request in requests])
-        choices: dict[Word, list[str]] = {}
         for request, states in zip(requests, outputs, strict=True):
-            scores = self._decode(states[list(request.positions.values())])
-            likeliest = scores.topk(_CHOICES).indices.tolist()
-            for word, indices in zip(request.positions, likeliest, strict=True):
-                choices[word] = [self._words[i] for i in indices]
-        return [{word: choices[word] for word in words if word in choices} for words in texts]
+            logits = self._decode(states[list(request.positions.values())])
+            yield from zip(request.positions, logits.float().cpu().numpy(), strict=True)
+
+    def embeddings(self, words: Sequence[str]) -> Floats:
+        """The mean input embedding of each word's tokens."""
+        return self._encoder.embed(words).cpu().numpy()
 
     def fitting(self, offers: Sequence[Offer]) -> list[list[str]]:
         """For each word, the options that read about as naturally in its place as it does."""
@@ -89,7 +101,9 @@ class MaskedLanguageModel:
                 self._fitting[word, options] = self._likely(word, options, scores.get(word))
         return [self._fitting[offer] for offer in offers]
 
-    def _fill_requests(self, words: Sequence[Word], windows: Sequence[Window]) -> list[_Request]:
+    def _fill_requests(
+        self, words: Sequence[Word], windows: Sequence[Window], copies: int
+    ) -> list[_Request]:
         """Each word is predicted in the first window that holds it whole."""
         requests = []
         waiting = list(words)
@@ -98,8 +112,8 @@ class MaskedLanguageModel:
             waiting = [word for word in waiting if word not in pieces]
             whole = {word: tokens[0] for word, tokens in pieces.items() if len(tokens) == 1}
             split = [(word, tokens) for word, tokens in pieces.items() if word not in whole]
-            requests.append(_Request(window.tokens, whole))
-            requests += [self._masked(window, split[i::_COPIES]) for i in range(_COPIES)]
+            requests.append(_Request(Tokens(window.tokens.ids), whole))
+            requests += [self._masked(window, split[i::copies]) for i in range(copies)]
         return [request for request in requests if request.positions]
 
     def _likely(self, word: Word, options: Sequence[str], scores: Floats | None) -> list[str]:
@@ -107,14 +121,14 @@ class MaskedLanguageModel:
         if scores is None:
             return []
         least = scores.max() - _UNLIKELY
-        original = self._position(word.text)
+        original = self.position(word.text)
         if original is not None:
             # An option must be near the original, or near the likeliest by a stricter margin.
             least = min(scores[original] - _LESS_LIKELY, least + _LESS_LIKELY)
-        positions = ((new, self._position(new)) for new in options)
+        positions = ((new, self.position(new)) for new in options)
         return [new for new, at in positions if at is not None and scores[at] >= least]
 
-    def _position(self, word: str) -> int | None:
+    def position(self, word: str) -> int | None:
         """The word's index in an array of scores, or None if it is not in the vocabulary."""
         return self._index.get(word.lower())
 

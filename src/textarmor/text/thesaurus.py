@@ -1,6 +1,7 @@
 """Synonyms in the right form, and which of them keep a word's sense where it stands."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import lemminflect
@@ -64,7 +65,7 @@ def readings(word: str) -> tuple[Reading, ...]:
     return tuple(possible)
 
 
-def _inflect(lemma: str, reading: Reading) -> str | None:
+def inflect(lemma: str, reading: Reading) -> str | None:
     """The lemma in the reading's form, if one spelling fits every form that the reading may be."""
     spellings = {next(iter(_forms(lemma, tag)), None) for tag in reading.tags}
     return spellings.pop() if len(spellings) == 1 else None
@@ -83,22 +84,24 @@ def _pos_weights(word: Word) -> dict[str, float]:
     return {"VERB": 0.5}
 
 
+def reading_weight(word: Word, reading: Reading) -> float:
+    """How much corpus counts and the neighbouring words favour a reading of the word."""
+    discount = 1 if reading.tags[0] in _BASE_TAGS else _INFLECTED_DISCOUNT
+    return reading.entry.uses / discount * _pos_weights(word).get(reading.pos, 1)
+
+
 def _likely_reading(word: Word) -> Reading | None:
-    """The reading that corpus counts and the neighbouring words favour, if one clearly leads."""
-    pos_weights = _pos_weights(word)
-
-    def weight(reading: Reading) -> float:
-        discount = 1 if reading.tags[0] in _BASE_TAGS else _INFLECTED_DISCOUNT
-        return reading.entry.uses / discount * pos_weights.get(reading.pos, 1)
-
+    """The reading of most weight, if one clearly leads."""
     options = readings(word.text.lower())
     if not options:
         return None
+    weight = partial(reading_weight, word)
     best = max(options, key=weight)
     return best if weight(best) >= _MIN_READING_SHARE * sum(map(weight, options)) else None
 
 
-def _in_fixed_phrase(word: Word, reading: Reading) -> bool:
+def in_fixed_phrase(word: Word, reading: Reading) -> bool:
+    """Whether the word and a neighbour are a phrase of WordNet's, such as "ice cream"."""
     return any(
         wordnet.is_phrase(word.before, form) or wordnet.is_phrase(form, word.after)
         for form in (word.text.lower(), reading.lemma)
@@ -122,12 +125,17 @@ def same_form(word: Word, options: Sequence[str]) -> list[str]:
     return [new for new in options if fits(new)]
 
 
+def is_swappable(word: str) -> bool:
+    """Whether the word is long enough to have synonyms, and is no function word."""
+    return len(word) >= _MIN_LETTERS and word.lower() not in english.FUNCTION_WORDS
+
+
 def _swappable_reading(word: Word) -> Reading | None:
     """The word's likely reading. None for a short or function word, or one in a fixed phrase."""
-    if len(word.text) < _MIN_LETTERS or word.text.lower() in english.FUNCTION_WORDS:
+    if not is_swappable(word.text):
         return None
     reading = _likely_reading(word)
-    return None if not reading or _in_fixed_phrase(word, reading) else reading
+    return None if not reading or in_fixed_phrase(word, reading) else reading
 
 
 def _keeps_sense(synonym: wordnet.Synonym) -> bool:
@@ -156,7 +164,7 @@ class WordNetThesaurus:
             form
             for reading in readings(word)
             for synonym in reading.entry.synonyms
-            for form in (_inflect(synonym.lemma, reading), synonym.lemma)
+            for form in (inflect(synonym.lemma, reading), synonym.lemma)
         )
         return [form for form in dict.fromkeys(forms) if form and form != word]
 
@@ -167,7 +175,7 @@ class WordNetThesaurus:
             if not reading:
                 return set()
             synonyms = filter(_keeps_sense, reading.entry.synonyms)
-            forms = [_inflect(synonym.lemma, reading) for synonym in synonyms]
+            forms = [inflect(synonym.lemma, reading) for synonym in synonyms]
         return {form for form in forms if form and form in english.frequency_ranks()}
 
 

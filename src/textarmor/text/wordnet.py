@@ -1,4 +1,4 @@
-"""The WordNet table. `scripts/build_wordnet_table.py` makes it, and describes its format."""
+"""The WordNet tables. `scripts/build_wordnet_table.py` makes them, and describes their format."""
 
 import lzma
 from functools import cache
@@ -28,9 +28,9 @@ class Entry(NamedTuple):
 
 
 @cache
-def _table() -> dict[str, str]:
-    """The rest of each lemma's line, which `entries` parses only when that lemma is asked for."""
-    packed = (files("textarmor.text") / "resources/wordnet.tsv.xz").read_bytes()
+def _table(name: str = "wordnet") -> dict[str, str]:
+    """The rest of each line by its first field. A line is parsed only when it is asked for."""
+    packed = (files("textarmor.text") / f"resources/{name}.tsv.xz").read_bytes()
     return dict(line.partition("\t")[::2] for line in lzma.decompress(packed).decode().splitlines())
 
 
@@ -56,3 +56,12 @@ def entries(lemma: str) -> dict[str, Entry]:
 def _synonym(part: str) -> Synonym:
     lemma, *percentages = part.split(":")
     return Synonym(lemma, *(int(percentage) / 100 for percentage in percentages))
+
+
+def relatives(lemma: str, pos: str) -> dict[str, float]:
+    """The common words that are broader than a lemma, narrower, or similar to it.
+
+    Each has the chance that the lemma is used in a sense to which it is so related.
+    """
+    parts = (part.split(":") for part in _table("relatives").get(f"{lemma} {pos}", "").split())
+    return {word: int(percentage) / 100 for word, percentage in parts}
