@@ -1,7 +1,7 @@
 """Whether a candidate stays close enough to the original text. Checking costs no queries."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from textarmor.attacks.scheduler import Steps, batched
@@ -32,6 +32,10 @@ class SemanticConstraint:
         self._exact_vectors: dict[str, Floats] = {}
         self._draft_vectors: dict[str, Floats] = {}
         self._largest_edit_cost = 0.0
+
+    def vouch_for(self, edits: Iterable[Edit]) -> None:
+        """Spare these edits the entailment filter, since they are known to keep the meaning."""
+        self._entailed |= dict.fromkeys(edits, True)
 
     def refused(self, candidate: Candidate) -> bool:
         """Whether the candidate is already known to fail."""

@@ -12,7 +12,6 @@ from textarmor.attacks.limits import BatchedRule, Rule
 from textarmor.text.language import Language
 from textarmor.text.words import Offer, Word, find_words
 lazy from textarmor.text.lexicon import Lexicon
-lazy from textarmor.text.thesaurus import Thesaurus
 
 _VERBATIM = regex.compile(
     r"(?:https?://|ftp://|www\.)\S+"  # URLs
@@ -23,6 +22,7 @@ _VERBATIM = regex.compile(
 )
 _NUMBER = regex.compile(r"^\p{N}|\p{N}$|\p{N}{2}")  # but not "idi0t"
 _DIGITS = regex.compile(r"\p{N}+")
+_HYPHENATED = regex.compile(r"\w-\w")
 _STEM = 4  # letters
 
 
@@ -77,6 +77,11 @@ class LanguageRules:
     def keep_names(self, word: Word, options: Sequence[str]) -> Sequence[str]:
         """A capital inside a sentence marks a name, which has no synonyms."""
         return () if word.text.istitle() and word.before else options
+
+    def keep_compounds(self, word: Word, options: Sequence[str]) -> Sequence[str]:
+        """A word that a hyphen joins to another, as in "well-made", has no synonyms there."""
+        around = word.source[max(word.start - 2, 0) : word.end + 2]
+        return () if _HYPHENATED.search(around) else options
 
     def no_function_word(self, word: Word, options: Sequence[str]) -> Sequence[str]:
         """No word becomes a function word or a number."""
@@ -146,16 +151,6 @@ def _unaccented(word: str) -> str:
     """The word in lower case and without marks on its letters."""
     parts = unicodedata.normalize("NFD", word.lower())
     return "".join(part for part in parts if not unicodedata.category(part).startswith("M"))
-
-
-def keep_sense(thesaurus: Thesaurus) -> Rule:
-    """A swap keeps the word's part of speech, its inflection and its likely sense."""
-
-    def rule(word: Word, options: Sequence[str]) -> Sequence[str]:
-        faithful = thesaurus.faithful(word)
-        return [new for new in options if new.lower() in faithful]
-
-    return rule
 
 
 def keep_meaning(lexicon: Lexicon) -> Rule:

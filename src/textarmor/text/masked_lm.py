@@ -62,10 +62,7 @@ class MaskedLanguageModel:
 
     def fill(self, texts: Sequence[tuple[Word, ...]]) -> list[dict[Word, list[str]]]:
         """For the given words of each text, their replacements, likeliest first."""
-        choices = {
-            word: [self.words[i] for i in np.argsort(-logits, kind="stable")[:_CHOICES]]
-            for word, logits in self.predictions(texts)
-        }
+        choices = {word: self.likeliest(logits) for word, logits in self.predictions(texts)}
         return [{word: choices[word] for word in words if word in choices} for words in texts]
 
     def predictions(
@@ -82,9 +79,18 @@ class MaskedLanguageModel:
         for words, windows in zip(texts, self._tokenizer.windows(sources), strict=True):
             requests += self._fill_requests(words, windows, copies)
         outputs = self._encoder.per_token([request.tokens for request in requests])
-        for request, states in zip(requests, outputs, strict=True):
-            logits = self._decode(states[list(request.positions.values())])
-            yield from zip(request.positions, logits.float().cpu().numpy(), strict=True)
+        states = {
+            word: output[position]
+            for request, output in zip(requests, outputs, strict=True)
+            for word, position in request.positions.items()
+        }
+        for words in batched(states, _SCORED_AT_ONCE, strict=False):
+            logits = self._decode(torch.stack([states[word] for word in words]))
+            yield from zip(words, logits.float().cpu().numpy(), strict=True)
+
+    def likeliest(self, logits: Floats, count: int = _CHOICES) -> list[str]:
+        """The words of the highest logits, in order."""
+        return [self.words[i] for i in torch.from_numpy(logits).topk(count).indices.tolist()]
 
     def embeddings(self, words: Sequence[str]) -> Floats:
         """The mean input embedding of each word's tokens."""

@@ -36,6 +36,8 @@ class Candidates(NamedTuple):
     lemmas: list[str]
     features: dict[str, Floats]
     """Each kind of evidence, with a value for each replacement."""
+    predicted: list[str]
+    """The masked model's own proposals, whether or not they became candidates."""
 
 
 class CandidatePool:
@@ -52,8 +54,7 @@ class CandidatePool:
         """Those of each text's given words that have any candidates, with them."""
         wanted = [tuple(filter(_is_content_word, words)) for words in texts]
         for word, logits in self._model.predictions([words for words in wanted if words], copies=1):
-            likeliest = np.argpartition(-logits, _PREDICTED)[: _PREDICTED + 1]
-            ranked = [self._model.words[i] for i in likeliest[np.argsort(-logits[likeliest])]]
+            ranked = self._model.likeliest(logits, _PREDICTED + 1)
             predicted = [other for other in ranked if other != word.text.lower()]
             reading = _reading(word, predicted[:_VOTERS])
             lemma_of = _pool(word, reading, predicted)
@@ -65,7 +66,7 @@ class CandidatePool:
                     **self._embedding_features(word, predicted, forms),
                     **self._context_features(word, logits, predicted[0], forms, lemmas),
                 }
-                yield word, Candidates(forms, lemmas, features)
+                yield word, Candidates(forms, lemmas, features, predicted)
 
     def _embedding_features(
         self, word: Word, predicted: list[str], forms: list[str]
@@ -130,14 +131,33 @@ def _share_alike(word: str, reading: Reading) -> float:
 def _pool(word: Word, reading: Reading, predicted: Sequence[str]) -> dict[str, str]:
     """Common words of the reading's part of speech and inflection, each with its lemma."""
     lemmas = [each.lemma for new in predicted for each in readings(new) if each.pos == reading.pos]
+    # The masked model puts words of one stem together, but "ideal" is no "idea".
+    lemmas = [lemma for lemma in lemmas if lemma[:_STEM] != reading.lemma[:_STEM]]
     lemmas += [synonym.lemma for synonym in reading.entry.synonyms]
-    forms = {thesaurus.inflect(lemma, reading): lemma for lemma in lemmas if lemma != reading.lemma}
+    forms = {thesaurus.inflect(lemma, reading): lemma for lemma in dict.fromkeys(lemmas)}
     return {
         form: lemma
         for form, lemma in forms.items()
-        if form and form != word.text.lower() and form in english.frequency_ranks()
+        if form and form in english.frequency_ranks()
         if english.FUNCTION_WORDS.isdisjoint((form, lemma))
+        if _is_other_word(form, word.text.lower())
     }
+
+
+def _is_other_word(form: str, word: str) -> bool:
+    """Whether the form is a word of its own, in the same degree.
+
+    WordNet has "ways" and "larger" as lemmas, but neither may stand for "way" or "big".
+    """
+    own_lemmas = {each.lemma for each in readings(word)}
+    if any(each.lemma in own_lemmas for each in readings(form)):
+        return False
+    return _degrees(form) <= _degrees(word)
+
+
+def _degrees(word: str) -> set[str]:
+    """The tags under which the word is a comparative or a superlative adjective."""
+    return {tag for reading in readings(word) for tag in reading.tags} & {"JJR", "JJS"}
 
 
 def _dictionary_features(reading: Reading, lemmas: list[str]) -> dict[str, Floats]:

@@ -1,6 +1,6 @@
 """Synonyms in the right form, and which of them keep a word's sense where it stands."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -108,23 +108,6 @@ def in_fixed_phrase(word: Word, reading: Reading) -> bool:
     )
 
 
-def same_form(word: Word, options: Sequence[str]) -> list[str]:
-    """The options that, in the word's place, read as the same part of speech and inflection."""
-    reading = _swappable_reading(word)
-    if not reading:
-        return []
-
-    def fits(new: str) -> bool:
-        if new.lower() in english.FUNCTION_WORDS:
-            return False
-        other = _likely_reading(word._replace(text=new))
-        if not other or other.lemma == reading.lemma:
-            return False
-        return set(reading.tags) <= set(other.tags)
-
-    return [new for new in options if fits(new)]
-
-
 def is_swappable(word: str) -> bool:
     """Whether the word is long enough to have synonyms, and is no function word."""
     return len(word) >= _MIN_LETTERS and word.lower() not in english.FUNCTION_WORDS
@@ -188,10 +171,6 @@ class UserThesaurus:
     def synonyms(self, word: str) -> list[str]:
         """The table's synonyms of the word, as they are written there."""
         return self._table.get(word.lower(), [])
-
-    def faithful(self, word: Word) -> set[str]:
-        """All of the word's synonyms, in lower case."""
-        return {other.lower() for other in self.synonyms(word.text)}
 
 
 Thesaurus = WordNetThesaurus | UserThesaurus

@@ -4,13 +4,12 @@ from functools import partial
 
 from textarmor.attacks.recipe import Attack
 from textarmor.attacks.recipes.base import Recipe, RecipeContext, english_only
-from textarmor.attacks.recipes.swaps import neighbours, open_swap_rules
+from textarmor.attacks.recipes.swaps import gradient_attack
 from textarmor.attacks.searches.embeddings import fgsm
 
 
 def _build(context: RecipeContext) -> Attack:
-    search = partial(fgsm, near=neighbours(context), epsilon=context.epsilon)
-    return Attack("fgsm", rules=open_swap_rules(context), search=search, entailed=True)
+    return gradient_attack("fgsm", context, partial(fgsm, epsilon=context.epsilon))
 
 
 FGSM = Recipe(

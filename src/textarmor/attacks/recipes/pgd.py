@@ -4,13 +4,12 @@ from functools import partial
 
 from textarmor.attacks.recipe import Attack
 from textarmor.attacks.recipes.base import Recipe, RecipeContext, english_only
-from textarmor.attacks.recipes.swaps import neighbours, open_swap_rules
+from textarmor.attacks.recipes.swaps import gradient_attack
 from textarmor.attacks.searches.embeddings import pgd
 
 
 def _build(context: RecipeContext) -> Attack:
-    search = partial(pgd, near=neighbours(context), epsilon=context.epsilon)
-    return Attack("pgd", rules=open_swap_rules(context), search=search, entailed=True)
+    return gradient_attack("pgd", context, partial(pgd, epsilon=context.epsilon))
 
 
 PGD = Recipe(

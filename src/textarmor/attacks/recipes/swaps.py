@@ -1,39 +1,51 @@
-"""What the attacks share whose replacements no thesaurus vouches for."""
+"""What the attacks that swap words share."""
 
 from collections.abc import Callable
+from functools import partial
 
-from textarmor.attacks.limits import BatchedRule, Rule
+from textarmor.attacks.limits import Proposer
+from textarmor.attacks.recipe import Attack, Search
 from textarmor.attacks.recipes.base import RecipeContext
-from textarmor.attacks.rules import keep_meaning, no_other_form, no_relative
+from textarmor.attacks.searches.swapping import scored_search
 from textarmor.text.words import Word, match_case
 lazy from textarmor.text.lexicon import load_lexicon
-lazy from textarmor.text.masked_lm import load_masked_lm
-lazy from textarmor.text.thesaurus import WordNetThesaurus, same_form
+lazy from textarmor.text.swap_scorer import Swap, load_swap_scorer
+lazy from textarmor.text.thesaurus import WordNetThesaurus
 
 
-def open_swap_rules(context: RecipeContext) -> tuple[Rule, ...]:
-    """The rules for a replacement that a model proposed, the cheapest first."""
-    return (
-        *context.rules.for_swaps,
-        context.rules.keep_day,
-        no_relative,
-        *form_rules(context),
-        context.rules.no_antonym,
-        keep_meaning(load_lexicon(context.device, context.language)),
-        BatchedRule(load_masked_lm(context.device, context.language).fitting),
+def is_scored(context: RecipeContext) -> bool:
+    """Whether the scorer chooses the swaps. It is one of the language rules of English."""
+    return context.language.code == "en" and context.limits.language_rules
+
+
+def scored_attack(
+    name: str,
+    context: RecipeContext,
+    search: Search,
+    wanted: Callable[[Swap], bool] = lambda _: True,
+) -> Attack:
+    """An attack that searches among the `wanted` ones of the swaps that the scorer accepts."""
+    scorer = load_swap_scorer(context.device)
+    rules = context.rules
+    return Attack(
+        name,
+        rules=(*rules.for_swaps, rules.keep_day, rules.keep_compounds, rules.no_antonym),
+        search=partial(scored_search, scorer=scorer, wanted=wanted, search=search),
+        entailed=True,
+        english=True,
+        preference=scorer.preference,
     )
 
 
-def form_rules(context: RecipeContext) -> tuple[Rule, ...]:
-    """The rules that keep a swap grammatical. Without a thesaurus, they go by spelling."""
-    if context.language.thesaurus():
-        return (same_form,)
-    rules = context.rules
-    return rules.no_function_word, rules.no_foreign_word, rules.keep_ending, no_other_form
+def gradient_attack(name: str, context: RecipeContext, search: Search) -> Attack:
+    """An attack that projects moved embeddings to accepted swaps, or without rules to any near."""
+    if is_scored(context):
+        return scored_attack(name, context, search)
+    return Attack(name, neighbours(context), search=search)
 
 
-def neighbours(context: RecipeContext) -> Callable[[Word], list[str]]:
-    """Proposes the real words that a moved embedding may be projected to."""
+def neighbours(context: RecipeContext) -> Proposer:
+    """Proposes a word's neighbours in embedding space, and its synonyms in every sense."""
     lexicon = load_lexicon(context.device, context.language)
     thesaurus = WordNetThesaurus()
 

@@ -1,8 +1,9 @@
-"""`synonym`: swaps from the language's thesaurus, or from the user's table."""
+"""`synonym`: the swaps that the scorer accepts, or those of a thesaurus or of the user's table."""
 
 from textarmor.attacks.recipe import Attack
 from textarmor.attacks.recipes.base import Recipe, RecipeContext
-from textarmor.attacks.rules import keep_sense
+from textarmor.attacks.recipes.swaps import is_scored, scored_attack
+from textarmor.attacks.searches.words import word_search
 from textarmor.text.words import Word, match_case
 lazy from textarmor.text.thesaurus import Thesaurus, UserThesaurus
 
@@ -14,13 +15,15 @@ def _thesaurus(context: RecipeContext) -> Thesaurus | None:
 
 
 def _build(context: RecipeContext) -> Attack:
+    if context.synonyms is None and is_scored(context):
+        return scored_attack("synonym", context, word_search)
     thesaurus = _thesaurus(context)
     assert thesaurus
 
     def synonyms(word: Word) -> list[str]:
         return [match_case(new, word.text) for new in thesaurus.synonyms(word.text)]
 
-    rules = (*context.rules.for_swaps, keep_sense(thesaurus), context.rules.no_antonym)
+    rules = (*context.rules.for_swaps, context.rules.no_antonym)
     return Attack("synonym", synonyms, rules, english=context.synonyms is None)
 
 

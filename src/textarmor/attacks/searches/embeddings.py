@@ -1,13 +1,11 @@
 """FGSM and PGD: move the embeddings along the gradient, and project them to real words."""
 
 import math
-from itertools import islice
 from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.linalg import norm
 
-from textarmor.attacks.limits import Proposer
 from textarmor.attacks.scheduler import Steps
 from textarmor.attacks.searches.guides import tokens_of_words
 from textarmor.attacks.trial import Trial
@@ -46,10 +44,10 @@ class _Moves(NamedTuple):
         return lengths
 
 
-def fgsm(trial: Trial, near: Proposer, epsilon: float) -> Steps[None]:
+def fgsm(trial: Trial, epsilon: float) -> Steps[None]:
     """One step against the gradient's sign. Each word goes to its nearest allowed neighbour."""
     gradient = yield from trial.gradient(())
-    moves = yield from _allowed_moves(trial, gradient, near)
+    moves = _allowed_moves(trial, gradient)
     scale = np.sqrt(np.mean(gradient.embeddings**2))
     if moves:
         word_gradients = moves.tokens @ gradient.gradients
@@ -68,10 +66,10 @@ def fgsm(trial: Trial, near: Proposer, epsilon: float) -> Steps[None]:
         trial.remarks["continuous_success"] = _crossed_boundary(trial, gradient, moved)
 
 
-def pgd(trial: Trial, near: Proposer, epsilon: float) -> Steps[None]:
+def pgd(trial: Trial, epsilon: float) -> Steps[None]:
     """Many steps, each kept inside the hull of the allowed words, and each tried as a real text."""
     gradient = yield from trial.gradient(())
-    moves = yield from _allowed_moves(trial, gradient, near)
+    moves = _allowed_moves(trial, gradient)
     if moves:
         for _ in trial.budgets():
             yield from _descend(trial, moves, gradient)
@@ -79,17 +77,15 @@ def pgd(trial: Trial, near: Proposer, epsilon: float) -> Steps[None]:
         trial.remarks["continuous_success"] = yield from _continuous_pgd(trial, gradient, epsilon)
 
 
-def _allowed_moves(trial: Trial, gradient: Gradient, near: Proposer) -> Steps[_Moves | None]:
-    """The moves of the steepest words that have an allowed neighbour, if any has."""
+def _allowed_moves(trial: Trial, gradient: Gradient) -> _Moves | None:
+    """The moves of the steepest words that have an allowed replacement, if any has."""
     assert trial.victim.white_box
     options = trial.space.options
-    sizes = norm(tokens_of_words(gradient, trial.editable, ()) @ gradient.gradients, axis=1)
-    steepest = (trial.editable[i] for i in np.argsort(-sizes, kind="stable")[: 4 * _MOST_WORDS])
-    while next_words := list(islice(steepest, _MOST_WORDS - len(options))):
-        yield from trial.space.offer({word: near(word) for word in next_words})
-    words = list(options)
-    if not words:
+    if not options:
         return None
+    movable = list(options)
+    sizes = norm(tokens_of_words(gradient, movable, ()) @ gradient.gradients, axis=1)
+    words = [movable[i] for i in np.argsort(-sizes, kind="stable")[:_MOST_WORDS]]
     vectors = [-trial.victim.white_box.shifts(word.text, options[word]) for word in words]
     return _Moves(
         words=words,
