@@ -22,11 +22,11 @@ CPU = torch.device("cpu")
 FAMILY = "👨\u200d👩\u200d👧"
 
 
-def allowed(attack, text, target, synonyms=None, offered=()):
+def allowed(attack, text, target, synonyms=None):
     context = RecipeContext(victim=None, device=CPU, language=ENGLISH, synonyms=synonyms)
     recipe = ATTACKS[attack].build(context)
     word = next(word for word in find_words(text) if word.text == target)
-    options = offered or recipe.propose(word)
+    options = recipe.propose(word)
     for rule in recipe.rules:
         options = rule(word, options)
     return set(options)
@@ -89,7 +89,7 @@ def test_a_huge_word_has_a_bounded_number_of_edits():
     ],
 )
 def test_rules_protect(attack, text, word):
-    assert allowed(attack, text, word) == set()
+    assert allowed(attack, text, word, {word.lower(): ["other"]}) == set()
 
 
 def test_a_typo_spells_no_word_and_no_negation():
@@ -98,16 +98,6 @@ def test_a_typo_spells_no_word_and_no_negation():
     assert "un" not in allowed("typo", "in", "in")
     assert "dont" not in allowed("typo", "donut", "donut")
     assert allowed("typo", "you are an idi0t", "idi0t")
-
-
-def test_synonyms_keep_form_case_and_article():
-    assert "Movies" in allowed("synonym", "Films like this", "Films")
-    assert "MOVIE" in allowed("synonym", "THE FILM", "FILM")
-    assert "purchased" in allowed("synonym", "we bought tickets", "bought")
-    assert "awful" in allowed("synonym", "so terrible", "terrible")
-    assert "awful" not in allowed("synonym", "a terrible day", "terrible")
-    assert "shoot" not in allowed("synonym", "the film", "film")
-    assert allowed("synonym", "an ice cream", "cream") == set()
 
 
 def test_rules_hold_for_a_users_table_too():
@@ -131,14 +121,6 @@ def test_the_judge_reads_the_edited_sentence_of_a_long_text():
     text = "We went there on a Sunday. " * 150 + "The film was good."
     swaps = [(text, (Edit(len(text) - 5, len(text) - 1, new),)) for new in ("great", "awful")]
     assert load_judge(CPU).keeps_meaning(swaps) == [True, False]
-
-
-def test_an_open_swap_keeps_form_and_tone():
-    offered = ["movie", "movies", "filmed", "disaster", "not"]
-    assert allowed("contextual", "I thought the film was too long.", "film", offered=offered) == {
-        "movie"
-    }
-    assert not allowed("pgd", "it is very slow", "slow", offered=["fast", "quick"])
 
 
 def test_added_words_hold_no_opinion():

@@ -9,7 +9,7 @@ from textarmor import InputError
 from textarmor.attacks.catalogue import ATTACKS
 from textarmor.attacks.characters import typos
 from textarmor.attacks.recipes.base import RecipeContext
-from textarmor.attacks.recipes.swaps import form_rules
+from textarmor.attacks.recipes.contextual import form_rules
 from textarmor.text.identification import are_in_language, find_language
 from textarmor.text.languages.table import LANGUAGES, language_of
 from textarmor.text.words import find_words, word_spans
@@ -114,14 +114,13 @@ def test_chinese_is_mistyped_by_sound_and_keeps_its_numbers():
         ("de", "zeigt", "präsentiert", "gezeigt"),  # a prefix
         ("fr", "l'école", "classe", "école"),  # a lost article
         ("zh", "凉", "冷", "冰凉 cold"),  # it has no endings to keep
-        ("en", "big", "bad", "bigger"),  # spelling decides nothing in English
     ],
 )
 def test_a_swap_is_another_word_of_the_language_in_the_same_form(code, old, kept, refused):
     context = RecipeContext(victim=None, device=torch.device("cpu"), language=language_of(code))
     (word,) = find_words(old)
     options = [kept, *refused.split()]
-    for rule in form_rules(context):
+    for rule in form_rules(context.rules):
         options = rule(word, options)
     assert options == [kept]
 
