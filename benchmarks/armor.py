@@ -4,12 +4,12 @@ python -m benchmarks.armor --data FOLDER [CASE ...]
 """
 
 import json
+from contextlib import nullcontext
 from pathlib import Path
-from unittest import mock
 
 import textarmor
+from benchmarks.defending import wider_search
 from benchmarks.figures import arguments, record
-from textarmor.attacks.searches import beam
 from textarmor.commands.audit.comparison import change
 from textarmor.commands.harden.assessing import Assessor
 from textarmor.commands.harden.scorecards import paired_tests
@@ -28,9 +28,10 @@ FULL = {  # architecture, data, epochs, paraphraser
     "gru-ag": ("gru", "ag_news", 3, "google/flan-t5-small"),
 }
 PAPER = ["typo", "synonym", "fgsm", "pgd", "paraphrase"]
-OTHERS = ["homoglyph", "evasion", "universal", "insertion", "contextual"]
+OTHERS = ["homoglyph", "evasion", "padding", "universal", "insertion", "contextual"]
 
-CUT = {"attacks": "typo", "max_edits": 3, "audit_rows": 100}
+PAPER_DEFENCE = {"guard": "heads", "false_alarms": 0.05, "search": 0}
+CUT = {**PAPER_DEFENCE, "attacks": "typo", "max_edits": 3, "audit_rows": 100}
 LARGE = {**CUT, "rows": 1600, "audit_rows": 24, "max_edits": 1, "epochs": 1, "batch_size": 16}
 LONG = {**CUT, "rows": 8000, "max_tokens": 200, "audit_rows": 40}
 ABLATION = {**CUT, "audit_rows": 300, "guard": "none"}
@@ -111,7 +112,7 @@ def models_of(case: str, data: Path, out: Path):
     train, test, calibration = splits(data / name)
     if not (out / "standard/result.json").exists():
         common = {"epochs": epochs, "overwrite": True}
-        settings = {"calibration": calibration, "audit_rows": 0}
+        settings = {**PAPER_DEFENCE, "calibration": calibration, "audit_rows": 0}
         textarmor.harden(architecture, train, **settings, **common, out=out / "guarded")
         textarmor.train(architecture, train, **common, out=out / "standard")
     return test, *(textarmor.load_model(out / kind) for kind in ("standard", "guarded"))
@@ -126,7 +127,10 @@ def guard_on_plain_weights(case: str, data: Path, standard):
     else:
         rows, clean = split_off(rows, CALIBRATION_ROWS, 0)
     trainer = DualArmorTrainer(
-        Problem(rows.examples, standard.labels), TrainingOptions(), DefenseOptions(), 0
+        Problem(rows.examples, standard.labels),
+        TrainingOptions(),
+        DefenseOptions(**PAPER_DEFENCE),
+        0,
     )
     return trainer.guard(standard, clean.texts[:CALIBRATION_ROWS], hardened=False)
 
@@ -143,16 +147,15 @@ def full(case: str, data: Path, out: Path) -> None:
 
 
 def checks(case: str, data: Path, out: Path) -> None:
-    """An attack that training never used, a transfer attack, and ten times the queries."""
+    """An attack that training never used, a transfer attack, and a wider search."""
     test, standard, guarded = models_of(case, data, out)
     rows = sample(test, 300, None, 0)
     unseen = (textarmor.audit(m, rows, attacks="homoglyph") for m in (standard, guarded.unwrap()))
     figures = {"weights alone, homoglyph": paired(*unseen)}
     transfer = textarmor.audit(guarded, rows, attacks="typo", surrogate=standard)
     figures["typo by transfer"] = transfer.worst_case.rdr
-    usual = beam._WITH_GRADIENTS
-    for name, more in {"typo": (), "typo, searched wider": (beam._Pass(128, 6),)}.items():
-        with mock.patch.object(beam, "_WITH_GRADIENTS", (*usual, *more)):
+    for name, search in {"typo": nullcontext, "typo, searched wider": wider_search}.items():
+        with search():
             attack = textarmor.audit(guarded, rows, attacks="typo", rows=60).attacks["typo"]
         figures[name] = attack.model_dump(include={"correct", "broken", "queries"})
     record("armor", f"{case}, checks", figures)
@@ -166,8 +169,6 @@ def others(case: str, data: Path, out: Path) -> None:
     for name, model in (("standard", standard), ("guarded", guarded)):
         audit = textarmor.audit(model, rows, attacks=OTHERS, judge=False)
         figures[name] = {attack: each.rdr for attack, each in audit.attacks.items()}
-        first, *_, last = audit.attacks["evasion"].accuracy_by_edits
-        figures[name]["evasion, without padding"] = 1 - last / first
         figures[name]["worst case"] = audit.worst_case.rdr
         figures[name]["within budget"] = audit.worst_case_within_budget.rdr
     record("armor", f"{case}, other attacks", figures)

@@ -49,10 +49,10 @@ def _answer_view(comparison: DefenseComparison) -> dict[str, object]:
     """What the page opens with."""
     before = comparison.versions["standard"]
     after = comparison.defended
-    endings = {"Under the worst of all attacks": (before.endings, after.endings)}
-    if before.budget_endings and after.budget_endings:
-        title = "Within the word budget, with no added text"
-        endings[title] = before.budget_endings, after.budget_endings
+    endings = {
+        "Under the worst of all attacks": (before.endings, after.endings),
+        "Within the word budget, with no added text": (before.budget_endings, after.budget_endings),
+    }
     return {
         "headline": headline(comparison),
         "before": before,
@@ -60,6 +60,7 @@ def _answer_view(comparison: DefenseComparison) -> dict[str, object]:
         "hundreds": {
             title: {"Before": of_hundred(old), "After": of_hundred(new)}
             for title, (old, new) in endings.items()
+            if old and new
         },
         "times": [milliseconds(time) for time in comparison.times or ()],
         "caveats": " ".join(caveats(comparison)),

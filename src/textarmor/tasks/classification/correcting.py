@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from textarmor.core.input import Text
 from textarmor.core.verdicts import REVIEW
 from textarmor.tasks.classification.model import ClassAnswer, Classifier, Predictions
@@ -22,14 +20,14 @@ class CorrectedClassifier(CorrectingGuard[ClassAnswer], Classifier):
     _predict_pairs = _predict
 
     def _agree(self, answer: ClassAnswer, other: ClassAnswer) -> bool:
-        return answer.decision == other.decision
+        return answer.prediction(self.labels) == other.prediction(self.labels)
 
     def _margin(self, answer: ClassAnswer, other: ClassAnswer) -> float:
         scores: list[float] = other.scores.tolist()
         return abs(scores.pop(answer.decision) - max(scores))
 
     def _has_label(self, answer: ClassAnswer, label: int) -> bool:
-        return answer.decision == label and bool(np.any(answer.probabilities))
+        return answer.prediction(self.labels) == self.labels[label]
 
     def _with_verdict(self, answer: ClassAnswer, verdict: int, suspicion: float) -> ClassAnswer:
         if verdict == REVIEW and self.rules.fallback is not None:
