@@ -6,6 +6,7 @@ from itertools import combinations, pairwise, product
 import numpy as np
 import pytest
 import torch
+from networks import keyword_network
 from toys import CLASSES, TESTS, Counting, keyword, linear, reviews
 
 import textarmor
@@ -18,12 +19,8 @@ from textarmor.attacks.victim import Victim
 from textarmor.core.dataset import Example
 from textarmor.core.edits import Edit, apply
 from textarmor.core.input import Context
-from textarmor.models.architectures.mlp import Mlp
-from textarmor.models.architectures.vocabulary import Vocabulary
-from textarmor.runtime.encoder import Encoder
 from textarmor.tasks import constancy
 from textarmor.tasks.classification.model import Classifier, Predictions
-from textarmor.tasks.classification.network import NetworkModel
 from textarmor.text.paraphraser import Paraphraser
 from textarmor.text.similarity import Similarity, load_similarity
 from textarmor.text.words import find_words
@@ -48,18 +45,6 @@ def audit(model, data, **settings):
 def searched_texts(counted, row):
     """What the model was asked, but for the clean text and the check that it ever varies."""
     return [text for text in counted.seen if text not in (row.text, *constancy._UNRELATED_TEXTS)]
-
-
-def keyword_network(word):
-    """One of our networks, whose only nonzero embedding makes a text positive."""
-    network = Mlp(2, 4, 2)
-    for parameter in network.parameters():
-        parameter.data.zero_()
-    network.embedding.weight.data[1, 0] = 200
-    for layer in network.dense[::3]:
-        layer.weight.data[-(layer.out_features == 2), 0] = 1
-    network.dense[-1].bias.data[0] = 1
-    return NetworkModel("toy", CLASSES, Encoder(network, Vocabulary([word, "the"]), CPU))
 
 
 @pytest.fixture

@@ -29,13 +29,13 @@ class EditSpace:
         self._permitted: dict[tuple[int, int], set[str]] = {}
         self._free: set[Edit] = set()
 
-    def allow(self, word: Word, proposed: Sequence[str], *, free: bool = False) -> list[str]:
-        """The proposed replacements that the rules permit. `free` ones spend no budget."""
+    def allow(self, word: Word, proposed: Sequence[str]) -> list[str]:
+        """The proposed replacements that the rules permit."""
         kept = proposed
         for rule in self._rules:
             if kept:
                 kept = rule(word, kept)
-        return self._permit(word, len(proposed), kept, free)
+        return self._permit(word, len(proposed), kept)
 
     def offer(self, proposals: Mapping[Word, Sequence[str]]) -> Steps[None]:
         """Add these replacements to `options`, as far as the rules permit."""
@@ -49,7 +49,7 @@ class EditSpace:
                 kept = starmap(rule, offers)
             remaining.update(zip((word for word, _ in offers), kept, strict=True))
         for word, options in remaining.items():
-            if allowed := self._permit(word, len(proposals[word]), options, free=False):
+            if allowed := self._permit(word, len(proposals[word]), options):
                 self.options[word] = tuple(allowed)
 
     def adopt(self, candidate: Candidate, *, free: bool) -> None:
@@ -113,11 +113,11 @@ class EditSpace:
             and all(e.new in self._permitted.get((e.start, e.end), ()) for e in candidate)
         )
 
-    def _permit(self, word: Word, proposed: int, kept: Sequence[str], free: bool) -> list[str]:
+    def _permit(self, word: Word, proposed: int, kept: Sequence[str]) -> list[str]:
         self.counts["proposed"] += proposed
         self.counts["refused_by_rules"] += proposed - len(kept)
         allowed = [new for new in dict.fromkeys(kept) if new != word.text]
         self._permitted.setdefault((word.start, word.end), set()).update(allowed)
-        if free or not self._attack.budgeted:
+        if not self._attack.budgeted:
             self._free.update(Edit(word.start, word.end, new) for new in allowed)
         return allowed

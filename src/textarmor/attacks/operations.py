@@ -1,9 +1,12 @@
 """The strings that one inserted, replaced or deleted character makes of a word."""
 
 import string
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
+
+from rapidfuzz.distance import Levenshtein
 
 from textarmor.attacks.look_alikes import decorated, styled, twins
 from textarmor.text.language import Language
@@ -66,6 +69,21 @@ class Operations:
     def _alphabet(self, word: str) -> dict[str, str]:
         letters = self._letters.upper() if word.isupper() else self._letters
         return {"letter": letters, "digit": string.digits, "foreign": _FOREIGN_LETTERS, **_MARKS}
+
+
+def by_kind(word: str, forms: Iterable[str]) -> Spellings:
+    """Any forms of a word, sorted by what they do to it and with which sorts of character."""
+    spellings: Spellings = {}
+    for form in forms:
+        operations = Levenshtein.editops(word, form)
+        added = (form[each.dest_pos] for each in operations if each.tag != "delete")
+        traits = {each.tag for each in operations} | set(map(_sort_of, added))
+        spellings.setdefault(" ".join([*sorted(traits), str(len(operations))]), []).append(form)
+    return spellings
+
+
+def _sort_of(character: str) -> str:
+    return unicodedata.category(character) + ("" if character.isascii() else "+")
 
 
 def _replaced(word: str, places: Sequence[int], characters: Iterable[str]) -> list[str]:

@@ -66,6 +66,8 @@ class Trial:
         self.label: Hashable = example.label
         self.space = EditSpace(example.text, attack, limits)
         self.confirmer = Confirmer(victim, example.input, goal, by_chance, limits.thrifty)
+        self.respells = attack.kind == "characters"
+        """Whether the attack keeps the text's words, and changes only how they are written."""
         self._by_chance = by_chance
         self._trusts_draft = goal.trusts_draft and not victim.transfers
 
@@ -103,7 +105,7 @@ class Trial:
         start, end = self.visible
         words = [word for word in find_words(self.text) if word.end > start and word.start < end]
         self.too_long = len(words) > MOST_WORDS and self._attack.kind != "additions"
-        return self.goal.editable(words[:MOST_WORDS], keeps_words=self._attack.kind == "characters")
+        return self.goal.editable(words[:MOST_WORDS], keeps_words=self.respells)
 
     @property
     def queries_left(self) -> float:

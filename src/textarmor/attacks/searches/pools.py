@@ -123,7 +123,7 @@ class BlindPool:
 
 
 class ScreenedPool:
-    """For a model whose tokenizer is at hand. Of forms that it reads alike, one is tried."""
+    """For a guard or tokenizer that is at hand. Of forms that it reads alike, one is tried."""
 
     def __init__(self, forms: Forms, screen: Screen, direction: Floats | None) -> None:
         self._forms = forms
@@ -133,6 +133,9 @@ class ScreenedPool:
         self._waiting: dict[str, Drawn] = {}
         (self._unedited,) = screen.readings(forms.word, [forms.word.text])
         (self._unedited_tokens,) = screen.tokens([self._unedited])
+        self._changes: set[float] = set()
+        self._telling = Tally()
+        """Counts the queries with a new answer, as a model may read more forms alike than shows."""
         self._kinds_by_tokens: defaultdict[Hashable, set[str]] = defaultdict(set)
 
     def untried(self, effort: int) -> Iterator[Drawn]:
@@ -141,10 +144,14 @@ class ScreenedPool:
             size = max(_FIRST_BATCH, self._screened // 2)
             self._screened += size
             self._add(self._forms.draw(size))
-        yield from sorted(self._waiting.values(), key=lambda drawn: -drawn.promise)
+        rate = self._telling.rate
+        yield from sorted(self._waiting.values(), key=lambda d: -d.promise * rate(d.kind))
 
     def learn(self, form: str, change: float) -> None:
-        self._waiting.pop(form, None)
+        if drawn := self._waiting.pop(form, None):
+            rounded = round(change, _DECIMALS)
+            self._telling.add(drawn.kind, hit=rounded not in self._changes)
+            self._changes.add(rounded)
 
     def _add(self, kinds: dict[str, str]) -> None:
         """Screen these forms, the most legible first, and keep those that are worth a query."""

@@ -22,8 +22,8 @@ type Speller = Callable[[Word, str], Spellings]
 
 # Each pass has its queries for a candidate's every depth together, and the width of its beam.
 _PASSES = ((6, 1), (12, 1), (24, 1), (48, 2), (96, 2), (192, 3), (384, 3))
-_USUAL_PASSES = 5  # the others are for models that repair words
-_PASSES_ON_LONG_TEXT = 3  # for a network
+_USUAL_PASSES = 5  # the others are for models that may repair words
+_PASSES_ON_LONG_TEXT = 4  # for a network
 _FOCUS = 2.0  # the word that has helped most gains this many times its weight
 _JOIN_DISCOUNT = 0.25  # where words are what is scarce
 
@@ -47,19 +47,18 @@ class Respeller:
         self._gains: dict[Word, float] = {}
 
     def passes(self) -> Iterator[Pass]:
-        """Ever wider passes, and more of them against a model that repairs words."""
+        """Ever wider passes, and more of them against a model that may repair words."""
         for number, (queries, beam) in enumerate(_PASSES):
             if number >= self._most_passes():
                 return
             yield Pass(max(queries // (self.depth() * beam), 2), beam)
 
     def _most_passes(self) -> int:
-        victim = self._trial.victim
-        if self._screen.sees and len(self._trial.editable) > LONG_TEXT:
-            return _PASSES_ON_LONG_TEXT + victim.searched.guarded
-        if victim.searched.guarded or not self._screen.sees:
-            return len(_PASSES)
-        return _USUAL_PASSES
+        trial = self._trial
+        if trial.victim.white_box and len(trial.editable) > LONG_TEXT:
+            return _PASSES_ON_LONG_TEXT
+        may_repair = self._screen.guarded or not self._screen.sees
+        return len(_PASSES) if may_repair else _USUAL_PASSES
 
     def depth(self) -> int:
         """The most edits of a candidate."""

@@ -23,9 +23,10 @@ class Screen:
         self._model = victim.searched
         self._encoder = victim.searched.unwrap().encoder
         self._white_box = victim.white_box
-        self.sees = bool(self._encoder)
+        self.guarded = self._model.guarded and self._model.unwrap() is not self._model
+        """Whether a guard's repairs can be seen. Those of a guard behind a URL cannot."""
+        self.sees = self.guarded or bool(self._encoder)
         """Whether it can tell that the model reads two forms alike."""
-        self.guarded = self._model.guarded
 
     def readings(self, word: Word, forms: Sequence[str]) -> list[str]:
         """What the guard makes of each form, among the word's neighbours."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from textarmor.attacks.operations import Spellings
+from textarmor.attacks.operations import Spellings, by_kind
 from textarmor.attacks.scheduler import Steps
 from textarmor.attacks.searches.beam import Beam
 from textarmor.attacks.searches.listed import ListedEdits
@@ -23,10 +23,23 @@ def word_search(trial: Trial) -> Steps[None]:
         return
     if trial.victim.labels_only:
         search = partial(shrinking_search, trial)
+    elif trial.respells and trial.victim.searched.guarded:
+        search = Beam(trial, _listed_respeller(trial)).run
     else:
         search = Beam(trial, ListedEdits(trial)).run
     for _ in trial.budgets():
         yield from search()
+
+
+def _listed_respeller(trial: Trial) -> Respeller:
+    """Against a guard, even a short list of respellings is searched by what gets past it."""
+    options = trial.space.options
+    return Respeller(
+        trial,
+        list(options),
+        spell=lambda word, _: by_kind(word.text, options[word]),
+        allow=lambda _, forms: forms,  # they have passed the rules
+    )
 
 
 def respelling_search(trial: Trial, spans: Sequence[Word], spell: Speller) -> Steps[None]:
