@@ -13,9 +13,8 @@ from textarmor.attacks.searches.screening import Screen
 from textarmor.core.arrays import Floats
 from textarmor.text.words import Word
 
-_FIRST_BATCH = 48  # forms that are screened before the kinds are weighed again
+_FIRST_BATCH = 24  # forms that are screened before the kinds are weighed again
 _FORMS_PER_QUERY = 60
-_READINGS_PER_QUERY = 12  # a guard takes far longer over a form than a tokenizer does
 _REPEAT_DISCOUNT = 0.4
 _REPAIRED_DISCOUNT = 0.01
 _DECIMALS = 4  # changes of the margin that agree so far are the same
@@ -93,7 +92,7 @@ class Forms:
 class Pool(Protocol):
     """Chooses which forms of one word are worth a query."""
 
-    def untried(self, effort: int) -> Iterator[Drawn]:
+    def untried(self, effort: float) -> Iterator[Drawn]:
         """The forms to try next, the most promising first. More effort buys a wider choice."""
 
     def learn(self, form: str, change: float) -> None:
@@ -108,7 +107,7 @@ class BlindPool:
         self._waiting: dict[str, Drawn] = {}
         self._changes: set[float] = set()
 
-    def untried(self, effort: int) -> Iterator[Drawn]:
+    def untried(self, effort: float) -> Iterator[Drawn]:
         yield from list(self._waiting.values())
         while self._forms:
             for form, kind in self._forms.draw(1).items():
@@ -138,8 +137,8 @@ class ScreenedPool:
         """Counts the queries with a new answer, as a model may read more forms alike than shows."""
         self._kinds_by_tokens: defaultdict[Hashable, set[str]] = defaultdict(set)
 
-    def untried(self, effort: int) -> Iterator[Drawn]:
-        wanted = effort * (_READINGS_PER_QUERY if self._screen.guarded else _FORMS_PER_QUERY)
+    def untried(self, effort: float) -> Iterator[Drawn]:
+        wanted = effort * _FORMS_PER_QUERY
         while self._forms and (self._screened < wanted or not self._waiting):
             size = max(_FIRST_BATCH, self._screened // 2)
             self._screened += size
@@ -167,7 +166,8 @@ class ScreenedPool:
             self._unedited, [readings[i] for i in kept], self._direction
         )
         for i, promise in zip(kept, promises.tolist(), strict=True):
-            self._waiting[forms[i]] = Drawn(forms[i], kinds[forms[i]], promise * worths[i])
+            ease = 1 / (1 + damage(word.text, forms[i]))
+            self._waiting[forms[i]] = Drawn(forms[i], kinds[forms[i]], promise * worths[i] * ease)
 
     def _worth(self, tokens: Hashable, kind: str) -> float:
         """1 for new tokens. A guard judges more than the tokens, so there each kind has a turn."""

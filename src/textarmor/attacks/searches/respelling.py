@@ -3,7 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain
 
 from textarmor.attacks.limits import Rule
 from textarmor.attacks.operations import Spellings
@@ -11,7 +11,7 @@ from textarmor.attacks.scheduler import Steps
 from textarmor.attacks.searches.beam import Pass
 from textarmor.attacks.searches.guides import guide_for
 from textarmor.attacks.searches.listed import LONG_TEXT
-from textarmor.attacks.searches.pools import BlindPool, Forms, Pool, ScreenedPool, Tally
+from textarmor.attacks.searches.pools import BlindPool, Drawn, Forms, Pool, ScreenedPool, Tally
 from textarmor.attacks.searches.screening import Screen
 from textarmor.attacks.trial import Trial
 from textarmor.core.edits import Candidate, Edit
@@ -24,6 +24,7 @@ type Speller = Callable[[Word, str], Spellings]
 _PASSES = ((6, 1), (12, 1), (24, 1), (48, 2), (96, 2), (192, 3), (384, 3))
 _USUAL_PASSES = 5  # the others are for models that may repair words
 _PASSES_ON_LONG_TEXT = 4  # for a network
+_FEWEST_OPEN = 4  # words whose forms are weighed, and one more for each query
 _FOCUS = 2.0  # the word that has helped most gains this many times its weight
 _JOIN_DISCOUNT = 0.25  # where words are what is scarce
 
@@ -75,13 +76,18 @@ class Respeller:
             span for span in weights if space.has_room_at(base, span, self._trial.max_edits)
         ]
         open_spans.sort(key=lambda span: -weights[span])
-        streams = (
-            self._ranked(span, written.get(span, span.text), weights[span], effort, tried)
-            for span in open_spans
-        )
-        started = ([next(stream, None), stream] for stream in streams)
-        live = (chain([first], rest) for first, rest in started if first)
-        return (edit for _, edit in heapq.merge(*islice(live, 4 + effort)))
+        total = sum(weights[span] for span in open_spans[: _FEWEST_OPEN + effort]) or 1
+        streams = []
+        for span in open_spans:
+            # A guard takes far longer over a form than a tokenizer does, so words share the effort.
+            share = weights[span] / total if self._screen.guarded else 1
+            forms = self._pool(span, written.get(span, span.text)).untried(share * effort)
+            stream = self._prioritised(span, forms, weights[span], tried)
+            if first := next(stream, None):
+                streams.append(chain([first], stream))
+            if len(streams) == _FEWEST_OPEN + effort:
+                break
+        return (edit for _, edit in heapq.merge(*streams))
 
     def learn(self, base: Candidate, edit: Edit, change: float) -> None:
         """Note how adding the edit to the base changed the margin."""
@@ -114,12 +120,12 @@ class Respeller:
             if join.start in by_start and join.end in by_end
         }
 
-    def _ranked(
-        self, span: Word, written: str, weight: float, effort: int, tried: Collection[Edit]
+    def _prioritised(
+        self, span: Word, forms: Iterator[Drawn], weight: float, tried: Collection[Edit]
     ) -> Iterator[tuple[float, Edit]]:
         """The span's untried edits, each after minus its priority."""
         tries = self._tries[span]
-        for drawn in self._pool(span, written).untried(effort):
+        for drawn in forms:
             edit = Edit(span.start, span.end, drawn.form)
             if edit not in tried:
                 yield -weight * drawn.promise / (1 + tries) ** 0.5, edit
