@@ -1,5 +1,6 @@
 """Attacked texts, as an audit's page shows them."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from textarmor.tasks.findings import ShownSuccess
 
 _EXAMPLES = 30
 _CONTEXT = 160  # characters shown on each side of an edit
+_PART_OF_LAST_WORD = re.compile(r" \S{0,20}$")
+_PART_OF_FIRST_WORD = re.compile(r"^\S{0,20} ")
 
 
 class Piece(NamedTuple):
@@ -84,8 +87,8 @@ def _unchanged(text: str, start: int, end: int, context: int) -> Piece:
     stretch = text[start:end]
     if len(stretch) <= 2 * context:
         return Piece(stretch)
-    head = stretch[:context] if start > 0 else ""
-    tail = stretch[-context:] if end < len(text) else ""
+    head = _PART_OF_LAST_WORD.sub("", stretch[:context]) if start > 0 else ""
+    tail = _PART_OF_FIRST_WORD.sub("", stretch[-context:]) if end < len(text) else ""
     return Piece(f"{head} […] {tail}")
 
 

@@ -21,12 +21,10 @@ def findings_of(result: Audit) -> Findings:
     """The findings that the rows give. The next steps need more, and are left empty."""
     rows = without_padding(result.counted_rows)
     successes = realistic_successes(result)
-    standings = result.standings(rows)
-    classes = [] if result.why_unmeasured() else weak_classes(standings)
     return Findings(
         sentence=result.why_unmeasured() or _sentence(result, rows),
         examples=best_examples(successes, standout_class(_right(rows))),
-        classes=classes if any(outcome.tested for outcome in _right(rows)) else [],
+        classes=weak_classes(result.standings(rows)) if _broken(_right(rows)) else [],
         words=weak_words(successes, _right(within_budget(rows))),
         confused_pairs=confused_pairs(successes) if len(result.model.labels) > 2 else [],
         length_limit=_length_limit(result.counted_rows),

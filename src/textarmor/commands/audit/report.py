@@ -67,7 +67,7 @@ def _weak_points(result: Audit, findings: Findings) -> Summary:
         f"“{each.label}” as “{each.prediction}” {each.texts}" for each in findings.confused_pairs
     ]
     lists = {
-        f"Weakest by {result.figure_noun}": classes,
+        f"Weakest by {result.figure_noun}, without and under attack": classes,
         "Weakest words, by the texts that they broke": words,
         "Most confused, in texts": pairs,
     }

@@ -63,13 +63,19 @@ def weak_words(successes: Sequence[Attempt], outcomes: Sequence[RowOutcome]) -> 
             word=word,
             texts=texts[word],
             broken=len(rows),
-            became=[new for new, _ in replacements[word].most_common(_REPLACEMENTS)],
+            became=_commonest(replacements[word]),
         )
         for word, rows in broken.items()
         if len(rows) >= _FEWEST_TEXTS and texts[word]
     ]
     words.sort(key=lambda each: (-wilson(each.broken, each.texts)[0], each.word))
     return words[:_LISTED]
+
+
+def _commonest(replacements: Counter[str]) -> list[str]:
+    """Of equally common ones, those in plain letters come first, since any font shows them."""
+    ranked = sorted(replacements, key=lambda new: (-replacements[new], not new.isascii()))
+    return ranked[:_REPLACEMENTS]
 
 
 def _words(text: str) -> set[str]:
