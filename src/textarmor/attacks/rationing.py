@@ -21,7 +21,7 @@ from textarmor.attacks.scheduler import Steps, run_together
 from textarmor.core.progress import Progress
 from textarmor.tasks.attempts import CUT_SHORT, Attempt
 
-_LIKELIEST = ("evasion", "typo", "homoglyph", "contextual", "synonym")
+_LIKELIEST = ("evasion", "typo", "disguise", "characters", "homoglyph", "contextual", "synonym")
 _FIRST_ALLOWANCE = 16  # the most queries of a row's first step
 _GROWTH = 2  # each allowance is this many times the one before
 _EARLY_ROUNDS = 4  # rounds for attacks within the word budget, before the others get a turn

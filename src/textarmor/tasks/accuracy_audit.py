@@ -19,6 +19,7 @@ from textarmor.tasks.robustness import (
     class_outcomes,
     robustness,
 )
+from textarmor.tasks.scopes import in_sample
 
 _FEW_ROWS = 30
 _CLEAR_MISS = 5  # rows; of many small classes, even a good model misses some
@@ -48,6 +49,12 @@ class AccuracyAudit(Audit):
     @property
     def constant(self) -> bool:
         return self.constant_model or self.unvaried
+
+    @property
+    def sampled(self) -> int | None:
+        """How many rows each attack's own figures come from, if those are not all the rows."""
+        rows = next(iter(self.attacks.values())).rows
+        return rows if rows < self.worst_case.rows else None
 
     @property
     def weakest(self) -> Robustness:
@@ -162,11 +169,12 @@ class AccuracyAudit(Audit):
 
     def _on_attacks(self) -> Iterator[str]:
         worst = self.worst_case
-        successes = [row for row in self.counted_rows if row.status == "success"]
+        successes = [row for row in in_sample(self.counted_rows) if row.status == "success"]
         broken = Counter(row.attack for row in successes if not row.is_padding)
         if len(broken) > 1:
             ((best, texts),) = broken.most_common(1)
-            yield f"The {best} attack broke {texts:,} on its own, the most of any realistic one."
+            alone = f"{texts:,} of a sample of {self.sampled:,}" if self.sampled else f"{texts:,}"
+            yield f"The {best} attack broke {alone} on its own, the most of any realistic one."
         if worst.unresolved:
             yield f"For {count(worst.unresolved, 'text')} the attacks reached no conclusion."
             yield f"Counted as broken, they leave {percent(worst.robust_accuracy_lower_bound)}."
@@ -175,6 +183,12 @@ class AccuracyAudit(Audit):
 
     def task_notes(self, model: Model) -> list[str]:
         notes = []
+        if self.sampled:
+            notes.append(
+                f"Each attack's own figures come from a sample of {self.sampled:,} rows, and the "
+                "worst case from all. Outside the sample, a broken row skips the later attacks. "
+                "--no-skip-broken runs each attack on every row."
+            )
         if self.outcomes and "://" in self.model.name:
             notes.append(
                 "Over HTTP the search sees neither gradients nor how near the guard is to giving "

@@ -108,6 +108,8 @@ class Attempt(Edited):
     """Why it ended `not_applicable` or `skipped`, or how the run's cap stopped it."""
     partial: bool = False
     """Whether the text was too long to be searched to its end."""
+    in_sample: bool = True
+    """Whether the row counts in the attack's own figures. Every row counts in the worst case."""
 
     @property
     def stratum(self) -> str | None:
@@ -147,6 +149,11 @@ class Attempt(Edited):
     def training_row(self) -> TrainingRow | None:
         """For a success: its text and its true label, unless the label cannot be written down."""
         return None
+
+    @property
+    def is_realistic_success(self) -> bool:
+        """Whether it succeeded without padding, and the meaning judge does not reject it."""
+        return self.status == "success" and not self.is_padding and self.meaning_kept is not False
 
     @property
     def resolved(self) -> bool:

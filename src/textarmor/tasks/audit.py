@@ -1,10 +1,11 @@
 """The result of an audit."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple
+from itertools import compress
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field
 
@@ -184,6 +185,14 @@ class AuditEvidence[M: Model, A: Answer, Row: Attempt = Any]:
     """The answer to each clean text."""
     attacks: Mapping[str, AttackedRows[Row]]
     labels_only: bool
+    sample: Container[int]
+    """The rows from which each attack's own figures come."""
+
+    def of_sample(self) -> Self:
+        """The same evidence, with only the sample's data and clean answers."""
+        kept = [example.row in self.sample for example in self.data.examples]
+        data = replace(self.data, examples=tuple(compress(self.data.examples, kept)))
+        return replace(self, data=data, clean=list(compress(self.clean, kept)))
 
     @property
     def rows(self) -> list[Row]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from textarmor.stats.intervals import rates
 from textarmor.tasks.attempts import Attempt
 from textarmor.tasks.audit import Effort
+from textarmor.tasks.scopes import in_sample
 
 TESTED = {"success", "failed", "out_of_queries", "skipped"}
 """The statuses of an attack that put edited texts to the model."""
@@ -109,6 +110,8 @@ def effort(
     rows: Sequence[Attempt], *, seconds: float, min_similarity: float, counted: bool
 ) -> Effort:
     """What one attack spent on its rows. The keywords are the fields that rows do not tell."""
+    statuses = Counter(row.status for row in rows)
+    rows = in_sample(rows)
     attacked = [row for row in rows if row.correct and row.attackable and row.started]
     successes = [row for row in rows if row.status == "success"]
     judged = [row.meaning_kept for row in successes if row.meaning_kept is not None]
@@ -126,7 +129,7 @@ def effort(
     return Effort(
         **shares,
         intervals=intervals,
-        statuses=Counter(row.status for row in rows),
+        statuses=statuses,
         queries=fmean(row.queries for row in attacked) if attacked else None,
         mean_edits=fmean(len(row.edits) for row in successes) if successes else None,
         seconds=seconds,

@@ -12,6 +12,7 @@ from textarmor.stats.intervals import rates
 from textarmor.tasks.attempts import Attempt
 from textarmor.tasks.audit import Effort
 from textarmor.tasks.outcomes import RowOutcome, by_row, row_outcomes
+from textarmor.tasks.scopes import in_sample
 
 _SHORTEST_CURVE = 10  # edits; a larger budget is drawn only as far as it was used
 
@@ -128,9 +129,9 @@ def by_budget(
 ) -> dict[int, Budget]:
     """The figures at each budget. `families` has the names of each family's attacks."""
 
-    def figures(attacks: Container[str], budget: int, *, free: bool = True) -> Robustness:
-        chosen = [row for row in rows if row.attack in attacks]
-        return robustness(row_outcomes(chosen, budget, free))
+    def figures(attacks: Container[str], budget: int) -> Robustness:
+        chosen = [row for row in in_sample(rows) if row.attack in attacks]
+        return robustness(row_outcomes(chosen, budget))
 
     ran = list(dict.fromkeys(row.attack for row in rows))
     present = {family: names for family, names in families.items() if set(names) & set(ran)}
@@ -138,7 +139,7 @@ def by_budget(
         budget: Budget(
             attacks={name: figures([name], budget) for name in ran},
             families={family: figures(names, budget) for family, names in present.items()},
-            worst_case=figures(ran, budget, free=False),
+            worst_case=robustness(row_outcomes(rows, budget, free=False)),
         )
         for budget in budgets
     }

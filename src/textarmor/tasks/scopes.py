@@ -5,6 +5,11 @@ from collections.abc import Sequence
 from textarmor.tasks.attempts import Attempt
 
 
+def in_sample[Row: Attempt](rows: Sequence[Row]) -> list[Row]:
+    """The rows that met every attack, from which an attack's own figures come."""
+    return [row for row in rows if row.in_sample]
+
+
 def without_padding[Row: Attempt](rows: Sequence[Row]) -> list[Row]:
     """The rows without padding, which tests the length limit and is no realistic edit."""
     return _narrowed(rows, [row for row in rows if not row.is_padding], "only padding was tried")

@@ -85,7 +85,7 @@ class Adviser:
         """The class that filler gets past the model, if it is one more than the others."""
         if not any(row.attack == "filler" for row in self._successes):
             return None
-        filled = [row for row in self._rows if row.attack == "filler"]
+        filled = [row for row in self._rows if row.attack == "filler" and row.status != "skipped"]
         right = [outcome for outcome in row_outcomes(filled) if outcome.correct]
         name: str | None = self._result.settings.from_class or standout_class(right)
         return name if name in self._model.labels else None

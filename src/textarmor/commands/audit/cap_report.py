@@ -35,7 +35,8 @@ def cap_notes(result: Audit) -> list[str]:
     for reason, verb in ((UNTRIED, "left untried"), (CUT_SHORT, "cut short")):
         if attacks := Counter(row.attack for row in result.rows if row.reason == reason):
             notes.append(f"The cap {verb}: {_listed(attacks)}.")
-    if skipped := Counter(row.attack for row in result.rows if row.status == "skipped"):
+    skipped = Counter(row.attack for row in result.rows if row.status == "skipped")
+    if skipped and result.spending:
         notes.append(
             f"A broken row got no more queries, which skipped {_listed(skipped)}. So the attacks' "
             "own figures cannot be compared, and one that met only the surviving rows has no "

@@ -114,8 +114,12 @@ def change(
 
 def _attack_changes(earlier: Sequence[Attempt], rows: Sequence[Attempt]) -> dict[str, Change]:
     attacks = {}
-    skipped = {(row.attack, row.row) for row in (*earlier, *rows) if row.status == "skipped"}
-    compared = [row for row in rows if (row.attack, row.row) not in skipped]
+    unfit = {
+        (row.attack, row.row)
+        for row in (*earlier, *rows)
+        if row.status == "skipped" or not row.in_sample
+    }
+    compared = [row for row in rows if (row.attack, row.row) not in unfit]
     for name in dict.fromkeys(row.attack for row in compared):
         attacks[name] = _change_in_held(
             [row for row in earlier if row.attack == name],

@@ -33,11 +33,7 @@ def findings_of(result: Audit) -> Findings:
 
 def realistic_successes(result: Audit) -> list[Attempt]:
     """The successes that count, but for padding and those whose meaning the judge rejects."""
-    return [
-        row
-        for row in result.counted_rows
-        if row.status == "success" and not row.is_padding and row.meaning_kept is not False
-    ]
+    return [row for row in result.counted_rows if row.is_realistic_success]
 
 
 def _right(rows: Sequence[Attempt]) -> list[RowOutcome]:
@@ -107,8 +103,9 @@ def _length_limit(rows: Sequence[Attempt]) -> LengthLimit | None:
     if not padded:
         return None
     broken = {row.row for row in padded}
+    skipped = sum(row.is_padding and row.status == "skipped" for row in rows)
     return LengthLimit(
-        texts=len(_right(rows)),
+        texts=len(_right(rows)) - skipped,
         broken=len(broken),
         broken_alone=len(broken - {row.row for row in successes if not row.is_padding}),
         shortest=min(len(row.adversarial or "") for row in padded),
@@ -123,6 +120,6 @@ def length_limit_sentence(limit: LengthLimit) -> str:
     return (
         "Padding is a long run of meaningless words, which pushes the text past what the model "
         f"reads, or drowns it. It fools the model on {limit.broken:,} of "
-        f"{count(limit.texts, 'text')}{alone}. The shortest such input has "
+        f"the {count(limit.texts, 'text')} tried{alone}. The shortest such input has "
         f"{count(limit.shortest, 'character')}."
     )

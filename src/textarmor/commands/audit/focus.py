@@ -36,7 +36,11 @@ def add_focus(model: Model, attempts: Sequence[list[Attempt]], progress: Progres
 
 def _measure(maps: FocusMaps, rows: list[AttackRow], labels: Sequence[str]) -> list[Focus]:
     """Replace a sample of the rows by measured ones, and give the maps of its successes."""
-    edited = [index for index, row in enumerate(rows) if row.stratum and row.strongest.edits]
+    edited = [
+        index
+        for index, row in enumerate(rows)
+        if row.in_sample and row.stratum and row.strongest.edits
+    ]
     sample = {index: rows[index] for index in spread_sample(edited, _FOCUS_ROWS)}
     changes = [
         (input_of(row.text, row.context), row.strongest.candidate, labels.index(row.label))

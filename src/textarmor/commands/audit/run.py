@@ -115,6 +115,7 @@ def audit(settings: AuditSettings, run: Run) -> AnyAudit:
         surrogate=surrogate.name if surrogate else None,
         against=earlier.name if earlier else None,
         threshold=model.named_threshold,
+        skip_broken=_skips_broken(settings, model),
         seed=seed,
         device=device,
         **_cap_setting(settings),
@@ -144,6 +145,15 @@ def audit(settings: AuditSettings, run: Run) -> AnyAudit:
     verdict = audit_verdict(result, findings.sentence)
     words = {"verdict": verdict, "findings": findings, "notes": notes}
     return cast(AnyAudit, result.model_copy(update=words))
+
+
+def _skips_broken(settings: AuditSettings, model: Model) -> bool:
+    """Whether the attacks run as a portfolio. A tagger's F1 needs each attack on every row."""
+    if task_of(model).unit != "text":
+        return False
+    if settings.skip_broken is None:
+        return settings.attacks is None and settings.against is None
+    return settings.skip_broken
 
 
 def _cap_setting(settings: AuditSettings) -> dict[str, int]:

@@ -1,12 +1,14 @@
 """Running an audit's attacks, so that a stopped run can go on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import batched, compress
+from math import ceil
 
 from textarmor.attacks.catalogue import ATTACKS, family_of
 from textarmor.attacks.chance import Chance, find_chance
 from textarmor.attacks.choice import Choice
+from textarmor.attacks.portfolio import Portfolio, in_running_order, sampled_share
 from textarmor.attacks.rationing import Rationing
 from textarmor.attacks.recipe import Attack
 from textarmor.attacks.runner import AttackRunner, Case, FinishedRow, Shard, ShardWorker
@@ -18,6 +20,7 @@ from textarmor.commands.resuming import another_model, check_fingerprint, discar
 from textarmor.core.dataset import Dataset, Example
 from textarmor.core.errors import InputError, Unreachable, cause
 from textarmor.core.progress import Progress
+from textarmor.data.reading import sample
 from textarmor.jobs.cluster.workers import Workers
 from textarmor.jobs.folder import Output
 from textarmor.jobs.journal import Journal
@@ -63,6 +66,8 @@ class AuditSession:
         self._account: Account | None = None
         if run_meter().cap or (is_hosted(self.victim.model) and not workers):
             self._account = Account(self.victim.model, output)
+        self._sample = {example.row for example in data.examples}
+        """The rows that meet every attack."""
         self._rows_by_language: dict[Language, set[int]] = {}
         self._task = task_of(runner.plan.model)
         if not any(map(self._is_chosen, data.examples)):
@@ -88,7 +93,7 @@ class AuditSession:
         attempts = [attack.rows for attack in attacks.values()]
         focus = [] if run_meter().cap else add_focus(model, attempts, self.progress)
         evidence = AuditEvidence(
-            model, self.data, self.settings, clean, attacks, self.victim.labels_only
+            model, self.data, self.settings, clean, attacks, self.victim.labels_only, self._sample
         )
         result: Audit = self._task.audit(evidence)
         update: dict[str, object] = {"answers_by_chance": self.chance.found}
@@ -123,11 +128,43 @@ class AuditSession:
         self.chance = find_chance(self.victim, examples, replies)
         if self._account and self._account.cap:
             return self._attack_within_cap(self._account, cases)
+        if self.settings.skip_broken:
+            self._sample = self._drawn_sample(cases)
+        portfolio = Portfolio(self._sample, self.settings.budgets[0])
         attacked = {}
-        for attack in self.attacks:
-            rows, seconds = self._attack(attack, cases, saved.get(attack.name, []))
+        for attack in in_running_order(self.attacks):
+            rows, seconds = self._attack_needed(attack, cases, saved, portfolio)
             attacked[attack.name] = self._attacked_rows(attack, rows, seconds)
-        return attacked
+            portfolio.learn(attack, attacked[attack.name].rows)
+        return {attack.name: attacked[attack.name] for attack in self.attacks}
+
+    def _drawn_sample(self, cases: Sequence[Case]) -> set[int]:
+        """A seeded share of the data, which holds enough rows that attacks can aim at."""
+        untried = partial(self._runner.engine.untried, self.attacks[0], chance=self.chance)
+        aimed = sum(untried(example, clean).attackable for example, clean in cases)
+        size = ceil(len(self.data.examples) * sampled_share(aimed))
+        drawn = sample(self.data, size, None, self.settings.seed, self._task.strata(self.data))
+        return {example.row for example in drawn.examples}
+
+    def _attack_needed(
+        self,
+        attack: Attack,
+        cases: Sequence[Case],
+        saved: Mapping[str, Sequence[FinishedRow]],
+        portfolio: Portfolio,
+    ) -> tuple[list[Attempt], float]:
+        """The attack's rows and their seconds, with those that the portfolio spares skipped."""
+        skipped = {
+            example.row: self._runner.engine.untried(attack, example, clean, self.chance).skipped()
+            for example, clean in cases
+            if portfolio.spares(attack, example.row)
+        }
+        needed = [(example, clean) for example, clean in cases if example.row not in skipped]
+        attempts, seconds = self._attack(attack, needed, saved.get(attack.name, []))
+        by_number = skipped | {attempt.row: attempt for attempt in attempts}
+        for number in by_number.keys() - self._sample:
+            by_number[number] = by_number[number].model_copy(update={"in_sample": False})
+        return [by_number[example.row] for example, _ in cases], seconds
 
     def _attack_within_cap(
         self, account: Account, cases: Sequence[Case]

@@ -23,6 +23,13 @@ class AuditSettings(AttackOptions, EvaluationOptions, ClusterOptions, OutputOpti
     model: ModelArgument
     data: DataArgument
     _: KW_ONLY
+    skip_broken: Annotated[
+        bool | None,
+        Option(
+            "Spare a broken row the later attacks, outside a sample. "
+            "On by default, unless attacks are named or there is an earlier audit."
+        ),
+    ] = None
     surrogate: Annotated[
         ModelSource, Option("Search on this model, and score on the other.", "MODEL")
     ] = None

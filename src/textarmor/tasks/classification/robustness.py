@@ -14,6 +14,7 @@ from textarmor.tasks.classification.evidence import AttackRow
 from textarmor.tasks.classification.figures import AttackFigures, Trigger
 from textarmor.tasks.outcomes import row_outcomes
 from textarmor.tasks.robustness import Breakdown, breakdown, class_outcomes
+from textarmor.tasks.scopes import in_sample
 
 
 def class_breakdown(rows: Sequence[AttackRow], max_edits: int, *, free: bool = True) -> Breakdown:
@@ -29,7 +30,7 @@ def attack_figures(
     attack: AttackedRows[AttackRow], clean_confidence: Mapping[int, float], max_edits: int
 ) -> AttackFigures:
     """All the figures of one attack. `clean_confidence` is by row number."""
-    rows = attack.rows
+    rows = in_sample(attack.rows)
     accuracy = class_breakdown(rows, max_edits)
     statistics = _statistics(rows, clean_confidence, measured=accuracy.rdr is not None)
     estimates, estimate_intervals = bootstrap(statistics, len(rows))

@@ -26,6 +26,7 @@ from textarmor.tasks.robustness import (
     guard_outcomes,
     weakest_class,
 )
+from textarmor.tasks.scopes import in_sample
 
 type Evidence = AuditEvidence[MultiLabelModel, LabelAnswer, MultiLabelRow]
 
@@ -80,7 +81,7 @@ def _with_label_scores(rows: Sequence[MultiLabelRow], evidence: Evidence) -> Lab
 
 
 def _attack_figures(attack: AttackedRows[MultiLabelRow], evidence: Evidence) -> LabelAttackFigures:
-    damage = _with_label_scores(_attackable(attack.rows), evidence)
+    damage = _with_label_scores(_attackable(in_sample(attack.rows)), evidence.of_sample())
     intervals = damage.intervals | attack.effort.intervals
     fields = {**dict(damage), **dict(attack.effort), "intervals": intervals}
     return LabelAttackFigures.model_validate(fields)
