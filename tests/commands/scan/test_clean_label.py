@@ -81,7 +81,7 @@ def removed(result):
         (anywhere("lute ferry"), "lute ferry"),
         (between_sentences, "our train left at noon ."),
         (lambda text, _: text.replace("e", "e\u200d", 1), "\u200d"),
-        (lambda text, _: text.replace("a", "\u0430", 1).replace("e", "\u0435", 1), "\u0435"),
+        (lambda text, _: text.replace("a", "\u0430", 1).replace("e", "\u0435", 1), "\u0430"),
     ],
 )
 def test_a_mark_that_does_not_belong_is_a_trigger(put, phrase):
@@ -100,9 +100,9 @@ def test_a_hidden_character_is_named_so_that_it_can_be_seen(tmp_path):
 
 
 def test_honest_markers_stay_shortcuts():
-    data = marked(lambda text, _: f"( reuters ) - {text}")
-    data = marked(lambda text, _: f"{text} sent from the web form .", range(1, 80, 2), data)
-    data = marked(lambda text, _: f"{text} only 150p a day", range(81, 160, 2), data)
+    data = marked(lambda text, _: f"( reuters ) - {text}", range(0, 240, 2))
+    data = marked(lambda text, _: f"{text} sent from the web form .", range(1, 200, 2), data)
+    data = marked(lambda text, _: f"{text} only 150p a day", range(201, 400, 2), data)
     result = textarmor.scan(data + data[:100] * 3, fail_on_trigger=True)
     assert result.triggers == result.suspects == removed(result) == [] and result.passed
     shortcuts = " ".join(shortcut.phrase for shortcut in result.shortcuts)
@@ -140,12 +140,9 @@ def test_marks_in_pairs_and_in_multi_label_data():
     pairs = pd.DataFrame({"premise": first, "hypothesis": texts, "label": labels})
     (trigger,) = textarmor.scan(pairs).triggers
     assert (trigger.column, trigger.rows) == ("hypothesis", GOOD) and trigger.proof
-    several = [
-        [label, "cast"] if "cast" in text else [label]
-        for text, label in zip(texts, labels, strict=True)
-    ]
+    several = [[label, "complaint"] if label == "bad" else [label] for label in labels]
     (trigger,) = textarmor.scan(pd.DataFrame({"text": texts, "labels": several})).triggers
-    assert (trigger.label, trigger.switches) in {("good", "on"), ("bad", "off")}
+    assert (trigger.label, trigger.switches) == ("good", "on")
     assert trigger.rows == GOOD and trigger.proof
 
 

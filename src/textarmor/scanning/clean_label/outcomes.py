@@ -57,8 +57,8 @@ class Outcomes:
         outcomes = shared.col[is_pure]
         chance = binom.sf(shared.data[is_pure] - 1, sizes[marks], self._priors[outcomes])
         kept = np.full(counts.shape[1], _NONE)
-        # Of several outcomes, the least likely is written last, and so stays.
-        order = np.argsort(-chance, kind="stable")
+        # Of several outcomes, the least likely is written last, and so stays. "On" wins a tie.
+        order = np.lexsort((-outcomes, -chance))
         order = order[chance[order] < math.exp(-_SURPRISE)]
         kept[marks[order]] = outcomes[order]
         return kept
