@@ -133,13 +133,15 @@ def by_budget(
         chosen = [row for row in in_sample(rows) if row.attack in attacks]
         return robustness(row_outcomes(chosen, budget))
 
+    # Skipping an attack that has no budget leaves no row unresolved within one.
+    needed = [row for row in rows if row.within_budget or row.status != "skipped"]
     ran = list(dict.fromkeys(row.attack for row in rows))
     present = {family: names for family, names in families.items() if set(names) & set(ran)}
     return {
         budget: Budget(
             attacks={name: figures([name], budget) for name in ran},
             families={family: figures(names, budget) for family, names in present.items()},
-            worst_case=robustness(row_outcomes(rows, budget, free=False)),
+            worst_case=robustness(row_outcomes(needed, budget, free=False)),
         )
         for budget in budgets
     }

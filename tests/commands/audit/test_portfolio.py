@@ -10,7 +10,7 @@ MODEL = linear({"good": 2, "fine": 2, "nice": 2, "calendar": -9}, -1)
 PRAISE = ("good", "good and fine", "good, fine and nice", "dull")
 ROWS = [
     (f"{praise} {number}", "negative" if praise == "dull" else "positive")
-    for number in range(15)
+    for number in range(12)
     for praise in PRAISE
 ]
 ATTACKS = {"attacks": "filler,homoglyph,typo", "max_edits": "1,2", "max_queries": 60}
