@@ -21,8 +21,6 @@ _FLAG_LETTER = 6.0
 _HANDLE = 9.0  # the cost of the name in "@name" or "#name"
 _ACRONYM = 4.0  # the gain of a word in capitals that is not standard
 _REAL_WORD = 3.0
-_OWN_CAUTION = 0.8
-_FAR_CAUTION = 2.0
 _NAME = 5.0  # the further cost of a guess far from a word with a capital
 _BRAND = 4.0  # the same, for one such as "NetApp"
 _ODD_MARK = 8.0  # a mark that costs more than this, beside a letter, may be part of a disguise
@@ -96,20 +94,19 @@ class Literal:
             return False
         return len(word) > 2 and not _HUMPS.fullmatch(word)
 
-    def caution(self, word: str, tokens: tuple[str, ...], is_far: bool) -> float:
-        """The further cost of reading a word of plain letters as these others.
-
-        It is less for words of the user's text, since those are what the user's model knows.
-        """
+    def caution(self, word: str) -> float:
+        """What a rare word of plain letters gains by being left alone, in the user's kind of text."""
         model = self._model
         key = model.key(word)
-        if tokens == (key,) or model.is_common(key) or not model.alphabet.issuperset(key):
+        if model.is_common(key) or not model.alphabet.issuperset(key):
             return 0.0
-        cost = model.caution[word[0].isupper()]
-        if all(token in model.usage.tokens for token in tokens):
-            cost *= _OWN_CAUTION
-        if is_far:
-            cost *= _FAR_CAUTION
+        return model.caution[word[0].isupper()]
+
+    def boldness(self, word: str, tokens: tuple[str, ...], is_far: bool) -> float:
+        """The further cost of a guess that may spoil a name, or is far from a rare word."""
+        cost = 0.0
+        if is_far and word.isalpha():
+            cost += self.caution(word) / 2
             cost += _NAME if word.istitle() else 0.0
         if len(tokens) > 1 and has_mixed_case(word):
             cost += _BRAND

@@ -20,7 +20,8 @@ from textarmor.defenses.correction.usage import token_of
 
 _HOPELESS = 5.0  # an arc that costs this much more than its pieces as they stand is not tried
 _CONTEXT_MARKS = PUNCTUATION - {"-"}
-_RIVAL = 4.0
+_RIVAL = 3.5  # the most by which caution puts a word ahead of its likely correction
+_OWN_CAUTION = 0.7  # the share of it that holds against a word of the user's text
 _CHUNK = re.compile(r"\S+")
 _NO_WORD = "\0"
 
@@ -67,8 +68,9 @@ class SpacedReader:
         pieces = self._literal.cut(passage.text)
         arcs = [self._as_written(passage.text, piece, place) for place, piece in enumerate(pieces)]
         sums = [0.0, *accumulate(arc.cost for arc in arcs)]
-        arcs += self._corrections(passage.text, pieces, sums)
-        return decode(passage, arcs, self._model.pair_costs)
+        corrections = list(self._corrections(passage.text, pieces, sums))
+        arcs = [self._with_caution(*each, corrections) for each in zip(arcs, pieces, strict=True)]
+        return decode(passage, arcs + corrections, self._model.pair_costs)
 
     def _doubtful_places(self, chunks: list[str]) -> list[int]:
         """Which chunks are in doubt. For a clean text this is all the work, so it has no loop."""
@@ -100,6 +102,22 @@ class SpacedReader:
             tokens = ()  # the words on its two sides are neighbours
         return Arc(place, place + 1, tokens, self._literal.cost(text, piece))
 
+    def _with_caution(self, arc: Arc, piece: Piece, corrections: list[Arc]) -> Arc:
+        """The arc of a piece as written, made cheaper if it is a rare word and those abound.
+
+        Caution keeps a likely correction from being the first reading, but not from being a rival.
+        """
+        caution = self._literal.caution(piece.text) if piece.kind is Kind.WORD else 0.0
+        if not caution:
+            return arc
+        rivals = [each for each in corrections if (each.start, each.end) == (arc.start, arc.end)]
+        best = min(rivals, key=lambda each: each.cost, default=None)
+        if best is None or best.cost > arc.cost:
+            return arc._replace(cost=arc.cost - caution / 2)
+        if all(token in self._model.usage.tokens for token in best.tokens):
+            caution *= _OWN_CAUTION
+        return arc._replace(cost=max(arc.cost - caution, best.cost - _RIVAL))
+
     def _corrections(self, text: str, pieces: list[Piece], sums: list[float]) -> Iterator[Arc]:
         """The arcs of proposals. `sums` holds the cost, as written, of all before each piece."""
         cheapest: dict[tuple[int, int, str], float] = {}
@@ -115,10 +133,7 @@ class SpacedReader:
             if first < last:
                 cost += self._literal.joining_cost(text, pieces[first : last + 1])
             elif pieces[first].kind is Kind.WORD:
-                cautious = cost + self._literal.caution(pieces[first].text, tokens, is_far)
-                # Caution keeps a correction from being the first reading, but not from being one.
-                is_likely = cost < as_written and not is_far
-                cost = min(cautious, as_written + _RIVAL) if is_likely else cautious
+                cost += self._literal.boldness(pieces[first].text, tokens, is_far)
             if cost > as_written + _HOPELESS:
                 continue
             written = text[pieces[first].start : pieces[last].end]
