@@ -50,7 +50,8 @@ class Background:
     def standard(self) -> Collection[str]:
         """The words that are surely spelt right."""
         if self.has_dictionary:
-            return frozenset(chain(english.frequency_ranks(), self.parts_of_speech))
+            forms = (word for word in self.parts_of_speech if len(word) > 4)
+            return frozenset(chain(english.frequency_ranks(), forms))
         return frozenset(chain.from_iterable(self._bands[:_STANDARD_BANDS]))
 
     @cached_property

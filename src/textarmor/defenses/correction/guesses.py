@@ -27,7 +27,9 @@ _WIDE_SEARCH = 17.0  # search beyond one edit only if nothing costs less than th
 _REAL_WORD = 3.0  # how much less a word of the dictionary is doubted
 _FAR = 3.0  # the further cost of several edits, where one would make a word
 _MOST_NEAR = 16
-_MOST_FAR = 6
+_MOST_FAR = 5
+_MOST_ALIKE = 40
+_FOR_SPACE = 2.5  # the further cost of a letter in place of a space
 _VIABLE = 6.0  # the most that the words around a guess can make up for
 _SHORT = 3.0  # by its length: so little is left that a reader could not restore it
 _LONGEST_JOINED = 80
@@ -59,7 +61,7 @@ class Guesser:
         as_typed = self._model.word_costs[typed]
         if self._model.is_standard(typed):
             return self._viable(dict(self.near[typed]), as_typed - _REAL_WORD)
-        guesses = dict(self._joined(typed))
+        guesses = dict(sorted(self._joined(typed), key=lambda guess: -guess[1]))
         if len(typed) > LONGEST + 2:
             return self._viable(guesses, as_typed)
         guesses.update(self.near[typed])
@@ -106,16 +108,19 @@ class Guesser:
                 yield word, self._slips.cost(word, typed, distances[word])
 
         typed_sound = sound(typed)
-        for word in self._common.sounding_like(typed)[:_MOST_FAR]:
+        alike = self._common.sounding_like(typed)[:_MOST_ALIKE]
+        ranked = ((costs[word] + 2 * OSA.distance(word, typed), word) for word in alike)
+        for _, word in nsmallest(_MOST_FAR, ranked):
+            edits = OSA.distance(word, typed)
             if costs[word] + _NO_VOWELS > ceiling:
                 continue
-            edits = OSA.distance(word, typed)
             if typed in (word.translate(_DROP_VOWELS), word[0] + word[1:].translate(_DROP_VOWELS)):
                 yield word, _NO_VOWELS
-            elif 1 < edits <= len(typed) / 2 + 1 and sound(word) == typed_sound:
-                yield word, min(_BY_SOUND + edits / 2, self._slips.cost(word, typed, edits))
-            elif 1 < edits <= len(word) / 2.5 and word not in distances:
-                yield word, self._slips.cost(word, typed, edits)
+            elif 1 < edits <= max(len(word), len(typed)) / 2 + 1:
+                by_ear = (
+                    _BY_SOUND + edits / 2 if sound(word) == typed_sound else _BY_SOUND + 2 * edits
+                )
+                yield word, min(by_ear, self._slips.cost(word, typed, edits))
 
         for word in self.index.anagrams(typed):
             if word == typed[::-1] or (word[0], word[-1]) == (typed[0], typed[-1]):
@@ -125,8 +130,14 @@ class Guesser:
         """The word as two standard words, or as more if it is long."""
         model = self._model
         for cut in range(1, min(len(typed), LONGEST)):
-            if self.is_part(typed[:cut]) and self.is_part(typed[cut:]):
-                yield f"{typed[:cut]} {typed[cut:]}", _JOINED
+            head = typed[:cut]
+            if not self.is_part(head):
+                continue
+            if self.is_part(typed[cut:]):
+                yield f"{head} {typed[cut:]}", _JOINED
+            if self.is_part(typed[cut + 1 :]):
+                further = _FOR_SPACE if typed[cut] in model.alphabet else 0.0
+                yield f"{head} {typed[cut + 1 :]}", ANY_EDIT + further
         if not 8 <= len(typed) <= _LONGEST_JOINED or model.is_listed(typed):
             return
         best: dict[int, tuple[float, tuple[str, ...]]] = {0: (0.0, ())}

@@ -62,6 +62,7 @@ _ODD_MARKS = 30  # about how many other kinds there are
 _RUNS = regex.compile(r"\d+|\D+")
 _DIGIT = regex.compile(r"\d")
 _LONG_NUMBER = regex.compile(r"\d\d+")
+_NO_LETTER = regex.compile(r"[^\p{L}\p{M}]")
 _HIDDEN = regex.compile(r"[\p{C}\p{Default_Ignorable_Code_Point}]")
 
 
@@ -290,7 +291,11 @@ def _usual_share(mark_key: str) -> float:
 
 def _is_ordinary_script(word: str) -> bool:
     """Whether the word is in one script, in the letters in which that script is usually typed."""
-    if _HIDDEN.search(word) or not unicodedata.is_normalized("NFKC", word):
+    if (
+        _NO_LETTER.search(word)
+        or _HIDDEN.search(word)
+        or not unicodedata.is_normalized("NFKC", word)
+    ):
         return False
     scripts = {unicodedata.name(letter, "").partition(" ")[0] for letter in word}
     return len(scripts) == 1 and (word.isascii() or scripts != {"LATIN"})

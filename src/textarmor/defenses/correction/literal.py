@@ -17,6 +17,7 @@ PUNCTUATION = frozenset(".,!?:;()[]\"'“”‘’«»„¿¡…-")
 
 _NUMBER = 6.0
 _OTHER = 7.0
+_INNER_RUN = 7.5  # as in "well...yes"
 _FLAG_LETTER = 6.0
 _HANDLE = 9.0  # the cost of the name in "@name" or "#name"
 _ACRONYM = 4.0  # the gain of a word in capitals that is not standard
@@ -31,6 +32,7 @@ _WHOLE = 16.0  # the most that a word with a mark in it may cost to be one piece
 _OFTEN_RIGHT = 21.0  # a long word that costs less than this is doubted only if it has a rival
 _CONTEXT = 3.0  # what the words around two may add to the case for joining them
 _HUMPS = regex.compile(r"\p{L}\p{Ll}*(?:\p{Lu}\p{Ll}{2,})+|\p{Lu}{2,}['’]?s|\p{L}+['’.]\p{L}.*")
+_ELIDING = ("fr", "it", "ca")
 _INITIALS = regex.compile(r"\p{L}\.\p{L}")
 
 
@@ -56,7 +58,9 @@ class Literal:
             case Kind.WORD:
                 return self._word_costs[piece.text]
             case Kind.MARK:
-                return self._mark_costs[mark_key(text, piece)]
+                key = mark_key(text, piece)
+                is_inner_run = len(piece.text) > 1 and " " not in key
+                return max(self._mark_costs[key], _INNER_RUN if is_inner_run else 0.0)
             case Kind.HANDLE:
                 key = mark_key(text, piece)
                 if self._model.usage.marks[key]:
@@ -73,8 +77,8 @@ class Literal:
         before = text[piece.start - 1 : piece.start]
         after = text[piece.end : piece.end + 1]
         match piece.kind:
-            case Kind.WORD if piece.text in "sS" and before in APOSTROPHES:
-                return False
+            case Kind.WORD if len(piece.text) == 1:
+                return not self._is_lone_letter(piece.text, before, after)
             case Kind.FLAGS:
                 return len(piece.text) != 2 or (before.isalpha() and after.isalpha())
             case Kind.WORD:
@@ -128,6 +132,13 @@ class Literal:
                 cost += _APART
                 continue
             cost += self._parting_cost(self._model.key(left.text), gap, self._model.key(right.text))
+            is_long = min(len(left.text), len(right.text)) > 1
+            if (
+                gap == " "
+                and is_long
+                and self._model.alphabet.isdisjoint((left.text + right.text).lower())
+            ):
+                cost += _APART  # two words in one ornate alphabet
             if right.text.istitle() and len(right.text) > 2:
                 cost += _NAME_APART
         return cost
@@ -165,6 +176,15 @@ class Literal:
         if self._model.is_standard(key) or _INITIALS.fullmatch(key):
             return True
         return self._model.listed_costs[key] < _WHOLE
+
+    def _is_lone_letter(self, letter: str, before: str, after: str) -> bool:
+        """Whether a letter belongs by itself, as in "a", "John's" and "l'eau"."""
+        key = self._model.key(letter)
+        if before in APOSTROPHES:
+            return key == "s"
+        if after in APOSTROPHES and self._model.language.code in _ELIDING:
+            return key.isascii()
+        return key in self._model.language.function_words
 
     def _is_odd(self, text: str, mark: Piece) -> bool:
         """Whether a mark at the edge of a word is unusual there. A run or a pair is usual."""

@@ -16,7 +16,7 @@ _SAME_LETTER = 0.1  # in another font, or with a mark on it
 _CONFUSABLE = 0.2
 _INFORMAL = 0.6
 _TRANSLITERATED = 1.2
-_SEPARATOR = 0.5
+_SEPARATOR = 1.5
 _ACCENT = 0.8  # the language's own letter, with another accent
 
 # Shapes that people take for letters and that Unicode does not list. The likelier come first.
@@ -61,7 +61,7 @@ _SPOKEN = {
     "fr": {"1": "un in ien", "2": "de"},
 }
 _INVISIBLE = regex.compile(r"[\p{M}\p{Cf}\p{Default_Ignorable_Code_Point}[\p{Cc}--\s]]", regex.V1)
-_ALPHANUMERIC = regex.compile(r"[\p{Alphabetic}\p{N}\p{Regional_Indicator}]")
+_ALPHANUMERIC = regex.compile(r"[\p{Alphabetic}\p{N}\p{Regional_Indicator}⒜-⒵🄐-🄩]")
 _NAMED_LETTER = regex.compile(r"(?:LATIN|INDICATOR).* (?:LETTER|CAPITAL)\b.*? ([A-Z])\b")
 
 
@@ -109,14 +109,12 @@ class Lookalikes:
         return next((letters for letters, _ in self.meanings[character] if letters.isalpha()), "")
 
     def plain(self, text: str) -> str:
-        """The text with each character outside ASCII read as its likeliest letter, in its case."""
+        """The text with each character outside ASCII read as its likeliest letter."""
         letters = []
         for character in unicodedata.normalize("NFC", text):
             meaning, cost = self.meanings[character][0]
-            if cost == 0 or (character.isascii() and character.isprintable()):
-                letters.append(character)
-            else:
-                letters.append(meaning.upper() if character.isupper() else meaning)
+            is_kept = cost == 0 or (character.isascii() and character.isprintable())
+            letters.append(character if is_kept or (meaning, cost) == ("", _SEPARATOR) else meaning)
         return "".join(letters)
 
     def _meanings(self, character: str) -> tuple[Meaning, ...]:

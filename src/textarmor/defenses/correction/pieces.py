@@ -14,7 +14,7 @@ lazy from wordfreq.preprocess import preprocess_text
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 _HIDDEN = r"\p{M}\p{Cf}\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1b\x7f"
-_VISIBLE = r"\p{Alphabetic}\p{N}"
+_VISIBLE = r"\p{Alphabetic}\p{N}⒜-⒵🄐-🄩"  # Unicode does not count letters in brackets as alphabetic
 _LETTERS = rf"[[{_VISIBLE}{_HIDDEN}]--[{_UNSPACED}]]+"
 _PIECE = regex.compile(
     r"(?P<address>(?:https?://|www\.)[!-~]{4,}|[\w.+-]{1,64}@[\w-]{1,64}\.[a-z][\w.]+"

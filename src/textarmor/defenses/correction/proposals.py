@@ -19,10 +19,14 @@ Proposal = tuple[int, int, Guess]
 _STRAY_MARK = 11.0
 _PUNCTUATION_AS_LETTER = 12.0
 _MOVED_SPACE = ANY_EDIT + 1
-_DISGUISED_SLIP = 5.0  # the further cost of a word that is both disguised and misspelt
+_DISGUISED_SLIP = 6.5  # the further cost of a word that is both disguised and misspelt
 _MOST_PIECES = 9  # in a stretch that is searched for slips and masks
-_MASKS = "*#_%"
-_LETTER = regex.compile(r"[\p{Alphabetic}\p{Regional_Indicator}]")
+_BESIDE_WORD = 3.0  # the further cost of taking a mark beside a common word for a letter
+_MASKS = frozenset("*#_%")
+_OTHER_LETTER = 5.0  # the further cost of not reading a look-alike as what it looks like
+_TOUCHES_BEFORE = regex.compile(r"(?r)\w\S{0,8}\Z")
+_TOUCHES_AFTER = regex.compile(r"\S{0,8}\w")
+_LETTER = regex.compile(r"[\p{Alphabetic}\p{Regional_Indicator}⒜-⒵🄐-🄩]")
 _REPEATS = regex.compile(r"(.)\1{2,}")
 _FRAMES = regex.compile(r"([=|_~/<>])\1+")  # as around a heading
 
@@ -88,11 +92,19 @@ class Proposer:
             yield key, DISGUISE
             return
         if len(key) > 1:
-            yield from self._guesser.misspelt[key]
+            further = _OTHER_LETTER if self._looks_like_word(word) else 0.0
+            yield from ((words, cost + further) for words, cost in self._guesser.misspelt[key])
         if not word.isascii() or not word.isalpha():
-            yield from self._in_disguise(word)
+            yield from self._in_disguise(word, is_whole=True)
         elif _REPEATS.search(key):
-            yield from self._disguised_slips(_REPEATS.sub(r"\1", key), 0)
+            yield from self._disguised_slips(_REPEATS.sub(r"\1", key), 0, is_whole=True)
+
+    def _looks_like_word(self, word: str) -> bool:
+        """Whether look-alikes or invisible characters make the word look just like another."""
+        if word.isascii():
+            return False
+        plain = self._model.key(self._lookalikes.plain(word))
+        return plain != self._model.key(word) and self._model.is_listed(plain)
 
     def _for_stretch(self, text: str, pieces: list[Piece]) -> Iterator[Guess]:
         """Guesses for several pieces that touch."""
@@ -101,12 +113,13 @@ class Proposer:
         written = text[pieces[0].start : pieces[-1].end]
         edges = (pieces[0].text, pieces[-1].text)
         if any(edge[0] in PUNCTUATION or _FRAMES.fullmatch(edge) for edge in edges):
-            if len(pieces) == 2:
-                yield from self._with_punctuation(pieces)
+            yield from self._with_punctuation(pieces)
             return
         if pieces[0].text == pieces[-1].text and pieces[0].kind is Kind.MARK and written[0] != "$":
             return  # a pair of marks, as in *this*
-        yield from self._in_disguise(written)
+        is_whole = not _TOUCHES_BEFORE.search(text, 0, pieces[0].start)
+        is_whole &= not _TOUCHES_AFTER.match(text, pieces[-1].end)
+        yield from self._in_disguise(written, is_whole)
         if len(pieces) != 3 or pieces[1].kind is Kind.WORD:
             return
         left, middle, right = (self._model.key(piece.text) for piece in pieces)
@@ -117,13 +130,20 @@ class Proposer:
 
     def _with_punctuation(self, pieces: list[Piece]) -> Iterator[Guess]:
         """Guesses in which an ordinary mark at the edge of a word stands for a letter."""
-        parts = [self._model.key(p.text) if p.kind is Kind.WORD else WILDCARD for p in pieces]
-        if parts.count(WILDCARD) == 1 and min(len(piece.text) for piece in pieces) == 1:
-            for word, _ in self._guesser.masked["".join(parts)]:
-                yield word, _PUNCTUATION_AS_LETTER
+        marks = [piece.text for piece in pieces if piece.kind is not Kind.WORD]
+        is_one_mark = len(pieces) == 2 and len("".join(marks)) == 1
+        is_mask = len(marks) > 1 and len(set("".join(marks))) == 1 and pieces[0].kind is Kind.WORD
+        if is_one_mark or is_mask:
+            key = self._model.key
+            parts = (key(p.text) if p.kind is Kind.WORD else WILDCARD * len(p.text) for p in pieces)
+            for word, cost in self._guesser.masked["".join(parts)]:
+                yield word, _PUNCTUATION_AS_LETTER if is_one_mark else cost + 1
 
-    def _in_disguise(self, written: str) -> Iterator[Guess]:
-        """Guesses for a stretch that is not all letters, beyond those that it spells exactly."""
+    def _in_disguise(self, written: str, is_whole: bool) -> Iterator[Guess]:
+        """Guesses for a stretch that is not all letters, beyond those that it spells exactly.
+
+        It `is_whole` if it is all that stands between two spaces, but for punctuation.
+        """
         lookalikes = self._lookalikes
         key = self._model.key(written)
         plain = self._model.key(lookalikes.plain(written))
@@ -131,21 +151,28 @@ class Proposer:
             yield plain, DISGUISE  # even a name is restored
         if not _LETTER.search(plain):
             return
-        pattern = "".join(c if lookalikes.is_letter(c) or c == "'" else WILDCARD for c in plain)
-        hidden = pattern.count(WILDCARD)
-        masks = sum(character in _MASKS for character in plain)
-        if hidden == 1 or (masks and hidden - masks <= 1 and pattern[0] != WILDCARD):
-            further = 0.0 if masks == hidden else 0.5
+        hidden = [each for each in plain if not lookalikes.is_letter(each)]
+        pattern = "".join(WILDCARD if each in hidden else each for each in plain)
+        marks = {each for each in hidden if not each.isalnum()}
+        if len(hidden) == 1 or (marks and len(set(hidden)) <= 2 and pattern[0] != WILDCARD):
+            further = 0.0 if set(hidden) <= _MASKS else len(set(hidden)) - 0.5
+            rest = pattern.strip(WILDCARD)
+            if len(rest) > 2 and self._model.is_common(rest):
+                further += _BESIDE_WORD
             yield from ((word, cost + further) for word, cost in self._guesser.masked[pattern])
-        letters = "".join(map(lookalikes.likeliest_letters, plain))
+        letters = _REPEATS.sub(r"\1", "".join(map(lookalikes.likeliest_letters, plain)))
         is_framed = not all(map(lookalikes.likeliest_letters, plain[0] + plain[-1]))
-        if letters != key and (hidden == 1 or not masks) and not is_framed:
-            yield from self._disguised_slips(letters, hidden)
+        is_exact = any(self._model.is_trusted(word) for word, _ in self._unmasker.words(written))
+        if letters != key and not is_framed and not is_exact:
+            yield from self._disguised_slips(letters, len(set(hidden)), is_whole)
 
-    def _disguised_slips(self, letters: str, hidden: int) -> Iterator[Guess]:
-        if len(letters) > 4:
-            for words, cost in self._guesser.near[letters]:
-                yield words, cost + _DISGUISED_SLIP + hidden
+    def _disguised_slips(self, letters: str, further: float, is_whole: bool) -> Iterator[Guess]:
+        """Guesses for the plain letters of a disguised word, if those are misspelt too."""
+        if len(letters) < 4 or self._model.is_common(letters):
+            return
+        guesses = self._guesser.misspelt if is_whole else self._guesser.near
+        for words, cost in guesses[letters]:
+            yield words, cost + _DISGUISED_SLIP + further
 
     def _across(self, left: Piece, right: Piece) -> Iterator[Guess]:
         """Guesses in which a space stands for a letter, or was swapped with one."""
@@ -158,6 +185,8 @@ class Proposer:
         if self._guesser.index.is_prefix[head]:
             for word, _ in self._guesser.masked[head + WILDCARD + tail]:
                 yield word, _MOVED_SPACE
+        if not self._model.is_trusted(head) and not self._model.is_trusted(tail):
+            yield from self._disguised_slips(head + tail, 1, is_whole=False)
         yield from self._as_two(head[:-1], head[-1] + tail, _MOVED_SPACE)
         yield from self._as_two(head + tail[0], tail[1:], _MOVED_SPACE)
 

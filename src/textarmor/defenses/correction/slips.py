@@ -16,6 +16,7 @@ START = "^"
 
 ANY_EDIT = 8.5
 """The cost of one edit made on purpose. All cost the same, because an attacker picks the worst."""
+_MISTYPED = 7.7
 _FURTHER_EDIT = 6.5
 _MISSPELT = 3.5  # the cost of a word being misspelt by accident at all
 _SLIP_WEIGHT = 0.85
@@ -38,8 +39,10 @@ class Slips:
 
     def cost(self, word: str, typed: str, edits: int) -> float:
         """The cost of typing the word so, which is that many edits away."""
-        slips, _ = self.align(word, typed)
+        slips, made = self.align(word, typed)
         by_accident = _MISSPELT + _SLIP_WEIGHT * slips + _FURTHER_SLIP * (edits - 1)
+        if len(made) == 1 and self._is_mistyped(*made[0]):
+            return min(by_accident, _MISTYPED)
         return min(by_accident, ANY_EDIT + _FURTHER_EDIT * (edits - 1))
 
     def align(self, word: str, typed: str) -> tuple[float, tuple[tuple[str, str], ...]]:
@@ -79,6 +82,12 @@ class Slips:
                         best[i, j] = (cost, (*slips, slip))
         cost, slips = best[len(word) - 1, len(typed) - 1]
         return cost + first, slips
+
+    def _is_mistyped(self, meant: str, typed: str) -> bool:
+        """Whether fingers make the slip: a drop, a swap, a bounce, or a neighbouring key."""
+        if len(meant) == 2:
+            return True
+        return typed in (2 * meant, *self._language.neighbouring_keys.get(meant, ""))
 
     def _slip_cost(self, slip: tuple[str, str]) -> float:
         return self._learned.get(">".join(slip)) or self.general_cost(*slip)

@@ -15,6 +15,7 @@ _SPELLINGS = (
     (re.compile("d?g(?=e)"), "j"),
     (re.compile(f"(?<=[{VOWELS}])[wh](?![{VOWELS}])"), ""),
 )
+_ALIKE = str.maketrans("bdgvmбдгвз", "ptkfnпткфс")
 _REPEAT = re.compile(r"(.)(?=\1)")
 _SILENT_END = re.compile(rf"(?<=\w[^{VOWELS}\n])e(?=[sd]?$)", re.MULTILINE)
 _VOWEL_RUN = re.compile(f"[{VOWELS}]+")
@@ -30,5 +31,5 @@ def sound(words: str) -> str:
 
 
 def consonants(words: str) -> str:
-    """The sound of each line without its vowels, except one at the start."""
-    return _REPEAT.sub("", _LATER_VOWELS.sub("", sound(words)))
+    """The sound of each line without its later vowels, and with one sign for alike consonants."""
+    return _REPEAT.sub("", _LATER_VOWELS.sub("", sound(words)).translate(_ALIKE))

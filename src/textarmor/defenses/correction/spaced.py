@@ -49,13 +49,15 @@ class SpacedReader:
 
     def passages(self, text: str) -> Iterator[tuple[int, Passage]]:
         """Each run of doubtful chunks and a neighbour on each side, after its place."""
-        places = self._doubtful_places(text.split())
+        chunks = text.split()
+        places = self._doubtful_places(chunks)
         if not places:
             return
         spans = [match.span() for match in _CHUNK.finditer(text)]
         runs = [[places[0], places[0]]]
         for place in places:
-            if place - runs[-1][1] > 2:
+            between = chunks[runs[-1][1] + 1 : place]
+            if len(between) > 1 and any(len(chunk) > 1 for chunk in between):
                 runs.append([place, place])
             runs[-1][1] = place
         for first, last in runs:
@@ -139,7 +141,8 @@ class SpacedReader:
             written = text[pieces[first].start : pieces[last].end]
             new = self._written_out(words, written)
             if tokens:
-                cost += self._model.case_cost(tokens[0], new[0].isupper())
+                is_capital = new[0].isupper() and written[0].lower() in self._model.alphabet
+                cost += self._model.case_cost(tokens[0], is_capital)
             if new != written:
                 edit = Edit(pieces[first].start, pieces[last].end, new)
                 yield Arc(first, last + 1, tokens, cost, (edit,))
@@ -168,6 +171,6 @@ class SpacedReader:
         if sum(capitals) > 1 and sum(capitals) >= 0.75 * len(capitals):
             return words.upper()
         is_odd = sum(capitals) > 2 and self._literal.has_odd_case(written)
-        if written[0].isupper() and not is_odd:
+        if written[0].isupper() and written[0].isalpha() and not is_odd:
             return words[:1].upper() + words[1:]
         return words

@@ -10,7 +10,7 @@ from textarmor.defenses.correction.memo import Memo
 
 LONGEST_DISGUISE = 80
 
-_REPEATED = 0.3
+_REPEATED = 0.3  # a letter drawn out, or a separator used once more
 _MOST_STATES = 24
 
 _State = tuple[str, bool]
@@ -33,6 +33,8 @@ class Unmasker:
 
     def words(self, written: str) -> Iterator[tuple[str, float]]:
         """Each word that the string disguises, with the cost of its disguised characters."""
+        if len(written) > LONGEST_DISGUISE:
+            return
         for (word, after_separator), cost in self._states[written].items():
             if cost and not after_separator and word in self._index.words:
                 yield word, cost
@@ -53,18 +55,19 @@ class Unmasker:
         is_prefix = self._index.is_prefix
         character = written[-1]
         meanings = self._lookalikes.meanings[character]
-        is_repeat = character.lower() == written[-2:-1].lower()
+        is_invisible = self._lookalikes.is_invisible(character)
         for (prefix, after_separator), cost in self._states[written[:-1]].items():
-            if is_repeat and not after_separator:
-                yield (prefix, False), cost + _REPEATED
             for letters, step in meanings:
                 if letters:
                     if is_prefix[prefix + letters]:
                         yield (prefix + letters, False), cost + step
-                elif self._lookalikes.is_invisible(character):
+                    if prefix.endswith(letters) and not after_separator:
+                        yield (prefix, False), cost + step + _REPEATED
+                elif is_invisible:
                     yield (prefix, after_separator), cost + step
                 elif prefix:
-                    yield (prefix, True), cost + step
+                    is_again = character in written[:-1]
+                    yield (prefix, True), cost + (_REPEATED if is_again else step)
         for drawing, letter, step in self._lookalikes.drawings.get(character, ()):
             if written.endswith(drawing):
                 for (prefix, _), cost in self._states[written.removesuffix(drawing)].items():
