@@ -22,6 +22,7 @@ _JOINED = 7.5
 _FURTHER_JOINED = 4.0
 _BY_SOUND = 10.5
 _NO_VOWELS = 8.5
+_SOME_VOWELS = 11.5
 _SCRAMBLED = 11.5
 _WIDE_SEARCH = 17.0  # search beyond one edit only if nothing costs less than this
 _REAL_WORD = 3.0  # how much less a word of the dictionary is doubted
@@ -33,7 +34,6 @@ _FOR_SPACE = 2.5  # the further cost of a letter in place of a space
 _VIABLE = 6.0  # the most that the words around a guess can make up for
 _SHORT = 3.0  # by its length: so little is left that a reader could not restore it
 _LONGEST_JOINED = 80
-_DROP_VOWELS = str.maketrans("", "", VOWELS.replace("y", ""))
 
 
 class Guesser:
@@ -65,6 +65,10 @@ class Guesser:
         if len(typed) > LONGEST + 2:
             return self._viable(guesses, as_typed)
         guesses.update(self.near[typed])
+        if len(typed) > 2:
+            by_style = _NO_VOWELS if set(VOWELS).isdisjoint(typed[1:-1]) else _SOME_VOWELS
+            for word in self._common.with_vowels(typed)[:_MOST_FAR]:
+                guesses[word] = min(by_style, guesses.get(word, inf))
         best = min(as_typed, *self._totals(guesses).values(), inf)
         if len(typed) > 2 and best > _WIDE_SEARCH:
             further = _FAR if self.near[typed] else 0.0
@@ -112,11 +116,8 @@ class Guesser:
         ranked = ((costs[word] + 2 * OSA.distance(word, typed), word) for word in alike)
         for _, word in nsmallest(_MOST_FAR, ranked):
             edits = OSA.distance(word, typed)
-            if costs[word] + _NO_VOWELS > ceiling:
-                continue
-            if typed in (word.translate(_DROP_VOWELS), word[0] + word[1:].translate(_DROP_VOWELS)):
-                yield word, _NO_VOWELS
-            elif 1 < edits <= max(len(word), len(typed)) / 2 + 1:
+            is_near = 1 < edits <= max(len(word), len(typed)) / 2 + 1
+            if is_near and costs[word] + ANY_EDIT < ceiling:
                 by_ear = (
                     _BY_SOUND + edits / 2 if sound(word) == typed_sound else _BY_SOUND + 2 * edits
                 )

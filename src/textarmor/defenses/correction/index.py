@@ -7,14 +7,16 @@ from functools import cached_property
 
 import numpy as np
 from rapidfuzz import process
-from rapidfuzz.distance import OSA, Hamming
+from rapidfuzz.distance import OSA, Hamming, Indel
 
 from textarmor.defenses.correction.memo import Memo
-from textarmor.defenses.correction.sounds import consonants
+from textarmor.defenses.correction.sounds import VOWELS, consonants
 
 LONGEST = 24
 """The most letters in a word that can be found."""
 WILDCARD = "*"
+
+_DROP_VOWELS = str.maketrans("", "", VOWELS)
 
 
 class WordIndex:
@@ -64,13 +66,18 @@ class WordIndex:
         """The words that have the same consonant sounds."""
         return self._by_sound.get(consonants(typed), ())
 
+    def with_vowels(self, typed: str) -> list[str]:
+        """The words that are this one with more vowels in it."""
+        words = self._by_consonants.get(typed.translate(_DROP_VOWELS), ())
+        return [word for word in words if 0 < len(word) - len(typed) == Indel.distance(word, typed)]
+
+    @cached_property
+    def _by_consonants(self) -> dict[str, list[str]]:
+        return _grouped(self._ranked, "\n".join(self._ranked).translate(_DROP_VOWELS))
+
     @cached_property
     def _by_sound(self) -> dict[str, list[str]]:
-        by_sound = defaultdict(list)
-        sounds = consonants("\n".join(self._ranked)).split("\n")
-        for sound, word in zip(sounds, self._ranked, strict=False):
-            by_sound[sound].append(word)
-        return by_sound
+        return _grouped(self._ranked, consonants("\n".join(self._ranked)))
 
     @cached_property
     def _sorted(self) -> list[str]:
@@ -83,6 +90,14 @@ class WordIndex:
     def _is_prefix(self, prefix: str) -> bool:
         place = bisect_left(self._sorted, prefix)
         return place < len(self._sorted) and self._sorted[place].startswith(prefix)
+
+
+def _grouped(words: Sequence[str], keys: str) -> dict[str, list[str]]:
+    """The words by their keys, which are given one to a line."""
+    groups = defaultdict(list)
+    for key, word in zip(keys.split("\n"), words, strict=False):
+        groups[key].append(word)
+    return groups
 
 
 def _signature(word: str) -> np.uint64:

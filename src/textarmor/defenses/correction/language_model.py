@@ -54,9 +54,9 @@ _TRUSTED = (0.0, 6.5, 10.0, 12.5, 13.5, 13.5)
 
 # How often a mark occurs per token, by what touches it, until the user's text tells.
 _MARK_SHARES = (
-    (regex.compile(r"a[.,!?:;)\]\"'”’»“…] | [(\[\"'“‘«„¿¡]a| . |.[^\x00-\x7f]."), 2e-2),
-    (regex.compile(r"a[-'’]a"), 1e-2),
-    (regex.compile(r"a[-/%*] | [-@#$*.]a|a[/.,:&]a"), 3e-4),
+    (regex.compile(r"a[.,!?:;)\]\"'”’»“«…] | [(\[\"'“‘«»„¿¡]a| . "), 2e-2),
+    (regex.compile(r"a[-'’]a|.[\p{Terminal_Punctuation}--\p{ASCII}].", regex.V1), 1e-2),
+    (regex.compile(r"a[-/%*+°™®\p{Sc}] | [-@#*.…’\p{Sc}]a|a[/.,:&…]a|.[–—]."), 3e-4),
 )
 _ODD_MARKS = 30  # about how many other kinds there are
 _RUNS = regex.compile(r"\d+|\D+")
@@ -167,7 +167,8 @@ class LanguageModel:
 
     @cached_property
     def _odd_mark_share(self) -> float:
-        odd = sum(count for key, count in self.usage.marks.items() if not _usual_share(key))
+        """The share of a mark where the user's text never has it, from those that it seldom has."""
+        odd = sum(count for key, count in self.usage.marks.items() if count <= 3)
         return (odd + 10) / (self._total + _PRIOR_TOKENS) / _ODD_MARKS
 
     @cached_property

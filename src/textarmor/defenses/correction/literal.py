@@ -25,6 +25,8 @@ _REAL_WORD = 3.0
 _NAME = 5.0  # the further cost of a guess far from a word with a capital
 _BRAND = 4.0  # the same, for one such as "NetApp"
 _ODD_MARK = 8.0  # a mark that costs more than this, beside a letter, may be part of a disguise
+_ODD_PUNCTUATION = 10.0
+_STRAY_LETTER = 9.0
 _ODD_CASE = 11.0
 _APART = 7.0  # the further cost of joining words that may well be written apart
 _NAME_APART = 3.0
@@ -55,6 +57,8 @@ class Literal:
     def cost(self, text: str, piece: Piece) -> float:
         """The cost of the piece as it stands."""
         match piece.kind:
+            case Kind.WORD if len(piece.text) == 1 and self.is_doubtful(text, piece):
+                return max(self._word_costs[piece.text], _STRAY_LETTER)
             case Kind.WORD:
                 return self._word_costs[piece.text]
             case Kind.MARK:
@@ -127,6 +131,8 @@ class Literal:
                 cost += _APART
         for left, right in pairwise(words):
             gap = text[left.end : right.start]
+            if len(gap) == 1 and gap.isspace():
+                gap = " "
             is_number = Kind.NUMBER in (left.kind, right.kind) and gap in (" ", "-", ".", "/")
             if is_number or "\n" in gap or (" " in gap and not gap.isspace()):
                 cost += _APART
@@ -188,9 +194,10 @@ class Literal:
 
     def _is_odd(self, text: str, mark: Piece) -> bool:
         """Whether a mark at the edge of a word is unusual there. A run or a pair is usual."""
-        if mark.text[0] in PUNCTUATION or len(mark.text) > 1 or text.count(mark.text) == 2:
+        if len(mark.text) > 1 or text.count(mark.text) == 2:
             return False
-        return mark.text in "*$" or self._mark_costs[mark_key(text, mark)] > _ODD_MARK
+        most = _ODD_PUNCTUATION if mark.text in PUNCTUATION else _ODD_MARK
+        return mark.text in "*$" or self._mark_costs[mark_key(text, mark)] > most
 
     def _is_doubtful_word(self, word: str) -> bool:
         key = self._model.key(word)

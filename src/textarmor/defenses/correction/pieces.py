@@ -94,7 +94,8 @@ def word_key(word: str, code: str) -> str:
     word = word.replace("’", "'")
     if code == "zh":
         return word.lower().translate(_simplified())
-    if not unicodedata.is_normalized("NFKC", unicodedata.normalize("NFC", word)):
+    is_styled = not unicodedata.is_normalized("NFKC", unicodedata.normalize("NFC", word))
+    if is_styled or ("ß" in word and code != "de"):
         return word.lower()
     return str(preprocess_text(word, code))
 

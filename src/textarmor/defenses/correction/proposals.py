@@ -79,12 +79,16 @@ class Proposer:
                 yield from self._for_word(piece.text)
             case Kind.HANDLE if not self._model.usage.marks[mark_key(text, piece)]:
                 name = piece.text[1:].lower()
-                if self._guesser.is_part(name):
+                is_word = self._guesser.is_part(name)
+                if is_word:
                     yield name, _STRAY_MARK
                 for word, _ in self._guesser.masked[WILDCARD + name]:
-                    yield word, _STRAY_MARK
-            case Kind.MARK if piece.text.isascii() and " " in mark_key(text, piece):
-                yield "", _STRAY_MARK
+                    yield word, _STRAY_MARK if is_word else ANY_EDIT
+            case Kind.MARK if " " in mark_key(text, piece):
+                before = text[max(piece.start - 3, 0) : piece.start]
+                after = text[piece.end : piece.end + 3]
+                if any(len(side) == 3 and side.isalpha() for side in (before, after)):
+                    yield "", _STRAY_MARK
 
     def _for_word(self, word: str) -> Iterator[Guess]:
         key = self._model.key(word)
