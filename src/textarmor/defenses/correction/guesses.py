@@ -25,8 +25,9 @@ _NO_VOWELS = 8.5
 _SOME_VOWELS = 11.5
 _SCRAMBLED = 11.5
 _WIDE_SEARCH = 17.0  # search beyond one edit only if nothing costs less than this
-_REAL_WORD = 3.0  # how much less a word of the dictionary is doubted
+_REAL_WORD = 5.5  # how much less a word of the dictionary is doubted
 _FAR = 3.0  # the further cost of several edits, where one would make a word
+_FAR_VIABLE = 2.0
 _MOST_NEAR = 16
 _MOST_FAR = 5
 _MOST_ALIKE = 40
@@ -45,6 +46,7 @@ class Guesser:
         self.index = WordIndex(model.targets)
         """The words that may be guessed."""
         self._common = WordIndex(model.common_targets)
+        self._commonest = WordIndex(model.commonest_targets)
         self.near = Memo(self._near)
         """The guesses that are one edit away from a word key."""
         self.misspelt = Memo(self._misspelt)
@@ -70,15 +72,19 @@ class Guesser:
             for word in self._common.with_vowels(typed)[:_MOST_FAR]:
                 guesses[word] = min(by_style, guesses.get(word, inf))
         best = min(as_typed, *self._totals(guesses).values(), inf)
-        if len(typed) > 2 and best > _WIDE_SEARCH:
+        if len(typed) > 3 and best > _WIDE_SEARCH:
             further = _FAR if self.near[typed] else 0.0
-            for word, cost in self._far(typed, best + _VIABLE / 2 - further):
+            for word, cost in self._far(typed, best + _FAR_VIABLE - further):
                 guesses[word] = min(cost + further, guesses.get(word, inf))
         guesses.pop(typed, None)
         return self._viable(guesses, as_typed)
 
     def _near(self, typed: str) -> list[Guess]:
-        index = self._common if self._model.is_standard(typed) else self.index
+        index = self.index
+        if self._model.is_standard(typed):
+            index = self._commonest
+        elif self._model.is_listed(typed) or len(typed) < 4:
+            index = self._common
         near = (word for word, edits in index.near(typed, edits=1, bits=2) if edits)
         words = self._likeliest(near, _MOST_NEAR)
         costs = self._model.guess_costs

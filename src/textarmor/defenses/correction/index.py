@@ -35,13 +35,15 @@ class WordIndex:
         self._signatures = _signatures(by_length)
         self.is_prefix = Memo(self._is_prefix)
         """Whether some word starts with a string."""
+        self.is_suffix = Memo(self._is_suffix)
+        """Whether some word ends with a string."""
 
     def near(self, typed: str, edits: int, bits: int) -> list[tuple[str, int]]:
         """The words within so many edits and signature bits, each with its number of edits."""
         reach = min(edits, 2)
         window = self._window(len(typed) - reach, len(typed) + reach)
         close = np.bitwise_count(self._signatures[window] ^ _signature(typed)) <= bits
-        words = self._by_length[window][close].tolist()
+        words = self._by_length[window][close.nonzero()].tolist()
         matches = process.extract(typed, words, scorer=OSA.distance, score_cutoff=edits, limit=None)
         return [(word, int(distance)) for word, distance, _ in matches]
 
@@ -55,7 +57,8 @@ class WordIndex:
         """The words that equal the pattern, in which each `WILDCARD` stands for one letter."""
         window = self._window(len(pattern), len(pattern))
         signature = _signature(pattern.replace(WILDCARD, ""))
-        words = self._by_length[window][self._signatures[window] & signature == signature].tolist()
+        has_letters = self._signatures[window] & signature == signature
+        words = self._by_length[window][has_letters.nonzero()].tolist()
         hidden = pattern.count(WILDCARD)
         matches = process.extract(
             pattern, words, scorer=Hamming.distance, score_cutoff=hidden, limit=None
@@ -83,13 +86,24 @@ class WordIndex:
     def _sorted(self) -> list[str]:
         return sorted(self.words)
 
+    @cached_property
+    def _backwards(self) -> list[str]:
+        return sorted(word[::-1] for word in self.words)
+
     def _window(self, shortest: int, longest: int) -> slice:
         first = min(max(shortest, 0), LONGEST + 1)
         return slice(self._starts[first], self._starts[min(longest, LONGEST) + 1])
 
     def _is_prefix(self, prefix: str) -> bool:
-        place = bisect_left(self._sorted, prefix)
-        return place < len(self._sorted) and self._sorted[place].startswith(prefix)
+        return _any_starts_with(self._sorted, prefix)
+
+    def _is_suffix(self, suffix: str) -> bool:
+        return _any_starts_with(self._backwards, suffix[::-1])
+
+
+def _any_starts_with(in_order: list[str], prefix: str) -> bool:
+    place = bisect_left(in_order, prefix)
+    return place < len(in_order) and in_order[place].startswith(prefix)
 
 
 def _grouped(words: Sequence[str], keys: str) -> dict[str, list[str]]:

@@ -33,6 +33,7 @@ _NOVEL = 2.5
 _COMMON_GUESS = 8.0
 _COMMON_GUESS_SLOPE = 0.2
 _OWN_GUESS = 0.0
+_COMMONEST_WORDS = 3000
 _COMMON_WORDS = 25_000
 _LETTER_WEIGHT = 0.9
 _RAREST_PAIR = 0.1
@@ -120,6 +121,13 @@ class LanguageModel:
         """Those of the `targets` that are common in the language, or are in the user's text."""
         own = filter(is_spelt, self.usage.tokens)
         return list(dict.fromkeys([*self._background.targets[:_COMMON_WORDS], *own]))
+
+    @cached_property
+    def commonest_targets(self) -> list[str]:
+        """The few `targets` for which a word of the dictionary may be a mistake."""
+        own = (word for word, _ in self.usage.tokens.most_common(_COMMONEST_WORDS))
+        general = self._background.targets[:_COMMONEST_WORDS]
+        return list(dict.fromkeys([*general, *filter(is_spelt, own)]))
 
     @cached_property
     def alphabet(self) -> frozenset[str]:

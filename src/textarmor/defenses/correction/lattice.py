@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from math import exp
+from math import exp, inf
 from typing import NamedTuple
 
 from textarmor.core.edits import Candidate, Edit, apply
@@ -10,6 +10,7 @@ from textarmor.defenses.correction.usage import EDGE
 
 _BEAM = 8
 _MARGIN = 7.5  # a path is dropped when it costs this much more than the best that is as far along
+_CONTEXT = 6.5  # the most by which the words around an arc are thought to help it
 _TEMPERATURE = 1.0
 
 LEAST_PROBABILITY = 0.01
@@ -43,6 +44,20 @@ class _Path(NamedTuple):
     cost: float
     last: str
     edits: tuple[Edit, ...]
+
+
+def promising(arcs: list[Arc]) -> list[Arc]:
+    """The arcs that lie on a path which context could make the best."""
+    arcs = sorted(arcs)
+    last = max(arc.end for arc in arcs)
+    before = [0.0] + [inf] * last
+    for arc in arcs:
+        before[arc.end] = min(before[arc.end], before[arc.start] + arc.cost)
+    after = [inf] * last + [0.0]
+    for arc in reversed(arcs):
+        after[arc.start] = min(after[arc.start], after[arc.end] + arc.cost)
+    ceiling = after[0] + _CONTEXT
+    return [arc for arc in arcs if before[arc.start] + arc.cost + after[arc.end] <= ceiling]
 
 
 def decode(

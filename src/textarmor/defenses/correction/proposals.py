@@ -20,6 +20,7 @@ _STRAY_MARK = 11.0
 _PUNCTUATION_AS_LETTER = 12.0
 _MOVED_SPACE = ANY_EDIT + 1
 _DISGUISED_SLIP = 6.5  # the further cost of a word that is both disguised and misspelt
+_FEW_PIECES = 5
 _MOST_PIECES = 9  # in a stretch that is searched for slips and masks
 _BESIDE_WORD = 3.0  # the further cost of taking a mark beside a common word for a letter
 _MASKS = frozenset("*#_%")
@@ -44,21 +45,35 @@ class Proposer:
     def propose(self, text: str, pieces: list[Piece]) -> Iterator[Proposal]:
         """Every proposal for the passage. One may come more than once, at different costs."""
         doubts = [self._literal.is_doubtful(text, piece) for piece in pieces]
+        settled = -1  # the last piece of the latest word that was spelt out in many pieces
         for first, piece in enumerate(pieces):
             if piece.kind is Kind.ADDRESS:
                 continue
-            yield from self._unmasked(text, pieces, first, doubts[first])
+            for proposal in self._unmasked(text, pieces, first, doubts[first]):
+                _, last, (word, _) = proposal
+                if last - first > _FEW_PIECES and self._model.is_trusted(word):
+                    settled = max(settled, last)
+                yield proposal
             if doubts[first]:
                 yield from ((first, first, guess) for guess in self._for_piece(text, piece))
-            for last in range(first + 1, min(first + _MOST_PIECES, len(pieces))):
-                is_doubtful = any(doubts[first : last + 1])
-                if pieces[last - 1].end < pieces[last].start:
-                    if is_doubtful and last == first + 1:
-                        yield from ((first, last, g) for g in self._across(piece, pieces[last]))
-                    break
-                if is_doubtful:
-                    stretch = pieces[first : last + 1]
-                    yield from ((first, last, g) for g in self._for_stretch(text, stretch))
+            if first > settled:
+                yield from self._from_piece(text, pieces, first, doubts)
+
+    def _from_piece(
+        self, text: str, pieces: list[Piece], first: int, doubts: list[bool]
+    ) -> Iterator[Proposal]:
+        """Guesses for each stretch that starts at one piece, and that holds a doubtful one."""
+        is_doubtful = doubts[first]
+        for last in range(first + 1, min(first + _MOST_PIECES, len(pieces))):
+            is_doubtful |= doubts[last]
+            if pieces[last - 1].end < pieces[last].start:
+                if is_doubtful and last == first + 1:
+                    for guess in self._across(pieces[first], pieces[last]):
+                        yield first, last, guess
+                return
+            if is_doubtful:
+                for guess in self._for_stretch(text, pieces[first : last + 1]):
+                    yield first, last, guess
 
     def _unmasked(
         self, text: str, pieces: list[Piece], first: int, is_doubtful: bool
@@ -99,6 +114,7 @@ class Proposer:
             further = _OTHER_LETTER if self._looks_like_word(word) else 0.0
             yield from ((words, cost + further) for words, cost in self._guesser.misspelt[key])
         if not word.isascii() or not word.isalpha():
+            yield from self._masked(word)
             yield from self._in_disguise(word, is_whole=True)
         elif _REPEATS.search(key):
             yield from self._disguised_slips(_REPEATS.sub(r"\1", key), 0, is_whole=True)
@@ -121,9 +137,11 @@ class Proposer:
             return
         if pieces[0].text == pieces[-1].text and pieces[0].kind is Kind.MARK and written[0] != "$":
             return  # a pair of marks, as in *this*
-        is_whole = not _TOUCHES_BEFORE.search(text, 0, pieces[0].start)
-        is_whole &= not _TOUCHES_AFTER.match(text, pieces[-1].end)
-        yield from self._in_disguise(written, is_whole)
+        yield from self._masked(written)
+        if not all(self._is_plain(piece) for piece in pieces):
+            is_whole = not _TOUCHES_BEFORE.search(text, 0, pieces[0].start)
+            is_whole &= not _TOUCHES_AFTER.match(text, pieces[-1].end)
+            yield from self._in_disguise(written, is_whole)
         if len(pieces) != 3 or pieces[1].kind is Kind.WORD:
             return
         left, middle, right = (self._model.key(piece.text) for piece in pieces)
@@ -143,32 +161,45 @@ class Proposer:
             for word, cost in self._guesser.masked["".join(parts)]:
                 yield word, _PUNCTUATION_AS_LETTER if is_one_mark else cost + 1
 
+    def _is_plain(self, piece: Piece) -> bool:
+        """Whether the piece is a mark, or a word that needs no explaining."""
+        if piece.kind is not Kind.WORD:
+            return piece.kind is Kind.MARK
+        return len(piece.text) > 1 and self._model.is_trusted(self._model.key(piece.text))
+
+    def _masked(self, written: str) -> Iterator[Guess]:
+        """Guesses in which each character that is no letter stands for any one letter."""
+        plain = self._model.key(self._lookalikes.plain(written))
+        hidden = {each for each in plain if not self._lookalikes.is_letter(each)}
+        pattern = "".join(WILDCARD if each in hidden else each for each in plain)
+        if not hidden or len(hidden) > 2 or not pattern.strip(WILDCARD):
+            return
+        if pattern.count(WILDCARD) > 1 and (pattern[0] == WILDCARD or plain.isalnum()):
+            return
+        further = 0.0 if hidden <= _MASKS else len(hidden) - 0.5
+        rest = pattern.strip(WILDCARD)
+        if len(rest) > 2 and self._model.is_common(rest):
+            further += _BESIDE_WORD
+        yield from ((word, cost + further) for word, cost in self._guesser.masked[pattern])
+
     def _in_disguise(self, written: str, is_whole: bool) -> Iterator[Guess]:
-        """Guesses for a stretch that is not all letters, beyond those that it spells exactly.
+        """Guesses for a stretch with look-alikes that spells no known word exactly.
 
         It `is_whole` if it is all that stands between two spaces, but for punctuation.
         """
-        lookalikes = self._lookalikes
         key = self._model.key(written)
-        plain = self._model.key(lookalikes.plain(written))
+        plain = self._model.key(self._lookalikes.plain(written))
         if plain != key and (not plain or plain.isalnum()):
             yield plain, DISGUISE  # even a name is restored
         if not _LETTER.search(plain):
             return
-        hidden = [each for each in plain if not lookalikes.is_letter(each)]
-        pattern = "".join(WILDCARD if each in hidden else each for each in plain)
-        marks = {each for each in hidden if not each.isalnum()}
-        if len(hidden) == 1 or (marks and len(set(hidden)) <= 2 and pattern[0] != WILDCARD):
-            further = 0.0 if set(hidden) <= _MASKS else len(set(hidden)) - 0.5
-            rest = pattern.strip(WILDCARD)
-            if len(rest) > 2 and self._model.is_common(rest):
-                further += _BESIDE_WORD
-            yield from ((word, cost + further) for word, cost in self._guesser.masked[pattern])
-        letters = _REPEATS.sub(r"\1", "".join(map(lookalikes.likeliest_letters, plain)))
-        is_framed = not all(map(lookalikes.likeliest_letters, plain[0] + plain[-1]))
-        is_exact = any(self._model.is_trusted(word) for word, _ in self._unmasker.words(written))
-        if letters != key and not is_framed and not is_exact:
-            yield from self._disguised_slips(letters, len(set(hidden)), is_whole)
+        if any(self._model.is_trusted(word) for word, _ in self._unmasker.words(written)):
+            return
+        letters = list(map(self._lookalikes.likeliest_letters, plain))
+        spelt = _REPEATS.sub(r"\1", "".join(letters))
+        if spelt != key and letters[0] and letters[-1]:
+            kinds = len({each for each in plain if not each.isalpha()})
+            yield from self._disguised_slips(spelt, kinds, is_whole)
 
     def _disguised_slips(self, letters: str, further: float, is_whole: bool) -> Iterator[Guess]:
         """Guesses for the plain letters of a disguised word, if those are misspelt too."""
@@ -186,7 +217,7 @@ class Proposer:
         tail = self._model.key(right.text)
         if not head or not tail:
             return
-        if self._guesser.index.is_prefix[head]:
+        if self._guesser.index.is_prefix[head] and self._guesser.index.is_suffix[tail]:
             for word, _ in self._guesser.masked[head + WILDCARD + tail]:
                 yield word, _MOVED_SPACE
         if not self._model.is_trusted(head) and not self._model.is_trusted(tail):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from textarmor.core.edits import Edit
 from textarmor.defenses.correction.guesses import Guesser
 from textarmor.defenses.correction.language_model import LanguageModel
-from textarmor.defenses.correction.lattice import Arc, Choice, Passage, decode
+from textarmor.defenses.correction.lattice import Arc, Choice, Passage, decode, promising
 from textarmor.defenses.correction.literal import PUNCTUATION, Literal
 from textarmor.defenses.correction.memo import Memo
 from textarmor.defenses.correction.pieces import Kind, Piece
@@ -67,12 +67,16 @@ class SpacedReader:
 
     def read(self, passage: Passage) -> list[Choice]:
         """The likely readings of a passage, the likeliest first."""
-        pieces = self._literal.cut(passage.text)
-        arcs = [self._as_written(passage.text, piece, place) for place, piece in enumerate(pieces)]
-        sums = [0.0, *accumulate(arc.cost for arc in arcs)]
-        corrections = list(self._corrections(passage.text, pieces, sums))
-        arcs = [self._with_caution(*each, corrections) for each in zip(arcs, pieces, strict=True)]
-        return decode(passage, arcs + corrections, self._model.pair_costs)
+        text = passage.text
+        pieces = self._literal.cut(text)
+        written = [self._as_written(text, piece, place) for place, piece in enumerate(pieces)]
+        guessed = list(self._guessed(text, pieces, written))
+        if not guessed:
+            return [((), 1.0)]
+        written = [self._with_caution(*each, guessed) for each in zip(written, pieces, strict=True)]
+        kept = promising(written + guessed)
+        arcs = [self._edited(text, arc) if arc.edits else arc for arc in kept]
+        return decode(passage, arcs, self._model.pair_costs)
 
     def _doubtful_places(self, chunks: list[str]) -> list[int]:
         """Which chunks are in doubt. For a clean text this is all the work, so it has no loop."""
@@ -120,32 +124,38 @@ class SpacedReader:
             caution *= _OWN_CAUTION
         return arc._replace(cost=max(arc.cost - caution, best.cost - _RIVAL))
 
-    def _corrections(self, text: str, pieces: list[Piece], sums: list[float]) -> Iterator[Arc]:
-        """The arcs of proposals. `sums` holds the cost, as written, of all before each piece."""
+    def _guessed(self, text: str, pieces: list[Piece], written: list[Arc]) -> Iterator[Arc]:
+        """The arcs of the proposals that have a chance. Their edits hold word keys."""
         cheapest: dict[tuple[int, int, str], float] = {}
         for first, last, (words, cost) in self._proposer.propose(text, pieces):
             cheapest[first, last, words] = min(cost, cheapest.get((first, last, words), inf))
+        sums = [0.0, *accumulate(arc.cost for arc in written)]
         for (first, last, words), cost in cheapest.items():
             tokens = tuple(words.split())
             is_far = cost > ANY_EDIT + 1
             cost += sum(map(self._model.guess_costs.__getitem__, tokens))
-            as_written = sums[last + 1] - sums[first]
-            if cost > as_written + _HOPELESS:
+            ceiling = sums[last + 1] - sums[first] + _HOPELESS
+            if cost > ceiling:
                 continue
             if first < last:
                 cost += self._literal.joining_cost(text, pieces[first : last + 1])
             elif pieces[first].kind is Kind.WORD:
                 cost += self._literal.boldness(pieces[first].text, tokens, is_far)
-            if cost > as_written + _HOPELESS:
-                continue
-            written = text[pieces[first].start : pieces[last].end]
-            new = self._written_out(words, written)
-            if tokens:
-                is_capital = new[0].isupper() and written[0].lower() in self._model.alphabet
-                cost += self._model.case_cost(tokens[0], is_capital)
-            if new != written:
-                edit = Edit(pieces[first].start, pieces[last].end, new)
+            if cost <= ceiling:
+                edit = Edit(pieces[first].start, pieces[last].end, words)
                 yield Arc(first, last + 1, tokens, cost, (edit,))
+
+    def _edited(self, text: str, arc: Arc) -> Arc:
+        """The arc with its word keys written out, and with the cost of their case."""
+        start, end, words = arc.edits[0]
+        written = text[start:end]
+        new = self._written_out(words, written)
+        cost = arc.cost
+        if arc.tokens:
+            is_capital = new[0].isupper() and written[0].lower() in self._model.alphabet
+            cost += self._model.case_cost(arc.tokens[0], is_capital)
+        edits = (Edit(start, end, new),) if new != written else ()
+        return Arc(arc.start, arc.end, arc.tokens, cost, edits)
 
     def _written_out(self, words: str, written: str) -> str:
         """The text that replaces what was written, for these word keys."""
