@@ -7,7 +7,6 @@ changes. A swap is accepted if its lemma scores over 0.5. Swords is by Lee et al
 """
 
 import re
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -76,7 +75,6 @@ def reported_swap(target: Target, attack: str) -> str | None:
 
 
 def measure(targets: list[Target], attack: str, show: bool) -> dict:
-    started = time.process_time()
     swaps = [(target, reported_swap(target, attack)) for target in targets]
     scores = [target.score(new) for target, new in swaps if new]
     rated = [score for score in scores if score is not None]
@@ -93,7 +91,6 @@ def measure(targets: list[Target], attack: str, show: bool) -> dict:
         "accepted_interval": wilson(accepted, len(rated)),
         "covered_share": accepted / len(targets),
         "covered_interval": wilson(accepted, len(targets)),
-        "cpu_seconds": time.process_time() - started,
     }
 
 
@@ -104,10 +101,10 @@ if __name__ == "__main__":
     given = parser.parse_args()
     split = "validation" if given.tuning else "test"
     targets = list(read_targets(given.data / f"swords/{split}.parquet"))
-    for attack in given.cases:
-        with run_scope():
+    with run_scope():
+        for attack in given.cases:
             figures = measure(targets, attack, given.show)
-        if given.tuning:
-            print(attack, figures)
-        else:
-            record("swords", attack, figures)
+            if given.tuning:
+                print(attack, figures)
+            else:
+                record("swords", attack, figures)

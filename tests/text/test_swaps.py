@@ -119,6 +119,18 @@ def test_only_swaps_that_wordnet_lacks_face_the_entailment_filter(monkeypatch):
     assert audited(LARGE, lambda text: any(new in text for new in unlisted)).status != "success"
 
 
+def test_the_entailment_filter_reads_a_swap_among_its_neighbours(monkeypatch):
+    asked = []
+    monkeypatch.setattr(Judge, "keeps_meaning", lambda _, changes: [*map(asked.append, changes)])
+    text = f"As you know, {LARGE[:-1]}, and have for many years."
+    unlisted = [new for new, swap in accepted(text, "big").items() if not swap.is_synonym]
+    audited(text, lambda edited: any(new in edited for new in unlisted))
+    passages = {
+        (text, edit.start) for text, (edit,) in asked if text[edit.start :].startswith("big")
+    }
+    assert passages == {("know, They live in a very big house near the river, and have", 26)}
+
+
 def test_relatives_are_broader_or_narrower_words():
     assert wordnet.relatives("oak", "NOUN").keys() >= {"wood", "tree"}
     assert "oak" in wordnet.relatives("tree", "NOUN")

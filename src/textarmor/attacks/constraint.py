@@ -4,14 +4,20 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+import regex
+
 from textarmor.attacks.scheduler import Steps, batched
 from textarmor.core.arrays import Floats
 from textarmor.core.edits import Candidate, Edit, edited_passages
-from textarmor.text.judge import Judge
+from textarmor.text.judge import Change, Judge
 from textarmor.text.similarity import Similarity, lowest_cosine
 
 _MOST_CHECKS = 24  # candidates of one ranking that are checked before the rest are given up
 _ENOUGH_MEASURED = 6  # candidates, after which their costliest edit is taken as the worst case
+
+# The entailment filter reads a swapped word with up to six words on each side.
+_WORDS_BEFORE = regex.compile(r"(?r)(?:\S+\s+){0,6}\S*")
+_WORDS_AFTER = regex.compile(r"\S*(?:\s+\S+){0,6}")
 
 
 class SemanticConstraint:
@@ -100,7 +106,7 @@ class SemanticConstraint:
     def _check_entailment(self, judge: Judge, candidates: Sequence[Candidate]) -> Steps[None]:
         edits = (edit for c in candidates if not self.refused(c) for edit in c)
         unchecked = [edit for edit in dict.fromkeys(edits) if edit not in self._entailed]
-        changes = [(self._text, (edit,)) for edit in unchecked]
+        changes = [_in_context(self._text, edit) for edit in unchecked]
         verdicts = yield from batched(judge.keeps_meaning, changes)
         self._entailed |= zip(unchecked, verdicts, strict=True)
         self.counts["entailment_checked"] += len(unchecked)
@@ -129,3 +135,14 @@ class SemanticConstraint:
             self.counts["refused_by_similarity"] += 1
         self.similarities[candidate] = cosine
         self._largest_edit_cost = max(self._largest_edit_cost, (1 - cosine) / len(candidate))
+
+
+def _in_context(text: str, edit: Edit) -> Change:
+    """The edit in as much of its text as the entailment filter needs, since each word costs."""
+    if not (text[edit.start : edit.end].isalpha() and edit.new.isalpha()):
+        return text, (edit,)
+    before = _WORDS_BEFORE.match(text, 0, edit.start)
+    after = _WORDS_AFTER.match(text, edit.end)
+    assert before and after
+    start = before.start()
+    return text[start : after.end()], (Edit(edit.start - start, edit.end - start, edit.new),)

@@ -5,8 +5,10 @@ The scorer is a logistic regression on the candidates' features and on their pro
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
+from itertools import chain
 from math import log
 from typing import NamedTuple
 
@@ -20,10 +22,9 @@ from textarmor.core.edits import Candidate
 from textarmor.text.languages.english import ENGLISH
 from textarmor.text.masked_lm import load_masked_lm
 from textarmor.text.swap_candidates import CandidatePool, Candidates
-from textarmor.text.words import Word, find_words, match_case
+from textarmor.text.words import Word, match_case
 
 LEAST_LIKING = 0.4  # chosen on the curve that the fitting script prints
-_MOST_CACHED = 100_000  # words
 
 
 class Swap(NamedTuple):
@@ -70,22 +71,24 @@ class SwapScorer:
     def __init__(self, pool: CandidatePool, regression: Regression) -> None:
         self._pool = pool
         self._regression = regression
-        self._swaps: dict[Word, Swaps] = {}
+        self._swaps: defaultdict[str, dict[int, Swaps]] = defaultdict(dict)
+        """For each text, the swaps of the words that were asked about, by where they start."""
 
     def swaps(self, texts: Sequence[tuple[Word, ...]]) -> list[dict[Word, Swaps]]:
         """For the given words of each text, their accepted replacements."""
-        if len(self._swaps) > _MOST_CACHED:
-            self._swaps.clear()
-        new = [tuple(word for word in words if word not in self._swaps) for words in texts]
+        known = self._swaps
+        new = [tuple(w for w in words if w.start not in known[w.source]) for words in texts]
         found = {word: self._accepted(word, pool) for word, pool in self._pool.candidates(new)}
-        self._swaps |= {word: found.get(word, {}) for words in new for word in words}
-        return [{word: self._swaps[word] for word in words} for words in texts]
+        for word in chain.from_iterable(new):
+            known[word.source][word.start] = found.get(word, {})
+        return [{word: known[word.source][word.start] for word in words} for words in texts]
 
     def preference(self, text: str, candidate: Candidate) -> float:
-        """The log of the chance that a person would make all of these swaps."""
-        new_at = {edit.start: edit.new for edit in candidate}
-        (swaps,) = self.swaps([tuple(word for word in find_words(text) if word.start in new_at)])
-        chosen = (options.get(new_at[word.start]) for word, options in swaps.items())
+        """The log of the chance that a person would make all of these swaps.
+
+        An edit that `swaps` has not given, such as one of an earlier audit, is liked least.
+        """
+        chosen = (self._swaps[text].get(edit.start, {}).get(edit.new) for edit in candidate)
         return sum(log(swap.liking if swap else LEAST_LIKING) for swap in chosen)
 
     def _accepted(self, word: Word, candidates: Candidates) -> Swaps:
