@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import batched, islice
+from typing import NamedTuple
 
-import numpy as np
 
 from textarmor.core.dataset import Dataset, Example
 from textarmor.core.edits import Edit
@@ -12,7 +12,7 @@ from textarmor.defenses.correction.corrector import Corrector
 from textarmor.defenses.editor import Change, Editor, combined, reader_of
 from textarmor.defenses.variants import SEMANTIC, TYPO
 from textarmor.defenses.word_statistics import WordStatistics
-from textarmor.tasks.goal import Goal
+from textarmor.tasks.goal import Finding, Goal
 from textarmor.tasks.hardening.hardening import hardening_of
 from textarmor.tasks.model import Model
 from textarmor.tasks.table import task_of
@@ -42,6 +42,15 @@ def augmented(model: Model, data: Dataset, corrector: Corrector | None, seed: in
     return replace(data, examples=(*data.examples, *changed))
 
 
+type _Findings = dict[Edit, Finding]
+
+
+class _Row(NamedTuple):
+    example: Example
+    goal: Goal
+    corrected: bool
+
+
 class Augmenter:
     """Tries edits of the words that most support a row's label, and keeps the worst."""
 
@@ -61,22 +70,47 @@ class Augmenter:
         kinds = self._editor.drawn_kinds(len(examples))
         corrected = self._editor.drawn_corrections(kinds)
         classes = hardening_of(self._task).attacked_classes(examples, self._model.labels)
-        shortlists = list(map(self._shortlist, examples, goals, classes, kinds, strict=True))
-        tries = [
-            Change(example, (edit,), corrected[i])
-            for i, example in enumerate(examples)
-            for edit in shortlists[i]
-        ]
-        inputs = [example.input.edited() for example in self._editor.applied(tries)]
-        answers = iter(self._model.answer(inputs) if inputs else ())
+        rows = list(map(_Row, examples, goals, corrected, strict=True))
+        shortlists = list(map(self._shortlist, rows, classes, kinds, strict=True))
+        findings = self._findings(rows, shortlists)
         changes = []
-        for i, edits in enumerate(shortlists):
-            answered = zip(edits, islice(answers, len(edits)), strict=True)
-            margins = [goals[i].judge((edit,), answer).margin for edit, answer in answered]
-            worst_first = [edits[j] for j in np.argsort(margins, kind="stable")]
+        for row, tried, vital in zip(rows, findings, self._vital(rows, findings), strict=True):
+            worst_first = sorted(tried, key=lambda edit: tried[edit].margin)
+            edits = [edit for edit in worst_first if edit.start not in vital]
             count = self._editor.rng.integers(1, _MOST_EDITS + 1)
-            changes.append(Change(examples[i], combined(worst_first, count), corrected[i]))
+            changes.append(Change(row.example, combined(edits, count), row.corrected))
         return self._editor.applied(changes)
+
+    def _vital(self, rows: Sequence[_Row], findings: Sequence[_Findings]) -> list[set[int]]:
+        """For each row, the starts of the edited words without which the model is wrong.
+
+        A copy that has lost its evidence but kept its label would only teach the model noise.
+        An entity's own words are always needed, so none of them counts.
+        """
+        deletions = [
+            list({edit._replace(new="") for edit, finding in tried.items() if finding.reached})
+            if not row.goal.targets
+            else []
+            for row, tried in zip(rows, findings, strict=True)
+        ]
+        return [
+            {edit.start for edit, finding in tried.items() if finding.reached}
+            for tried in self._findings(rows, deletions)
+        ]
+
+    def _findings(self, rows: Sequence[_Row], edits: Sequence[list[Edit]]) -> list[_Findings]:
+        """What the model makes of each row under each one of its edits."""
+        changes = [
+            Change(row.example, (edit,), row.corrected)
+            for row, row_edits in zip(rows, edits, strict=True)
+            for edit in row_edits
+        ]
+        inputs = [example.input.edited() for example in self._editor.applied(changes)]
+        answers = iter(self._model.answer(inputs) if inputs else ())
+        return [
+            {edit: row.goal.judge((edit,), next(answers)) for edit in row_edits}
+            for row, row_edits in zip(rows, edits, strict=True)
+        ]
 
     def _goals(self, examples: Sequence[Example]) -> list[Goal]:
         answers = self._model.answer([example.input.edited() for example in examples])
@@ -85,8 +119,9 @@ class Augmenter:
             for example, answer in zip(examples, answers, strict=True)
         ]
 
-    def _shortlist(self, example: Example, goal: Goal, classes: list[int], kind: int) -> list[Edit]:
+    def _shortlist(self, row: _Row, classes: list[int], kind: int) -> list[Edit]:
         """A few edits of the example's most telling words."""
+        example, goal, _ = row
         words = goal.editable(find_words(example.text), keeps_words=kind == TYPO)
         support = {
             (word.start, word.end): max(

@@ -101,9 +101,9 @@ class DualArmor(Objective):
         outputs = self.outputs(_with_noise(self._embedded(edited), terms == NOISE))
 
         divergences = self._divergences(clean_outputs, examples, outputs, edited)
-        edit_losses = (
-            self.task_loss.losses(outputs, edited) + self._options.consistency * divergences
-        )
+        label_losses = self.task_loss.losses(outputs, edited)
+        consistency = self._options.consistency
+        edit_losses = (label_losses + consistency * divergences) / (1 + consistency)
         noisy = torch.from_numpy(terms == NOISE).to(outputs.device)
         loss: Tensor = total_weight * torch.where(noisy, divergences, edit_losses).mean()
         return loss

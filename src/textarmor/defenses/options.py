@@ -35,11 +35,11 @@ class DefenseOptions(Options):
         0.1
     )
     consistency: Annotated[
-        float, Ge(0), Option("The weight that pulls an edited text's answer to the text's.", "W")
-    ] = 0.5
+        float, Ge(0), Option("For an edited text, the clean answer's weight to the label's.", "W")
+    ] = 19.0
     search: Annotated[
         int, Ge(0), Option("Edits of each row that training tries. 0 trusts the gradient.", "N")
-    ] = 4
+    ] = 3
     paraphrases: Annotated[
         int, Ge(0), Option("Rows to paraphrase first, at about a second each.", "N")
     ] = 0

@@ -20,7 +20,8 @@ from textarmor.text.words import Span, word_spans
 
 _WORDS = 4  # edits are chosen for so many words, which have the largest gradients
 _EDITS_OF_A_WORD = 2  # so that a shortlist covers several words
-_DRAWS = 16  # variants that a word gains when it is met for the first, second, fourth... time
+_DRAWS = 16  # variants in a round of draws
+_MOST_ROUNDS = 6
 _LOCAL_WEIGHT = 0.7
 
 
@@ -30,13 +31,17 @@ class _Pool:
     def __init__(self) -> None:
         self.visits = 0
         self.spellings: list[str] = []
-        self.pieces: list[Sequence[int]] = []
+        self.pieces: dict[tuple[int, ...], None] = {}
 
-    def add(self, spellings: Sequence[str], encoder: Encoder) -> None:
-        for spelling, pieces in zip(spellings, encoder.tokenizer.pieces(spellings), strict=True):
+    def add(self, spellings: Sequence[str], encoder: Encoder) -> int:
+        """Add the spellings whose tokens are new, and count them."""
+        before = len(self.spellings)
+        all_pieces = map(tuple, encoder.tokenizer.pieces(spellings))
+        for spelling, pieces in zip(spellings, all_pieces, strict=True):
             if pieces not in self.pieces:
                 self.spellings.append(spelling)
-                self.pieces.append(pieces)
+                self.pieces[pieces] = None
+        return len(self.spellings) - before
 
 
 class _Target(NamedTuple):
@@ -106,10 +111,17 @@ class Shortlister:
         return spans, sums.numpy()
 
     def _pool(self, word: str, kind: int) -> _Pool:
+        """The word's pool, which grows at the word's first, second, fourth... visit.
+
+        It grows while most draws are new. A network of whole words reads nearly all of them alike.
+        """
         pool = self._pools[word, kind]
         pool.visits += 1
         if pool.visits.bit_count() == 1:
-            pool.add([word, *self._editor.variants(word, kind, _DRAWS)], self._encoder)
+            for _ in range(_MOST_ROUNDS):
+                spellings = [word, *self._editor.variants(word, kind, _DRAWS)]
+                if pool.add(spellings, self._encoder) <= _DRAWS / 2:
+                    break
         return pool
 
     @torch.no_grad()
