@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import batched, islice
 from typing import NamedTuple
 
-
 from textarmor.core.dataset import Dataset, Example
 from textarmor.core.edits import Edit
 from textarmor.defenses.correction.corrector import Corrector

@@ -16,7 +16,12 @@ from textarmor.training.problem import LossPoint
 
 CLEAN = "none"
 
-_PAPER_DEFAULTS: dict[str, object] = {"guard": "heads", "false_alarms": 0.05, "search": 0, "consistency": 0.5}
+_PAPER_DEFAULTS: dict[str, object] = {
+    "guard": "heads",
+    "false_alarms": 0.05,
+    "search": 0,
+    "consistency": 0.5,
+}
 
 
 class Phrases(Record):
