@@ -18,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 
 import textarmor
 from benchmarks.figures import arguments, record
+from textarmor.attacks.engine import Engine
 from textarmor.attacks.searches.beam import Beam
 from textarmor.data.options import ReadOptions
 from textarmor.data.reading import sample
@@ -28,12 +29,13 @@ PAIRINGS = {  # architecture, data, epochs
     "minilm-sst2": ("sentence-transformers/all-MiniLM-L6-v2", "sst2_sentences", 2),
     "gru-ag": ("gru", "ag_news", 3),
 }
-CHARACTER_ATTACKS = ("typo", "homoglyph", "characters", "disguise")
+EVASION_IN_PLACE = "evasion without added words"
+CHARACTERS = ["typo", "homoglyph", EVASION_IN_PLACE, "disguise", "characters"]
 JIGSAW_LABELS = "toxic,severe_toxic,obscene,threat,insult,identity_hate"
 WIDER = 5
 
 
-def once(command, out: Path, *arguments, **options):
+def once(command, out: Path, /, *arguments, **options):
     """The command's result, which is read from its folder if an earlier run finished it."""
     if (out / "result.json").exists():
         return textarmor.load_result(out)
@@ -65,40 +67,61 @@ def endings(attempts) -> dict:
     return figures | {"queries_per_row": sum(each.queries for each in attempts) / len(rows)}
 
 
-def counted(audit) -> list:
-    return [row for row in audit.rows if audit.attacks[row.attack].counted]
-
-
-def within_budget(attempts) -> list:
-    return [attempt for attempt in attempts if attempt.within_budget]
-
-
-def attack(model, rows, out: Path, attacks=None) -> dict[str, list]:
-    """The attempts of each group of attacks. By default the whole audit runs."""
-    whole = counted(once(textarmor.audit, out / "all", model, rows, attacks=attacks, judge=False))
-    options = {"attacks": "evasion", "rules": [no_added_words], "judge": False}
-    evasion = once(textarmor.audit, out / "evasion", model, rows, **options).rows
-    characters = [attempt for attempt in whole if attempt.attack in CHARACTER_ATTACKS]
+def default_attacks(model, rows, out: Path) -> dict[str, list[str]]:
+    """The default audit's counted attacks. Each group's figure includes the groups before it."""
+    audit = once(textarmor.audit, out, model, rows, rows=2, max_queries=1, judge=False)
+    budgeted = {row.attack: row.within_budget for row in audit.rows}
+    others = [
+        name for name, each in audit.attacks.items() if each.counted and name not in CHARACTERS
+    ]
     return {
-        "characters": [*characters, *evasion],
-        "within budget": [*within_budget(whole), *evasion],
-        "all": [*whole, *evasion],
+        "characters": CHARACTERS,
+        "within budget": [name for name in others if budgeted[name]],
+        "all": sorted((name for name in others if not budgeted[name]), key="padding".__ne__),
     }
 
 
-def attack_wider(model, rows, usual: dict[str, list], out: Path) -> dict[str, list]:
-    """The usual attempts, with wider ones on the rows that no character attack has broken."""
-    ended = {a.row for a in usual["characters"] if a.status == "success" or not a.correct}
-    left = replace(rows, examples=tuple(each for each in rows.examples if each.row not in ended))
-    if not left.examples:
-        return usual
-    with wider_search():
-        wider = attack(model, left, out, attack_names(usual["within budget"]))
-    return {group: [*attempts, *wider[group]] for group, attempts in usual.items()}
+def no_second_review(attempts):
+    """A row that is in review already needs no search for another review."""
+    reviewed = {attempt.row for attempt in attempts if attempt.reviewed}
+    usual = Engine._search_for_review
+
+    def search(engine, attack, trial, *rest):
+        if trial.row not in reviewed:
+            yield from usual(engine, attack, trial, *rest)
+
+    return mock.patch.object(Engine, "_search_for_review", search)
 
 
-def attack_names(attempts) -> list[str]:
-    return list(dict.fromkeys(attempt.attack for attempt in attempts))
+def cascade(model, rows, groups, out: Path, earlier=None, **options) -> dict[str, list]:
+    """The attempts behind each group's worst case. An attack skips the rows that are broken.
+
+    `earlier` has the attempts of another search, by group, which count too.
+    """
+    attempts = []
+    by_group = {}
+    for group, names in groups.items():
+        known = earlier[group] if earlier else []
+        for name in names:
+            so_far = [*known, *attempts]
+            ended = {each.row for each in so_far if each.status == "success" or not each.correct}
+            left = tuple(example for example in rows.examples if example.row not in ended)
+            if not left:
+                break
+            rules = [no_added_words] if name == EVASION_IN_PLACE else []
+            attack = {"attacks": name.split()[0], "rules": rules, "judge": False, **options}
+            with no_second_review(so_far):
+                audit = once(
+                    textarmor.audit, out / name, model, replace(rows, examples=left), **attack
+                )
+            attempts += audit.rows
+        by_group[group] = [*known, *attempts]
+    return by_group
+
+
+def of_rows(attempts: dict[str, list], rows) -> dict[str, list]:
+    numbers = {example.row for example in rows.examples}
+    return {group: [a for a in each if a.row in numbers] for group, each in attempts.items()}
 
 
 def clean_figures(model, test) -> dict:
@@ -127,6 +150,7 @@ def pairing(case: str, given) -> None:
     train = given.data / name / "train.parquet"
     test = read_dataset(given.data / name / "test.parquet", ReadOptions())
     rows = sample(test, given.rows, None, 0)
+    rows = replace(rows, spare=tuple(sorted(set(test.examples) - set(rows.examples))))
     options = {"epochs": epochs, "rows": given.train_rows}
     once(textarmor.train, out / "plain", architecture, train, **options)
     once(textarmor.harden, out / "hardened", architecture, train, audit_rows=0, **options)
@@ -135,23 +159,29 @@ def pairing(case: str, given) -> None:
 
     figures = {"clean, plain": clean_figures(plain, test)}
     figures["clean, guarded"] = clean_figures(guarded, test)
-    attempts = {"plain": attack(plain, rows, out / "audits/plain")}
-    attempts["guarded"] = attack(guarded, rows, out / "audits/guarded")
+    groups = default_attacks(plain, rows, out / "audits/probe")
+    budgeted = {group: groups[group] for group in ("characters", "within budget")}
+    attempts = {"plain": cascade(plain, rows, groups, out / "audits/plain")}
+    attempts["guarded"] = cascade(guarded, rows, groups, out / "audits/guarded")
     for version, model in (("plain", plain), ("hardened weights", guarded.unwrap())):
-        names = attack_names(attempts["plain"]["within budget"])
-        folder = out / "audits" / f"{version}, one edit"
-        audit = once(textarmor.audit, folder, model, rows, attacks=names, max_edits=1, judge=False)
-        figures[f"{version}, one edit"] = endings(within_budget(counted(audit)))
+        name = f"{version}, one edit"
+        one_edit = cascade(model, rows, budgeted, out / "audits" / name, max_edits=1)
+        figures[name] = endings(one_edit["within budget"])
 
     attacked = [each.adversarial for each in attempts["plain"]["characters"] if each.adversarial]
     warm_up = [f"{text} wrdos" for text in read_dataset(train, ReadOptions()).texts[:64]]
     figures["time"] = {
-        "clean": time_ratio(out / "hardened", warm_up, test.texts[:1000]),
-        "attacked": time_ratio(out / "hardened", warm_up, attacked[:1000]),
+        "clean": time_ratio(out / "hardened", warm_up, test.texts[:500]),
+        "attacked": time_ratio(out / "hardened", warm_up, attacked),
     }
     save(case, figures, attempts, given)
-    wider = attack_wider(guarded, rows, attempts["guarded"], out / "audits/wider")
-    save(case, figures, attempts | {"guarded, five times the search": wider}, given)
+
+    fewer = replace(sample(rows, given.wider_rows, None, 0), spare=rows.spare)
+    usual = of_rows(attempts["guarded"], fewer)
+    with wider_search():
+        wider = cascade(guarded, fewer, budgeted, out / "audits/wider", usual)
+    attempts = {"guarded, fewer rows": usual, "guarded, fewer rows, five times the search": wider}
+    save(case, figures, attempts, given)
 
 
 def spam(case: str, given) -> None:
@@ -229,6 +259,7 @@ if __name__ == "__main__":
     parser = arguments(__doc__, runs)
     parser.add_argument("--out", type=Path, default=Path("textarmor-results/defending"))
     parser.add_argument("--rows", type=int, default=300, help="test rows to attack")
+    parser.add_argument("--wider-rows", type=int, default=100, help="those that are searched wider")
     parser.add_argument("--train-rows", type=int, help="a sample to train on, for a trial")
     given = parser.parse_args()
     for case in given.cases:
