@@ -150,6 +150,7 @@ class Assessor:
             out=self.folder / name if self.folder else None,
             progress=progress,
             from_class=self.from_class,
+            skip_broken=False,
             max_total_queries=self._share_of_cap(),
             **self.options,
         )
