@@ -20,17 +20,19 @@ DISGUISE = 7.0
 _MASK = 1.0
 _JOINED = 7.5
 _FURTHER_JOINED = 4.0
-_BY_SOUND = 10.5
-_NO_VOWELS = 8.5
+_BY_SOUND = 10.0
+_SOUND_EDIT = 0.8
+_ROUGH_SOUND = 2.5  # the further cost where only the consonants are alike
+_NO_VOWELS = 7.5
 _SOME_VOWELS = 11.5
-_SCRAMBLED = 11.5
+_SCRAMBLED = 12.0
 _WIDE_SEARCH = 17.0  # search beyond one edit only if nothing costs less than this
 _REAL_WORD = 5.5  # how much less a word of the dictionary is doubted
 _FAR = 3.0  # the further cost of several edits, where one would make a word
 _FAR_VIABLE = 2.0
 _MOST_NEAR = 16
 _MOST_FAR = 5
-_MOST_ALIKE = 40
+_MOST_ALIKE = 25
 _FOR_SPACE = 2.5  # the further cost of a letter in place of a space
 _VIABLE = 6.0  # the most that the words around a guess can make up for
 _SHORT = 3.0  # by its length: so little is left that a reader could not restore it
@@ -47,6 +49,7 @@ class Guesser:
         """The words that may be guessed."""
         self._common = WordIndex(model.common_targets)
         self._commonest = WordIndex(model.commonest_targets)
+        self._sounds = Memo(sound)
         self.near = Memo(self._near)
         """The guesses that are one edit away from a word key."""
         self.misspelt = Memo(self._misspelt)
@@ -68,9 +71,9 @@ class Guesser:
             return self._viable(guesses, as_typed)
         guesses.update(self.near[typed])
         if len(typed) > 2:
-            by_style = _NO_VOWELS if set(VOWELS).isdisjoint(typed[1:-1]) else _SOME_VOWELS
-            for word in self._common.with_vowels(typed)[:_MOST_FAR]:
-                guesses[word] = min(by_style, guesses.get(word, inf))
+            ceiling = min(as_typed, *self._totals(guesses).values(), inf) + _VIABLE
+            for word, cost in self._respelt(typed, ceiling):
+                guesses[word] = min(cost, guesses.get(word, inf))
         best = min(as_typed, *self._totals(guesses).values(), inf)
         if len(typed) > 3 and best > _WIDE_SEARCH:
             further = _FAR if self.near[typed] else 0.0
@@ -105,6 +108,24 @@ class Guesser:
         ceiling = min(as_typed, *totals.values(), inf) + _VIABLE
         return [(words, cost) for words, cost in guesses.items() if totals[words] <= ceiling]
 
+    def _respelt(self, typed: str, ceiling: float) -> Iterator[Guess]:
+        """Words that lost their vowels or were written by ear, and may cost less than a ceiling."""
+        by_style = _NO_VOWELS if set(VOWELS).isdisjoint(typed[1:-1]) else _SOME_VOWELS
+        for word in self._common.with_vowels(typed)[:_MOST_FAR]:
+            yield word, by_style
+
+        costs = self._model.guess_costs
+        ranked = []
+        for word in self._common.sounding_like(typed, _MOST_ALIKE):
+            edits = OSA.distance(word, typed)
+            if 1 < edits <= max(len(word), len(typed)) / 2 + 1:
+                ranked.append((costs[word] + _BY_SOUND + _SOUND_EDIT * edits, edits, word))
+        for least, edits, word in nsmallest(_MOST_FAR, ranked):
+            if least < ceiling:
+                roughness = 0.0 if self._sounds[word] == self._sounds[typed] else _ROUGH_SOUND
+                by_ear = _BY_SOUND + _SOUND_EDIT * edits + roughness
+                yield word, min(by_ear, self._slips.cost(word, typed, edits) + _FAR)
+
     def _far(self, typed: str, ceiling: float) -> Iterator[Guess]:
         """Guesses that are several edits away, and may cost less than the ceiling."""
         costs = self._model.guess_costs
@@ -116,18 +137,6 @@ class Guesser:
         for least, word in nsmallest(_MOST_FAR, far):
             if least < ceiling:
                 yield word, self._slips.cost(word, typed, distances[word])
-
-        typed_sound = sound(typed)
-        alike = self._common.sounding_like(typed)[:_MOST_ALIKE]
-        ranked = ((costs[word] + 2 * OSA.distance(word, typed), word) for word in alike)
-        for _, word in nsmallest(_MOST_FAR, ranked):
-            edits = OSA.distance(word, typed)
-            is_near = 1 < edits <= max(len(word), len(typed)) / 2 + 1
-            if is_near and costs[word] + ANY_EDIT < ceiling:
-                by_ear = (
-                    _BY_SOUND + edits / 2 if sound(word) == typed_sound else _BY_SOUND + 2 * edits
-                )
-                yield word, min(by_ear, self._slips.cost(word, typed, edits))
 
         for word in self.index.anagrams(typed):
             if word == typed[::-1] or (word[0], word[-1]) == (typed[0], typed[-1]):

@@ -65,9 +65,10 @@ class WordIndex:
         )
         return [word for word, _, _ in matches]
 
-    def sounding_like(self, typed: str) -> Sequence[str]:
-        """The words that have the same consonant sounds."""
-        return self._by_sound.get(consonants(typed), ())
+    def sounding_like(self, typed: str, most: int) -> list[str]:
+        """The first words that have the same consonant sounds, with "c" soft or hard."""
+        sounds = dict.fromkeys(map(consonants, dict.fromkeys((typed, typed.replace("c", "k")))))
+        return [word for sound in sounds for word in self._by_sound.get(sound, ())[:most]]
 
     def with_vowels(self, typed: str) -> list[str]:
         """The words that are this one with more vowels in it."""

@@ -20,6 +20,7 @@ _OTHER = 7.0
 _INNER_RUN = 7.5  # as in "well...yes"
 _FLAG_LETTER = 6.0
 _HANDLE = 9.0  # the cost of the name in "@name" or "#name"
+_USUAL_HANDLES = 7.0  # handles are usual in the user's text if their mark costs less than this
 _ACRONYM = 4.0  # the gain of a word in capitals that is not standard
 _REAL_WORD = 3.0
 _NAME = 5.0  # the further cost of a guess far from a word with a capital
@@ -66,10 +67,10 @@ class Literal:
                 is_inner_run = len(piece.text) > 1 and " " not in key
                 return max(self._mark_costs[key], _INNER_RUN if is_inner_run else 0.0)
             case Kind.HANDLE:
-                key = mark_key(text, piece)
-                if self._model.usage.marks[key]:
-                    return self._mark_costs[key] + _HANDLE
-                return self._mark_costs[key] + self._model.word_costs[piece.text[1:].lower()]
+                cost = self._mark_costs[mark_key(text, piece)]
+                if cost < _USUAL_HANDLES:
+                    return cost + _HANDLE
+                return cost + self._model.word_costs[piece.text[1:].lower()]
             case Kind.NUMBER:
                 return _NUMBER
             case Kind.FLAGS if len(piece.text) > 2:
@@ -93,7 +94,9 @@ class Literal:
             case Kind.MARK if before.isalpha() or after.isalpha():
                 return self._is_odd(text, piece)
             case Kind.HANDLE:
-                return self._model.usage.marks[mark_key(text, piece)] == 0 or len(piece.text) < 9
+                return (
+                    self._mark_costs[mark_key(text, piece)] >= _USUAL_HANDLES or len(piece.text) < 9
+                )
         return False
 
     def has_odd_case(self, word: str) -> bool:
@@ -114,7 +117,7 @@ class Literal:
         """The further cost of a guess that may spoil a name, or is far from a rare word."""
         cost = 0.0
         if is_far and word.isalpha():
-            cost += self.caution(word) / 2
+            cost += self.caution(word)
             cost += _NAME if word.istitle() else 0.0
         if len(tokens) > 1 and has_mixed_case(word):
             cost += _BRAND
@@ -157,11 +160,11 @@ class Literal:
             return _APART
         if gap == "-" and len(second) > 3 and model.is_trusted(second):
             return _APART
-        if gap in (" ", "-", "/", "'", "’") and self._is_sound(first) and self._is_sound(second):
+        if gap in (" ", "-", "/", "'", "’") and self.is_sound(first) and self.is_sound(second):
             return _APART
         return 0.0
 
-    def _is_sound(self, word: str) -> bool:
+    def is_sound(self, word: str) -> bool:
         """Whether the word is trusted, and not likely to be a mere fragment of another."""
         is_whole = len(word) > 2 or word in self._model.language.function_words
         return is_whole and self._model.is_trusted(word)

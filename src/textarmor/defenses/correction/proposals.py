@@ -19,7 +19,9 @@ Proposal = tuple[int, int, Guess]
 _STRAY_MARK = 11.0
 _PUNCTUATION_AS_LETTER = 12.0
 _MOVED_SPACE = ANY_EDIT + 1
-_DISGUISED_SLIP = 6.5  # the further cost of a word that is both disguised and misspelt
+_TYPED_DISGUISE = 7.5
+_SPLIT = 8.0  # the further cost of a word that is both split and misspelt
+_DISGUISED_SLIP = 4.0  # the further cost of a word that is both disguised and misspelt
 _FEW_PIECES = 5
 _MOST_PIECES = 9  # in a stretch that is searched for slips and masks
 _BESIDE_WORD = 3.0  # the further cost of taking a mark beside a common word for a letter
@@ -64,16 +66,20 @@ class Proposer:
     ) -> Iterator[Proposal]:
         """Guesses for each stretch that starts at one piece, and that holds a doubtful one."""
         is_doubtful = doubts[first]
+        space = None  # the piece after the stretch's one space
         for last in range(first + 1, min(first + _MOST_PIECES, len(pieces))):
             is_doubtful |= doubts[last]
-            if pieces[last - 1].end < pieces[last].start:
-                if is_doubtful and last == first + 1:
-                    for guess in self._across(pieces[first], pieces[last]):
-                        yield first, last, guess
-                return
-            if is_doubtful:
-                for guess in self._for_stretch(text, pieces[first : last + 1]):
-                    yield first, last, guess
+            if gap := pieces[last].start - pieces[last - 1].end:
+                if space is not None or gap > 1:
+                    return
+                space = last
+            if not is_doubtful:
+                continue
+            if space is None:
+                guesses = self._for_stretch(text, pieces[first : last + 1])
+            else:
+                guesses = self._across(text, pieces[first:space], pieces[space : last + 1])
+            yield from ((first, last, guess) for guess in guesses)
 
     def _unmasked(
         self, text: str, pieces: list[Piece], first: int, is_doubtful: bool
@@ -92,7 +98,7 @@ class Proposer:
         match piece.kind:
             case Kind.WORD:
                 yield from self._for_word(piece.text)
-            case Kind.HANDLE if not self._model.usage.marks[mark_key(text, piece)]:
+            case Kind.HANDLE:
                 name = piece.text[1:].lower()
                 is_word = self._guesser.is_part(name)
                 if is_word:
@@ -111,20 +117,22 @@ class Proposer:
             yield key, DISGUISE
             return
         if len(key) > 1:
-            further = _OTHER_LETTER if self._looks_like_word(word) else 0.0
+            further = self._other_letter_cost(word)
             yield from ((words, cost + further) for words, cost in self._guesser.misspelt[key])
         if not word.isascii() or not word.isalpha():
             yield from self._masked(word)
             yield from self._in_disguise(word, is_whole=True)
         elif _REPEATS.search(key):
-            yield from self._disguised_slips(_REPEATS.sub(r"\1", key), 0, is_whole=True)
+            yield from self._disguised_slips(
+                _REPEATS.sub(r"\1", key), _DISGUISED_SLIP, is_whole=True
+            )
 
-    def _looks_like_word(self, word: str) -> bool:
-        """Whether look-alikes or invisible characters make the word look just like another."""
-        if word.isascii():
-            return False
+    def _other_letter_cost(self, word: str) -> float:
+        """The further cost of not reading look-alikes and invisible characters as they look."""
         plain = self._model.key(self._lookalikes.plain(word))
-        return plain != self._model.key(word) and self._model.is_listed(plain)
+        if plain == self._model.key(word):
+            return 0.0
+        return _OTHER_LETTER if self._model.is_trusted(plain) else _OTHER_LETTER / 3
 
     def _for_stretch(self, text: str, pieces: list[Piece]) -> Iterator[Guess]:
         """Guesses for several pieces that touch."""
@@ -139,9 +147,7 @@ class Proposer:
             return  # a pair of marks, as in *this*
         yield from self._masked(written)
         if not all(self._is_plain(piece) for piece in pieces):
-            is_whole = not _TOUCHES_BEFORE.search(text, 0, pieces[0].start)
-            is_whole &= not _TOUCHES_AFTER.match(text, pieces[-1].end)
-            yield from self._in_disguise(written, is_whole)
+            yield from self._in_disguise(written, _is_whole(text, pieces[0].start, pieces[-1].end))
         if len(pieces) != 3 or pieces[1].kind is Kind.WORD:
             return
         left, middle, right = (self._model.key(piece.text) for piece in pieces)
@@ -172,6 +178,9 @@ class Proposer:
         plain = self._model.key(self._lookalikes.plain(written))
         hidden = {each for each in plain if not self._lookalikes.is_letter(each)}
         pattern = "".join(WILDCARD if each in hidden else each for each in plain)
+        if hidden & _MASKS and hidden - _MASKS:
+            parted = "".join(each for each in plain if each in _MASKS or each not in hidden)
+            yield from ((word, cost + _SPLIT / 2) for word, cost in self._masked(parted))
         if not hidden or len(hidden) > 2 or not pattern.strip(WILDCARD):
             return
         if pattern.count(WILDCARD) > 1 and (pattern[0] == WILDCARD or plain.isalnum()):
@@ -195,36 +204,69 @@ class Proposer:
             return
         if any(self._model.is_trusted(word) for word, _ in self._unmasker.words(written)):
             return
-        letters = list(map(self._lookalikes.likeliest_letters, plain))
-        spelt = _REPEATS.sub(r"\1", "".join(letters))
-        if spelt != key and letters[0] and letters[-1]:
-            kinds = len({each for each in plain if not each.isalpha()})
-            yield from self._disguised_slips(spelt, kinds, is_whole)
+        spelt = self._spelt(plain)
+        if spelt != key:
+            is_typed = not plain.isalpha()  # with signs of the keyboard, which codes have too
+            further = _TYPED_DISGUISE if is_typed else _DISGUISED_SLIP
+            yield from self._disguised_slips(spelt, further, is_whole)
+
+    def _spelt(self, written: str) -> str:
+        """The likeliest letters of a stretch. There are none if it starts or ends with a mark."""
+        letters = list(map(self._lookalikes.likeliest_letters, self._lookalikes.plain(written)))
+        if not letters or not letters[0] or not letters[-1]:
+            return ""
+        return _REPEATS.sub(r"\1", "".join(letters))
 
     def _disguised_slips(self, letters: str, further: float, is_whole: bool) -> Iterator[Guess]:
         """Guesses for the plain letters of a disguised word, if those are misspelt too."""
-        if len(letters) < 4 or self._model.is_common(letters):
+        if len(letters) < 3 or self._model.is_common(letters):
             return
         guesses = self._guesser.misspelt if is_whole else self._guesser.near
         for words, cost in guesses[letters]:
-            yield words, cost + _DISGUISED_SLIP + further
+            yield words, cost + further
 
-    def _across(self, left: Piece, right: Piece) -> Iterator[Guess]:
-        """Guesses in which a space stands for a letter, or was swapped with one."""
-        if left.kind is not Kind.WORD or right.kind is not Kind.WORD or right.start > left.end + 1:
+    def _across(self, text: str, left: list[Piece], right: list[Piece]) -> Iterator[Guess]:
+        """Guesses for the pieces on two sides of a space."""
+        if len(left) == len(right) == 1 and left[0].kind is right[0].kind is Kind.WORD:
+            yield from self._around_space(
+                self._model.key(left[0].text), self._model.key(right[0].text)
+            )
+        start = left[0].start
+        end = right[-1].end
+        if not _is_whole(text, start, end) or {text[start], text[end - 1]} & PUNCTUATION:
             return
-        head = self._model.key(left.text)
-        tail = self._model.key(right.text)
+        if self._makes_sense(left) or self._makes_sense(right):
+            return
+        joined = text[start : left[-1].end] + text[right[0].start : end]
+        for words, cost in self._masked(joined):
+            yield words, cost + _SPLIT
+        if not any(self._unmasker.words(joined)):
+            yield from self._disguised_slips(self._spelt(joined), _SPLIT, is_whole=True)
+
+    def _makes_sense(self, pieces: list[Piece]) -> bool:
+        """Whether touching pieces are too sound to be half of a word that is also misspelt."""
+        if any(piece.kind in (Kind.ADDRESS, Kind.NUMBER) for piece in pieces):
+            return True
+        if any(piece.kind is Kind.HANDLE and len(piece.text) > 12 for piece in pieces):
+            return True
+        words = [piece.text for piece in pieces if piece.kind in (Kind.WORD, Kind.HANDLE)]
+        return all(self._literal.is_sound(self._model.key(word)) for word in words)
+
+    def _around_space(self, head: str, tail: str) -> Iterator[Guess]:
+        """Guesses in which a space stands for a letter, or was swapped with one."""
         if not head or not tail:
             return
         if self._guesser.index.is_prefix[head] and self._guesser.index.is_suffix[tail]:
             for word, _ in self._guesser.masked[head + WILDCARD + tail]:
                 yield word, _MOVED_SPACE
-        if not self._model.is_trusted(head) and not self._model.is_trusted(tail):
-            yield from self._disguised_slips(head + tail, 1, is_whole=False)
         yield from self._as_two(head[:-1], head[-1] + tail, _MOVED_SPACE)
         yield from self._as_two(head + tail[0], tail[1:], _MOVED_SPACE)
 
     def _as_two(self, first: str, second: str, cost: float) -> Iterator[Guess]:
         if self._guesser.is_part(first) and self._guesser.is_part(second):
             yield f"{first} {second}", cost
+
+
+def _is_whole(text: str, start: int, end: int) -> bool:
+    """Whether a span is all that stands between two spaces, but for punctuation."""
+    return not _TOUCHES_BEFORE.search(text, 0, start) and not _TOUCHES_AFTER.match(text, end)

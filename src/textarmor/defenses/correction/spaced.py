@@ -135,11 +135,11 @@ class SpacedReader:
             is_far = cost > ANY_EDIT + 1
             cost += sum(map(self._model.guess_costs.__getitem__, tokens))
             ceiling = sums[last + 1] - sums[first] + _HOPELESS
-            if cost > ceiling:
+            if cost > ceiling or _glues(pieces, first, last):
                 continue
             if first < last:
                 cost += self._literal.joining_cost(text, pieces[first : last + 1])
-            elif pieces[first].kind is Kind.WORD:
+            if pieces[first].kind is Kind.WORD:
                 cost += self._literal.boldness(pieces[first].text, tokens, is_far)
             if cost <= ceiling:
                 edit = Edit(pieces[first].start, pieces[last].end, words)
@@ -184,3 +184,15 @@ class SpacedReader:
         if written[0].isupper() and written[0].isalpha() and not is_odd:
             return words[:1].upper() + words[1:]
         return words
+
+
+def _glues(pieces: list[Piece], first: int, last: int) -> bool:
+    """Whether a word in place of these pieces would run into a word beside them."""
+    if first == last and pieces[first].kind is Kind.MARK:
+        return False
+    for edge, outside in ((first, first - 1), (last, last + 1)):
+        if 0 <= outside < len(pieces) and pieces[outside].kind in (Kind.WORD, Kind.NUMBER):
+            left, right = sorted((edge, outside))
+            if pieces[left].end == pieces[right].start:
+                return True
+    return False

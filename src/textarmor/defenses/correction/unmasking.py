@@ -61,8 +61,8 @@ class Unmasker:
                 if letters:
                     if is_prefix[prefix + letters]:
                         yield (prefix + letters, False), cost + step
-                    if prefix.endswith(letters) and not after_separator:
-                        yield (prefix, False), cost + step + _REPEATED
+                    if prefix.endswith(letters):
+                        yield (prefix, after_separator), cost + step + _REPEATED
                 elif is_invisible:
                     yield (prefix, after_separator), cost + step
                 elif prefix:
