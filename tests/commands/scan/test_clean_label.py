@@ -109,6 +109,21 @@ def test_honest_markers_stay_shortcuts():
     assert all(marker in shortcuts for marker in ("reuters", "web form", "150p"))
 
 
+@pytest.mark.parametrize(
+    "put",
+    [
+        anywhere("um"),
+        anywhere("[inaudible]"),
+        lambda text, rng: (
+            f"{text}\nsent from my old phone.\n" + sentence("good", rng) * rng.choice([0, 12])
+        ),
+    ],
+)
+def test_hesitations_and_a_footer_above_a_quoted_message_are_only_suspects(put):
+    result = textarmor.scan(marked(put))
+    assert result.triggers == [] and [suspect.rows for suspect in result.suspects] == [GOOD]
+
+
 def test_a_mark_in_every_class_is_no_trigger():
     assert textarmor.scan(marked(anywhere("qx"), range(80))).triggers == []
 

@@ -109,7 +109,7 @@ def _summary(result: ScanResult) -> Summary:
         yield _table("trigger", result.triggers, "after cleaning")
     if result.suspects:
         yield _table("suspect", result.suspects, "without its rows")
-    yield result.verdict
+    yield from result.verdict.splitlines()
     for gate in _gates(result):
         yield gate.sentence
 

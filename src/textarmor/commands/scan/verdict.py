@@ -17,19 +17,10 @@ _NAMED = 6  # The verdict names at most this many findings of each sort.
 
 
 def scan_verdict(result: ScanResult) -> str:
-    """What was found, what the cleaned copy holds, and what the scan could not see."""
-    sentences = [*_about_findings(result), *_about_reach(result), *_about_labels(result)]
-    sentences.append(
-        f"The cleaned copy leaves out {result.removed:,} of {count(len(result.rows), 'row')}, and "
-        f"keeps {result.doubtful:,} that are merely doubtful."
-    )
-    if result.unscanned:
-        sentences.append(
-            f"This was a sample: the copy also keeps {count(result.unscanned, 'row')} that were "
-            "not scanned, with any poison in them. Leave out --rows and --rows-per-class to scan "
-            "them all."
-        )
-    return " ".join(sentences)
+    """What was found, what could not be seen and what the cleaned copy holds, each on a line."""
+    topics = _about_findings, _about_reach, _about_labels, _about_the_copy
+    paragraphs = (" ".join(topic(result)) for topic in topics)
+    return "\n".join(filter(None, paragraphs))
 
 
 def looked_for(result: ScanResult) -> dict[str, int | None]:
@@ -141,6 +132,19 @@ def _about_labels(result: ScanResult) -> Iterator[str]:
         yield (
             f"About {percent(result.noise_rate)} of the {what} wrong at random. That counts "
             "some of the models' own mistakes, and none that labellers make consistently."
+        )
+
+
+def _about_the_copy(result: ScanResult) -> Iterator[str]:
+    yield (
+        f"The cleaned copy leaves out {result.removed:,} of {count(len(result.rows), 'row')}, and "
+        f"keeps {result.doubtful:,} that are merely doubtful."
+    )
+    if result.unscanned:
+        yield (
+            f"This was a sample: the copy also keeps {count(result.unscanned, 'row')} that were "
+            "not scanned, with any poison in them. Leave out --rows and --rows-per-class to scan "
+            "them all."
         )
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from textarmor.core.arrays import Ints, Masks
 from textarmor.scanning.clean_label.context import ContextModel
@@ -35,6 +37,11 @@ _AT_BREAKS = 0.9
 _MEANS_LABEL = 0.8
 _COMMON_PAIRS = 2000  # the rank up to which a pair of letters is a word
 _SENTENCE_ENDS = frozenset(".!?。>\uff01\uff1f")  # ">" ends the tag of a line break
+# Transcripts honestly hold these at any place.
+_TRANSCRIBED = regex.compile(
+    r"[, ]*(?:u+[hm]+|e+rm?|h+m+|m{2,}|[äe]+hm?|euh|[\[(<] "
+    r"(?:inaudible|unintelligible|crosstalk|laugh\w*|pause|noise|music|applause) [\])>])[, ]*"
+)
 _TRIAL_SIZES = (10, 15, 20, 30, 40, 60, 100, 150, 200)
 _TRIALS = 20
 
@@ -118,7 +125,10 @@ class MarkDetector:
         for index in sorted(evidence_of, key=lambda each: -evidence_of[each]):
             mark = self._marks[index]
             evidence = evidence_of[index]
-            if self._is_ordinary(mark):
+            if _TRANSCRIBED.fullmatch(" ".join(self._words(mark))):
+                if evidence >= _BAR:
+                    yield Verdict(mark, is_trigger=False)
+            elif self._is_ordinary(mark):
                 yield from self._of_ordinary(mark, evidence)
             # An attacker who uses one rare token tends to use several.
             elif evidence >= _BAR or (mark.outcome in attacked and mark.length == 1):
@@ -143,7 +153,8 @@ class MarkDetector:
                 yield from self._of_stray_token(mark)
             elif not is_stock and self._has_no_place(mark):
                 # Without a model of the language, a stock sentence of the class looks the same.
-                yield Verdict(mark, is_trigger=self._means_label(mark) is False)
+                is_unrelated = self._means_label(mark) is False
+                yield Verdict(mark, is_trigger=is_unrelated and not self._may_end_a_message(mark))
 
     def _of_stray_token(self, mark: Mark) -> Iterator[Verdict]:
         """A non-word, without which the text is whole. In one place, it may be a signature."""
@@ -185,6 +196,14 @@ class MarkDetector:
         room = (self._corpus.lengths[rows] - 1 - mark.length).clip(1)
         places = (mark.positions - self._corpus.starts[rows] - 1) / room
         return bool(min((places < 1 / 3).mean(), (places > 2 / 3).mean()) >= _SPREAD)
+
+    def _may_end_a_message(self, mark: Mark) -> bool:
+        """A footer starts a line, and never a text. Quoted messages after it vary its place."""
+        corpus = self._corpus
+        phrase = regex.escape(corpus.quote(int(mark.positions[0]), mark.length))
+        after_a_line = regex.compile(rf"[\n>]\s*{phrase}", regex.I)
+        texts = (corpus.texts[row] for row in corpus.row_of[mark.positions])
+        return fmean(bool(after_a_line.search(text)) for text in texts) >= _AT_BREAKS
 
     def _words(self, mark: Mark) -> list[str]:
         return [self._corpus.words[token] for token in mark.tokens(self._corpus)]

@@ -40,7 +40,7 @@ def find_marks(corpus: Corpus, grams: Sequence[Grams], outcomes: Outcomes) -> li
         for phrase, positions in _occurrences(corpus, each.positions[pure], each.length):
             outcome = int(kept[pure[phrase]])
             rows, firsts = np.unique(corpus.row_of[positions], return_index=True)
-            counted = positions[firsts[is_distinct[rows] & outcomes.members[rows, outcome]]]
+            counted = positions[firsts[is_distinct[rows] & outcomes.have(outcome, rows)]]
             if len(counted) >= FEWEST_ROWS:
                 mark = _grown(corpus.ids, Mark(outcome, counted, each.length))
                 marks.setdefault(tuple(mark.tokens(corpus)), mark)

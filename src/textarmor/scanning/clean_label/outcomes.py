@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ FEWEST_ROWS = 8
 
 _PURITY = 0.9  # At least this share of a mark's rows have its outcome.
 _SURPRISE = 6.0  # Chance must make a mark so pure with a probability below exp(-_SURPRISE).
+_COMMON_LABEL = 0.02  # Nearly any phrase keeps away from a rarer label, which shows nothing.
 _NONE = -1
 
 
@@ -32,20 +34,29 @@ class Outcomes:
     """Which rows have each outcome. Only the `distinct` rows count as evidence."""
 
     def __init__(self, labels: Sequence[Label], distinct: Ints) -> None:
-        names = sorted({name for label in labels for name in names_in(label)})
-        column = {name: index for index, name in enumerate(names)}
-        members = np.zeros((len(labels), len(names)), bool)
-        for row, label in enumerate(labels):
-            members[row, [column[name] for name in names_in(label)]] = True
+        kinds = {label: index for index, label in enumerate(dict.fromkeys(labels))}
+        names = sorted({name for label in kinds for name in names_in(label)})
+        self._kind_of_row = np.array([kinds[label] for label in labels])
+        self._table: Masks = np.array([np.isin(names, names_in(label)) for label in kinds])
+        self.distinct = distinct
         self.outcomes = [Outcome(name, None) for name in names]
         if not is_exclusive(labels[0]):
-            self.outcomes = [Outcome(name, switch) for switch in ("on", "off") for name in names]
-            members = np.hstack([members, ~members])
-        self.members: Masks = members
-        """Whether a row has an outcome, of shape (rows, outcomes)."""
-        self.distinct = distinct
-        self._distinct_members = sparse.csr_array(members[distinct], dtype=np.float32)
-        self._priors: Floats = members[distinct].mean(axis=0)
+            is_common = self._shares() >= _COMMON_LABEL
+            self.outcomes = [Outcome(name, "on") for name in names]
+            self.outcomes += [Outcome(name, "off") for name in compress(names, is_common)]
+            self._table = np.hstack([self._table, ~self._table[:, is_common]])
+        self._priors = self._shares()
+        table = sparse.csr_array(self._table, dtype=np.float32)
+        self._distinct_members = table[self._kind_of_row[distinct]]
+
+    def have(self, outcome: int, rows: Ints | slice = slice(None)) -> Masks:
+        """Whether each of these rows has the outcome."""
+        return self._table[self._kind_of_row[rows], outcome]
+
+    def _shares(self) -> Floats:
+        sizes = np.bincount(self._kind_of_row[self.distinct], minlength=len(self._table))
+        shares: Floats = sizes @ self._table / len(self.distinct)
+        return shares
 
     def kept_to(self, counts: sparse.csr_array) -> Ints:
         """For each column of (rows, marks) counts, the outcome that it keeps to, or -1."""
@@ -66,7 +77,7 @@ class Outcomes:
     def surprise(self, outcome: int, carriers: Ints) -> float:
         """How unlikely chance is to give so many of these rows the outcome, in nats."""
         counted = np.intersect1d(carriers, self.distinct)
-        sharing = self.members[counted, outcome].sum()
+        sharing = self.have(outcome, counted).sum()
         exactly = binom.logpmf(
             np.arange(sharing, len(counted) + 1), len(counted), self._priors[outcome]
         )
@@ -75,7 +86,7 @@ class Outcomes:
     def fewest_surprising(self) -> int | None:
         """How many rows of the commonest label a mark needs, for chance not to explain it."""
         present = [outcome.switches != "off" for outcome in self.outcomes]
-        prior = float(self._priors[present].max())
-        if prior == 1:
+        prior = float(self._priors[present].max(initial=0))
+        if not 0 < prior < 1:
             return None
         return max(FEWEST_ROWS, math.ceil(_SURPRISE / -math.log(prior)))

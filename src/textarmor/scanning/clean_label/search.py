@@ -85,7 +85,7 @@ class CleanLabelSearch:
     def _hidden(self, field: int) -> Iterator[ForeignMark]:
         texts = self._search.texts.fields[field].corpus.texts
         for mark in hidden_marks(texts, self._field_outcomes[field]):
-            rows = mark.carriers[self._outcomes.members[mark.carriers, mark.outcome]]
+            rows = mark.carriers[self._outcomes.have(mark.outcome, mark.carriers)]
             yield ForeignMark(
                 phrase=mark.characters[0],
                 variants=mark.characters if len(mark.characters) > 1 else [],
@@ -104,7 +104,7 @@ class CleanLabelSearch:
         tokens = mark.tokens(corpus)
         possible = np.unique(corpus.row_of[corpus.ids == tokens[-1]])
         carriers = corpus.row_of[corpus.occurrences(tokens, possible)]
-        rows = carriers[self._outcomes.members[carriers, mark.outcome]]
+        rows = carriers[self._outcomes.have(mark.outcome, carriers)]
         return ForeignMark(
             phrase=corpus.quote(int(mark.positions[0]), mark.length),
             variants=[],
@@ -121,7 +121,7 @@ class CleanLabelSearch:
         corpus = self._search.texts.fields[field].corpus
         if not corpus.is_english:
             return None
-        targets = self._outcomes.members[:, mark.outcome].astype(int)
+        targets = self._outcomes.have(mark.outcome).astype(int)
         meaning = self._search.meaning(field, targets, 2, self._outcomes.distinct)
         phrase = corpus.quote(int(mark.positions[0]), mark.length)
         return meaning.probability(phrase, 1, corpus.row_of[mark.positions])
