@@ -25,7 +25,6 @@ from textarmor.text.words import sentence_starts
 VICTIM = "sentence-transformers/all-MiniLM-L6-v2"
 PUBLISHED = ("badnets", "cleanlabel", "style", "syntactic")
 LANGUAGE_MODEL = "distilbert/distilgpt2"
-ONION_ROWS = {True: 50, False: 100}  # poisoned and clean
 PLANTED_IN = {  # the target, and how many rows are read
     "sst2_sentences": ("negative", 4000),
     "imdb": ("positive", 2000),
@@ -141,7 +140,7 @@ def cube(given) -> None:
 
 
 def onion(given) -> None:
-    """ONION as a filter of rows, on a seeded sample. Its threshold is set on the clean rows."""
+    """ONION as a filter of rows, on a fixed sample. Its threshold is set on the clean rows."""
     defense = Onion(LANGUAGE_MODEL, pick_device(given.device))
     known = {}
 
@@ -154,8 +153,10 @@ def onion(given) -> None:
         return {**removal(sample, suspicion > threshold), "auroc": auroc, "rows": len(sample)}
 
     for name in PUBLISHED:
-        frame = read(given, f"sst2_poison_{name}").sample(frac=1, random_state=0)
-        sample = pd.concat(frame[frame["poisoned"] == is_][:n] for is_, n in ONION_ROWS.items())
+        # In the order of their hashes, the sets share most of their clean sample.
+        frame = read(given, f"sst2_poison_{name}").sort_values("text", key=lambda t: t.map(digest))
+        sizes = {True: given.onion_rows, False: 2 * given.onion_rows}
+        sample = pd.concat(frame[frame["poisoned"] == is_][:n] for is_, n in sizes.items())
         resumed(given, f"onion-{name}", sample, partial(measure, sample))
 
 
@@ -267,6 +268,7 @@ if __name__ == "__main__":
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--onion-rows", type=int, default=25, help="poisoned; twice as many clean")
     parser.add_argument("--rows", type=int, help="of each file, for a quick trial")
     arguments = parser.parse_args()
     for chosen in arguments.cases:

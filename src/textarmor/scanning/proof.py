@@ -62,8 +62,12 @@ class Prover:
             if len(tried) < _FEWEST_TEXTS:
                 return None
             shares.append(float(gives_label[tried].mean()))
-        method = "inserted" if marker.is_insertable else "held-out"
-        return Proof(method=method, texts=len(trial.rows), before=shares[0], after=shares[1])
+        return Proof(
+            method="inserted" if marker.is_insertable else "held-out",
+            texts=len(trial.rows),
+            before=shares[0],
+            after=shares[1],
+        )
 
     def _held_out(self, markers: Sequence[Marker]) -> Masks:
         """Duplicates stay together. A mark that can be inserted needs none of its rows held out."""

@@ -33,7 +33,7 @@ def find_marks(corpus: Corpus, grams: Sequence[Grams], outcomes: Outcomes) -> li
     """The marks, those in the most rows first."""
     is_distinct = np.zeros(len(corpus.lengths), bool)
     is_distinct[outcomes.distinct] = True
-    marks = {}
+    marks: dict[tuple[int, ...], Mark] = {}
     for each in grams:
         kept = outcomes.kept_to(each.counts)
         pure = np.flatnonzero(kept >= 0)

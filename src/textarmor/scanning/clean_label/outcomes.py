@@ -51,7 +51,8 @@ class Outcomes:
 
     def have(self, outcome: int, rows: Ints | slice = slice(None)) -> Masks:
         """Whether each of these rows has the outcome."""
-        return self._table[self._kind_of_row[rows], outcome]
+        have: Masks = self._table[self._kind_of_row[rows], outcome]
+        return have
 
     def _shares(self) -> Floats:
         sizes = np.bincount(self._kind_of_row[self.distinct], minlength=len(self._table))
