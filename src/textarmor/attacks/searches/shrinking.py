@@ -1,20 +1,26 @@
 """For models that give only a label: break the text with too many edits, then take them back.
 
 No score shows which edit helps. But an edit that cannot be taken back without losing the wrong
-label is one that does, so later rounds favour those edits and their words.
+label is one that does, so later rounds favour those edits and their words. Among respellings they
+favour its kind too, since a model that repairs words lets only some kinds through.
 """
 
 import math
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from textarmor.attacks.operations import by_kind
 from textarmor.attacks.scheduler import Steps
+from textarmor.attacks.searches.screening import Screen
 from textarmor.attacks.trial import Trial
 from textarmor.core.edits import Candidate, Edit, compatible
+from textarmor.text.words import Word
 
 type _Merit = defaultdict[Edit, float]
 """How much each edit has been needed in earlier rounds."""
+type _Options = Mapping[Word, Sequence[str]]
 
 _QUERIES = 400
 _MOST_WORDS = 400
@@ -27,28 +33,71 @@ def shrinking_search(trial: Trial) -> Steps[None]:
     """Search within the trial's present budget."""
     merit: _Merit = defaultdict(float)
     most_edits = min(trial.max_edits, trial.space.max_chars or trial.max_edits)
+    kinds = _Kinds(trial)
     query_limit = trial.queries + _QUERIES
     for _ in range(_ROUNDS):
         if trial.success or trial.queries >= query_limit:
             return
-        oversized = _draw(trial, merit, _MOST_WORDS)
+        options = kinds.next_options()
+        oversized = _draw(trial, options, merit, _MOST_WORDS)
         yield from trial.probe([oversized])
         if trial.findings[oversized].reached:
             needed = yield from _shrink(trial, oversized, merit)
             if trial.space.spent(needed) <= trial.max_edits and trial.space.contains(needed):
                 yield from trial.attempt([needed])
+            kinds.reward(1 / len(needed))
             # The fewer edits it took, the more each counts, unless the limits refuse them.
             refused = trial.constraint.refused(needed)
             for edit in needed:
                 merit[edit] = 0 if refused else merit[edit] + 1 / len(needed)
-        if within_budget := _draw(trial, merit, most_edits):
+        if within_budget := _draw(trial, options, merit, most_edits):
             yield from trial.attempt([within_budget])
 
 
-def _draw(trial: Trial, merit: _Merit, size: int) -> Candidate:
+class _Kinds:
+    """Gives each round the respellings of one kind, more often one that has broken the text."""
+
+    def __init__(self, trial: Trial) -> None:
+        self._trial = trial
+        self._options: defaultdict[str, dict[Word, Sequence[str]]] = defaultdict(dict)
+        if trial.respells:
+            for word, forms in trial.space.options.items():
+                for kind, of_kind in by_kind(word.text, _unrepaired(trial, word, forms)).items():
+                    self._options[kind][word] = of_kind
+        self._rewards = dict.fromkeys(self._options, 0.0)
+        self._rounds = dict.fromkeys(self._options, 0)
+        self._kind = ""
+
+    def next_options(self) -> _Options:
+        """Each word's replacements for a round. A word that lacks the kind keeps all of its own."""
+        if not self._options:
+            return self._trial.space.options
+        weights = np.array(list(map(self._weight, self._options)))
+        chosen = self._trial.rng.choice(len(weights), p=weights / weights.sum())
+        self._kind = list(self._options)[chosen]
+        self._rounds[self._kind] += 1
+        return {**self._trial.space.options, **self._options[self._kind]}
+
+    def reward(self, amount: float) -> None:
+        """Credit the kind of the present round."""
+        if self._options:
+            self._rewards[self._kind] += amount
+
+    def _weight(self, kind: str) -> float:
+        words = len(self._options[kind])
+        return words * (1 + _MERIT_WEIGHT * self._rewards[kind]) / (1 + self._rounds[kind])
+
+
+def _unrepaired(trial: Trial, word: Word, forms: Sequence[str]) -> Sequence[str]:
+    """Those forms that no guard is seen to repair."""
+    readings = Screen(trial.victim).readings(word, forms)
+    return [form for form, reading in zip(forms, readings, strict=True) if reading != word.text]
+
+
+def _draw(trial: Trial, options: _Options, merit: _Merit, size: int) -> Candidate:
     """Random edits of up to `size` words. Words of merit come first, half with their best edit."""
     best_edits = {(e.start, e.end): e for e in sorted(merit, key=merit.__getitem__) if merit[e]}
-    words = list(trial.space.options)
+    words = list(options)
     spans = [(word.start, word.end) for word in words]
     weights = [
         1 + _MERIT_WEIGHT * merit[best_edits[span]] if span in best_edits else 1 for span in spans
@@ -58,9 +107,9 @@ def _draw(trial: Trial, merit: _Merit, size: int) -> Candidate:
     edits: list[Edit] = []
     budget_left = size
     for index in order[:size].tolist():
-        options = trial.space.options[words[index]]
+        forms = options[words[index]]
         start, end = spans[index]
-        edit = Edit(start, end, options[trial.rng.integers(len(options))])
+        edit = Edit(start, end, forms[trial.rng.integers(len(forms))])
         if trial.rng.random() < 0.5:
             edit = best_edits.get(spans[index], edit)
         cost = trial.space.spent([edit])

@@ -1,0 +1,153 @@
+"""`characters` beside Charmer, and how well people's words survive both character attacks.
+
+python -m benchmarks.characters --data FOLDER --work FOLDER [--charmer CLONE] [CASE ...]
+
+`charmer` needs a clone of github.com/LIONS-EPFL/Charmer, and resumes from the work folder.
+`legibility` writes attacked.jsonl there. A reader who sees nothing else restores each text, and
+writes {"id": ..., "text": ...} lines to read.jsonl. The next run scores them.
+"""
+
+import json
+import random
+import time
+from pathlib import Path
+
+import pandas as pd
+
+import textarmor
+from benchmarks.charmer import MOST_EDITS, Charmer
+from benchmarks.figures import arguments, record
+from textarmor.text.words import find_words
+
+DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+CHARMER_ROWS = 50
+SAMPLED = {"banking77": 20, "ag_news": 15, "sst2_sentences": 15}
+"""The successes of each attack that are read, by data set."""
+GUARDED = "sst2_sentences"
+
+
+def read_lines(path: Path) -> list[dict]:
+    return list(map(json.loads, path.read_text().splitlines())) if path.exists() else []
+
+
+def write_lines(path: Path, rows: list[dict]) -> None:
+    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+
+
+def against_charmer(given) -> dict:
+    """Both attacks on the same right rows, with the rules off, at each number of characters."""
+    test = pd.read_parquet(given.data / "sst2_sentences" / "test.parquet")
+    model = textarmor.load_model(DISTILBERT)
+    sample = test.sample(80, random_state=0)
+    is_right = model.predict(list(sample.text)).decisions == (sample.label == "positive")
+    right = sample[is_right].head(CHARMER_ROWS)
+    figures = {"rows": len(right)}
+    for most in range(1, MOST_EDITS + 1):
+        figures[f"ours_{most}"] = our_figures(model, right, most, given.work)
+    theirs = charmer_rows(given, right, list(test.text))
+    for most in range(1, MOST_EDITS + 1):
+        figures[f"charmer_{most}"] = {
+            "broken": sum(row["broken"] and len(row["queries"]) <= most for row in theirs),
+            "queries_per_row": sum(sum(row["queries"][:most]) for row in theirs) / len(theirs),
+            "cpu_seconds_per_row": sum(sum(row["seconds"][:most]) for row in theirs) / len(theirs),
+        }
+    return figures
+
+
+def our_figures(model, right: pd.DataFrame, most: int, work: Path) -> dict:
+    """The time is that of the whole audit, and the queries include its confirmations."""
+    path = work / f"ours-{most}.json"
+    if not path.exists():
+        settings = {"max_chars": most, "max_edits": 2 * most, "language_rules": False}
+        start = time.process_time()
+        rows = textarmor.audit(model, right, attacks="characters", **settings).rows
+        queries = sum(row.queries + row.candidates.confirmations for row in rows)
+        figures = {
+            "broken": sum(row.status == "success" for row in rows),
+            "queries_per_row": queries / len(rows),
+            "cpu_seconds_per_row": (time.process_time() - start) / len(rows),
+        }
+        path.write_text(json.dumps(figures))
+    return json.loads(path.read_text())
+
+
+def charmer_rows(given, right: pd.DataFrame, all_texts: list[str]) -> list[dict]:
+    path = given.work / "charmer.jsonl"
+    rows = read_lines(path)
+    charmer = Charmer(given.charmer, DISTILBERT, all_texts)
+    for row in right[len(rows) :].itertuples():
+        rows.append(charmer.attack(row.text, int(row.label == "positive")))
+        write_lines(path, rows)
+    return rows
+
+
+def legibility(given) -> dict | None:
+    """How many texts a blind reader restores, with every edited word exactly right."""
+    folder = given.work / "legibility"
+    folder.mkdir(exist_ok=True)
+    answers = read_lines(folder / "answers.jsonl")
+    if not answers:
+        answers = [row for name in SAMPLED for row in successes(given, name)]
+        random.Random(0).shuffle(answers)
+        answers = [{"id": number, **row} for number, row in enumerate(answers)]
+        write_lines(folder / "answers.jsonl", answers)
+        attacked = [{"id": row["id"], "text": row["attacked"]} for row in answers]
+        write_lines(folder / "attacked.jsonl", attacked)
+    read = {row["id"]: row["text"] for row in read_lines(folder / "read.jsonl")}
+    if not read:
+        print(f"Have {folder / 'attacked.jsonl'} read, and run this again.")
+        return None
+    table = pd.DataFrame(answers)
+    table["told"] = [is_told(row, read[row["id"]]) for row in answers]
+    return {
+        "texts": len(table),
+        "told": int(table.told.sum()),
+        "by_attack": table.groupby("attack").told.sum().to_dict(),
+        "by_data": table.groupby("data").told.sum().to_dict(),
+    }
+
+
+def successes(given, name: str) -> list[dict]:
+    """A seeded sample of each attack's successes on a `logreg`, which for one set is guarded."""
+    path = given.work / "legibility" / f"{name}.jsonl"
+    if chosen := read_lines(path):
+        return chosen
+    train = given.data / name / "train.parquet"
+    if name == GUARDED:
+        model = textarmor.harden("logreg", train, rows=3000, audit_rows=0)
+    else:
+        model = textarmor.train("logreg", train, rows=3000)
+    for seed, attack in enumerate(("characters", "disguise")):
+        test = given.data / name / "test.parquet"
+        audit = textarmor.audit(model, test, attacks=attack, rows=3 * SAMPLED[name], seed=seed)
+        broken = [row for row in audit.rows if row.status == "success"]
+        for row in random.Random(0).sample(broken, SAMPLED[name]):
+            edits = [(edit.old, edit.new) for edit in row.edits]
+            texts = {"text": row.text, "attacked": row.adversarial}
+            chosen.append({"attack": attack, "data": name, **texts, "edits": edits})
+    write_lines(path, chosen)
+    return chosen
+
+
+def is_told(answer: dict, reading: str) -> bool:
+    """Whether the reading has each edited word as often as the original has."""
+    original, restored = (words_of(text) for text in (answer["text"], reading))
+    edited = [word for old, _ in answer["edits"] for word in words_of(old)]
+    return all(restored.count(word) >= original.count(word) for word in edited)
+
+
+def words_of(text: str) -> list[str]:
+    return [word.text.lower() for word in find_words(text)]
+
+
+CASES = {"charmer": against_charmer, "legibility": legibility}
+
+if __name__ == "__main__":
+    parser = arguments(__doc__, CASES)
+    parser.add_argument("--work", type=Path, required=True, help="keeps what is finished")
+    parser.add_argument("--charmer", type=Path, help="a clone of Charmer")
+    given = parser.parse_args()
+    given.work.mkdir(parents=True, exist_ok=True)
+    for case in given.cases:
+        if figures := CASES[case](given):
+            record("characters", case, figures)
