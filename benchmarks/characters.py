@@ -21,9 +21,8 @@ from textarmor.text.words import find_words
 
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 CHARMER_ROWS = 50
-SAMPLED = {"banking77": 20, "ag_news": 15, "sst2_sentences": 15}
-"""The successes of each attack that are read, by data set."""
-GUARDED = "sst2_sentences"
+SAMPLED = {"banking77": 20, "sst2_sentences": 15, "guarded-sst2_sentences": 15}
+"""The successes of each attack that are read, by model."""
 
 
 def read_lines(path: Path) -> list[dict]:
@@ -112,13 +111,14 @@ def successes(given, name: str) -> list[dict]:
     path = given.work / "legibility" / f"{name}.jsonl"
     if chosen := read_lines(path):
         return chosen
-    train = given.data / name / "train.parquet"
-    if name == GUARDED:
+    folder = given.data / name.removeprefix("guarded-")
+    train = folder / "train.parquet"
+    if name.startswith("guarded-"):
         model = textarmor.harden("logreg", train, rows=3000, audit_rows=0)
     else:
         model = textarmor.train("logreg", train, rows=3000)
     for seed, attack in enumerate(("characters", "disguise")):
-        test = given.data / name / "test.parquet"
+        test = folder / "test.parquet"
         audit = textarmor.audit(model, test, attacks=attack, rows=3 * SAMPLED[name], seed=seed)
         broken = [row for row in audit.rows if row.status == "success"]
         for row in random.Random(0).sample(broken, SAMPLED[name]):
