@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import combinations, islice, pairwise
+from itertools import combinations, islice
 
 import numpy as np
 import regex
@@ -18,6 +18,7 @@ type _Letters = list[str]
 _LONGEST = 30  # letters; only the start of a longer word is disguised
 _DRAWS = 12  # of each disguise that is made at random
 _MIXES = 60
+_LONGEST_MASK = 4
 _VOWELS = frozenset(plain("aeiouаеиоуыэюяαεηιουω")) - frozenset("ny")
 _MASKS = "*#_-."
 _SEPARATORS = " .-_*/,'+~|·\u200b"
@@ -116,7 +117,8 @@ def _stretched(letters: _Letters) -> Iterator[str]:
 def _masked(letters: _Letters) -> Iterator[str]:
     """As in "gr*at" and "gr**t"."""
     inner = range(1, len(letters) - 1)
-    groups = [*([i] for i in inner), *pairwise(inner), _vowel_places(letters)]
+    runs = (inner[i : i + size] for size in range(1, _LONGEST_MASK + 1) for i in range(len(inner)))
+    groups = [*runs, _vowel_places(letters)]
     for mask in _MASKS:
         for places in groups:
             yield _changed(letters, places, lambda _, mask=mask: mask)

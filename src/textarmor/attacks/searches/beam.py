@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice, zip_longest
+from itertools import chain, combinations, filterfalse, islice, zip_longest
 from typing import NamedTuple, Protocol
 
 from textarmor.attacks.scheduler import Steps
@@ -17,6 +17,8 @@ class Pass(NamedTuple):
     """Queries for each extension of a candidate by one edit."""
     beam: int
     """Candidates that are extended at each depth."""
+    revises: bool = False
+    """Whether each edit of the best candidate is then taken back in turn, and replaced."""
 
 
 class EditSource(Protocol):
@@ -61,6 +63,8 @@ class Beam:
         """Search within the trial's present budget. What it learns serves the next budget too."""
         for size in self._source.passes():
             yield from self._pass(size)
+            if size.revises and not self._trial.success:
+                yield from self._revise(size.width)
             if self._trial.success:
                 return
 
@@ -80,6 +84,22 @@ class Beam:
             if trial.settled or depth == deepest:
                 return
             beam = yield from self._select(depth, 1 if trial.success else size.beam)
+
+    def _revise(self, width: int) -> Steps[None]:
+        """Edits act together, so an early choice may be a poor one beside the later ones."""
+        trial = self._trial
+        allowed = filterfalse(trial.constraint.refused, trial.attempted)
+        best = min(allowed, key=trial.margin, default=())
+        if len(best) < 2:
+            return
+        bases = list(combinations(best, len(best) - 1))
+        yield from trial.attempt(bases)
+        for base in bases:
+            if trial.success:
+                return
+            extensions = yield from self._extensions(base, width)
+            yield from trial.attempt(list(extensions))
+            self._record_gains(extensions)
 
     def _record_gains(self, extensions: _Extensions) -> None:
         """Margins fall faster once they have started to, so later gains are discounted."""

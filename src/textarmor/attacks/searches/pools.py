@@ -1,7 +1,8 @@
 """One word's respellings, drawn more often from the kinds that have got past the model's guard."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from textarmor.attacks.legibility import damage
 from textarmor.attacks.limits import Rule
 from textarmor.attacks.operations import Spellings
-from textarmor.attacks.searches.screening import Screen
+from textarmor.attacks.searches.screening import Screen, Tokens
 from textarmor.core.arrays import Floats
 from textarmor.text.words import Word
 
@@ -17,6 +18,7 @@ _FIRST_BATCH = 24  # forms that are screened before the kinds are weighed again
 _FORMS_PER_QUERY = 60
 _REPEAT_DISCOUNT = 0.4
 _REPAIRED_DISCOUNT = 0.01
+_TOKEN_WEIGHT = 1.2  # the tokens of a form raise or lower its promise by at most e to this power
 _DECIMALS = 4  # changes of the margin that agree so far are the same
 
 
@@ -43,6 +45,7 @@ class Drawn(NamedTuple):
     form: str
     kind: str
     promise: float
+    tokens: Tokens = ()
 
 
 class Forms:
@@ -132,10 +135,11 @@ class ScreenedPool:
         self._waiting: dict[str, Drawn] = {}
         (self._unedited,) = screen.readings(forms.word, [forms.word.text])
         (self._unedited_tokens,) = screen.tokens([self._unedited])
-        self._changes: set[float] = set()
+        self._tried: list[tuple[Tokens, float]] = []
+        """The tokens of each queried form, and its change of the margin."""
         self._telling = Tally()
         """Counts the queries with a new answer, as a model may read more forms alike than shows."""
-        self._kinds_by_tokens: defaultdict[Hashable, set[str]] = defaultdict(set)
+        self._kinds_by_tokens: defaultdict[Tokens, set[str]] = defaultdict(set)
 
     def untried(self, effort: float) -> Iterator[Drawn]:
         wanted = effort * _FORMS_PER_QUERY
@@ -143,14 +147,21 @@ class ScreenedPool:
             size = max(_FIRST_BATCH, self._screened // 2)
             self._screened += size
             self._add(self._forms.draw(size))
-        rate = self._telling.rate
-        yield from sorted(self._waiting.values(), key=lambda d: -d.promise * rate(d.kind))
+        effects = token_effects(self._tried)
+        revised = [self._revised(drawn, effects) for drawn in self._waiting.values()]
+        yield from sorted(revised, key=lambda drawn: -drawn.promise)
+
+    def _revised(self, drawn: Drawn, effects: Mapping[Hashable, float]) -> Drawn:
+        """The form with the promise that it has after the queries so far."""
+        effect = sum(effects.get(token, 0) for token in drawn.tokens)
+        factor = self._telling.rate(drawn.kind) * math.exp(_TOKEN_WEIGHT * math.tanh(effect / 3))
+        return drawn._replace(promise=drawn.promise * factor)
 
     def learn(self, form: str, change: float) -> None:
         if drawn := self._waiting.pop(form, None):
             rounded = round(change, _DECIMALS)
-            self._telling.add(drawn.kind, hit=rounded not in self._changes)
-            self._changes.add(rounded)
+            self._telling.add(drawn.kind, hit=all(rounded != old for _, old in self._tried))
+            self._tried.append((drawn.tokens, rounded))
 
     def _add(self, kinds: dict[str, str]) -> None:
         """Screen these forms, the most legible first, and keep those that are worth a query."""
@@ -167,9 +178,12 @@ class ScreenedPool:
         )
         for i, promise in zip(kept, promises.tolist(), strict=True):
             ease = 1 / (1 + damage(word.text, forms[i]))
-            self._waiting[forms[i]] = Drawn(forms[i], kinds[forms[i]], promise * worths[i] * ease)
+            form = forms[i]
+            self._waiting[form] = Drawn(
+                form, kinds[form], promise * worths[i] * ease, all_tokens[i]
+            )
 
-    def _worth(self, tokens: Hashable, kind: str) -> float:
+    def _worth(self, tokens: Tokens, kind: str) -> float:
         """1 for new tokens. A guard judges more than the tokens, so there each kind has a turn."""
         earlier = self._kinds_by_tokens[tokens]
         passed = tokens != self._unedited_tokens
@@ -179,3 +193,18 @@ class ScreenedPool:
         discount = _REPEAT_DISCOUNT ** len(earlier)
         earlier.add(kind)
         return discount if passed else discount * _REPAIRED_DISCOUNT
+
+
+def token_effects(tried: Sequence[tuple[Tokens, float]]) -> dict[Hashable, float]:
+    """How much more than usual the forms with each token lowered the margin, in deviations.
+
+    Forms that share a piece tend to act alike, which predicts far better than their embeddings do.
+    """
+    gains = -np.array([change for _, change in tried])
+    if len(gains) < 3 or not gains.std():
+        return {}
+    scores = defaultdict(list)
+    for (tokens, _), score in zip(tried, (gains - gains.mean()) / gains.std(), strict=True):
+        for token in set(tokens):
+            scores[token].append(float(score))
+    return {token: sum(each) / (len(each) + 1) for token, each in scores.items()}

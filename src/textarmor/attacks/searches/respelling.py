@@ -21,8 +21,10 @@ type Speller = Callable[[Word, str], Spellings]
 """Respells a span of the text, which is now written as the string says."""
 
 # Each pass has its queries for a candidate's every depth together, and the width of its beam.
-_PASSES = ((6, 1), (12, 1), (24, 1), (48, 2), (96, 2), (192, 3), (384, 3))
-_USUAL_PASSES = 5  # the others are for models that may repair words
+_PASSES = ((6, 1), (12, 1), (24, 1), (48, 2), (96, 2), (192, 3), (384, 3), (768, 3))
+_USUAL_PASSES = 5
+_PASSES_AGAINST_REPAIRS = 7
+_PROGRESS = 0.9  # the share of the margin that is left after a pass that came nearer
 _PASSES_ON_LONG_TEXT = 4  # for a network
 _FEWEST_OPEN = 4  # words whose forms are weighed, and one more for each query
 _FOCUS = 2.0  # the word that has helped most gains this many times its weight
@@ -48,18 +50,27 @@ class Respeller:
         self._gains: dict[Word, float] = {}
 
     def passes(self) -> Iterator[Pass]:
-        """Ever wider passes, and more of them against a model that may repair words."""
-        for number, (queries, beam) in enumerate(_PASSES):
-            if number >= self._most_passes():
-                return
-            yield Pass(max(queries // (self.depth() * beam), 2), beam)
+        """Ever wider passes, and one more than usual if the last of those came nearer."""
+        usual = self._most_passes()
+        for queries, beam in _PASSES[:usual]:
+            before = self._least_margin()
+            yield self._pass(queries, beam)
+        queries, beam = _PASSES[usual]
+        if self._least_margin() < _PROGRESS * before:
+            yield self._pass(queries, beam)
+
+    def _pass(self, queries: int, beam: int) -> Pass:
+        return Pass(max(queries // (self.depth() * beam), 2), beam, revises=beam > 1)
+
+    def _least_margin(self) -> float:
+        return min(map(self._trial.margin, [(), *self._trial.attempted]))
 
     def _most_passes(self) -> int:
         trial = self._trial
         if trial.victim.white_box and len(trial.editable) > LONG_TEXT:
             return _PASSES_ON_LONG_TEXT
         may_repair = self._screen.guarded or not self._screen.sees
-        return len(_PASSES) if may_repair else _USUAL_PASSES
+        return _PASSES_AGAINST_REPAIRS if may_repair else _USUAL_PASSES
 
     def depth(self) -> int:
         """The most edits of a candidate."""

@@ -11,6 +11,8 @@ from textarmor.core.arrays import Floats
 from textarmor.core.edits import apply
 from textarmor.text.words import Word
 
+type Tokens = tuple[Hashable, ...]
+
 _WORDS_BEFORE = regex.compile(r"(?r)(?:\S{1,30}\s?){0,2}")
 _WORDS_AFTER = regex.compile(r"(?:\s?\S{1,30}){0,2}")
 _DISTANCE_WEIGHT = 0.1
@@ -46,10 +48,10 @@ class Screen:
             end = max(end, repairs[-1].end)
         return apply(text, repairs, start, end)
 
-    def tokens(self, readings: Sequence[str]) -> Sequence[Hashable]:
-        """For each reading, a key that is the same where the model's input is."""
+    def tokens(self, readings: Sequence[str]) -> list[Tokens]:
+        """What the model is given for each reading. Without a tokenizer, that is its words."""
         if not self._encoder:
-            return readings
+            return [tuple(reading.split(" ")) for reading in readings]
         return list(map(tuple, self._encoder.tokenizer.pieces(readings)))
 
     def promise(self, word: str, readings: Sequence[str], direction: Floats | None) -> Floats:
