@@ -1,8 +1,9 @@
-"""`characters` beside Charmer, and how well people's words survive both character attacks.
+"""The character attacks beside Charmer and an outside attacker, and how legible they are.
 
 python -m benchmarks.characters --data FOLDER --work FOLDER [--charmer CLONE] [CASE ...]
 
 `charmer` needs a clone of github.com/LIONS-EPFL/Charmer, and resumes from the work folder.
+`outsider` needs --model, and --outsider with another attacker's results on it.
 `legibility` writes attacked.jsonl there. A reader who sees nothing else restores each text, and
 writes {"id": ..., "text": ...} lines to read.jsonl. The next run scores them.
 """
@@ -10,6 +11,7 @@ writes {"id": ..., "text": ...} lines to read.jsonl. The next run scores them.
 import json
 import random
 import time
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -21,6 +23,8 @@ from textarmor.text.words import find_words
 
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 CHARMER_ROWS = 50
+ROWS_AT_ONCE = 10
+CHARACTER_ATTACKS = ("disguise", "characters", "evasion", "typo", "homoglyph")
 SAMPLED = {"banking77": 20, "sst2_sentences": 15, "guarded-sst2_sentences": 15}
 """The successes of each attack that are read, by model."""
 
@@ -40,34 +44,43 @@ def against_charmer(given) -> dict:
     sample = test.sample(80, random_state=0)
     is_right = model.predict(list(sample.text)).decisions == (sample.label == "positive")
     right = sample[is_right].head(CHARMER_ROWS)
+    ours = our_audits(model, right, given.work)
+    theirs = charmer_rows(given, right, list(test.text))[: len(right)]
     figures = {"rows": len(right)}
     for most in range(1, MOST_EDITS + 1):
-        figures[f"ours_{most}"] = our_figures(model, right, most, given.work)
-    theirs = charmer_rows(given, right, list(test.text))
-    for most in range(1, MOST_EDITS + 1):
+        audits = [audit for audit in ours if audit["most"] == most]
+        figures[f"ours_{most}"] = {
+            "broken": sum(sum(audit["broken"]) for audit in audits),
+            "queries_per_row": sum(audit["queries"] for audit in audits) / len(right),
+            "cpu_seconds_per_row": sum(audit["seconds"] for audit in audits) / len(right),
+        }
         figures[f"charmer_{most}"] = {
             "broken": sum(row["broken"] and len(row["queries"]) <= most for row in theirs),
-            "queries_per_row": sum(sum(row["queries"][:most]) for row in theirs) / len(theirs),
-            "cpu_seconds_per_row": sum(sum(row["seconds"][:most]) for row in theirs) / len(theirs),
+            "queries_per_row": sum(sum(row["queries"][:most]) for row in theirs) / len(right),
+            "cpu_seconds_per_row": sum(sum(row["seconds"][:most]) for row in theirs) / len(right),
         }
     return figures
 
 
-def our_figures(model, right: pd.DataFrame, most: int, work: Path) -> dict:
-    """The time is that of the whole audit, and the queries include its confirmations."""
-    path = work / f"ours-{most}.json"
-    if not path.exists():
+def our_audits(model, right: pd.DataFrame, work: Path) -> list[dict]:
+    """The time is that of whole audits, and the queries include their confirmations."""
+    path = work / "ours.jsonl"
+    audits = read_lines(path)
+    plan = list(product(range(0, len(right), ROWS_AT_ONCE), range(1, MOST_EDITS + 1)))
+    for first, most in plan[len(audits) :]:
         settings = {"max_chars": most, "max_edits": 2 * most, "language_rules": False}
+        data = right[first : first + ROWS_AT_ONCE]
         start = time.process_time()
-        rows = textarmor.audit(model, right, attacks="characters", **settings).rows
-        queries = sum(row.queries + row.candidates.confirmations for row in rows)
-        figures = {
-            "broken": sum(row.status == "success" for row in rows),
-            "queries_per_row": queries / len(rows),
-            "cpu_seconds_per_row": (time.process_time() - start) / len(rows),
+        rows = textarmor.audit(model, data, attacks="characters", **settings).rows
+        audit = {
+            "most": most,
+            "broken": [row.status == "success" for row in rows],
+            "queries": sum(row.queries + row.candidates.confirmations for row in rows),
+            "seconds": time.process_time() - start,
         }
-        path.write_text(json.dumps(figures))
-    return json.loads(path.read_text())
+        audits.append(audit)
+        write_lines(path, audits)
+    return audits[: len(plan)]
 
 
 def charmer_rows(given, right: pd.DataFrame, all_texts: list[str]) -> list[dict]:
@@ -140,12 +153,31 @@ def words_of(text: str) -> list[str]:
     return [word.text.lower() for word in find_words(text)]
 
 
-CASES = {"charmer": against_charmer, "legibility": legibility}
+def against_outsider(given) -> dict:
+    """The rows that another attacker broke, and none of our character attacks does."""
+    rows = pd.DataFrame(read_lines(given.outsider))
+    model = textarmor.load_model(given.model)
+    left = rows[rows.broken]
+    for attack in CHARACTER_ATTACKS:
+        if len(left):
+            audit = textarmor.audit(model, left[["text", "label"]], attacks=attack)
+            left = left[[row.status != "success" for row in audit.rows]]
+    return {
+        "rows": len(rows),
+        "right": int(rows.right.sum()),
+        "broken_by_outsider": int(rows.broken.sum()),
+        "only_by_outsider": len(left),
+    }
+
+
+CASES = {"charmer": against_charmer, "outsider": against_outsider, "legibility": legibility}
 
 if __name__ == "__main__":
     parser = arguments(__doc__, CASES)
     parser.add_argument("--work", type=Path, required=True, help="keeps what is finished")
     parser.add_argument("--charmer", type=Path, help="a clone of Charmer")
+    parser.add_argument("--model", help="the model that the outsider attacked")
+    parser.add_argument("--outsider", type=Path, help="JSON Lines: text, label, right, broken")
     given = parser.parse_args()
     given.work.mkdir(parents=True, exist_ok=True)
     for case in given.cases:
