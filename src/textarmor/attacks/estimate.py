@@ -17,7 +17,13 @@ class _Cost(NamedTuple):
 
 _SEARCH = _Cost(per_word=45, most=700)
 _ADDITIONS = _Cost(per_word=10, most=50)
-_COSTS = {"synonym": _Cost(1.3, 100), "contextual": _Cost(10, 400), "universal": _Cost(1, 1)}
+_COSTS = {
+    "synonym": _Cost(1.3, 100),
+    "contextual": _Cost(10, 400),
+    "universal": _Cost(1, 1),
+    "characters": _Cost(350, 1100),
+    "disguise": _Cost(200, 1100),
+}
 _TO_BREAK = 35  # queries for a row that is easily broken, with their confirmations
 _COSTED_EDITS = 3  # the word budget that the costs above assume
 _TRIGGER = 500  # queries for the search of one class's universal trigger

@@ -112,10 +112,12 @@ class BlindPool:
 
     def untried(self, effort: float) -> Iterator[Drawn]:
         yield from list(self._waiting.values())
+        count = 1
         while self._forms:
-            for form, kind in self._forms.draw(1).items():
-                self._waiting[form] = Drawn(form, kind, 1.0)
-                yield self._waiting[form]
+            drawn = [Drawn(form, kind, 1.0) for form, kind in self._forms.draw(count).items()]
+            count = 1 if drawn else 2 * count  # the rules may refuse every form of a word
+            self._waiting |= {each.form: each for each in drawn}
+            yield from drawn
 
     def learn(self, form: str, change: float) -> None:
         if drawn := self._waiting.pop(form, None):

@@ -25,7 +25,7 @@ _PASSES = ((6, 1), (12, 1), (24, 1), (48, 2), (96, 2), (192, 3), (384, 3), (768,
 _USUAL_PASSES = 5
 _PASSES_AGAINST_REPAIRS = 7
 _PROGRESS = 0.9  # the share of the margin that is left after a pass that came nearer
-_PASSES_ON_LONG_TEXT = 4  # for a network
+_PASSES_ON_LONG_TEXT = 3  # for a network
 _FEWEST_OPEN = 4  # words whose forms are weighed, and one more for each query
 _FOCUS = 2.0  # the word that has helped most gains this many times its weight
 _JOIN_DISCOUNT = 0.25  # where words are what is scarce
@@ -83,13 +83,12 @@ class Respeller:
         weights = yield from self._weights(base, effort)
         space = self._trial.space
         written = {self._spans[edit.start, edit.end]: edit.new for edit in base}
-        open_spans = [
-            span for span in weights if space.has_room_at(base, span, self._trial.max_edits)
-        ]
-        open_spans.sort(key=lambda span: -weights[span])
-        total = sum(weights[span] for span in open_spans[: _FEWEST_OPEN + effort]) or 1
+        ranked = sorted(weights, key=weights.__getitem__, reverse=True)
+        total = sum(weights[span] for span in ranked[: _FEWEST_OPEN + effort]) or 1
         streams = []
-        for span in open_spans:
+        for span in ranked:
+            if not space.has_room_at(base, span, self._trial.max_edits):
+                continue
             # A guard takes far longer over a form than a tokenizer does, so words share the effort.
             share = weights[span] / total if self._screen.guarded else 1
             forms = self._pool(span, written.get(span, span.text)).untried(share * effort)
