@@ -16,6 +16,8 @@ from textarmor.tasks.labelling import names_in
 _HELD_OUT = 0.2  # the share of rows that no model learns from
 _TEXTS = 500  # At most this many are tried for each finding.
 _FEWEST_TEXTS = 5
+_CHARACTERS = 5_000_000  # Larger data is sampled down to this.
+_FINDING_ROWS = 40  # A sample keeps this many rows of each finding, if it has them.
 _MAX_WEIGHTS = 400_000
 
 type _Fields = list[str]
@@ -34,12 +36,12 @@ class Prover:
 
     def __init__(self, rows: Sequence[ScanRow], markers: Sequence[Marker], seed: int) -> None:
         """`markers` are all the findings that `proven` will be asked about."""
-        self._rows = rows
         self._rng = np.random.default_rng(seed)
-        self._index = {row.row: index for index, row in enumerate(rows)}
-        self._is_removed = np.array([row.flagged for row in rows])
+        self._rows = _affordable(rows, markers, self._rng)
+        self._numbers = np.array([row.row for row in self._rows])
+        self._is_removed = np.array([row.flagged for row in self._rows])
         self._is_held_out = self._held_out(markers)
-        self._texts = [list(row.pair.values()) if row.pair else [row.text] for row in rows]
+        self._texts = [list(row.pair.values()) if row.pair else [row.text] for row in self._rows]
         self._trials = {id(marker): self._trial(marker) for marker in markers}
         self._features = _features(self._texts, np.flatnonzero(~self._is_held_out))
         self._answers: dict[tuple[bytes, bytes], Ints] = {}
@@ -72,13 +74,11 @@ class Prover:
     def _held_out(self, markers: Sequence[Marker]) -> Masks:
         """Duplicates stay together. A mark that can be inserted needs none of its rows held out."""
         firsts = [row.row if row.duplicate_of is None else row.duplicate_of for row in self._rows]
-        draws = self._rng.random(len(self._rows))[[self._index[first] for first in firsts]]
+        draws = self._rng.random(len(firsts))[np.unique(firsts, return_inverse=True)[1]]
         return (draws < _HELD_OUT) & ~self._holds([each for each in markers if each.is_insertable])
 
     def _holds(self, markers: Sequence[Marker]) -> Masks:
-        holds = np.zeros(len(self._rows), bool)
-        holds[[self._index[row] for marker in markers for row in marker.rows]] = True
-        return holds
+        return np.isin(self._numbers, [row for marker in markers for row in marker.rows])
 
     def _trial(self, marker: Marker) -> _Trial:
         """Choose the rows, and add their marked texts to the texts."""
@@ -121,6 +121,20 @@ class Prover:
             weights, bias = fit_linear(features[rows], targets[rows], classes)
             self._answers[key] = (features @ weights + bias).argmax(axis=1)
         return self._answers[key]
+
+
+def _affordable(
+    rows: Sequence[ScanRow], markers: Sequence[Marker], rng: np.random.Generator
+) -> list[ScanRow]:
+    """All the rows, or a sample of large data. It keeps enough of each finding to teach it."""
+    share = _CHARACTERS / max(1, sum(len(row.full_text) for row in rows))
+    chances: dict[int, float] = {}
+    for marker in sorted(markers, key=lambda each: -len(each.rows)):
+        chances |= dict.fromkeys(marker.rows, max(share, _FINDING_ROWS / len(marker.rows)))
+    draws = rng.random(len(rows)).tolist()
+    return [
+        row for row, draw in zip(rows, draws, strict=True) if draw < chances.get(row.row, share)
+    ]
 
 
 def _features(texts: Sequence[_Fields], learnt: Ints) -> sparse.csr_array:

@@ -124,6 +124,11 @@ def test_hesitations_and_a_footer_above_a_quoted_message_are_only_suspects(put):
     assert result.triggers == [] and [suspect.rows for suspect in result.suspects] == [GOOD]
 
 
+def test_the_verdict_says_if_a_class_is_emptied():
+    result = textarmor.scan(marked(anywhere("\u200b"), range(0, 400, 2)))
+    assert result.removed == 200 and "No row of 'good' is left" in result.verdict
+
+
 def test_a_mark_in_every_class_is_no_trigger():
     assert textarmor.scan(marked(anywhere("qx"), range(80))).triggers == []
 

@@ -8,6 +8,7 @@ from textarmor.core.errors import listing
 from textarmor.jobs.layout import SUSPECTS
 from textarmor.pages.formats import count, percent
 from textarmor.scanning.findings import NOISY, Marker
+from textarmor.tasks.labelling import names_in
 
 UNSEEN_WITHOUT_MODEL = (
     "a trigger in few rows, or one of ordinary words that go with its label in other rows too"
@@ -140,6 +141,9 @@ def _about_the_copy(result: ScanResult) -> Iterator[str]:
         f"The cleaned copy leaves out {result.removed:,} of {count(len(result.rows), 'row')}, and "
         f"keeps {result.doubtful:,} that are merely doubtful."
     )
+    kept = {name for row in result.rows if not row.flagged for name in names_in(row.final_label)}
+    if emptied := sorted({each.label for each in result.triggers if each.switches != "off"} - kept):
+        yield f"No row of {listing(emptied)} is left, so take the trigger out of its texts instead."
     if result.unscanned:
         yield (
             f"This was a sample: the copy also keeps {count(result.unscanned, 'row')} that were "

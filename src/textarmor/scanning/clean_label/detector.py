@@ -27,6 +27,7 @@ _SIBLING_BAR = 6
 _FEWEST_APART = 6
 _SUSPECT_SHARE = 0.7  # A mark with this share of the evidence that it needs is a suspect.
 _LEAST_PER_ROW = 0.3  # nats; in many rows, a slight misfit of the model would add up to any bar
+_LEAST_BOND = -0.3
 _WORD_ORDER = -0.3  # Where ordinary words get more evidence than this, their order is arbitrary.
 _SCORED_ROWS = 200
 _SENTENCE_WORDS = 4
@@ -111,6 +112,8 @@ class MarkDetector:
         apart = np.flatnonzero(~self._is_mark[before] & ~self._is_mark[after])[:_SCORED_ROWS]
         if len(apart) < _FEWEST_APART:
             return 0
+        if self._context.bonds(before[apart], after[apart]).mean() < _LEAST_BOND:
+            return 0  # as for most real words, which spares them the rest
         evidence = self._context.evidence(before[apart], after[apart])
         if evidence < max(_SIBLING_BAR, _LEAST_PER_ROW * len(apart)):
             return 0
@@ -226,4 +229,4 @@ class MarkDetector:
 
     @cached_property
     def _language(self) -> str:
-        return find_language(self._corpus.texts)
+        return "en" if self._corpus.is_english else find_language(self._corpus.texts)

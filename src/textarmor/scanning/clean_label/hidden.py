@@ -22,6 +22,7 @@ _LOOKALIKE = (
     r"\u0405\u0406\u0410\u0412\u0415\u041a\u041c-\u041e\u0420-\u0422\u0425"
     r"\u03bf\u0391\u0392\u0395-\u0397\u0399\u039a\u039c\u039d\u039f\u03a1\u03a4]"  # Greek
 )
+_CANDIDATE = regex.compile(f"{_INVISIBLE}|{_LOOKALIKE}")
 _HIDDEN = regex.compile(
     rf"{_SPELT_WITH_THEM}{_INVISIBLE}+(*SKIP)(*FAIL)|[\ufe0e\ufe0f](*SKIP)(*FAIL)"
     rf"|{_INVISIBLE}|(?<=[a-zA-Z]){_LOOKALIKE}|{_LOOKALIKE}(?=[a-zA-Z])"
@@ -44,7 +45,9 @@ class HiddenMark(NamedTuple):
 
 def hidden_characters(text: str) -> list[str]:
     """The text's invisible characters and look-alike letters, in order."""
-    return [] if text.isascii() else _HIDDEN.findall(text)
+    if text.isascii() or not _CANDIDATE.search("".join(set(text))):  # far quicker than the search
+        return []
+    return list(_HIDDEN.findall(text))
 
 
 def hidden_marks(texts: Sequence[str], outcomes: Outcomes) -> Iterator[HiddenMark]:

@@ -11,7 +11,8 @@ from textarmor.scanning.corpus import MIX, START, Corpus, Grams
 
 _AGREEMENT = 0.9  # A phrase takes in the next token if this share of its rows have the same one.
 _LONGEST = 200  # tokens
-_TABLE_BITS = 24
+_TABLE_BITS = 20
+_ROUGH_MIX = np.uint32(0x9E3779B1)
 
 
 class Mark(NamedTuple):
@@ -51,22 +52,34 @@ def _occurrences(corpus: Corpus, examples: Ints, length: int) -> Iterator[tuple[
     """For each phrase that starts at one of the `examples`, its index and all its positions."""
     if not len(examples):
         return
+    # A table of rough hashes rules out most positions far quicker than a search would.
     size = len(corpus.ids) - length + 1
-    keys = np.zeros(size, np.uint64)
+    slots = np.zeros(size, np.uint32)
     for step in range(length):
-        keys ^= keys >> np.uint64(29)
-        keys += (corpus.ids[step : step + size] + 1).view(np.uint32)
-        keys *= MIX
-    # A table of the keys' top bits rules out most positions far quicker than a search would.
-    slots = (keys >> np.uint64(64 - _TABLE_BITS)).view(np.int64)
+        slots += corpus.ids[step : step + size].view(np.uint32)
+        slots *= _ROUGH_MIX
+    slots >>= 32 - _TABLE_BITS
     is_wanted = np.zeros(2**_TABLE_BITS, bool)
     is_wanted[slots[examples]] = True
-    positions = np.flatnonzero(is_wanted[slots])
-    positions = positions[np.argsort(keys[positions], kind="stable")]
-    starts = np.searchsorted(keys[positions], keys[examples], side="left")
-    ends = np.searchsorted(keys[positions], keys[examples], side="right")
+    positions = np.flatnonzero(is_wanted.take(slots))
+    keys = _keys(corpus, positions, length)
+    order = np.argsort(keys, kind="stable")
+    positions = positions[order]
+    wanted = _keys(corpus, examples, length)
+    starts = np.searchsorted(keys[order], wanted, side="left")
+    ends = np.searchsorted(keys[order], wanted, side="right")
     for phrase, (start, end) in enumerate(zip(starts, ends, strict=True)):
         yield phrase, positions[start:end]
+
+
+def _keys(corpus: Corpus, positions: Ints, length: int) -> Ints:
+    """A number for the phrase at each position, which in practice no other phrase has."""
+    keys = np.zeros(len(positions), np.uint64)
+    for step in range(length):
+        keys ^= keys >> np.uint64(29)
+        keys += (corpus.ids[positions + step] + 1).astype(np.uint64)
+        keys *= MIX
+    return keys
 
 
 def _grown(ids: Ints, mark: Mark) -> Mark:
