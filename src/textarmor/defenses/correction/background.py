@@ -14,7 +14,7 @@ from pathlib import Path
 import regex
 lazy import wordfreq
 
-from textarmor.defenses.correction.novelty import LetterModel
+from textarmor.defenses.correction.letters import LetterModel
 from textarmor.text import english
 from textarmor.text.frequencies import table_code
 
@@ -34,7 +34,8 @@ class Background:
     def __init__(self, code: str) -> None:
         self._code = code
         table = table_code(code)
-        has_table = table in wordfreq.available_languages()
+        # The Korean table holds morphemes, which are not what stands between spaces.
+        has_table = table in wordfreq.available_languages() and code != "ko"
         self._bands: list[list[str]] = wordfreq.get_frequency_list(table) if has_table else []
         self.costs: dict[str, float] = {}
         """The cost of each word, the commonest first."""

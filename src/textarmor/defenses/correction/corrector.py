@@ -8,17 +8,19 @@ from typing import NamedTuple, Protocol, Self, override
 from textarmor.core.arrays import Ints
 from textarmor.core.edits import Candidate, Edit
 from textarmor.core.shipping import Rebuilder, Shippable
-from textarmor.defenses.correction.language_model import LanguageModel
 from textarmor.defenses.correction.lattice import LEAST_PROBABILITY, Choice, Passage
 from textarmor.defenses.correction.memo import Memo
 from textarmor.defenses.correction.spaced import SpacedReader
 from textarmor.defenses.correction.unspaced import UnspacedReader
 from textarmor.defenses.correction.usage import UNSPACED_LANGUAGES, Usage
+from textarmor.defenses.correction.vocabulary import Vocabulary
 from textarmor.text.language import Language
 from textarmor.text.languages.table import language_of
 
 MOST_READINGS = 8
-MOST_SEARCHED = 10_000
+LONGEST_TEXT = 200_000
+"""The most characters of one text that are read."""
+MOST_SEARCHED = 6000
 """The most characters of one text that are searched. Only doubtful passages count."""
 
 
@@ -30,7 +32,7 @@ class Reading(NamedTuple):
     probability: float
     """The chance that this is what was meant. Those of one text add up to 1 or less."""
     complete: bool = True
-    """False if the text was too damaged to be read in bounded time, and only a part was."""
+    """False if only a part was read, since the text is too long or too damaged."""
 
 
 class _Reader(Protocol):
@@ -50,7 +52,7 @@ class Corrector(Shippable):
     """
 
     def __init__(self, usage: Usage, language: Language) -> None:
-        self._model = LanguageModel(usage, language)
+        self._vocabulary = Vocabulary(usage, language)
         self._choices = Memo(self._read_passage)
 
     @classmethod
@@ -60,7 +62,7 @@ class Corrector(Shippable):
 
     def stored(self) -> tuple[dict[str, str], dict[str, Ints]]:
         """JSON fields and arrays, from which `restore` makes the same corrector."""
-        return {"language": self._model.language.code}, self._model.usage.arrays()
+        return {"language": self._vocabulary.language.code}, self._vocabulary.usage.arrays()
 
     @classmethod
     def restore(cls, fields: Mapping[str, str], arrays: Mapping[str, Ints]) -> Self:
@@ -77,17 +79,17 @@ class Corrector(Shippable):
 
     @cached_property
     def _reader(self) -> _Reader:
-        if self._model.language.code in UNSPACED_LANGUAGES:
-            return UnspacedReader(self._model)
-        return SpacedReader(self._model)
+        if self._vocabulary.language.code in UNSPACED_LANGUAGES:
+            return UnspacedReader(self._vocabulary)
+        return SpacedReader(self._vocabulary)
 
     def _read_passage(self, passage: Passage) -> list[Choice]:
         return self._reader.read(passage)
 
     def _read(self, text: str) -> list[Reading]:
-        readings = [Reading((), 1.0)]
+        readings = [Reading((), 1.0, complete=len(text) <= LONGEST_TEXT)]
         allowance = MOST_SEARCHED
-        for start, passage in self._reader.passages(text):
+        for start, passage in self._reader.passages(text[:LONGEST_TEXT]):
             allowance -= len(passage.text)
             if allowance < 0:
                 return [reading._replace(complete=False) for reading in readings]
@@ -100,7 +102,10 @@ def _combined(readings: list[Reading], choices: list[Choice], offset: int) -> li
     longer = []
     for edits, probability in choices:
         moved = tuple(Edit(edit.start + offset, edit.end + offset, edit.new) for edit in edits)
-        longer += [Reading(each.edits + moved, each.probability * probability) for each in readings]
+        for each in readings:
+            longer.append(
+                Reading(each.edits + moved, each.probability * probability, each.complete)
+            )
     longer = nlargest(MOST_READINGS, longer, key=lambda reading: reading.probability)
     least = LEAST_PROBABILITY * longer[0].probability
     return [reading for reading in longer if reading.probability >= least]

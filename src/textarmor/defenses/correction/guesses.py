@@ -7,48 +7,56 @@ from math import inf
 from rapidfuzz.distance import OSA
 
 from textarmor.defenses.correction.index import LONGEST, WILDCARD, WordIndex
-from textarmor.defenses.correction.language_model import LanguageModel
 from textarmor.defenses.correction.memo import Memo
 from textarmor.defenses.correction.slips import ANY_EDIT, Slips
 from textarmor.defenses.correction.sounds import VOWELS, sound
+from textarmor.defenses.correction.vocabulary import Vocabulary
 
 Guess = tuple[str, float]
 """One or more word keys with spaces between them, and the cost of writing them as was done."""
 
 DISGUISE = 7.0
 """The cost of a word being disguised at all. Each disguised character then adds little."""
-_MASK = 1.0
+
+# The costs of ways to write a word
+_MASK = 1.0  # for each masked letter
 _JOINED = 7.5
-_FURTHER_JOINED = 4.0
+_FURTHER_JOINED = 4.0  # for each word after the second
 _BY_SOUND = 10.0
 _SOUND_EDIT = 0.8
-_ROUGH_SOUND = 2.5  # the further cost where only the consonants are alike
 _NO_VOWELS = 7.5
 _SOME_VOWELS = 11.5
 _SCRAMBLED = 12.0
-_WIDE_SEARCH = 17.0  # search beyond one edit only if nothing costs less than this
-_REAL_WORD = 5.5  # how much less a word of the dictionary is doubted
-_FAR = 3.0  # the further cost of several edits, where one would make a word
+
+# Further costs
+_ROUGH_SOUND = 2.5  # where only the consonants are alike
+_FAR = 3.0  # of several edits, where one would make a word
+_FOR_SPACE = 2.5  # of a letter in place of a space
+_SHORT = 3.0  # where so little is left that a reader could not restore it
+
+# The limits of the search
+_VIABLE = 7.0  # the most that the words around a guess can make up for
 _FAR_VIABLE = 2.0
+_REAL_WORD = 5.5  # how much less they can against a word of the dictionary
+_WIDE_SEARCH = 17.0  # search beyond one edit only if nothing costs less than this
+_COMMON_WORDS = 25_000  # only these are found beyond one edit
+_COMMONEST_WORDS = 3000  # only these are found for a word of the dictionary
 _MOST_NEAR = 16
 _MOST_FAR = 5
 _MOST_ALIKE = 25
-_FOR_SPACE = 2.5  # the further cost of a letter in place of a space
-_VIABLE = 6.0  # the most that the words around a guess can make up for
-_SHORT = 3.0  # by its length: so little is left that a reader could not restore it
 _LONGEST_JOINED = 80
 
 
 class Guesser:
     """Proposes words for what was typed, whatever stands around it."""
 
-    def __init__(self, model: LanguageModel) -> None:
-        self._model = model
-        self._slips = Slips(model.language)
-        self.index = WordIndex(model.targets)
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._slips = Slips(vocabulary.language)
+        self.index = WordIndex(vocabulary.targets())
         """The words that may be guessed."""
-        self._common = WordIndex(model.common_targets)
-        self._commonest = WordIndex(model.commonest_targets)
+        self._common = WordIndex(vocabulary.targets(_COMMON_WORDS))
+        self._commonest = WordIndex(vocabulary.targets(_COMMONEST_WORDS))
         self._sounds = Memo(sound)
         self.near = Memo(self._near)
         """The guesses that are one edit away from a word key."""
@@ -63,34 +71,34 @@ class Guesser:
         return self._viable(dict.fromkeys(words, cost), inf)
 
     def _misspelt(self, typed: str) -> list[Guess]:
-        as_typed = self._model.word_costs[typed]
-        if self._model.is_standard(typed):
+        as_typed = self._vocabulary.word_costs[typed]
+        if self._vocabulary.is_standard(typed):
             return self._viable(dict(self.near[typed]), as_typed - _REAL_WORD)
-        guesses = dict(sorted(self._joined(typed), key=lambda guess: -guess[1]))
+        guesses: dict[str, float] = {}
+        _add(guesses, self._joined(typed))
+        _add(guesses, self._run_together(typed))
         if len(typed) > LONGEST + 2:
             return self._viable(guesses, as_typed)
-        guesses.update(self.near[typed])
+        _add(guesses, self.near[typed])
         if len(typed) > 2:
-            ceiling = min(as_typed, *self._totals(guesses).values(), inf) + _VIABLE
-            for word, cost in self._respelt(typed, ceiling):
-                guesses[word] = min(cost, guesses.get(word, inf))
-        best = min(as_typed, *self._totals(guesses).values(), inf)
-        if len(typed) > 3 and best > _WIDE_SEARCH:
+            _add(guesses, self._respelt(typed, self._least(guesses, as_typed) + _VIABLE))
+        least = self._least(guesses, as_typed)
+        if len(typed) > 3 and least > _WIDE_SEARCH:
             further = _FAR if self.near[typed] else 0.0
-            for word, cost in self._far(typed, best + _FAR_VIABLE - further):
-                guesses[word] = min(cost + further, guesses.get(word, inf))
+            far = self._far(typed, least + _FAR_VIABLE - further)
+            _add(guesses, ((word, cost + further) for word, cost in far))
         guesses.pop(typed, None)
         return self._viable(guesses, as_typed)
 
     def _near(self, typed: str) -> list[Guess]:
         index = self.index
-        if self._model.is_standard(typed):
+        if self._vocabulary.is_standard(typed):
             index = self._commonest
-        elif self._model.is_listed(typed) or len(typed) < 4:
+        elif self._vocabulary.is_listed(typed) or len(typed) < 4:
             index = self._common
         near = (word for word, edits in index.near(typed, edits=1, bits=2) if edits)
         words = self._likeliest(near, _MOST_NEAR)
-        costs = self._model.guess_costs
+        costs = self._vocabulary.guess_costs
         shortness = _SHORT if len(typed) <= 2 else 0.0
         return [
             (word, self._slips.cost(word, typed, edits=1) + shortness)
@@ -98,15 +106,17 @@ class Guesser:
             if costs[word] < costs[words[0]] + _VIABLE + 1
         ]
 
-    def _totals(self, guesses: dict[str, float]) -> dict[str, float]:
-        costs = self._model.guess_costs.__getitem__
-        return {words: cost + sum(map(costs, words.split())) for words, cost in guesses.items()}
+    def _total(self, guess: Guess) -> float:
+        words, cost = guess
+        return cost + sum(map(self._vocabulary.guess_costs.__getitem__, words.split()))
+
+    def _least(self, guesses: dict[str, float], as_typed: float) -> float:
+        return min([as_typed, *map(self._total, guesses.items())])
 
     def _viable(self, guesses: dict[str, float], as_typed: float) -> list[Guess]:
         """The guesses that some context could make the likeliest reading."""
-        totals = self._totals(guesses)
-        ceiling = min(as_typed, *totals.values(), inf) + _VIABLE
-        return [(words, cost) for words, cost in guesses.items() if totals[words] <= ceiling]
+        ceiling = self._least(guesses, as_typed) + _VIABLE
+        return [guess for guess in guesses.items() if self._total(guess) <= ceiling]
 
     def _respelt(self, typed: str, ceiling: float) -> Iterator[Guess]:
         """Words that lost their vowels or were written by ear, and may cost less than a ceiling."""
@@ -114,7 +124,7 @@ class Guesser:
         for word in self._common.with_vowels(typed)[:_MOST_FAR]:
             yield word, by_style
 
-        costs = self._model.guess_costs
+        costs = self._vocabulary.guess_costs
         ranked = []
         for word in self._common.sounding_like(typed, _MOST_ALIKE):
             edits = OSA.distance(word, typed)
@@ -128,7 +138,7 @@ class Guesser:
 
     def _far(self, typed: str, ceiling: float) -> Iterator[Guess]:
         """Guesses that are several edits away, and may cost less than the ceiling."""
-        costs = self._model.guess_costs
+        costs = self._vocabulary.guess_costs
         distances = {}
         if len(typed) > 4:
             edits = 2 if len(typed) < 8 else 3
@@ -143,8 +153,8 @@ class Guesser:
                 yield word, _SCRAMBLED
 
     def _joined(self, typed: str) -> Iterator[Guess]:
-        """The word as two standard words, or as more if it is long."""
-        model = self._model
+        """The word as two words, perhaps with another character in place of their space."""
+        vocabulary = self._vocabulary
         for cut in range(1, min(len(typed), LONGEST)):
             head = typed[:cut]
             if not self.is_part(head):
@@ -152,9 +162,13 @@ class Guesser:
             if self.is_part(typed[cut:]):
                 yield f"{head} {typed[cut:]}", _JOINED
             if self.is_part(typed[cut + 1 :]):
-                further = _FOR_SPACE if typed[cut] in model.alphabet else 0.0
+                further = _FOR_SPACE if typed[cut] in vocabulary.alphabet else 0.0
                 yield f"{head} {typed[cut + 1 :]}", ANY_EDIT + further
-        if not 8 <= len(typed) <= _LONGEST_JOINED or model.is_listed(typed):
+
+    def _run_together(self, typed: str) -> Iterator[Guess]:
+        """The word as three or more words, by the likeliest sequence."""
+        vocabulary = self._vocabulary
+        if not 8 <= len(typed) <= _LONGEST_JOINED or vocabulary.is_listed(typed):
             return
         best: dict[int, tuple[float, tuple[str, ...]]] = {0: (0.0, ())}
         for start in range(len(typed)):
@@ -166,7 +180,7 @@ class Guesser:
                 if not self.index.is_prefix[part]:
                     break
                 if self.is_part(part):
-                    path = (cost + model.listed_costs[part] + _FURTHER_JOINED, (*words, part))
+                    path = (cost + vocabulary.listed_costs[part] + _FURTHER_JOINED, (*words, part))
                     best[end] = min(path, best.get(end, path))
         _, words = best.get(len(typed), (inf, ()))
         if len(words) > 2:
@@ -174,8 +188,13 @@ class Guesser:
 
     def is_part(self, word: str) -> bool:
         """Whether the word is plain enough to be cut out of a longer string."""
-        return word in self.index.words and self._model.is_trusted(word)
+        return word in self.index.words and self._vocabulary.is_trusted(word)
 
     def _likeliest(self, words: Iterable[str], most: int) -> list[str]:
-        costs = self._model.guess_costs
+        costs = self._vocabulary.guess_costs
         return [word for _, word in sorted((costs[word], word) for word in words)[:most]]
+
+
+def _add(guesses: dict[str, float], more: Iterable[Guess]) -> None:
+    for words, cost in more:
+        guesses[words] = min(cost, guesses.get(words, inf))

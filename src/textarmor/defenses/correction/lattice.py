@@ -11,7 +11,6 @@ from textarmor.defenses.correction.usage import EDGE
 _BEAM = 8
 _MARGIN = 7.5  # a path is dropped when it costs this much more than the best that is as far along
 _CONTEXT = 6.5  # the most by which the words around an arc are thought to help it
-_TEMPERATURE = 1.0
 
 LEAST_PROBABILITY = 0.01
 """Less likely readings are not given."""
@@ -95,7 +94,7 @@ def _probabilities(text: str, paths: list[_Path]) -> list[Choice]:
     """Paths that give the same text are one reading, as likely as the likeliest of them."""
     weights: dict[str, tuple[Candidate, float]] = {}
     for path in paths:
-        weight = exp((paths[0].cost - path.cost) / _TEMPERATURE)
+        weight = exp(paths[0].cost - path.cost)
         weights.setdefault(apply(text, path.edits), (path.edits, weight))
     total = sum(weight for _, weight in weights.values())
     shares = ((edits, weight / total) for edits, weight in weights.values())

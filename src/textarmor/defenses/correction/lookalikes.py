@@ -8,6 +8,7 @@ lazy from anyascii import anyascii
 lazy from confusable_homoglyphs.confusables import confusables_data
 
 from textarmor.defenses.correction.memo import Memo
+from textarmor.defenses.correction.pieces import has_letter
 
 Meaning = tuple[str, float]
 """What some characters stand for, which may be nothing, and the cost of reading them so."""
@@ -61,7 +62,6 @@ _SPOKEN = {
     "fr": {"1": "un in ien", "2": "de"},
 }
 _INVISIBLE = regex.compile(r"[\p{M}\p{Cf}\p{Default_Ignorable_Code_Point}[\p{Cc}--\s]]", regex.V1)
-_ALPHANUMERIC = regex.compile(r"[\p{Alphabetic}\p{N}\p{Regional_Indicator}⒜-⒵🄐-🄩]")
 _NAMED_LETTER = regex.compile(r"(?:LATIN|INDICATOR).* (?:LETTER|CAPITAL)\b.*? ([A-Z])\b")
 
 
@@ -137,7 +137,7 @@ class Lookalikes:
             return
         if character in "'’":
             yield "'", _SAME_LETTER
-        if not _ALPHANUMERIC.match(character):
+        if not character.isalnum() and not has_letter(character):
             yield "", _SEPARATOR
         if bare.isascii() and bare.isdecimal():
             yield bare, _SAME_LETTER if bare != character else _TRANSLITERATED

@@ -14,7 +14,8 @@ lazy from wordfreq.preprocess import preprocess_text
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 _HIDDEN = r"\p{M}\p{Cf}\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1b\x7f"
-_VISIBLE = r"\p{Alphabetic}\p{N}⒜-⒵🄐-🄩"  # Unicode does not count letters in brackets as alphabetic
+_BRACKETED = "⒜-⒵🄐-🄩"  # Unicode does not count these letters as alphabetic
+_VISIBLE = rf"\p{{Alphabetic}}\p{{N}}{_BRACKETED}"
 _LETTERS = rf"[[{_VISIBLE}{_HIDDEN}]--[{_UNSPACED}]]+"
 _PIECE = regex.compile(
     r"(?P<address>(?:https?://|www\.)[!-~]{4,}|[\w.+-]{1,64}@[\w-]{1,64}\.[a-z][\w.]+"
@@ -28,6 +29,7 @@ _PIECE = regex.compile(
     r"|(?P<mark>(?P<same>[^\s\x1c-\x1f])(?P=same)*)",
     regex.VERSION1,
 )
+_LETTER = regex.compile(rf"[\p{{Alphabetic}}\p{{Regional_Indicator}}{_BRACKETED}]")
 _PART = regex.compile(r"(?P<mark>['’.-])|(?P<word>[^'’.-]+)")
 _NUMBER = regex.compile(r"[\d.'’-]+")
 
@@ -87,6 +89,11 @@ def _piece(match: regex.Match[str], offset: int) -> Piece:
     return Piece(written, offset + match.start(), offset + match.end(), kind)
 
 
+def has_letter(text: str) -> bool:
+    """Whether the text holds a letter, in any font."""
+    return bool(_LETTER.search(text))
+
+
 def word_key(word: str, code: str) -> str:
     """The word as the word lists of a language hold it. A disguise stays in it."""
     if word.isascii():
@@ -110,5 +117,5 @@ def _simplified() -> dict[int, str]:
 def mark_key(text: str, mark: Piece) -> str:
     """The mark between two signs that say what touches it: "a" for a letter or digit, else " "."""
     before = text[mark.start - 1 : mark.start]
-    after = text[mark.end : mark.end + 1]
+    after = "a" if mark.kind is Kind.HANDLE else text[mark.end : mark.end + 1]
     return f"{'a' if before.isalnum() else ' '}{mark.text[0]}{'a' if after.isalnum() else ' '}"

@@ -1,17 +1,17 @@
 """The corrections that may apply in a passage whose words are parted by spaces."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import regex
 
+from textarmor.defenses.correction.casing import Casing
 from textarmor.defenses.correction.guesses import DISGUISE, Guess, Guesser
 from textarmor.defenses.correction.index import WILDCARD
-from textarmor.defenses.correction.language_model import LanguageModel
-from textarmor.defenses.correction.literal import APOSTROPHES, PUNCTUATION, Literal
-from textarmor.defenses.correction.lookalikes import Lookalikes
-from textarmor.defenses.correction.pieces import Kind, Piece, mark_key
+from textarmor.defenses.correction.marks import APOSTROPHES, PUNCTUATION
+from textarmor.defenses.correction.pieces import Kind, Piece, has_letter, mark_key
+from textarmor.defenses.correction.signs import SignReader
 from textarmor.defenses.correction.slips import ANY_EDIT
-from textarmor.defenses.correction.unmasking import Unmasker
+from textarmor.defenses.correction.vocabulary import Vocabulary
 
 Proposal = tuple[int, int, Guess]
 """The first and the last piece that a guess replaces, and the guess."""
@@ -19,41 +19,33 @@ Proposal = tuple[int, int, Guess]
 _STRAY_MARK = 11.0
 _PUNCTUATION_AS_LETTER = 12.0
 _MOVED_SPACE = ANY_EDIT + 1
-_TYPED_DISGUISE = 7.5
-_SPLIT = 8.0  # the further cost of a word that is both split and misspelt
-_DISGUISED_SLIP = 4.0  # the further cost of a word that is both disguised and misspelt
 _FEW_PIECES = 5
 _MOST_PIECES = 9  # in a stretch that is searched for slips and masks
-_BESIDE_WORD = 3.0  # the further cost of taking a mark beside a common word for a letter
-_MASKS = frozenset("*#_%")
-_OTHER_LETTER = 5.0  # the further cost of not reading a look-alike as what it looks like
-_TOUCHES_BEFORE = regex.compile(r"(?r)\w\S{0,8}\Z")
-_TOUCHES_AFTER = regex.compile(r"\S{0,8}\w")
-_LETTER = regex.compile(r"[\p{Alphabetic}\p{Regional_Indicator}⒜-⒵🄐-🄩]")
-_REPEATS = regex.compile(r"(.)\1{2,}")
+_LONG_HANDLE = 12
+_NEAR = 9  # characters
+_TOUCHES_BEFORE = regex.compile(r"\w\S*\Z")
+_TOUCHES_AFTER = regex.compile(r"\S*\w")
 _FRAMES = regex.compile(r"([=|_~/<>])\1+")  # as around a heading
 
 
 class Proposer:
     """Proposes words for each doubtful piece, and for each stretch of pieces around one."""
 
-    def __init__(self, model: LanguageModel, guesser: Guesser, literal: Literal) -> None:
-        self._model = model
+    def __init__(self, vocabulary: Vocabulary, guesser: Guesser, casing: Casing) -> None:
+        self._vocabulary = vocabulary
         self._guesser = guesser
-        self._literal = literal
-        self._lookalikes = Lookalikes(model.alphabet, model.language.code)
-        self._unmasker = Unmasker(guesser.index, self._lookalikes)
+        self._casing = casing
+        self._signs = SignReader(vocabulary, guesser)
 
-    def propose(self, text: str, pieces: list[Piece]) -> Iterator[Proposal]:
+    def propose(self, text: str, pieces: list[Piece], doubts: list[bool]) -> Iterator[Proposal]:
         """Every proposal for the passage. One may come more than once, at different costs."""
-        doubts = [self._literal.is_doubtful(text, piece) for piece in pieces]
         settled = -1  # the last piece of the latest word that was spelt out in many pieces
         for first, piece in enumerate(pieces):
             if piece.kind is Kind.ADDRESS:
                 continue
             for proposal in self._unmasked(text, pieces, first, doubts[first]):
                 _, last, (word, _) = proposal
-                if last - first > _FEW_PIECES and self._model.is_trusted(word):
+                if last - first > _FEW_PIECES and self._vocabulary.is_trusted(word):
                     settled = max(settled, last)
                 yield proposal
             if doubts[first]:
@@ -87,11 +79,11 @@ class Proposer:
         """The words that are spelt exactly, in some disguise, from one piece on."""
         for last in range(first, len(pieces)):
             written = text[pieces[first].start : pieces[last].end]
-            if not self._unmasker.may_go_on(written):
+            if not self._signs.unmasker.may_go_on(written):
                 return
             if (is_doubtful or first < last) and pieces[last].kind is not Kind.EMOJI:
-                for word, cost in self._unmasker.words(written):
-                    if _LETTER.search(written):
+                for word, cost in self._signs.unmasker.words(written):
+                    if has_letter(written):
                         yield first, last, (word, DISGUISE + cost)
 
     def _for_piece(self, text: str, piece: Piece) -> Iterator[Guess]:
@@ -111,28 +103,11 @@ class Proposer:
                 if any(len(side) == 3 and side.isalpha() for side in (before, after)):
                     yield "", _STRAY_MARK
 
-    def _for_word(self, word: str) -> Iterator[Guess]:
-        key = self._model.key(word)
-        if self._literal.has_odd_case(word) and self._model.is_trusted(key):
-            yield key, DISGUISE
-            return
-        if len(key) > 1:
-            further = self._other_letter_cost(word)
-            yield from ((words, cost + further) for words, cost in self._guesser.misspelt[key])
-        if not word.isascii() or not word.isalpha():
-            yield from self._masked(word)
-            yield from self._in_disguise(word, is_whole=True)
-        elif _REPEATS.search(key):
-            yield from self._disguised_slips(
-                _REPEATS.sub(r"\1", key), _DISGUISED_SLIP, is_whole=True
-            )
-
-    def _other_letter_cost(self, word: str) -> float:
-        """The further cost of not reading look-alikes and invisible characters as they look."""
-        plain = self._model.key(self._lookalikes.plain(word))
-        if plain == self._model.key(word):
-            return 0.0
-        return _OTHER_LETTER if self._model.is_trusted(plain) else _OTHER_LETTER / 3
+    def _for_word(self, word: str) -> Iterable[Guess]:
+        key = self._vocabulary.key(word)
+        if self._casing.is_odd(word) and self._vocabulary.is_trusted(key):
+            return [(key, DISGUISE)]
+        return self._signs.for_word(word)
 
     def _for_stretch(self, text: str, pieces: list[Piece]) -> Iterator[Guess]:
         """Guesses for several pieces that touch."""
@@ -145,14 +120,16 @@ class Proposer:
             return
         if pieces[0].text == pieces[-1].text and pieces[0].kind is Kind.MARK and written[0] != "$":
             return  # a pair of marks, as in *this*
-        yield from self._masked(written)
+        yield from self._signs.masked(written)
         if not all(self._is_plain(piece) for piece in pieces):
-            yield from self._in_disguise(written, _is_whole(text, pieces[0].start, pieces[-1].end))
+            yield from self._signs.misspelt(
+                written, _is_whole(text, pieces[0].start, pieces[-1].end)
+            )
         if len(pieces) != 3 or pieces[1].kind is Kind.WORD:
             return
-        left, middle, right = (self._model.key(piece.text) for piece in pieces)
+        left, middle, right = (self._vocabulary.key(piece.text) for piece in pieces)
         if middle in APOSTROPHES:
-            yield from self._guesser.misspelt[self._model.key(written)]
+            yield from self._guesser.misspelt[self._vocabulary.key(written)]
         elif len(middle) == 1 and middle not in PUNCTUATION:
             yield from self._as_two(left, right, _STRAY_MARK)  # the mark stands for a space
 
@@ -162,7 +139,7 @@ class Proposer:
         is_one_mark = len(pieces) == 2 and len("".join(marks)) == 1
         is_mask = len(marks) > 1 and len(set("".join(marks))) == 1 and pieces[0].kind is Kind.WORD
         if is_one_mark or is_mask:
-            key = self._model.key
+            key = self._vocabulary.key
             parts = (key(p.text) if p.kind is Kind.WORD else WILDCARD * len(p.text) for p in pieces)
             for word, cost in self._guesser.masked["".join(parts)]:
                 yield word, _PUNCTUATION_AS_LETTER if is_one_mark else cost + 1
@@ -171,65 +148,13 @@ class Proposer:
         """Whether the piece is a mark, or a word that needs no explaining."""
         if piece.kind is not Kind.WORD:
             return piece.kind is Kind.MARK
-        return len(piece.text) > 1 and self._model.is_trusted(self._model.key(piece.text))
-
-    def _masked(self, written: str) -> Iterator[Guess]:
-        """Guesses in which each character that is no letter stands for any one letter."""
-        plain = self._model.key(self._lookalikes.plain(written))
-        hidden = {each for each in plain if not self._lookalikes.is_letter(each)}
-        pattern = "".join(WILDCARD if each in hidden else each for each in plain)
-        if hidden & _MASKS and hidden - _MASKS:
-            parted = "".join(each for each in plain if each in _MASKS or each not in hidden)
-            yield from ((word, cost + _SPLIT / 2) for word, cost in self._masked(parted))
-        if not hidden or len(hidden) > 2 or not pattern.strip(WILDCARD):
-            return
-        if pattern.count(WILDCARD) > 1 and (pattern[0] == WILDCARD or plain.isalnum()):
-            return
-        further = 0.0 if hidden <= _MASKS else len(hidden) - 0.5
-        rest = pattern.strip(WILDCARD)
-        if len(rest) > 2 and self._model.is_common(rest):
-            further += _BESIDE_WORD
-        yield from ((word, cost + further) for word, cost in self._guesser.masked[pattern])
-
-    def _in_disguise(self, written: str, is_whole: bool) -> Iterator[Guess]:
-        """Guesses for a stretch with look-alikes that spells no known word exactly.
-
-        It `is_whole` if it is all that stands between two spaces, but for punctuation.
-        """
-        key = self._model.key(written)
-        plain = self._model.key(self._lookalikes.plain(written))
-        if plain != key and (not plain or plain.isalnum()):
-            yield plain, DISGUISE  # even a name is restored
-        if not _LETTER.search(plain):
-            return
-        if any(self._model.is_trusted(word) for word, _ in self._unmasker.words(written)):
-            return
-        spelt = self._spelt(plain)
-        if spelt != key:
-            is_typed = not plain.isalpha()  # with signs of the keyboard, which codes have too
-            further = _TYPED_DISGUISE if is_typed else _DISGUISED_SLIP
-            yield from self._disguised_slips(spelt, further, is_whole)
-
-    def _spelt(self, written: str) -> str:
-        """The likeliest letters of a stretch. There are none if it starts or ends with a mark."""
-        letters = list(map(self._lookalikes.likeliest_letters, self._lookalikes.plain(written)))
-        if not letters or not letters[0] or not letters[-1]:
-            return ""
-        return _REPEATS.sub(r"\1", "".join(letters))
-
-    def _disguised_slips(self, letters: str, further: float, is_whole: bool) -> Iterator[Guess]:
-        """Guesses for the plain letters of a disguised word, if those are misspelt too."""
-        if len(letters) < 3 or self._model.is_common(letters):
-            return
-        guesses = self._guesser.misspelt if is_whole else self._guesser.near
-        for words, cost in guesses[letters]:
-            yield words, cost + further
+        return len(piece.text) > 1 and self._vocabulary.is_trusted(self._vocabulary.key(piece.text))
 
     def _across(self, text: str, left: list[Piece], right: list[Piece]) -> Iterator[Guess]:
         """Guesses for the pieces on two sides of a space."""
         if len(left) == len(right) == 1 and left[0].kind is right[0].kind is Kind.WORD:
             yield from self._around_space(
-                self._model.key(left[0].text), self._model.key(right[0].text)
+                self._vocabulary.key(left[0].text), self._vocabulary.key(right[0].text)
             )
         start = left[0].start
         end = right[-1].end
@@ -237,20 +162,16 @@ class Proposer:
             return
         if self._makes_sense(left) or self._makes_sense(right):
             return
-        joined = text[start : left[-1].end] + text[right[0].start : end]
-        for words, cost in self._masked(joined):
-            yield words, cost + _SPLIT
-        if not any(self._unmasker.words(joined)):
-            yield from self._disguised_slips(self._spelt(joined), _SPLIT, is_whole=True)
+        yield from self._signs.for_halves(text[start : left[-1].end], text[right[0].start : end])
 
     def _makes_sense(self, pieces: list[Piece]) -> bool:
         """Whether touching pieces are too sound to be half of a word that is also misspelt."""
         if any(piece.kind in (Kind.ADDRESS, Kind.NUMBER) for piece in pieces):
             return True
-        if any(piece.kind is Kind.HANDLE and len(piece.text) > 12 for piece in pieces):
+        if any(piece.kind is Kind.HANDLE and len(piece.text) > _LONG_HANDLE for piece in pieces):
             return True
         words = [piece.text for piece in pieces if piece.kind in (Kind.WORD, Kind.HANDLE)]
-        return all(self._literal.is_sound(self._model.key(word)) for word in words)
+        return all(self._vocabulary.is_sound(self._vocabulary.key(word)) for word in words)
 
     def _around_space(self, head: str, tail: str) -> Iterator[Guess]:
         """Guesses in which a space stands for a letter, or was swapped with one."""
@@ -269,4 +190,5 @@ class Proposer:
 
 def _is_whole(text: str, start: int, end: int) -> bool:
     """Whether a span is all that stands between two spaces, but for punctuation."""
-    return not _TOUCHES_BEFORE.search(text, 0, start) and not _TOUCHES_AFTER.match(text, end)
+    before = text[max(start - _NEAR, 0) : start]
+    return not _TOUCHES_BEFORE.search(before) and not _TOUCHES_AFTER.match(text[end : end + _NEAR])

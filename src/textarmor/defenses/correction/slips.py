@@ -16,12 +16,14 @@ START = "^"
 
 ANY_EDIT = 8.5
 """The cost of one edit made on purpose. All cost the same, because an attacker picks the worst."""
-_MISTYPED = 7.7
+_MISTYPED = 7.7  # the most that a slip of the fingers costs
 _FURTHER_EDIT = 6.5
 _MISSPELT = 3.5  # the cost of a word being misspelt by accident at all
 _SLIP_WEIGHT = 0.85
 _FURTHER_SLIP = 0.5
 _FIRST_LETTER = 2.0
+
+_Alignment = tuple[float, tuple[tuple[str, str], ...]]
 
 
 class Slips:
@@ -45,43 +47,46 @@ class Slips:
             return min(by_accident, _MISTYPED)
         return min(by_accident, ANY_EDIT + _FURTHER_EDIT * (edits - 1))
 
-    def align(self, word: str, typed: str) -> tuple[float, tuple[tuple[str, str], ...]]:
+    def align(self, word: str, typed: str) -> _Alignment:
         """The cheapest slips that turn the word into what was typed, after their cost."""
         head = Prefix.similarity(word, typed)
         tail = Postfix.similarity(word[head:], typed[head:])
-        # Both strings keep one letter of what they share, as the context of the first slip.
-        word = (START + word)[head : len(word) + 1 - tail]
-        typed = (START + typed)[head : len(typed) + 1 - tail]
-        costs = self.costs
         first = _FIRST_LETTER if head == 0 else 0.0
-        if len(word) + len(typed) == 3 or len(word) == len(typed) == 2:  # a single slip
-            slip = (word, typed) if len(word) != len(typed) else (word[1], typed[1])
-            return costs[slip] + first, (slip,)
-        best: dict[tuple[int, int], tuple[float, tuple[tuple[str, str], ...]]] = {(0, 0): (0, ())}
-        gap = len(typed) - len(word)
-        for i, meant in enumerate(word):
-            for j in range(max(i + min(gap, 0) - 1, 0), min(i + max(gap, 0) + 2, len(typed))):
-                written = typed[j]
-                steps = []
-                if (i - 1, j - 1) in best:
-                    if meant == written:
-                        best[i, j] = best[i - 1, j - 1]
-                        if word[i - 1] != meant and typed[j - 1] != meant:
-                            continue
-                    else:
-                        steps.append((best[i - 1, j - 1], (meant, written)))
-                if (i - 1, j) in best:
-                    steps.append((best[i - 1, j], (word[i - 1] + meant, word[i - 1])))
-                if (i, j - 1) in best:
-                    steps.append((best[i, j - 1], (typed[j - 1], typed[j - 1] + written)))
-                if (i - 2, j - 2) in best and word[i - 1] == written and typed[j - 1] == meant:
-                    steps.append((best[i - 2, j - 2], (written + meant, meant + written)))
-                for (cost, slips), slip in steps:
-                    cost += costs[slip]
-                    if (i, j) not in best or cost < best[i, j][0]:
-                        best[i, j] = (cost, (*slips, slip))
-        cost, slips = best[len(word) - 1, len(typed) - 1]
+        # Both strings keep one letter of what they share, as the context of the first slip.
+        word = (START + word)[head:]
+        typed = (START + typed)[head:]
+        meant = word[: len(word) - tail]
+        written = typed[: len(typed) - tail]
+        if len(meant) + len(written) == 3:
+            return self.costs[meant, written] + first, ((meant, written),)
+        if len(meant) == len(written) == 2:
+            return self.costs[meant[1], written[1]] + first, ((meant[1], written[1]),)
+        cost, slips = self._cheapest(word[: len(meant) + 1], typed[: len(written) + 1])
         return cost + first, slips
+
+    def _cheapest(self, word: str, typed: str) -> _Alignment:
+        """Aligns two strings that start alike, by dynamic programming in a band."""
+        best: dict[tuple[int, int], _Alignment] = {(0, 0): (0.0, ())}
+        growth = len(typed) - len(word)
+        for i, meant in enumerate(word):
+            for j in range(max(i + min(growth, 0) - 1, 0), min(i + max(growth, 0) + 2, len(typed))):
+                written = typed[j]
+                steps = [
+                    ((i - 1, j), (word[i - 1] + meant, word[i - 1])),
+                    ((i, j - 1), (typed[j - 1], typed[j - 1] + written)),
+                ]
+                if meant != written:
+                    steps.append(((i - 1, j - 1), (meant, written)))
+                elif i and j and (i - 1, j - 1) in best:
+                    best[i, j] = best[i - 1, j - 1]
+                if word[i - 1] == written and typed[j - 1] == meant:
+                    steps.append(((i - 2, j - 2), (written + meant, meant + written)))
+                for origin, slip in steps:
+                    if origin in best:
+                        cost = best[origin][0] + self.costs[slip]
+                        if (i, j) not in best or cost < best[i, j][0]:
+                            best[i, j] = (cost, (*best[origin][1], slip))
+        return best[len(word) - 1, len(typed) - 1]
 
     def _is_mistyped(self, meant: str, typed: str) -> bool:
         """Whether fingers make the slip: a drop, a swap, a bounce, or a neighbouring key."""

@@ -10,12 +10,13 @@ import regex
 lazy from pypinyin.pinyin_dict import pinyin_dict
 
 from textarmor.core.edits import Edit
-from textarmor.defenses.correction.language_model import LanguageModel
 from textarmor.defenses.correction.lattice import Arc, Choice, Passage, decode
 from textarmor.defenses.correction.lookalikes import Lookalikes
 from textarmor.defenses.correction.memo import Memo
+from textarmor.defenses.correction.pairs import PairModel
 from textarmor.defenses.correction.pieces import Kind, Piece, cut
 from textarmor.defenses.correction.usage import token_of
+from textarmor.defenses.correction.vocabulary import Vocabulary
 
 _LONGEST = 5  # characters in a word
 _MOST_SOUNDED = 40_000
@@ -23,16 +24,16 @@ _MOST_HOMOPHONES = 5
 _HOMOPHONE = 8.0
 _LONE_HOMOPHONE = 9.0  # in a word of one character
 _OTHER_TONE = 1.5
-_SWAPPED = 9.0
-_DOUBLED = 8.0
-_INSERTED = 12.0
-_PARTED = 6.0  # a word with spaces or marks in it
+_SWAPPED = 7.5
+_DOUBLED = 7.0
+_INSERTED = 14.0
+_PARTED = 3.5  # a word with spaces or marks in it
 _OTHER_FORM = 7.0
 _HIDDEN = 20.0  # the cost of leaving a character that nobody types
 _UNKNOWN = 17.0
 _LATIN = 12.0
 _OTHER = 6.0
-_HOPELESS = 2.5
+_HOPELESS = 4.5
 _CLAUSE = regex.compile(r"[^，。！？；,!?;\n]+")
 _LOAN_WORD = regex.compile(r"[\p{Katakana}ー]{2,}")
 _HIRAGANA = {code: code - 0x60 for code in range(0x30A1, 0x30F7)}
@@ -42,19 +43,21 @@ _TONE = regex.compile("[\u0300\u0301\u0304\u030c]")
 class UnspacedReader:
     """Searches each clause for homophones, swaps, repeats and things put inside words."""
 
-    def __init__(self, model: LanguageModel) -> None:
-        self._model = model
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
         self._latin = Lookalikes(frozenset("abcdefghijklmnopqrstuvwxyz"), "")
-        self._words = frozenset(model.targets)
-        self._prefixes = {word[:size] for word in model.targets for size in range(2, len(word))}
+        self._pairs = PairModel(vocabulary)
+        targets = vocabulary.targets()
+        self._words = frozenset(targets)
+        self._prefixes = {word[:size] for word in targets for size in range(2, len(word))}
         self._sounds = Memo(self._sound)
         self._by_sound = defaultdict[str, list[str]](list)
-        own = (word for word in model.usage.tokens if word in self._words)
-        for word in dict.fromkeys([*model.targets[:_MOST_SOUNDED], *own]):
+        own = (word for word in vocabulary.usage.tokens if word in self._words)
+        for word in dict.fromkeys([*targets[:_MOST_SOUNDED], *own]):
             if not word.isascii():
                 self._by_sound[" ".join(self._sounds[each][0] for each in word)].append(word)
-        variants = sum(n for form, n in model.usage.spellings.items() if not form.isascii())
-        self._variant_cost = -log((variants + 1) / (model.usage.tokens.total() + 2))
+        variants = sum(n for form, n in vocabulary.usage.spellings.items() if not form.isascii())
+        self._variant_cost = -log((variants + 1) / (vocabulary.usage.tokens.total() + 2))
 
     def passages(self, text: str) -> Iterator[tuple[int, Passage]]:
         """Each clause, after its place in the text."""
@@ -70,22 +73,22 @@ class UnspacedReader:
         for arc in arcs:
             best[arc.end] = min(best[arc.end], best[arc.start] + arc.cost)
         for first, last, word, cost in self._proposals(pieces, keys):
-            token = self._model.key(word)
-            cost += min(self._model.listed_costs[token], _UNKNOWN) if word else 0
+            token = self._vocabulary.key(word)
+            cost += min(self._vocabulary.listed_costs[token], _UNKNOWN) if word else 0
             if cost < best[last + 1] - best[first] + _HOPELESS:
                 edit = Edit(pieces[first].start, pieces[last].end, word)
                 if word != passage.text[edit.start : edit.end]:
                     arcs.append(Arc(first, last + 1, (token,) if word else (), cost, (edit,)))
-        return decode(passage, arcs, self._model.pair_costs)
+        return decode(passage, arcs, self._pairs.costs)
 
     def _key(self, piece: Piece) -> str:
         if piece.kind is Kind.CHARACTER:
-            return self._model.key(unicodedata.normalize("NFKC", piece.text))
-        return token_of(piece, self._model.language.code)
+            return self._vocabulary.key(unicodedata.normalize("NFKC", piece.text))
+        return token_of(piece, self._vocabulary.language.code)
 
     def _as_written(self, pieces: list[Piece], keys: list[str]) -> Iterator[Arc]:
         """Each piece, and each word that neighbouring characters make, in order."""
-        costs = self._model.listed_costs
+        costs = self._vocabulary.listed_costs
         for first, piece in enumerate(pieces):
             if piece.kind is not Kind.CHARACTER:
                 yield Arc(first, first + 1, (keys[first],), self._other_cost(piece))
@@ -166,7 +169,7 @@ class UnspacedReader:
 
     def _sound(self, character: str) -> tuple[str, str]:
         """The keys that type the character, and its sound with the tone."""
-        if len(character) > 1 or self._model.language.code != "zh":
+        if len(character) > 1 or self._vocabulary.language.code != "zh":
             return character.translate(_HIRAGANA), character
         spoken = pinyin_dict.get(ord(character), character).partition(",")[0]
         return _TONE.sub("", unicodedata.normalize("NFD", spoken)), spoken
