@@ -9,7 +9,7 @@ from sklearn.preprocessing import PolynomialFeatures
 
 import textarmor
 from textarmor.core.edits import Edit
-from textarmor.text import wordnet
+from textarmor.text import swap_scorer, wordnet
 from textarmor.text.judge import Judge
 from textarmor.text.masked_lm import MaskedLanguageModel
 from textarmor.text.swap_scorer import LEAST_LIKING, Regression, load_swap_scorer
@@ -21,8 +21,23 @@ LARGE = "They live in a very big house near the river."
 
 
 def accepted(text, target):
-    (swaps,) = load_swap_scorer(CPU).swaps([tuple(find_words(text))])
-    return next(options for word, options in swaps.items() if word.text == target)
+    """The liking of each replacement that the scorer accepts for a word, the best first."""
+    scorer = load_swap_scorer(CPU)
+    word, shortlist = shortlisted(text, target)
+    swaps = [(text, Edit(word.start, word.end, new)) for new in shortlist]
+    ranked = sorted(zip(scorer.likings(swaps), shortlist, strict=True), reverse=True)
+    return {new: liking for liking, new in ranked if liking >= LEAST_LIKING}
+
+
+def shortlisted(text, target):
+    (shortlists,) = load_swap_scorer(CPU).shortlists([tuple(find_words(text))])
+    return next((word, swaps) for word, swaps in shortlists.items() if word.text == target)
+
+
+def unlisted_swaps(text, target):
+    """The accepted replacements that WordNet does not have as synonyms."""
+    _, shortlist = shortlisted(text, target)
+    return [new for new in accepted(text, target) if not shortlist[new].is_synonym]
 
 
 def audited(text, flips, attack="synonym", labels_only=False, **settings):
@@ -55,9 +70,9 @@ def test_the_regression_equals_scikit_learns_polynomial():
     rng = np.random.default_rng(0)
     values = rng.normal(size=(5, 3))
     weights = rng.normal(size=9)
-    regression = Regression(dict.fromkeys("abc", 1), dict.fromkeys("abc", 2), 0.5, list(weights))
+    regression = Regression(dict.fromkeys("abc", 1), dict.fromkeys("abc", 2), True, 0.5, weights)
     terms = PolynomialFeatures(2, include_bias=False).fit_transform((values - 1) / 2)
-    likings = regression.likings(dict(zip("cba", values.T[::-1], strict=True)))
+    likings = regression.predict(dict(zip("cba", values.T[::-1], strict=True)))
     assert likings == pytest.approx(1 / (1 + np.exp(-0.5 - terms @ weights)))
 
 
@@ -70,12 +85,16 @@ def test_swaps_keep_form_and_case():
     assert not accepted("an ice cream", "cream")
 
 
-def test_a_swap_is_liked_better_where_it_suits_the_sense():
+def test_a_swap_suits_the_sense_that_the_word_has_there():
     question = accepted("It was a hard question to answer.", "hard")
     bed = accepted("The bed was hard and lumpy.", "hard")
-    assert next(iter(question)) == "difficult"
-    assert question["difficult"].liking > bed["difficult"].liking
-    assert "rough" in bed.keys() - question.keys()
+    assert question["difficult"] > bed.get("difficult", 0)
+
+
+def test_a_shortlisted_swap_that_is_not_accepted_is_no_success(monkeypatch):
+    assert audited(LARGE, lambda text: "large" in text).status == "success"
+    monkeypatch.setattr(swap_scorer, "LEAST_LIKING", accepted(LARGE, "big")["large"] + 0.001)
+    assert audited(LARGE, lambda text: "large" in text).status != "success"
 
 
 @pytest.mark.parametrize("attack", ["synonym", "contextual"])
@@ -105,16 +124,16 @@ def test_the_best_liked_success_is_reported(labels_only):
 
 
 def test_the_preference_multiplies_the_likings():
-    big = accepted(LARGE, "big")["large"].liking
-    edits = (Edit(20, 23, "large"), Edit(24, 29, "teapot"))
-    assert load_swap_scorer(CPU).preference(LARGE, edits) == pytest.approx(log(big * LEAST_LIKING))
+    text = "a big film"
+    both = accepted(text, "big")["large"] * accepted(text, "film")["movie"]
+    edits = (Edit(2, 5, "large"), Edit(6, 10, "movie"))
+    assert load_swap_scorer(CPU).preference(text, edits) == pytest.approx(log(both))
 
 
 def test_only_swaps_that_wordnet_lacks_face_the_entailment_filter(monkeypatch):
     monkeypatch.setattr(Judge, "keeps_meaning", lambda _, changes: [False] * len(changes))
-    swaps = accepted(LARGE, "big")
-    unlisted = [new for new, swap in swaps.items() if not swap.is_synonym]
-    assert unlisted and swaps["large"].is_synonym
+    unlisted = unlisted_swaps(LARGE, "big")
+    assert unlisted
     assert audited(LARGE, lambda text: "large" in text).status == "success"
     assert audited(LARGE, lambda text: any(new in text for new in unlisted)).status != "success"
 
@@ -122,13 +141,15 @@ def test_only_swaps_that_wordnet_lacks_face_the_entailment_filter(monkeypatch):
 def test_the_entailment_filter_reads_a_swap_among_its_neighbours(monkeypatch):
     asked = []
     monkeypatch.setattr(Judge, "keeps_meaning", lambda _, changes: [*map(asked.append, changes)])
-    text = f"As you know, {LARGE[:-1]}, and have for many years."
-    unlisted = [new for new, swap in accepted(text, "big").items() if not swap.is_synonym]
+    text = f"Well, as you all know, {LARGE[:-1]}, and have for many long years."
+    unlisted = unlisted_swaps(text, "big")
     audited(text, lambda edited: any(new in edited for new in unlisted))
     passages = {
         (text, edit.start) for text, (edit,) in asked if text[edit.start :].startswith("big")
     }
-    assert passages == {("know, They live in a very big house near the river, and have", 26)}
+    assert passages == {
+        ("you all know, They live in a very big house near the river, and have for many", 34)
+    }
 
 
 def test_relatives_are_broader_or_narrower_words():

@@ -1,23 +1,18 @@
 """Whether a candidate stays close enough to the original text. Checking costs no queries."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-
-import regex
 
 from textarmor.attacks.scheduler import Steps, batched
 from textarmor.core.arrays import Floats
 from textarmor.core.edits import Candidate, Edit, edited_passages
 from textarmor.text.judge import Change, Judge
 from textarmor.text.similarity import Similarity, lowest_cosine
+from textarmor.text.swap_fit import Placed, among_neighbours
 
 _MOST_CHECKS = 24  # candidates of one ranking that are checked before the rest are given up
 _ENOUGH_MEASURED = 6  # candidates, after which their costliest edit is taken as the worst case
-
-# The entailment filter reads a swapped word with up to six words on each side.
-_WORDS_BEFORE = regex.compile(r"(?r)(?:\S+\s+){0,6}\S*")
-_WORDS_AFTER = regex.compile(r"\S*(?:\s+\S+){0,6}")
 
 
 class SemanticConstraint:
@@ -35,9 +30,15 @@ class SemanticConstraint:
         self.similarities: dict[Candidate, float] = {(): 1.0}
         """Exact for confirmed candidates, and in the fastest precision for the others."""
         self._entailed: dict[Edit, bool] = {}
+        self._accepts: Callable[[Sequence[Placed]], list[bool]] | None = None
+        self._unaccepted: set[Edit] = set()
         self._exact_vectors: dict[str, Floats] = {}
         self._draft_vectors: dict[str, Floats] = {}
         self._largest_edit_cost = 0.0
+
+    def require(self, accepts: Callable[[Sequence[Placed]], list[bool]]) -> None:
+        """Add a test of single edits, which is asked just before the entailment filter."""
+        self._accepts = accepts
 
     def vouch_for(self, edits: Iterable[Edit]) -> None:
         """Spare these edits the entailment filter, since they are known to keep the meaning."""
@@ -46,6 +47,8 @@ class SemanticConstraint:
     def refused(self, candidate: Candidate) -> bool:
         """Whether the candidate is already known to fail."""
         if self.similarities.get(candidate, 1) < self._min_similarity:
+            return True
+        if not self._unaccepted.isdisjoint(candidate):
             return True
         return not all(self._entailed.get(edit, True) for edit in candidate)
 
@@ -69,13 +72,17 @@ class SemanticConstraint:
         Args:
             candidates: Those to check.
             similarity: Whether to measure their similarity.
-            meaning: Whether to ask the entailment filter about their edits.
+            meaning: Whether to ask the required test and the entailment filter about their edits.
             exploring: Whether those with too few edits to reach the limit may pass unmeasured.
         """
         if similarity and self._min_similarity:
             safe_edits = self._safe_edits() if exploring else 0
             unknown = (c for c in candidates if c not in self.similarities and len(c) > safe_edits)
             yield from self._measure([c for c in unknown if not self.refused(c)], exact=False)
+        if meaning and self._accepts:
+            edits = list(dict.fromkeys(e for c in candidates if not self.refused(c) for e in c))
+            verdicts = yield from batched(self._accepts, [(self._text, edit) for edit in edits])
+            self._unaccepted.update(e for e, ok in zip(edits, verdicts, strict=True) if not ok)
         if meaning and self._entailment:
             yield from self._check_entailment(self._entailment, candidates)
         return [candidate for candidate in candidates if not self.refused(candidate)]
@@ -141,8 +148,5 @@ def _in_context(text: str, edit: Edit) -> Change:
     """The edit in as much of its text as the entailment filter needs, since each word costs."""
     if not (text[edit.start : edit.end].isalpha() and edit.new.isalpha()):
         return text, (edit,)
-    before = _WORDS_BEFORE.match(text, 0, edit.start)
-    after = _WORDS_AFTER.match(text, edit.end)
-    assert before and after
-    start = before.start()
-    return text[start : after.end()], (Edit(edit.start - start, edit.end - start, edit.new),)
+    passage, moved = among_neighbours(text, edit)
+    return passage, (moved,)

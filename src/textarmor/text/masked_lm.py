@@ -102,7 +102,7 @@ class MaskedLanguageModel:
             self._fitting.clear()
         new = [offer for offer in offers if offer not in self._fitting]
         for batch in batched(new, _SCORED_AT_ONCE, strict=False):
-            scores = self._scores([word for word, _ in batch])
+            scores = self.masked_logits([word for word, _ in batch])
             for word, options in batch:
                 self._fitting[word, options] = self._likely(word, options, scores.get(word))
         return [self._fitting[offer] for offer in offers]
@@ -138,7 +138,7 @@ class MaskedLanguageModel:
         """The word's index in an array of scores, or None if it is not in the vocabulary."""
         return self._index.get(word.lower())
 
-    def _scores(self, words: Sequence[Word]) -> dict[Word, Floats]:
+    def masked_logits(self, words: Sequence[Word]) -> dict[Word, Floats]:
         """For each word, the logit of every common word in its place when it is masked."""
         passages = [_in_passage(word) for word in words]
         windows = self._tokenizer.windows([passage.source for passage in passages])

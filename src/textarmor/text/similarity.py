@@ -16,7 +16,7 @@ from textarmor.core.edits import Candidate, edited_passages
 from textarmor.runtime.encoder import Encoder, Inputs
 from textarmor.runtime.pretrained import Subwords, load_encoder
 from textarmor.text.languages.english import ENGLISH
-from textarmor.text.words import word_spans
+from textarmor.text.words import Word, word_spans
 
 _WINDOW = 256  # tokens
 _CHUNK = 240  # tokens, which leaves room in the window for edits that add some
@@ -53,6 +53,24 @@ class Similarity:
     def sketch(self, texts: Sequence[str]) -> Floats:
         """Like `embed`, in the fastest precision. Cosines can be off by a few thousandths."""
         return self.encoder.run(texts, _embedding, draft=True)
+
+    def in_place(self, words: Sequence[Word]) -> dict[Word, Floats]:
+        """A unit vector for what each word means in its source, which must fit the encoder."""
+        distinct = list(dict.fromkeys(words))
+        encoder = self.encoder
+        vectors = {}
+        with encoder.running:
+            network = encoder.exact
+            for indices, inputs in encoder.batched([word.source for word in distinct], network):
+                with torch.inference_mode():
+                    states = network(**inputs).last_hidden_state.float().cpu().numpy()
+                for index, row in zip(indices, states, strict=True):
+                    word = distinct[index]
+                    starts, ends = encoder.tokenizer.spans(word.source).T
+                    tokens = np.flatnonzero((starts < word.end) & (ends > word.start))
+                    total = row[tokens].sum(axis=0)
+                    vectors[word] = total / (np.linalg.norm(total) or 1)
+        return vectors
 
     @property
     def sketches_exactly(self) -> bool:
