@@ -18,6 +18,7 @@ from textarmor.text.words import find_words
 
 CPU = torch.device("cpu")
 LARGE = "They live in a very big house near the river."
+LONGER = f"Well, as you all know, {LARGE[:-1]}, and have for many long years."
 
 
 def accepted(text, target):
@@ -132,18 +133,17 @@ def test_the_preference_multiplies_the_likings():
 
 def test_only_swaps_that_wordnet_lacks_face_the_entailment_filter(monkeypatch):
     monkeypatch.setattr(Judge, "keeps_meaning", lambda _, changes: [False] * len(changes))
-    unlisted = unlisted_swaps(LARGE, "big")
+    unlisted = unlisted_swaps(LONGER, "big")
     assert unlisted
-    assert audited(LARGE, lambda text: "large" in text).status == "success"
-    assert audited(LARGE, lambda text: any(new in text for new in unlisted)).status != "success"
+    assert audited(LONGER, lambda text: "large" in text).status == "success"
+    assert audited(LONGER, lambda text: any(new in text for new in unlisted)).status != "success"
 
 
 def test_the_entailment_filter_reads_a_swap_among_its_neighbours(monkeypatch):
     asked = []
     monkeypatch.setattr(Judge, "keeps_meaning", lambda _, changes: [*map(asked.append, changes)])
-    text = f"Well, as you all know, {LARGE[:-1]}, and have for many long years."
-    unlisted = unlisted_swaps(text, "big")
-    audited(text, lambda edited: any(new in edited for new in unlisted))
+    unlisted = unlisted_swaps(LONGER, "big")
+    audited(LONGER, lambda edited: any(new in edited for new in unlisted))
     passages = {
         (text, edit.start) for text, (edit,) in asked if text[edit.start :].startswith("big")
     }
