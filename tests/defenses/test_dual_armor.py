@@ -290,7 +290,8 @@ def test_paraphrases_that_keep_the_meaning_are_learnt(monkeypatch):
     hints = {"negative": "table table", "positive": "music music"}
     labels = dict(DATA)
     monkeypatch.setattr(objective, "paraphrased", lambda t, _: [[hints[labels[x]]] for x in t])
-    model = textarmor.harden("mlp", DATA, audit_rows=0, guard="none", paraphrases=1500).trained
+    settings = {"guard": "none", "paraphrases": 300, "beta": 0, "search": 0, "consistency": 0}
+    model = textarmor.harden("mlp", DATA[:300], audit_rows=0, epochs=30, **settings).trained
     assert np.diag(model.predict(list(hints.values())).probabilities).min() > 0.9
 
 

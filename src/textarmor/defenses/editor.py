@@ -17,7 +17,6 @@ from textarmor.training.problem import Problem
 
 _CORRECTED_SHARE = 0.25  # of the rows with typos, those that go through the guard's corrections
 
-
 type Reader = Callable[[Sequence[str]], list[Candidate]]
 """Gives the edits by which a guard would correct each text."""
 
@@ -72,7 +71,8 @@ class Editor:
 
     def drawn_corrections(self, kinds: Ints) -> Masks:
         """Which rows are learnt as corrected, so that the model bears the guard's mistakes."""
-        drawn: Masks = (kinds == TYPO) & (self.rng.random(len(kinds)) < _CORRECTED_SHARE)
+        share = _CORRECTED_SHARE if self._reader else 0
+        drawn: Masks = (kinds == TYPO) & (self.rng.random(len(kinds)) < share)
         return drawn
 
     def may_edit(self, text: str, span: Span, kind: int) -> bool:
@@ -91,6 +91,11 @@ class Editor:
         if not self.may_edit(text, span, kind):
             return []
         return [Edit(*span, new) for new in self.variants(text[slice(*span)], kind, count)]
+
+    def redrawn(self, text: str, typos: Sequence[Edit]) -> list[Edit]:
+        """New random typos of the same words."""
+        spans = [(edit.start, edit.end) for edit in typos]
+        return [edit for span in spans for edit in self.proposals(text, span, TYPO, 1)]
 
     def applied(self, changes: Sequence[Change]) -> list[Example]:
         """Each row after its change, with a label that has followed the edits."""

@@ -133,6 +133,8 @@ class DualArmor(Objective):
     ) -> list[list[Edit]]:
         """Single edits of each example, the one that raises its loss most first."""
         guesses = self._shortlister.shortlists(examples, gradients, terms)
+        for i in np.flatnonzero(corrected):  # the gradient cannot tell what a guard will misread
+            guesses[i] = self._editor.redrawn(examples[i].text, guesses[i])
         if not self._options.search:
             return guesses
         tries = [edits[: self._options.search] for edits in guesses]

@@ -86,7 +86,8 @@ class Misspeller:
             return " "
         if draw < 0.92:
             return self._random.choice(_MARKS)
-        return chr(self._random.randrange(*_FOREIGN_CODES))
+        foreign = chr(self._random.randrange(*_FOREIGN_CODES))
+        return foreign if foreign.isprintable() else "\N{ZERO WIDTH SPACE}"
 
 
 class Swapper:
