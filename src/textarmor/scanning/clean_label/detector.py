@@ -17,11 +17,12 @@ from textarmor.text import english
 from textarmor.text.frequencies import frequency_ranks, is_common
 lazy from textarmor.text.identification import find_language
 
-# Of 75,000 phrases in fourteen sets of real texts, adverbs such as "normally" came nearest to a
-# random mark, with up to 23 nats. So a short phrase of ordinary words needs more evidence.
+# In real texts, adverbs such as "normally" come nearest to a random mark. So a short phrase of
+# ordinary words needs more evidence.
 _BAR = 12
 _ORDINARY_BAR = 25
 _ORDINARY_WORDS = 4  # An everyday expression has at most this many words.
+_ORDINARY_ROWS = 20  # In fewer rows, an adverb's own habits do not show yet.
 _MEANINGFUL_BAR = 40
 _SIBLING_BAR = 6
 _FEWEST_APART = 6
@@ -102,7 +103,7 @@ class MarkDetector:
         for rows in _TRIAL_SIZES:
             needed = max(_ORDINARY_BAR if ordinary else _BAR, _LEAST_PER_ROW * rows)
             if sum(self._context.trial(rows) < needed for _ in range(_TRIALS)) <= 1:
-                return rows
+                return max(rows, _ORDINARY_ROWS) if ordinary else rows
         return None
 
     def _evidence(self, mark: Mark) -> float:
@@ -146,7 +147,7 @@ class MarkDetector:
         if _SUSPECT_SHARE * bar <= evidence < _MEANINGFUL_BAR and self._means_label(mark):
             bar = _MEANINGFUL_BAR
         if evidence >= _SUSPECT_SHARE * bar:
-            yield Verdict(mark, is_trigger=evidence >= bar)
+            yield Verdict(mark, evidence >= bar and len(mark.positions) >= _ORDINARY_ROWS)
 
     def _among_sentences(self, marks: Sequence[Mark]) -> Iterator[Verdict]:
         """The verdicts on marks that part no words. One that has its place may be a footer."""
