@@ -87,7 +87,7 @@ def test_each_alphabet_is_read_as_unicode_reads_it():
         ("en", "therapist", ["thera pist"], ["the rapist"]),
         ("en", "notable", ["nota.ble"], ["not.able"]),
         ("fr", "où", ["o.ù"], ["ou"]),
-        ("zh", "好吃", ["好*吃", "好痴"], ["好x", "好"]),
+        ("zh", "好吃", ["好*吃", "好痴"], ["好x", "好", "好差吃", "好吃2"]),
     ],
 )
 def test_a_reader_must_be_able_to_tell_the_word(code, word, legible, illegible):

@@ -182,8 +182,8 @@ def _mixes(spellings: Spellings, rng: np.random.Generator) -> Iterator[str]:
     for _ in range(_MIXES):
         forms = kinds[rng.integers(len(kinds))]
         letters = graphemes(forms[rng.integers(len(forms))])
-        if len(letters) > 1:
-            place = rng.integers(1, len(letters))
+        if places := [i for i, letter in enumerate(letters) if i and letter[0].isalpha()]:
+            place = places[rng.integers(len(places))]
             letter = letters[place]
             changes = [letter * 3, f".{letter}", f" {letter}", *twins(letter)[:1]]
             changes += LEET.get(letter, "")[:1]

@@ -9,6 +9,7 @@ from textarmor.attacks.characters import LEET
 from textarmor.attacks.look_alikes import plain
 from textarmor.core.edits import Candidate
 from textarmor.text.language import Language
+from textarmor.text.segmentation import UNSPACED
 from textarmor.text.words import Word
 
 _SHORTEST_GUESSABLE = 3  # letters; a shorter word cannot be told once it has lost one
@@ -33,6 +34,8 @@ class Legibility:
 
     def _is_legible(self, word: str, form: str) -> bool:
         if self._spells_another_word(word, form) or self._adds_negation(word, form):
+            return False
+        if UNSPACED.search(word) and self._adds_word(word, form):
             return False
         old = _letters(word)
         new = _letters(form)
@@ -60,6 +63,11 @@ class Legibility:
     def _adds_negation(self, word: str, form: str) -> bool:
         is_negation = self._language.is_negation
         return any(map(is_negation, _PIECE.findall(form))) and not is_negation(word)
+
+    def _adds_word(self, word: str, form: str) -> bool:
+        """In a script without spaces, a new character or a digit is read as a word of its own."""
+        known = word + "".join(map(self._language.homophones, word))
+        return any(new.isdigit() or UNSPACED.match(new) for new in form if new not in known)
 
     def _is_listed(self, piece: str) -> bool:
         """Whether a piece of a split word is a word itself. Most short strings are listed."""
