@@ -3,9 +3,10 @@
 python -m benchmarks.characters --data FOLDER --work FOLDER [--charmer CLONE] [CASE ...]
 
 `charmer` needs a clone of github.com/LIONS-EPFL/Charmer, and resumes from the work folder.
-`outsider` needs --model, and --outsider with another attacker's results on it.
-`legibility` writes attacked.jsonl there. A reader who sees nothing else restores each text, and
-writes {"id": ..., "text": ...} lines to read.jsonl. The next run scores them.
+`outsider` needs a guarded --model, and --outsider with another attacker's results on it.
+`legibility` needs that model too, and writes legibility/attacked.jsonl in the work folder. A reader
+who sees nothing else writes each restored text to read.jsonl beside it, with its `id`. The next run
+scores them.
 """
 
 import json
@@ -120,14 +121,14 @@ def legibility(given) -> dict | None:
 
 
 def successes(given, name: str) -> list[dict]:
-    """A seeded sample of each attack's successes on a `logreg`, which for one set is guarded."""
+    """A seeded sample of each attack's successes on a `logreg`, or on the guarded --model."""
     path = given.work / "legibility" / f"{name}.jsonl"
     if chosen := read_lines(path):
         return chosen
     folder = given.data / name.removeprefix("guarded-")
     train = folder / "train.parquet"
     if name.startswith("guarded-"):
-        model = textarmor.harden("logreg", train, rows=3000, audit_rows=0)
+        model = textarmor.load_model(given.model)
     else:
         model = textarmor.train("logreg", train, rows=3000)
     for seed, attack in enumerate(("characters", "disguise")):
@@ -176,7 +177,7 @@ if __name__ == "__main__":
     parser = arguments(__doc__, CASES)
     parser.add_argument("--work", type=Path, required=True, help="keeps what is finished")
     parser.add_argument("--charmer", type=Path, help="a clone of Charmer")
-    parser.add_argument("--model", help="the model that the outsider attacked")
+    parser.add_argument("--model", help="a guarded model of sst2_sentences")
     parser.add_argument("--outsider", type=Path, help="JSON Lines: text, label, right, broken")
     given = parser.parse_args()
     given.work.mkdir(parents=True, exist_ok=True)

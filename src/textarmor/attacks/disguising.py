@@ -96,9 +96,10 @@ def keeps_enough(word: str, form: str) -> bool:
     return form != word and new[:1] == old[:1] and 2 * kept.total() >= len(old)
 
 
-def _changed(letters: _Letters, places: Iterable[int], change: Callable[[str], str]) -> str:
+def _changed(letters: _Letters, places: Iterable[int], template: str) -> str:
+    """The word with the template at these places. In it, {0} stands for the letter."""
     chosen = set(places)
-    return "".join(change(each) if i in chosen else each for i, each in enumerate(letters))
+    return "".join(template.format(each) if i in chosen else each for i, each in enumerate(letters))
 
 
 def _vowel_places(letters: _Letters) -> list[int]:
@@ -111,7 +112,7 @@ def _stretched(letters: _Letters) -> Iterator[str]:
     groups = [*([i] for i in range(len(letters))), vowels, [*vowels[:1], len(letters) - 1]]
     for times in (2, 3, 5):
         for places in groups:
-            yield _changed(letters, places, lambda letter, times=times: letter * times)
+            yield _changed(letters, places, "{0}" * times)
 
 
 def _masked(letters: _Letters) -> Iterator[str]:
@@ -121,7 +122,7 @@ def _masked(letters: _Letters) -> Iterator[str]:
     groups = [*runs, _vowel_places(letters)]
     for mask in _MASKS:
         for places in groups:
-            yield _changed(letters, places, lambda _, mask=mask: mask)
+            yield _changed(letters, places, mask)
 
 
 def _split(letters: _Letters) -> Iterator[str]:
@@ -130,14 +131,14 @@ def _split(letters: _Letters) -> Iterator[str]:
     groups = [*([i] for i in cuts), cuts[1::2], cuts[2::3]]
     for separator in _SEPARATORS:
         for places in groups:
-            yield _changed(letters, places, lambda letter, gap=separator: letter + gap)
+            yield _changed(letters, places, "{0}" + separator)
 
 
 def _without_vowels(letters: _Letters) -> Iterator[str]:
     """As in "wondrful" and "wndrfl"."""
     vowels = _vowel_places(letters)
     for places in (vowels, *combinations(vowels, 1), *islice(combinations(vowels, 2), _DRAWS)):
-        yield _changed(letters, places, lambda _: "")
+        yield _changed(letters, places, "")
 
 
 def _shuffled(letters: _Letters, rng: np.random.Generator) -> Iterator[str]:
@@ -156,7 +157,7 @@ def _in_other_alphabets(letters: _Letters) -> Iterator[str]:
         yield word.translate(alphabet)
     for overlay in _OVERLAYS:
         yield overlay.join(letters) + overlay
-    yield _changed(letters, range(1, len(letters), 2), str.swapcase)
+    yield "".join(each.swapcase() if i % 2 else each for i, each in enumerate(letters))
 
 
 def _substituted(
@@ -164,16 +165,19 @@ def _substituted(
 ) -> Iterator[str]:
     """A substitute in the place of one letter, of a few, and so on up to all that have one."""
 
-    def substitute(letter: str) -> str:
-        choices = substitutes(letter)
-        return choices[rng.integers(len(choices))]
+    def substituted_at(chosen: Iterable[int]) -> str:
+        written = list(letters)
+        for place in chosen:
+            choices = substitutes(letters[place])
+            written[place] = choices[rng.integers(len(choices))]
+        return "".join(written)
 
     places = [i for i, letter in enumerate(letters) if substitutes(letter)]
     for place in places:
-        yield _changed(letters, [place], substitute)
+        yield substituted_at([place])
     for count in range(2, len(places) + 1):
         for _ in range(2):
-            yield _changed(letters, rng.permutation(places)[:count].tolist(), substitute)
+            yield substituted_at(rng.permutation(places)[:count].tolist())
 
 
 def _mixes(spellings: Spellings, rng: np.random.Generator) -> Iterator[str]:

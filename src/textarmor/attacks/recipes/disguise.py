@@ -17,8 +17,13 @@ def _build(context: RecipeContext) -> Attack:
             trial, trial.editable, lambda word, _: disguises.of(word.text, trial.rng)
         )
 
-    rules = (*context.rules.for_any_edit, Legibility(context.language))
-    return Attack("disguise", None, rules, search, kind="characters", preference=ease_of_reading)
+    return Attack(
+        "disguise",
+        rules=(*context.rules.for_any_edit, Legibility(context.language)),
+        search=search,
+        kind="characters",
+        preference=ease_of_reading,
+    )
 
 
 DISGUISE = Recipe("disguise", _build, units=("text", "span"))

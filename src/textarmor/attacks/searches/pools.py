@@ -83,7 +83,7 @@ class Forms:
         kinds = list(self._left)
         weights = np.array([self._passing.rate(kind) * self._novel.rate(kind) for kind in kinds])
         shares = self._rng.multinomial(count, weights / weights.sum())
-        drawn = {}
+        drawn: dict[str, str] = {}
         for kind, share in zip(kinds, shares.tolist(), strict=True):
             drawn |= dict.fromkeys(self._left[kind][:share], kind)
             del self._left[kind][:share]

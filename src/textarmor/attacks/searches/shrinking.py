@@ -109,7 +109,7 @@ def _draw(trial: Trial, options: _Options, merit: _Merit, size: int) -> Candidat
     for index in order[:size].tolist():
         forms = options[words[index]]
         start, end = spans[index]
-        edit = Edit(start, end, forms[trial.rng.integers(len(forms))])
+        edit = Edit(start, end, forms[int(trial.rng.integers(len(forms)))])
         if trial.rng.random() < 0.5:
             edit = best_edits.get(spans[index], edit)
         cost = trial.space.spent([edit])

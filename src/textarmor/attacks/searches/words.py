@@ -59,7 +59,7 @@ def respelling_search(trial: Trial, spans: Sequence[Word], spell: Speller) -> St
         spell = partial(_inside_the_span, spell)
     if trial.victim.labels_only:
         drawn = trial.rng.permutation(len(spans))[:_MOST_SAMPLED_WORDS]
-        chosen = [spans[i] for i in sorted(drawn)]
+        chosen = [spans[i] for i in sorted(drawn.tolist())]
         yield from trial.space.offer({span: _sample(trial, span, spell) for span in chosen})
         yield from word_search(trial)
     elif spans:
