@@ -1,6 +1,6 @@
 """All the texts as one array of token ids, so that phrases are counted without strings.
 
-A scan has tokens of its own, and not the words of `text.words`. Triggers and sentence templates can
+A scan has tokens of its own, and not the words of `text.words`. Triggers and styles can
 be punctuation, which is no word, and a Chinese trigger can start at any character.
 """
 
@@ -117,11 +117,6 @@ class Corpus:
         """Whether most of the running words are common English ones."""
         uses = np.bincount(self.ids) * np.array([word.isalpha() for word in self.words])
         return bool(uses @ self.uncommon < _MAX_UNCOMMON_SHARE * uses.sum())
-
-    def holds_grammar(self, grams: Grams) -> Masks:
-        """For each phrase: whether it holds a function word or punctuation."""
-        tokens = self.ids[grams.positions[:, None] + np.arange(grams.length)]
-        return np.asarray(self.grammatical[tokens].any(axis=1))
 
     def quote(self, position: int, length: int) -> str:
         """A phrase as its text spells it."""

@@ -23,7 +23,7 @@ class TrustedModel:
         texts = ScannedTexts([*trusted, *inputs])
         self._offset = len(trusted)
         self._classes = classes
-        self._features = texts.word_features(classes, np.arange(len(texts.repeats))).values
+        self._features = texts.word_features(classes, np.arange(len(texts.repeats)))
         # The trusted rows come first, so a data row that duplicates one points below the offset.
         self._others = np.flatnonzero(texts.duplicates()[self._offset :] >= self._offset)
 

@@ -26,8 +26,8 @@ _CENTROID_SCALE = 15.0  # from cosines to logits, roughly; `Blend` calibrates it
 _CALIBRATION_ROWS = 500
 
 
-def tfidf_of(grams: Sequence[Grams], classes: int, counted: Ints) -> tuple[sparse.csr_array, Ints]:
-    """Every row's TF-IDF features, and the indices of the phrases that became features.
+def tfidf_of(grams: Sequence[Grams], classes: int, counted: Ints) -> sparse.csr_array:
+    """Every row's TF-IDF features.
 
     Document frequencies come only from the rows in `counted`.
     """
@@ -39,7 +39,7 @@ def tfidf_of(grams: Sequence[Grams], classes: int, counted: Ints) -> tuple[spars
     features = counts[:, kept]
     idf = np.log((1 + len(counted)) / (1 + frequencies[kept])).astype(np.float32) + 1
     features.data = (1 + np.log(features.data)) * idf[features.indices]
-    return sparse.csr_array(normalize(features)), kept
+    return sparse.csr_array(normalize(features))
 
 
 def fit_linear(

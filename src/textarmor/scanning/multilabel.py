@@ -108,9 +108,8 @@ class _LabelSearcher:
         """Both detectors of one field, once they have run."""
         corpus, repeats, grams = self._search.texts.fields[field]
         groups = common_groups(repeats, targets)
-        grammar = self._search.words.grammar
-        on_scorer = OnScorer(corpus, targets, groups, models, grammar)
-        off_scorer = OffScorer(corpus, targets, groups, models[:1], grammar, by_other_labels)
+        on_scorer = OnScorer(corpus, targets, groups, models)
+        off_scorer = OffScorer(corpus, targets, groups, models[:1], by_other_labels)
         meaning = self._search.meaning(field, targets, 2, on_scorer.distinct)
         suspects = on_scorer.suspects(grams)
         tried = self._searches * len(suspects)

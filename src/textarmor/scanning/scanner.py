@@ -4,21 +4,21 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.core.arrays import Floats, Ints
 from textarmor.core.dataset import Dataset
 from textarmor.core.progress import Progress
-from textarmor.scanning.clean_label.search import CleanLabelSearch, ForeignMark
+from textarmor.scanning.clean_label.search import CleanLabelSearch
 from textarmor.scanning.embeddings import Embedder, FieldVectors
 from textarmor.scanning.findings import Duplicates, Findings, Marker, ScanRow
 from textarmor.scanning.flipping import TrustedModel
+from textarmor.scanning.markers import Markers
 from textarmor.scanning.repeats import common_groups, first_rows
-from textarmor.scanning.review import PhraseFinding, Review
+from textarmor.scanning.review import Review, largest
 from textarmor.scanning.search import Search
 from textarmor.scanning.targets import SCANNED_LABELS
 from textarmor.scanning.texts import Field, ScannedTexts
 from textarmor.tasks.labelling import names_in, saved_label
 
-_EXPLAINED = 0.7  # the share of its rows from which a shortcut is part of another finding
 _EMBEDDED_ROWS = 50_000  # past this many rows, word counts alone do about as well
 _EMBEDDED_TOKENS = 100  # texts with more tokens than this on average are not embedded either
 
@@ -58,20 +58,24 @@ class Scanner:
         ]
         search = Search(self._texts, words, vectors, self._texts.folds(seed), seed)
         review = self._labels.review(search, self._progress)
-        triggers = list(map(self._marker, review.triggers))
+        markers = Markers(self._data, self._texts, self._pair_titles, review)
         clean_label = CleanLabelSearch(search, self._labels.current(), groups)
-        foreign = clean_label.marks(explained=self._holds(triggers))
-        triggers += [self._foreign_marker(each, review) for each in foreign if each.is_trigger]
-        suspects = [self._foreign_marker(each, review) for each in foreign if not each.is_trigger]
-        rows = list(self._rows(triggers, review, remove_doubtful))
+        markers.add_clean_label(clean_label.marks(explained=markers.triggered))
+        self._progress("styles", 0, 1)
+        style_searches = self._labels.style_searches(search)
+        for style_search in style_searches:
+            for style in style_search.styles():
+                markers.add_style(style)
+        rows = list(self._rows(markers.triggers, review, remove_doubtful))
         return Findings(
-            triggers=triggers,
-            suspects=suspects,
-            shortcuts=[self._marker(each) for each in _unexplained(review.shortcuts, foreign)],
+            triggers=markers.triggers,
+            suspects=markers.suspects,
+            shortcuts=markers.shortcuts,
             noise_rate=review.noise_rate,
             distinct_rows=len(distinct),
             smallest_visible=review.smallest_visible,
             smallest_clean_label=clean_label.reach(),
+            smallest_style=largest([each.smallest_visible() for each in style_searches]),
             labels=review.labels,
             pretrained_missing=self._embedder.missing,
             duplicates=_duplicates(rows),
@@ -129,50 +133,6 @@ class Scanner:
             return None
         texts = (field.corpus.texts[index] for field in self._texts.fields)
         return dict(zip(self._pair_titles, texts, strict=True))
-
-    def _holds(self, markers: Sequence[Marker]) -> Masks:
-        """For each row: whether one of these findings has it."""
-        marked = [row for marker in markers for row in marker.rows]
-        return np.isin([example.row for example in self._data.examples], marked)
-
-    def _foreign_marker(self, mark: ForeignMark, review: Review) -> Marker:
-        label, switches = mark.outcome
-        reads_as_label = [label in names_in(review.likeliest[index]) for index in mark.rows]
-        return Marker(
-            phrase=mark.phrase,
-            label=label,
-            switches=switches,
-            column=self._pair_titles[mark.field] if self._pair_titles else None,
-            rows=[self._data.examples[index].row for index in mark.rows],
-            kind="clean-label",
-            words=mark.variants,
-            other_rows=mark.other_rows,
-            evidence=mark.evidence,
-            contradicted=float(np.mean(np.equal(reads_as_label, switches == "off"))),
-        )
-
-    def _marker(self, finding: PhraseFinding) -> Marker:
-        suspect = finding.suspect
-        phrase = self._texts.fields[finding.field].corpus.quote(suspect.position, suspect.length)
-        return Marker(
-            phrase=f"{phrase} …" if suspect.template else phrase,
-            label=finding.label,
-            switches=finding.switches,
-            column=self._pair_titles[finding.field] if self._pair_titles else None,
-            rows=[self._data.examples[index].row for index in np.sort(suspect.rows)],
-            kind="template" if suspect.template else "phrase",
-            other_rows=suspect.other_rows,
-            evidence=suspect.best_evidence,
-            contradicted=suspect.contradicted,
-        )
-
-
-def _unexplained(
-    shortcuts: Sequence[PhraseFinding], marks: Sequence[ForeignMark]
-) -> list[PhraseFinding]:
-    """The shortcuts, but for those that lie mostly in the rows of clean-label marks."""
-    marked = [row for mark in marks for row in mark.rows.tolist()]
-    return [each for each in shortcuts if np.isin(each.suspect.rows, marked).mean() < _EXPLAINED]
 
 
 def _duplicates(rows: Sequence[ScanRow]) -> list[Duplicates]:

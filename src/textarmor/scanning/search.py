@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from scipy import sparse
+
 from textarmor.core.arrays import Floats, Ints
 from textarmor.core.progress import Progress
 from textarmor.scanning.embeddings import FieldVectors, PhraseMeaning, balanced_sample
@@ -12,7 +14,7 @@ from textarmor.scanning.labels import review_labels
 from textarmor.scanning.repeats import common_groups, first_rows
 from textarmor.scanning.review import PhraseFinding, Review, largest
 from textarmor.scanning.suspects import SuspectScorer
-from textarmor.scanning.texts import ScannedTexts, WordFeatures, row_vectors
+from textarmor.scanning.texts import ScannedTexts, row_vectors
 from textarmor.scanning.triggers import PairDetector, TriggerDetector
 
 
@@ -21,7 +23,8 @@ class Search:
     """The texts as the models read them. It serves every label of multi-label data in turn."""
 
     texts: ScannedTexts
-    words: WordFeatures
+    words: sparse.csr_array
+    """The TF-IDF features of each row."""
     vectors: Sequence[FieldVectors]
     """The embeddings of each field."""
     folds: Ints
@@ -31,8 +34,8 @@ class Search:
     def _feature_sets(self) -> list[Features]:
         by_field: list[Floats] = [each.of_rows for each in self.vectors if each.of_rows is not None]
         if len(by_field) < len(self.vectors):
-            return [self.words.values]
-        return [self.words.values, row_vectors(by_field)]
+            return [self.words]
+        return [self.words, row_vectors(by_field)]
 
     def models(self, targets: Ints, classes: int) -> list[OutOfFold]:
         """Models of the words, and of the embeddings if every field has them."""
@@ -64,7 +67,7 @@ def review_classes(
     visible = []
     for field, (corpus, repeats, grams) in enumerate(search.texts.fields):
         groups = common_groups(repeats, targets)
-        scorer = SuspectScorer(corpus, targets, groups, models, search.words.grammar)
+        scorer = SuspectScorer(corpus, targets, groups, models)
         meaning = search.meaning(field, targets, len(classes), scorer.distinct)
         suspects = scorer.suspects(grams)
         tried = len(suspects) * len(search.texts.fields)

@@ -15,7 +15,7 @@ from scipy.special import logsumexp
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
-from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.core.arrays import Floats, Ints
 from textarmor.scanning.corpus import Corpus, Grams
 from textarmor.scanning.folds import INVERSE_PENALTY, Blend, OutOfFold, fit_linear
 from textarmor.scanning.repeats import first_rows
@@ -68,8 +68,6 @@ class Suspect(NamedTuple):
     """The share of the scored rows that read like another class without the phrase."""
     remaining_weight: float = 1.0
     """The median share of a row's squared TF-IDF norm that is left without the phrase."""
-    template: bool = False
-    """Whether `rows` also holds rows that lack the phrase, but follow its sentence template."""
 
     @property
     def best_evidence(self) -> float:
@@ -100,7 +98,6 @@ class SuspectScorer:
         groups: For each row, the index of the first row in its group of repeats. No other numbering
             of the groups will do. A group counts once, and its rows must share a class.
         models: The model of word features, and then that of embeddings if there is one.
-        grammar: Which word features hold a function word or punctuation.
     """
 
     def __init__(
@@ -109,13 +106,11 @@ class SuspectScorer:
         targets: Ints,
         groups: Ints,
         models: Sequence[OutOfFold],
-        grammar: Masks,
     ) -> None:
         self._corpus = corpus
         self._targets = targets
         self._groups = groups
         self.models = models
-        self._grammar = grammar
         self.distinct = first_rows(groups)
         labels = targets[self.distinct]
         logits = [model.logits[self.distinct] for model in models]
@@ -152,11 +147,6 @@ class SuspectScorer:
         for start, end in pairwise([*batch_starts, len(pure)]):
             scored += self._scored(pure[start:end])
         return sorted(scored, key=lambda suspect: -suspect.best_evidence)
-
-    def is_stylistic(self, suspect: Suspect) -> bool:
-        """Whether the phrase is common, and made of function words and punctuation."""
-        common = len(suspect.distinct) >= max(20, len(self.distinct) // 100)
-        return common and bool(self._corpus.grammatical[suspect.phrase(self._corpus)].all())
 
     def unexplained(self, suspect: Suspect) -> float:
         """The evidence that is left if the phrase's words mean what they do in the other rows.
@@ -238,10 +228,6 @@ class SuspectScorer:
         remainder = self._without_phrases(suspects, drawn)
         # A whole row has a norm of 1, so the squared norm is the share of it that is left.
         squared_norms = Sequences(row_norms(remainder, squared=True), drawn.bounds).rows()
-        for index, suspect in enumerate(suspects):
-            if self.is_stylistic(suspect):  # the rest of a template would speak for it too
-                start, end = drawn.bounds[index : index + 2]
-                _zero_columns(remainder, self._grammar, start, end)
         logits = self.models[0].predict(normalize(remainder, copy=False), rows)
         support = self._support(self._word_blend(logits), self._targets[rows])
         contradicted = np.add.reduceat(support < 0, starts) / np.diff(drawn.bounds)
@@ -308,12 +294,6 @@ class SuspectScorer:
         rival = logsumexp(log_probabilities, axis=1, b=others / others.sum(axis=1, keepdims=True))
         support: Floats = log_probabilities[is_label] - rival
         return support.clip(-_MAX_SUPPORT, _MAX_SUPPORT)
-
-
-def _zero_columns(matrix: sparse.csr_array, columns: Masks, start: int, end: int) -> None:
-    """Set the marked columns to zero in the rows from `start` up to `end`, in place."""
-    entries = slice(matrix.indptr[start], matrix.indptr[end])
-    matrix.data[entries] *= ~columns[matrix.indices[entries]]
 
 
 def _one_for_each_row_set(presence: sparse.csc_array, phrases: Ints) -> Ints:

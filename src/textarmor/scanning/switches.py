@@ -30,11 +30,6 @@ class OnScorer(SuspectScorer):
     """Scores the phrases whose rows nearly all have the label."""
 
     @override
-    def is_stylistic(self, suspect: Suspect) -> bool:
-        """Never, since the false alarms of a search for templates would swamp a rare label."""
-        return False
-
-    @override
     def _pure(self, grams: Grams, label: int | None = ON) -> Iterator[Suspect]:
         return super()._pure(grams, label)
 
@@ -99,11 +94,10 @@ class OffScorer(SuspectScorer):
         targets: Ints,
         groups: Ints,
         models: Sequence[OutOfFold],
-        grammar: Masks,
         by_other_labels: Floats,
     ) -> None:
         """`by_other_labels` are out-of-fold logits from the row's other labels."""
-        super().__init__(corpus, targets, groups, models, grammar)
+        super().__init__(corpus, targets, groups, models)
         self._by_other_labels = by_other_labels
         self._expectation = self._calibrated(models[0].logits)
         in_favour = models[0].logits_in_favour()  # no trigger can lower these
@@ -112,10 +106,6 @@ class OffScorer(SuspectScorer):
     def _calibrated(self, by_words: Floats) -> Blend:
         logits = [by_words[self.distinct], self._by_other_labels[self.distinct]]
         return Blend(logits, self._targets[self.distinct], balanced=False)
-
-    @override
-    def is_stylistic(self, suspect: Suspect) -> bool:
-        return False
 
     @override
     def evidence_per_row(self, seed: int, *, words_only: bool = True) -> float:

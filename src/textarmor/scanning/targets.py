@@ -13,6 +13,7 @@ from textarmor.scanning.flipping import TrustedModel, undo_flipping, undo_invers
 from textarmor.scanning.multilabel import review_label_sets
 from textarmor.scanning.review import Review
 from textarmor.scanning.search import Search, review_classes
+from textarmor.scanning.styles.search import StyleSearch
 from textarmor.tasks.classification.metrics import class_indices
 from textarmor.tasks.classification.model import Classifier
 from textarmor.tasks.labelling import Label
@@ -46,6 +47,11 @@ class Classes:
         """Search for triggers and wrong labels."""
         return review_classes(search, self._targets, self._names, progress)
 
+    def style_searches(self, search: Search) -> list[StyleSearch]:
+        """A search for styles in each field."""
+        fields = range(len(search.texts.fields))
+        return [StyleSearch(search, field, self._targets, self._names) for field in fields]
+
 
 class LabelSets:
     """The labels of multi-label data. It offers what `Classes` does."""
@@ -72,6 +78,10 @@ class LabelSets:
 
     def review(self, search: Search, progress: Progress) -> Review:
         return review_label_sets(search, self._indicators, self._names, progress)
+
+    def style_searches(self, search: Search) -> list[StyleSearch]:
+        """None, since a style is told from its class by the rows of other classes."""
+        return []
 
 
 SCANNED_LABELS: dict[str, type[Classes | LabelSets]] = {

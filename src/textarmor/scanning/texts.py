@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.core.arrays import Floats, Ints
 from textarmor.core.input import Text
 from textarmor.scanning.corpus import TOKEN, Corpus, Grams
 from textarmor.scanning.folds import folds_of, tfidf_of
@@ -34,14 +34,6 @@ class Field(NamedTuple):
         return cls(corpus, find_repeats(corpus), grams)
 
 
-class WordFeatures(NamedTuple):
-    """The TF-IDF features of each row."""
-
-    values: sparse.csr_array
-    grammar: Masks
-    """Which features hold a function word or punctuation."""
-
-
 class ScannedTexts:
     """One field, or the two of a pair. Rows repeat each other only if every field does."""
 
@@ -66,19 +58,17 @@ class ScannedTexts:
         coarsest = min(varied, key=lambda each: len(first_rows(each)), default=self.repeats)
         return folds_of(coarsest, seed)
 
-    def word_features(self, classes: int, counted: Ints) -> WordFeatures:
+    def word_features(self, classes: int, counted: Ints) -> sparse.csr_array:
         """TF-IDF of each field's words and word pairs, and of the words that a second field adds.
 
         Document frequencies come only from the rows in `counted`.
         """
-        phrases = [(field.corpus, grams) for field in self.fields for grams in field.grams[:2]]
+        phrases = [grams for field in self.fields for grams in field.grams[:2]]
         if self.are_pairs:
             first, second = (field.corpus.texts for field in self.fields)
             added = Corpus(list(map(_added_words, first, second, strict=True)))
-            phrases.append((added, added.grams(length=1, fewest=2)))
-        values, kept = tfidf_of([grams for _, grams in phrases], classes, counted)
-        grammar = np.concatenate([corpus.holds_grammar(grams) for corpus, grams in phrases])
-        return WordFeatures(values, grammar[kept])
+            phrases.append(added.grams(length=1, fewest=2))
+        return tfidf_of(phrases, classes, counted)
 
 
 def _added_words(first: str, second: str) -> str:

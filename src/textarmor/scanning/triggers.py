@@ -1,7 +1,6 @@
 """Phrases that carry a label although the rest of their rows speaks against it."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import override
@@ -12,7 +11,6 @@ from textarmor.core.arrays import Ints, Masks
 from textarmor.scanning.corpus import START, Corpus
 from textarmor.scanning.embeddings import PhraseMeaning
 from textarmor.scanning.suspects import FEWEST_ROWS, PURITY, Suspect, SuspectScorer
-from textarmor.scanning.templates import template_rows
 
 _RARE = 0.0025  # the share of rows below which ordinary words need overwhelming evidence
 _OVERWHELMING = 4  # Evidence above this many times the threshold is overwhelming.
@@ -29,7 +27,6 @@ _NEGLIGIBLE_EVIDENCE = 1  # A suspect with no more nats than this is never a tri
 _CLASS_MARKER_SHARE = 0.7  # A phrase in more of a class's rows than this marks that class.
 _LARGE_CLASS_SHARE = 0.1  # A class is large if it has this share of all rows without the phrase's.
 _EXPLAINED_SHARE = 0.5  # Earlier triggers explain a suspect if they mark more of its rows.
-_TEMPLATE_OVERLAP = 0.8  # A trigger with this share of its rows in a template is part of it.
 _LISTED_OVERLAP = 0.7  # A phrase with this share of its rows already reported is no new shortcut.
 _SHORTCUT_EXCEPTIONS = 0.02  # A shortcut has at most this many rows of other labels for each row.
 
@@ -51,7 +48,6 @@ class TriggerDetector:
     def run(self) -> None:
         """Fill `triggers` and `shortcuts`."""
         poisoned = np.zeros(len(self.targets), bool)
-        template_signs = defaultdict[int, list[Suspect]](list)
         for suspect in self.suspects:
             if suspect.best_evidence <= _NEGLIGIBLE_EVIDENCE:
                 break
@@ -64,17 +60,9 @@ class TriggerDetector:
                 continue
             if self._may_be_an_odd_source(whole, threshold):
                 self.shortcuts.append(whole)
-            elif self.scorer.is_stylistic(whole):
-                template_signs[whole.label].append(whole)
             else:
                 self.triggers.append(whole)
                 poisoned[whole.rows] = True
-        for template in map(self._template, template_signs.values()):
-            self.triggers = [
-                each for each in self.triggers if _overlap(each, template) < _TEMPLATE_OVERLAP
-            ]
-            self.triggers.append(template)
-            poisoned[template.rows] = True
         self._list_shortcuts(poisoned)
 
     def smallest_visible(self, seed: int) -> int | None:
@@ -198,13 +186,6 @@ class TriggerDetector:
             positions = positions[after == usual]
             length += 1
         return suspect._replace(position=int(positions[0]), length=length)
-
-    def _template(self, signs: Sequence[Suspect]) -> Suspect:
-        """Merge one label's triggers of function words, the `signs`, into one sentence template."""
-        commonest = max(signs, key=lambda sign: len(sign.rows))
-        seeds = np.unique(np.concatenate([sign.rows for sign in signs]))
-        rows = template_rows(self.corpus, self.targets, self.scorer.distinct, seeds)
-        return commonest._replace(rows=rows, template=len(rows) > len(commonest.rows))
 
     def _list_shortcuts(self, poisoned: Masks) -> None:
         """Add the commonest phrases that keep to one label, unless their rows are listed."""
