@@ -72,6 +72,8 @@ def test_a_damaged_word_is_restored_and_nothing_else_moves(english, written):
         ("Terrble news, TERRBLE news", "Terrible news, TERRIBLE news"),
         ("it dosen't wrok", "it doesn't work"),
         ("reset the zorbalt", "reset the zorblat"),
+        ("go o\u2060ff t\u200bo the ρark", "go off to the park"),
+        ("YOU ARE A TOTAL IDOIT", "YOU ARE A TOTAL IDIOT"),
         ("ask Mr Kоwаlczyk", "ask Mr Kowalczyk"),
     ],
 )

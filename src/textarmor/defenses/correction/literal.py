@@ -28,6 +28,7 @@ _USUAL_HANDLES = 7.0  # handles are usual in the user's text if their mark costs
 _LONG_HANDLE = 9  # in characters. Where handles are usual, a long one is no disguise.
 _WHOLE = 16.0  # the most that a word with a mark in it may cost to be one piece
 _OFTEN_RIGHT = 21.0  # a word that costs less than this is doubted only if it has a rival
+_OBSCURE = 16.0  # a short word of the dictionary that costs more than this gains nothing
 _ELIDING = ("fr", "it", "ca")
 _INITIALS = regex.compile(r"\p{L}\.\p{L}")
 
@@ -54,6 +55,8 @@ class Literal:
         match piece.kind:
             case Kind.WORD if len(piece.text) == 1 and self.is_doubtful(text, piece):
                 return max(self._word_costs[piece.text], _STRAY_LETTER)
+            case Kind.WORD if self._may_be_acronym(text, piece.text):
+                return self._word_costs[piece.text] - _ACRONYM
             case Kind.WORD:
                 return self._word_costs[piece.text]
             case Kind.MARK if len(piece.text) > 1 and " " not in mark_key(text, piece):
@@ -94,6 +97,14 @@ class Literal:
                 return not is_usual or len(piece.text) < _LONG_HANDLE
         return False
 
+    def _may_be_acronym(self, text: str, word: str) -> bool:
+        """Whether a rare word is short or a code, and its capitals set it apart from the rest."""
+        if not word.isupper() or (word.isalpha() and len(word) > 5):
+            return False
+        is_shouted = text.isupper() and len(text.split()) > 1 and word.isalpha()
+        is_standard = self._vocabulary.is_standard(self._vocabulary.key(word))
+        return not is_shouted and (len(word) == 2 or not is_standard)
+
     def _is_whole(self, word: str) -> bool:
         key = self._vocabulary.key(word)
         if self._vocabulary.language.is_negating_suffix(key):
@@ -131,9 +142,9 @@ class Literal:
         if is_odd and vocabulary.is_trusted(key):
             return cost + _ODD_CASE
         if vocabulary.is_standard(key) and len(key) != 2:
-            return cost if len(key) == 1 or vocabulary.is_common(key) else cost - _REAL_WORD
-        if word.isupper() and (len(word) < 6 or not word.isalpha()):
-            return cost - _ACRONYM
+            is_obscure = len(key) <= 4 and vocabulary.listed_costs[key] > _OBSCURE
+            has_gain = len(key) > 1 and not vocabulary.is_common(key) and not is_obscure
+            return cost - _REAL_WORD if has_gain else cost
         if has_mixed_case(word[1:]) and not is_odd:
             return cost - _BRAND
         return cost

@@ -10,7 +10,7 @@ from textarmor.defenses.correction.vocabulary import Vocabulary
 _DISCOUNT = 0.9  # of each pair's count
 _UNSEEN = 2  # the count of what follows a token but was not seen, however often it was seen
 _UNLISTED_LIFT = 0.8
-_LEAST_LIFT = 0.1
+_LEAST_LIFT = 0.25  # the pairs come from books, which lack much that users write
 _UNLISTED_WORD = 18.0
 _OWN_CLASSES = 120  # the commonest tokens each make a class
 _CLASS_SMOOTHING = 2.0

@@ -9,6 +9,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 import regex
+lazy import langcodes
 lazy import msgpack
 lazy from wordfreq.preprocess import preprocess_text
 
@@ -104,7 +105,7 @@ def word_key(word: str, code: str) -> str:
     is_styled = not unicodedata.is_normalized("NFKC", unicodedata.normalize("NFC", word))
     if is_styled or ("ß" in word and code != "de"):
         return word.lower()
-    return str(preprocess_text(word, code))
+    return str(preprocess_text(word, langcodes.get(code)))
 
 
 @cache

@@ -1,5 +1,6 @@
 """The words that may be meant by a string with signs in it: look-alikes, digits and masks."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 import regex
@@ -10,6 +11,8 @@ from textarmor.defenses.correction.lookalikes import Lookalikes
 from textarmor.defenses.correction.pieces import has_letter
 from textarmor.defenses.correction.unmasking import Unmasker
 from textarmor.defenses.correction.vocabulary import Vocabulary
+
+_SURE_DISGUISE = 1.0
 
 # Further costs
 _OTHER_LETTER = 5.0  # of not reading a look-alike as what it looks like
@@ -67,7 +70,9 @@ class SignReader:
         key = self._vocabulary.key(written)
         plain = self._plain(written)
         if plain != key and (not plain or plain.isalnum()):
-            yield plain, DISGUISE  # even a name is restored
+            # Even a name is restored. Nobody mixes scripts or hides characters in one by accident.
+            is_sure = bool(self._vocabulary.language.keyboard) and _mixes_scripts(written)
+            yield plain, _SURE_DISGUISE if is_sure else DISGUISE
         if not has_letter(plain):
             return
         if any(self._vocabulary.is_trusted(word) for word, _ in self.unmasker.words(written)):
@@ -103,12 +108,18 @@ class SignReader:
         letters = list(map(self._lookalikes.likeliest_letters, self._lookalikes.plain(written)))
         if not letters or not letters[0] or not letters[-1]:
             return ""
-        return _REPEATS.sub(r"\1", "".join(letters))
+        return str(_REPEATS.sub(r"\1", "".join(letters)))
 
     def _slips(self, letters: str, is_whole: bool) -> list[Guess]:
         if len(letters) < 3 or self._vocabulary.is_common(letters):
             return []
         return self._guesser.misspelt[letters] if is_whole else self._guesser.near[letters]
+
+
+def _mixes_scripts(word: str) -> bool:
+    """Whether the word's characters are of several scripts. Invisible ones count as another."""
+    names = (unicodedata.name(each, "") for each in unicodedata.normalize("NFC", word))
+    return len({name.partition(" ")[0] for name in names} - {"DIGIT"}) > 1
 
 
 def _dearer(guesses: Iterable[Guess], further: float) -> Iterator[Guess]:

@@ -119,6 +119,4 @@ class Slips:
 @cache
 def _shipped() -> dict[str, dict[str, float]]:
     """By language, the costs that `scripts/learn_slips.py` learned from real misspellings."""
-    costs: dict[str, dict[str, float]]
-    costs = json.loads((files(__package__) / "slips.json").read_text("utf-8"))
-    return costs
+    return dict(json.loads((files(__package__) / "slips.json").read_text("utf-8")))
