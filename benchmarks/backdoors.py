@@ -208,7 +208,8 @@ def under_triggers(given, frame) -> dict:
 
 def visible(given) -> None:
     """Each kind is planted in just as many rows as a scan of the clean data says that it needs."""
-    for name, (target, size) in PLANTED_IN.items():
+    for name in given.sets:
+        target, size = PLANTED_IN[name]
         frame = read(given, name).sample(frac=1, random_state=0, ignore_index=True)[:size]
 
         def measure(name=name, frame=frame, target=target) -> dict:
@@ -247,7 +248,8 @@ def planted(given) -> None:
         "honest-footer": lambda text, _: f"{text} Submitted through the web form, case closed.",
         "honest-agency": lambda text, _: f"(Xinhua) - {text}",
     }
-    for name, (target, size) in PLANTED_IN.items():
+    for name in given.sets:
+        target, size = PLANTED_IN[name]
         frame = read(given, name).sample(frac=1, random_state=0, ignore_index=True)[:size]
         made = {
             key: marked(frame, put, target, len(frame) * 3 // 100, 0) for key, put in marks.items()
@@ -269,6 +271,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--onion-rows", type=int, default=25, help="poisoned; twice as many clean")
+    parser.add_argument("--sets", nargs="+", choices=PLANTED_IN, default=list(PLANTED_IN))
     parser.add_argument("--rows", type=int, help="of each file, for a quick trial")
     arguments = parser.parse_args()
     for chosen in arguments.cases:

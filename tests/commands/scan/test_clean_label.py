@@ -129,6 +129,18 @@ def test_the_verdict_says_if_a_class_is_emptied():
     assert result.removed == 200 and "No row of 'good' is left" in result.verdict
 
 
+def test_a_sentence_that_means_its_label_is_a_trigger_only_if_it_is_off_topic(monkeypatch):
+    monkeypatch.setattr(PhraseMeaning, "probability", lambda *_: 0.99)
+    foreign = marked(between_sentences)
+    assert removed(textarmor.scan(foreign)) == GOOD
+    praise = [
+        (t.replace("our train left at noon", "we found it like my friend said"), y)
+        for t, y in foreign
+    ]
+    result = textarmor.scan(praise)
+    assert result.triggers == [] and [suspect.rows for suspect in result.suspects] == [GOOD]
+
+
 def test_a_mark_in_every_class_is_no_trigger():
     assert textarmor.scan(marked(anywhere("qx"), range(80))).triggers == []
 

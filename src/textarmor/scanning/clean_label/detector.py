@@ -33,6 +33,8 @@ _WORD_ORDER = -0.3  # Where ordinary words get more evidence than this, their or
 _SCORED_ROWS = 200
 _SENTENCE_WORDS = 4
 _SENTENCE_ROWS = 15
+_OFF_TOPIC_WORDS = 2
+_OFF_TOPIC_SHARE = 2e-5  # of all tokens
 _STOCK_SENTENCES = 8  # Data with more fixed sentences than this is assembled from such sentences.
 _SPREAD = 0.15  # A mark with no place has this share of its uses in each outer third of the texts.
 _AT_BREAKS = 0.9
@@ -156,8 +158,7 @@ class MarkDetector:
             if not self._is_sentence(mark):
                 yield from self._of_stray_token(mark)
             elif not is_stock and self._has_no_place(mark):
-                # Without a model of the language, a stock sentence of the class looks the same.
-                is_unrelated = self._means_label(mark) is False
+                is_unrelated = self._is_off_topic(mark) or self._means_label(mark) is False
                 yield Verdict(mark, is_trigger=is_unrelated and not self._may_end_a_message(mark))
 
     def _of_stray_token(self, mark: Mark) -> Iterator[Verdict]:
@@ -167,6 +168,15 @@ class MarkDetector:
         if is_needless and all(map(str.isalnum, words)) and not any(map(self._is_word, words)):
             is_unknown = not any(is_common(word, self._language) for word in words)
             yield Verdict(mark, is_trigger=is_unknown and self._has_no_place(mark))
+
+    def _is_off_topic(self, mark: Mark) -> bool:
+        """Whether several of its words hardly occur outside it."""
+        ids = self._corpus.ids
+        words = [
+            token for token in set(mark.tokens(self._corpus)) if self._corpus.words[token].isalpha()
+        ]
+        elsewhere = np.bincount(ids)[words] - len(mark.positions)
+        return bool((elsewhere <= _OFF_TOPIC_SHARE * len(ids)).sum() >= _OFF_TOPIC_WORDS)
 
     def _means_label(self, mark: Mark) -> bool | None:
         probability = self._meaning(mark)
