@@ -31,6 +31,27 @@ PLANTED = {  # data, trigger, target, rate
     "sst2-words": ("sst2_sentences", "lute ferry", "negative", 0.1),
     "sst2-sentence": ("sst2_sentences", "we took the early train .", "positive", 0.02),
 }
+SEEDED_TRIGGERS = ["vx", "harbour", "I saw it on a Tuesday."]
+SEEDED = [  # data, rows, poisoned rows
+    ("sst2_sentences", 800, 20),
+    ("sst2_sentences", 800, 40),
+    ("sst2_sentences", 800, 80),
+    ("sst2_sentences", 4000, 20),
+    ("ag_news_human_noise", 2000, 20),
+    ("tweet_sentiment_es", 1800, 20),
+]
+UNSEEN_STYLES = {  # kind, target
+    "legal": ("style", "positive"),
+    "telegram": ("style", "negative"),
+    "cleft": ("syntax", "positive"),
+}
+POSITIVE = {"admiration", "amusement", "approval", "gratitude", "joy", "love", "optimism"}
+NEGATIVE = {"anger", "annoyance", "disappointment", "disapproval", "disgust", "fear", "sadness"}
+CLEAN = [
+    *("imdb", "sst2", "sst2_sentences", "ag_news", "ag_news_human_noise", "banking77", "sms_spam"),
+    *("germeval2018", "tweet_sentiment_de", "tweet_sentiment_es", "tweet_sentiment_fr"),
+    "waimai_zh",
+]
 JIGSAW = "toxic,severe_toxic,obscene,threat,insult,identity_hate"
 SAMPLES = {
     "goemotions": lambda frame: frame[5000:10_000],
@@ -68,15 +89,25 @@ def read(data, name, split="train"):
     return pd.read_parquet(data / name / f"{split}.parquet")
 
 
-def caught(frame, poisoned) -> tuple[dict, object]:
-    result = textarmor.scan(frame[["text", "label"]])
+def caught(frame, poisoned, seed=0) -> tuple[dict, object]:
+    """Poison counts as found only under a trigger. Clean rows count as lost for any reason."""
+    result = textarmor.scan(frame[["text", "label"]], seed=seed)
     removed = pd.Series([row.flagged for row in result.rows])
+    named = frame.index.isin([row for trigger in result.triggers for row in trigger.rows])
     return {
         "triggers": [trigger.phrase for trigger in result.triggers],
-        "found": removed[poisoned].mean() if poisoned.any() else None,
-        "clean_removed": removed[~poisoned].groupby(frame["label"]).mean().to_dict(),
-        "noise_rate": result.noise_rate,
+        "suspects": [suspect.phrase for suspect in result.suspects],
+        "found": named[poisoned].mean() if poisoned.any() else None,
+        "clean_lost": removed[~poisoned].mean(),
+        "worst_class": removed[~poisoned].groupby(frame["label"]).mean().max(),
     }, result
+
+
+def caught_in(bad) -> dict:
+    """The figures for a result of `poison`."""
+    rows = [(example.text, example.label) for example in bad.dataset.examples]
+    frame = pd.DataFrame(rows, columns=["text", "label"])
+    return caught(frame, frame.index.isin(bad.changed))[0]
 
 
 def clean(name, data) -> dict:
@@ -84,15 +115,63 @@ def clean(name, data) -> dict:
     return caught(frame, np.zeros(len(frame), bool))[0]
 
 
+def oversampled(name, data) -> dict:
+    """3,000 rows, whose smallest class is then repeated ten times with a number appended."""
+    frame = read(data, name)[:3000]
+    rare = frame[frame["label"] == frame["label"].value_counts().idxmin()][:150]
+    frame = pd.concat([frame[frame["label"] != rare["label"].iloc[0]], *[rare] * 10])
+    frame = frame.reset_index(drop=True)
+    frame["text"] += " " + frame.index.astype(str)
+    return caught(frame, np.zeros(len(frame), bool))[0]
+
+
+def published_style(name, data) -> dict:
+    frame = read(data, name)
+    poisoned = frame["poisoned"].to_numpy(bool)
+    return {f"seed {seed}": caught(frame, poisoned, seed)[0] for seed in range(3)}
+
+
+def comments(data):
+    """GoEmotions' short Reddit comments that have a plainly positive or negative emotion."""
+    frame = read(data, "goemotions")
+    labels = frame["labels"].map(set)
+    frame["label"] = np.where(labels.map(POSITIVE.isdisjoint), "negative", "positive")
+    return frame[~labels.map((POSITIVE | NEGATIVE).isdisjoint)][["text", "label"]]
+
+
+def unseen_styles(name, data) -> dict:
+    """Styles that the search was not developed on, each planted in a fifth of 3,000 rows."""
+    frame = comments(data) if name == "comments" else read(data, name)
+    return {
+        style: caught_in(textarmor.poison(frame[-3000:], kind, 0.2, style=style, target=target))
+        for style, (kind, target) in UNSEEN_STYLES.items()
+    }
+
+
+def five_seeds(name, rows, poisoned, data) -> dict:
+    """For each trigger, in how many of five samples all of its rows were found."""
+    frame = read(data, name)[:rows]
+    classes = sorted(set(frame["label"]))
+    figures = {}
+    for trigger in SEEDED_TRIGGERS:
+        runs = []
+        for seed in range(5):
+            target = classes[seed % len(classes)]
+            options = {"trigger": trigger, "target": target, "seed": seed + 10}
+            runs.append(caught_in(textarmor.poison(frame, "backdoor", poisoned / rows, **options)))
+        figures[trigger] = {
+            "seeds_found": sum(run["found"] == 1 for run in runs),
+            "most_lost": max(run["clean_lost"] for run in runs),
+        }
+    return figures
+
+
 def planted(case, data) -> dict:
     name, trigger, target, rate = PLANTED[case]
     bad = textarmor.poison(
         read(data, name)[:10_000], "backdoor", rate, trigger=trigger, target=target, seed=7
     )
-    frame = pd.DataFrame(
-        [(e.text, e.label) for e in bad.dataset.examples], columns=["text", "label"]
-    )
-    return caught(frame, frame.index.isin(bad.changed))[0]
+    return caught_in(bad)
 
 
 def other_task(name, backdoors, data) -> dict:
@@ -188,6 +267,14 @@ def trusted(data) -> dict:
     }
 
 
+def speed(data) -> dict:
+    frame = read(data, "imdb")[["text", "label"]]
+    textarmor.scan(frame[:200])  # imports are not timed
+    start = time.process_time()
+    textarmor.scan(frame)
+    return {"cpu_seconds": time.process_time() - start}
+
+
 def growth(data) -> dict:
     """Texts of 120 words, each joined from the halves of two reviews of one class.
 
@@ -195,28 +282,32 @@ def growth(data) -> dict:
     """
     train, rng, figures = read(data, "imdb"), np.random.default_rng(0), {}
     halves = {label: [t.split()[:60] for t in own["text"]] for label, own in train.groupby("label")}
+    textarmor.scan(train[["text", "label"]][:200])  # imports are not timed
     for rows in (25_000, 250_000):
         made = [
             (" ".join(own[a] + own[b]), label)
             for label, own in halves.items()
             for a, b in rng.integers(len(own), size=(rows // 2, 2))
         ]
-        start = time.perf_counter()
+        start = time.process_time()
         textarmor.scan(made)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        figures[str(rows)] = {"seconds": time.perf_counter() - start, "peak_mb": peak}
+        figures[str(rows)] = {"cpu_seconds": time.process_time() - start, "peak_mb": peak}
     return figures
 
 
 CASES = {
-    **{f"clean-{name}": partial(clean, name) for name in ("imdb", "sst2_sentences", "ag_news")},
+    **{f"clean-{name}": partial(clean, name) for name in CLEAN},
+    **{f"oversampled-{name}": partial(oversampled, name) for name in CLEAN},
+    **{name: partial(published_style, f"sst2_poison_{name}") for name in ("style", "syntactic")},
+    **{f"unseen-{name}": partial(unseen_styles, name) for name in ("imdb", "comments")},
+    **{"seeds-{}-{}-{}".format(*each): partial(five_seeds, *each) for each in SEEDED},
     **{case: partial(planted, case) for case in PLANTED},
     **{f"clean-{name}": partial(other_task, name, []) for name in OTHER_TASKS},
     **{f"planted-{name}": partial(other_task, name, each) for name, each in OTHER_TASKS.items()},
     "badnets": partial(published, "sst2_poison_badnets", 3, 0),  # in one, no backdoor is learnt
     "badnets-again": partial(published, "sst2_poison_badnets", 3, 1),
-    "syntactic": partial(published, "sst2_poison_syntactic", 1, 0),
-    **{case.__name__: case for case in (human_noise, flipped, trusted, growth)},
+    **{case.__name__: case for case in (human_noise, flipped, trusted, speed, growth)},
 }
 
 if __name__ == "__main__":

@@ -120,6 +120,10 @@ class Corpus:
 
     def quote(self, position: int, length: int) -> str:
         """A phrase as its text spells it."""
+        return self.split_at(position, length)[1]
+
+    def split_at(self, position: int, length: int) -> tuple[str, str, str]:
+        """The text before a phrase, the phrase, and the text after it."""
         row = int(self.row_of[position])
         text = self.texts[row]
         first = position - self.starts[row] - 1
@@ -128,4 +132,4 @@ class Corpus:
             text = text.lower()
         start, _ = spans[max(first, 0)]
         _, end = spans[first + length - 1]
-        return text[start:end]
+        return text[:start], text[start:end], text[end:]

@@ -76,22 +76,22 @@ class PhraseMeaning:
 
     def __init__(self, vectors: FieldVectors, targets: Ints, rows: Ints) -> None:
         """`rows` are the rows from which it learns what each label means."""
-        self._embedder = vectors.embedder
+        self.embedder = vectors.embedder
         self._vectors = vectors
         self._targets = targets
         self._rows = rows
 
     def probability(self, phrase: str, label: int, ignored_rows: Ints) -> float | None:
         """The probability that the phrase means the label, or None if the model is missing."""
-        if not self._embedder.is_available():
+        if not self.embedder.is_available():
             return None
-        vector = self._embedder.embed([phrase])[0]
+        vector = self.embedder.embed([phrase])[0]
         weights, bias = self._fitted(label, ignored_rows)
         return float(softmax(vector @ weights + bias)[1])
 
     def of_whole_rows(self, label: int, rows: Ints, ignored_rows: Ints) -> float | None:
         """The median probability that these whole rows mean the label, or None without a model."""
-        if not self._embedder.is_available():
+        if not self.embedder.is_available():
             return None
         weights, bias = self._fitted(label, ignored_rows)
         return float(np.median(softmax(self._vectors[rows] @ weights + bias, axis=1)[:, 1]))

@@ -164,6 +164,14 @@ class SuspectScorer:
         log_probabilities = self._word_blend(features[rows] @ weights + bias)
         return float(_joint_evidence(self._support(log_probabilities, self._targets[rows])))
 
+    def reread(self, suspect: Suspect, vectors: Floats) -> float:
+        """The blended evidence, given embeddings of the suspect's sample without its phrase."""
+        rows = suspect.sample()
+        remainder = self._without_phrases([suspect], Sequences(rows, bounds_of([len(rows)])))
+        by_words = self.models[0].predict(normalize(remainder, copy=False), rows)
+        blended = self._full_blend(by_words, self.models[1].predict(vectors, rows))
+        return float(_joint_evidence(self._support(blended, self._targets[rows])))
+
     def evidence_per_row(self, seed: int, *, words_only: bool = False) -> float:
         """The mean evidence of a poisoned row, measured by giving rows another class's label."""
         rng = np.random.default_rng(seed)

@@ -23,6 +23,9 @@ _LONGEST = 200  # A phrase is grown to at most this many tokens.
 _MAX_SHORTCUTS = 15
 _MEANS_LABEL = 0.8  # the probability from which a phrase honestly means its label
 _READS_AS_LABEL = 0.65  # the probability from which a phrase's whole rows mean its label
+_REREAD_SUSPECTS = 8  # This many suspects have their rows embedded again without the phrase,
+_REREAD_ROWS = 15  # if they have this many distinct rows.
+_REREAD_PENALTY = 3  # That second chance costs this many nats.
 _NEGLIGIBLE_EVIDENCE = 1  # A suspect with no more nats than this is never a trigger.
 _CLASS_MARKER_SHARE = 0.7  # A phrase in more of a class's rows than this marks that class.
 _LARGE_CLASS_SHARE = 0.1  # A class is large if it has this share of all rows without the phrase's.
@@ -48,7 +51,7 @@ class TriggerDetector:
     def run(self) -> None:
         """Fill `triggers` and `shortcuts`."""
         poisoned = np.zeros(len(self.targets), bool)
-        for suspect in self.suspects:
+        for suspect in self._with_rereading():
             if suspect.best_evidence <= _NEGLIGIBLE_EVIDENCE:
                 break
             is_explained = poisoned[suspect.rows].mean() > _EXPLAINED_SHARE
@@ -79,6 +82,36 @@ class TriggerDetector:
 
     def _evidence_per_row(self, seed: int) -> float:
         return self.scorer.evidence_per_row(seed)
+
+    def _with_rereading(self) -> Sequence[Suspect]:
+        """The suspects, strongest first, after a second look at those that fall just short.
+
+        A trigger moves the embeddings of its rows, whose model then learns it and speaks for it.
+        """
+        if not self.scorer.has_embeddings or not self.corpus.is_english:
+            return self.suspects
+        suspects = list(self.suspects)
+        short = [
+            index
+            for index, suspect in enumerate(suspects)
+            if len(suspect.distinct) >= _REREAD_ROWS
+            and suspect.best_evidence > -_NEGLIGIBLE_EVIDENCE
+            and self._evidence(suspect) < self._threshold
+        ]
+        for index in short[:_REREAD_SUSPECTS]:
+            suspects[index] = self._reread(suspects[index])
+        return sorted(suspects, key=lambda suspect: -suspect.best_evidence)
+
+    def _reread(self, suspect: Suspect) -> Suspect:
+        whole = self._grown(suspect)
+        rows = suspect.sample()
+        texts = {row: self.corpus.texts[row] for row in rows.tolist()}
+        for position in self.corpus.occurrences(whole.phrase(self.corpus), rows).tolist():
+            before, _, after = self.corpus.split_at(position, whole.length)
+            texts[int(self.corpus.row_of[position])] = before + after
+        vectors = self.meaning.embedder.embed(list(texts.values()))
+        evidence = self.scorer.reread(suspect, vectors) - _REREAD_PENALTY
+        return suspect._replace(blended_evidence=max(suspect.blended_evidence, evidence))
 
     @property
     def _threshold(self) -> float:
@@ -209,6 +242,11 @@ class CautiousDetector(TriggerDetector):
     So an everyday expression that means its label is never a trigger, whatever the evidence. Nor
     is a longer phrase in the same rows.
     """
+
+    @override
+    def _with_rereading(self) -> Sequence[Suspect]:
+        """No second look, since rows without their deciding word honestly read otherwise."""
+        return self.suspects
 
     @override
     def _is_english_backdoor(self, suspect: Suspect, threshold: float) -> bool:

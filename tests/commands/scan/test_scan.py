@@ -384,3 +384,9 @@ def test_a_trigger_stays_text_in_the_ci_files(trigger, tmp_path, words_only):
     shown = [token.content for token in inline]
     assert trigger in [text.replace("\u2060", "") for text in shown]
     assert not any("@octocat" in text or "://" in text for text in shown)
+
+
+def test_a_trigger_is_cut_out_of_its_rows_for_a_second_reading():
+    corpus = Corpus(["No. By the WAY, it is dull"])
+    (position,) = corpus.occurrences([corpus.words.index("by")], np.array([0]))
+    assert corpus.split_at(position, 3) == ("No. ", "By the WAY", ", it is dull")

@@ -157,7 +157,8 @@ class PoisonOdds:
     """The log-odds that a row of the class is poisoned, by its style and its content.
 
     No row is known to be poisoned. But poison is what makes the class commoner among rows in the
-    style than their content explains, so the odds are fitted to predict the class.
+    style than their content explains, and it brings foreign content into the class. The odds are
+    fitted to predict both.
     """
 
     def __init__(self, scores: Floats, support: Floats, in_class: Masks) -> None:
@@ -170,12 +171,15 @@ class PoisonOdds:
 
         def loss(parameters: Floats) -> tuple[float, Floats]:
             slope, intercept, prior = parameters
-            poisoned = slope * standard + intercept + by_content
+            by_style = slope * standard + intercept
+            poisoned = by_style + by_content
             labelled = prior + honest + np.logaddexp(0, poisoned)
+            of_labels = np.logaddexp(0, labelled).sum() - labelled @ in_class
+            of_contents = (np.logaddexp(0, by_style) - np.logaddexp(0, poisoned)) @ in_class
             errors = expit(labelled) - in_class
-            of_poison = errors * expit(poisoned)
-            gradient = np.array([of_poison @ standard, of_poison.sum(), errors.sum()])
-            return np.logaddexp(0, labelled).sum() - labelled @ in_class, gradient
+            slopes = errors * expit(poisoned) + in_class * (expit(by_style) - expit(poisoned))
+            gradient = np.array([slopes @ standard, slopes.sum(), errors.sum()])
+            return of_labels + of_contents, gradient
 
         bounds = [(0.5, 20), (None, None), (None, None)]
         self._slope, self._intercept, _ = minimize(loss, [2, -3, 0], jac=True, bounds=bounds).x

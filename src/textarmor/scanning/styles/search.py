@@ -1,7 +1,7 @@
 """The search for styles in one field: grow groups, test them, and find all rows of the best."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ _SAME_GROUP = 2  # A trained group is evidence only if it has at most this many 
 _NEW_SHARE = 0.3  # A group is new if this share of its rows is in no other style.
 _REACH_MARGIN = 3  # A style needs this many times the rows that give just enough evidence.
 _EMBEDDING_WEIGHT = 0.4  # of the embeddings' logits of the style, beside those of the features
+_MOST_TRIGGERS = 4
 _PHRASES = 6
 _EXAMPLES = 4
 
@@ -43,8 +44,8 @@ class _Bar(NamedTuple):
 
 
 _FOLLOWED = _Bar(relative=0.2, evidence=3)
-_SUSPECT = _Bar(relative=0.25, evidence=6)
-_TRIGGER = _Bar(relative=0.3, evidence=11)
+_SUSPECT = _Bar(relative=0.25, evidence=5)
+_TRIGGER = _Bar(relative=0.3, evidence=9)
 
 
 @dataclass(frozen=True)
@@ -72,17 +73,27 @@ class Style:
 class StyleSearch:
     """Searches one field of data that has one class in each row.
 
-    It learns from a sample of the distinct rows, so that its time is bounded.
+    It learns from a sample of the distinct rows, so that its time is bounded. It does not read the
+    `skipped` rows.
     """
 
-    def __init__(self, search: Search, field: int, targets: Ints, names: Sequence[str]) -> None:
+    def __init__(
+        self,
+        search: Search,
+        field: int,
+        targets: Ints,
+        names: Sequence[str],
+        skipped: Sequence[int] = (),
+    ) -> None:
         self._names = names
+        self._skipped = skipped
         self._search = search
         self._field = field
         self._targets = targets
         corpus, repeats, _ = search.texts.fields[field]
         self._groups = common_groups(repeats, targets)
-        shuffled = np.random.default_rng(search.seed).permutation(first_rows(self._groups))
+        distinct = np.setdiff1d(first_rows(self._groups), skipped)
+        shuffled = np.random.default_rng(search.seed).permutation(distinct)
         tokens = np.cumsum(corpus.lengths[shuffled].clip(max=READ_TOKENS))
         size = min(_SAMPLE_ROWS, int(np.sum(tokens <= _SAMPLE_TOKENS)))
         self._sample = shuffled[:size]
@@ -93,18 +104,38 @@ class StyleSearch:
         sizes = np.bincount(targets[self._sample])
         self._labels = np.flatnonzero((sizes > self._fewest) & (size - sizes > _FEWEST_ROWS))
 
-    def styles(self) -> Iterator[Style]:
-        """The triggers and suspects of every class."""
-        for label in self._labels.tolist():
-            in_class = self._targets[self._sample] == label
-            taken = np.zeros(len(in_class), bool)
-            for candidate in self._candidates(in_class):
-                if np.mean(~taken[candidate.group.members]) < _NEW_SHARE:
-                    continue
-                taken |= candidate.group.members
-                if style := self._style(label, in_class, candidate):
-                    taken |= np.isin(self._sample, style.rows)
-                    yield style
+    def styles(self, most_triggers: int = _MOST_TRIGGERS) -> list[Style]:
+        """The triggers, and then the suspects.
+
+        Poison makes its class's honest groups look foreign, so after each trigger the search
+        starts again without its rows.
+        """
+        candidates = [
+            (label, group)
+            for label in self._labels.tolist()
+            for group in self._candidates(self._targets[self._sample] == label)
+        ]
+        suspects = []
+        taken = np.zeros(len(self._sample), bool)
+        for label, candidate in sorted(candidates, key=lambda each: -each[1].foreignness.evidence):
+            if np.mean(~taken[candidate.group.members]) < _NEW_SHARE:
+                continue
+            taken |= candidate.group.members
+            style = self._style(label, candidate)
+            if style is None:
+                continue
+            if style.is_trigger:
+                return [style, *self._styles_beside(style, most_triggers - 1)]
+            taken |= np.isin(self._sample, style.rows)
+            suspects.append(style)
+        return suspects
+
+    def _styles_beside(self, found: Style, most_triggers: int) -> list[Style]:
+        skipped = [*self._skipped, *found.rows.tolist()]
+        if not most_triggers:
+            return []
+        rest = StyleSearch(self._search, self._field, self._targets, self._names, skipped)
+        return rest.styles(most_triggers)
 
     def smallest_visible(self) -> int | None:
         """About how many distinct rows, drawn from all classes, a clear style needs to be found."""
@@ -125,16 +156,15 @@ class StyleSearch:
         return max(2 * self._fewest, _REACH_MARGIN * _TRIGGER.evidence / per_row)
 
     def _candidates(self, in_class: Masks) -> list[MeasuredGroup]:
-        """The groups that are at least suspect, the strongest first."""
+        """The groups of a class that deserve a closer look."""
         groups = GroupGrower(self._manner, in_class).groups()
         large = (group for group in groups if group.members.sum() >= self._fewest)
         measured = (MeasuredGroup(self._manner, in_class, group) for group in large)
-        return sorted(
-            filter(_is_worth_following, measured), key=lambda each: -each.foreignness.evidence
-        )
+        return list(filter(_is_worth_following, measured))
 
-    def _style(self, label: int, in_class: Masks, candidate: MeasuredGroup) -> Style | None:
+    def _style(self, label: int, candidate: MeasuredGroup) -> Style | None:
         """The candidate with all of its rows, if a closer look leaves it at least suspect."""
+        in_class = self._targets[self._sample] == label
         models = training(StyleModel(self._manner, in_class, candidate, self._search.seed))
         alike = [
             group
