@@ -28,9 +28,9 @@ from textarmor.text.swap_candidates import CandidatePool, Candidates
 from textarmor.text.swap_fit import Placed, fit_features
 from textarmor.text.words import Word, match_case
 
-# Both were chosen in the cross-validation that the fitting script prints.
+# The fitting script prints what other thresholds give. docs/word-swaps.md tells how these were set.
 LEAST_PROMISE = 0.33
-LEAST_LIKING = 0.5
+LEAST_LIKING = 0.52
 
 
 class Swap(NamedTuple):
