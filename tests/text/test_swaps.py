@@ -12,7 +12,7 @@ from textarmor.core.edits import Edit
 from textarmor.text import swap_scorer, wordnet
 from textarmor.text.judge import Judge
 from textarmor.text.masked_lm import MaskedLanguageModel
-from textarmor.text.swap_scorer import LEAST_LIKING, Regression, load_swap_scorer
+from textarmor.text.swap_scorer import Regression, load_swap_scorer
 from textarmor.text.thesaurus import WordNetThesaurus
 from textarmor.text.words import find_words
 
@@ -21,13 +21,19 @@ LARGE = "They live in a very big house near the river."
 LONGER = f"Well, as you all know, {LARGE[:-1]}, and have for many long years."
 
 
+@pytest.fixture
+def many_swaps(monkeypatch):
+    """A lower threshold gives the search several swaps of "big" to choose from."""
+    monkeypatch.setattr(swap_scorer, "LEAST_LIKING", 0.4)
+
+
 def accepted(text, target):
     """The liking of each replacement that the scorer accepts for a word, the best first."""
     scorer = load_swap_scorer(CPU)
     word, shortlist = shortlisted(text, target)
     swaps = [(text, Edit(word.start, word.end, new)) for new in shortlist]
     ranked = sorted(zip(scorer.likings(swaps), shortlist, strict=True), reverse=True)
-    return {new: liking for liking, new in ranked if liking >= LEAST_LIKING}
+    return {new: liking for liking, new in ranked if liking >= swap_scorer.LEAST_LIKING}
 
 
 def shortlisted(text, target):
@@ -115,6 +121,7 @@ def test_without_the_rules_no_scorer_runs(monkeypatch):
 
 
 @pytest.mark.parametrize("labels_only", [False, True])
+@pytest.mark.usefixtures("many_swaps")
 def test_the_best_liked_success_is_reported(labels_only):
     best, second, *others = (new for new in accepted(LARGE, "big") if new[0] not in "aeiou")
     assert others
@@ -131,6 +138,7 @@ def test_the_preference_multiplies_the_likings():
     assert load_swap_scorer(CPU).preference(text, edits) == pytest.approx(log(both))
 
 
+@pytest.mark.usefixtures("many_swaps")
 def test_only_swaps_that_wordnet_lacks_face_the_entailment_filter(monkeypatch):
     monkeypatch.setattr(Judge, "keeps_meaning", lambda _, changes: [False] * len(changes))
     unlisted = unlisted_swaps(LONGER, "big")
@@ -139,6 +147,7 @@ def test_only_swaps_that_wordnet_lacks_face_the_entailment_filter(monkeypatch):
     assert audited(LONGER, lambda text: any(new in text for new in unlisted)).status != "success"
 
 
+@pytest.mark.usefixtures("many_swaps")
 def test_the_entailment_filter_reads_a_swap_among_its_neighbours(monkeypatch):
     asked = []
     monkeypatch.setattr(Judge, "keeps_meaning", lambda _, changes: [*map(asked.append, changes)])
