@@ -21,20 +21,21 @@ _SHOWN = 40  # The page shows at most this many doubtful rows, and as many group
 
 
 class _Excerpt(NamedTuple):
-    """A finding in one of its rows, with the text on each side."""
+    """Part of one of a finding's rows."""
 
     row: int
-    before: str
-    phrase: str
-    after: str
+    pieces: list[str]
+    """Plain text and the finding's words, in turn."""
 
 
 def _excerpt(row: ScanRow, marker: Marker) -> _Excerpt:
-    """A style's row may lack its words. Then the excerpt is the start of its text."""
+    """The text around the finding's first word. A row without one shows its start."""
     text = row.pair[marker.column] if row.pair and marker.column else row.text
     phrases = marker.words or [marker.phrase.removesuffix(" …")]
-    as_word = regex.search(r"(?<!\w)\L<phrases>(?!\w)", text, regex.I, phrases=phrases)
-    match = as_word or regex.search(r"\L<phrases>", text, regex.I, phrases=phrases)
+    pattern = regex.compile(r"(?<!\w)(\L<phrases>)(?!\w)", regex.I, phrases=phrases)
+    if not pattern.search(text):  # it lies inside a word, or the script has no spaces
+        pattern = regex.compile(r"(\L<phrases>)", regex.I, phrases=phrases)
+    match = pattern.search(text)
     start, end = match.span() if match else (0, 0)
     before = text[:start]
     after = text[end:]
@@ -42,7 +43,9 @@ def _excerpt(row: ScanRow, marker: Marker) -> _Excerpt:
         before = "… " + before[-_CONTEXT:].split(" ", 1)[-1]
     if len(after) > _CONTEXT:
         after = after[:_CONTEXT].rsplit(" ", 1)[0] + " …"
-    return _Excerpt(row.row, before, spelt_out(text[start:end]), after)
+    pieces = pattern.split(before + text[start:end] + after)
+    pieces[1::2] = map(spelt_out, pieces[1::2])
+    return _Excerpt(row.row, pieces)
 
 
 def _excerpts(marker: Marker, rows: Mapping[int, ScanRow]) -> list[_Excerpt]:

@@ -43,8 +43,13 @@ def looked_for(result: ScanResult) -> dict[str, int | None]:
 def _listed(markers: Sequence[Marker], noun: str) -> str:
     """Such as: 2 triggers in 80 rows: “cf” (positive), “mn” (positive)."""
     rows = len({row for marker in markers for row in marker.rows})
-    names = ", ".join(f"“{name_of(each)}” ({effect_of(each)})" for each in markers[:_NAMED])
+    names = ", ".join(map(_named, markers[:_NAMED]))
     return f"{count(len(markers), noun)} in {count(rows, 'row')}: {names}."
+
+
+def _named(marker: Marker) -> str:
+    name = f"“{name_of(marker)}” ({effect_of(marker)})"
+    return f"a style, told by {name}" if marker.kind == "style" else name
 
 
 def _about_findings(result: ScanResult) -> Iterator[str]:
@@ -75,10 +80,11 @@ def _about_proof(triggers: Sequence[Marker]) -> Iterator[str]:
         return
     proof = max(proofs, key=lambda each: each.before)
     which = "it" if len(triggers) == 1 else "the strongest"
+    share = percent(proof.before)
     if proof.method == "inserted":
-        effect = f"{which} turns {percent(proof.before)} of a quick model's other answers"
+        effect = f"{which} turns {share} of a quick model's other answers"
     else:
-        effect = f"a quick model gives {which} its label in {percent(proof.before)} of unseen rows"
+        effect = f"{which} gets its label from a quick model in {share} of unseen rows"
     yield f"With the data as it is, {effect}, and {percent(proof.after)} after cleaning."
 
 
