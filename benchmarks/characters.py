@@ -23,7 +23,7 @@ from benchmarks.figures import arguments, record
 from textarmor.text.words import find_words
 
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-CHARMER_ROWS = 50
+CHARMER_ROWS = 30
 ROWS_AT_ONCE = 10
 CHARACTER_ATTACKS = ("disguise", "characters", "evasion", "typo", "homoglyph")
 SAMPLED = {"banking77": 20, "sst2_sentences": 15, "guarded-sst2_sentences": 15}

@@ -19,6 +19,7 @@ _FORMS_PER_QUERY = 60
 _REPEAT_DISCOUNT = 0.4
 _REPAIRED_DISCOUNT = 0.01
 _TOKEN_WEIGHT = 1.2  # the tokens of a form raise or lower its promise by at most e to this power
+_DAMAGE_WEIGHT = 0.1  # enough to put the more legible first, of forms that promise alike
 _DECIMALS = 4  # changes of the margin that agree so far are the same
 
 
@@ -179,7 +180,7 @@ class ScreenedPool:
             self._unedited, [readings[i] for i in kept], self._direction
         )
         for i, promise in zip(kept, promises.tolist(), strict=True):
-            ease = 1 / (1 + damage(word.text, forms[i]))
+            ease = 1 / (1 + _DAMAGE_WEIGHT * damage(word.text, forms[i]))
             form = forms[i]
             self._waiting[form] = Drawn(
                 form, kinds[form], promise * worths[i] * ease, all_tokens[i]

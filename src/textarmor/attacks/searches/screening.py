@@ -16,6 +16,7 @@ type Tokens = tuple[Hashable, ...]
 _WORDS_BEFORE = regex.compile(r"(?r)(?:\S{1,30}\s?){0,2}")
 _WORDS_AFTER = regex.compile(r"(?:\s?\S{1,30}){0,2}")
 _DISTANCE_WEIGHT = 0.1
+_MOST_PIECES = 3
 
 
 class Screen:
@@ -58,9 +59,12 @@ class Screen:
         """How far each reading moves the word's embedding, above all against the direction."""
         if direction is None or not self._white_box:
             return np.ones(len(readings))
-        vectors = self._white_box.model.embed([word, *readings])
-        shifts = vectors[0] - vectors[1:]
+        texts = [word, *readings]
+        means = self._white_box.model.embed(texts)
+        # A telling piece counts in full, as "fail" does in "failm", so the mean is scaled back up.
+        pieces = np.minimum(list(map(len, self.tokens(texts))), _MOST_PIECES)
         # einsum stays on one thread: BLAS would wake its pool, which then slows PyTorch's.
-        projections = np.einsum("ij,j", shifts, direction)
-        promise: Floats = np.maximum(projections, 0) + _DISTANCE_WEIGHT * norm(shifts, axis=1)
+        leanings = pieces * np.einsum("ij,j", means, direction)
+        distances = norm(means[0] - means[1:], axis=1)
+        promise: Floats = np.maximum(leanings[0] - leanings[1:], 0) + _DISTANCE_WEIGHT * distances
         return promise
