@@ -72,3 +72,13 @@ def test_a_trained_tfidf_model_is_hardened_as_its_architecture():
     rows = noisy_reviews(100)
     result = textarmor.harden(textarmor.train("tree", rows), rows, alpha=0, audit_rows=0)
     assert result.settings.architecture == "tree"
+
+
+def test_a_study_chooses_between_the_default_guard_and_the_papers():
+    spec = {"models": ["logreg"], "defenses": ["none", "dual-armor", "corrector"]}
+    spec |= {"explain_rows": 0, "armor": {"alpha": 0}, "corrector": {"alpha": 0}}
+    result = textarmor.study(spec, train=noisy_reviews(100), test=noisy_reviews(20, seed=1))
+    paper, default = result.duels
+    assert (paper.title, default.title) == ("logreg", "logreg with corrector")
+    assert paper.guard.radius_threshold > 0 and default.guard is None
+    assert default.versions["guarded"].review_rate == 0
