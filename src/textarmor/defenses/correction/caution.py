@@ -10,7 +10,8 @@ from textarmor.defenses.correction.usage import has_mixed_case
 from textarmor.defenses.correction.vocabulary import Vocabulary
 
 _USUAL_SHARE = 0.006  # of tokens that are new and not standard. Caution starts above it.
-_SLOPE = 5.0
+_SLOPE = 7.0
+_CAPITALISED = 2.5  # the least that a rare word with a capital gains, since it may be a name
 _OWN_WORD = 0.7  # the share of the caution that holds against a word of the user's text
 _RIVAL = 3.5  # the most by which caution puts a word ahead of its likely correction
 _NAME = 5.0  # the further cost of a guess that is far from a word with a capital
@@ -65,4 +66,5 @@ class Caution:
 
         # Without a dictionary, fewer words count as standard.
         usual = _USUAL_SHARE if vocabulary.background.has_dictionary else 2 * _USUAL_SHARE
-        return _SLOPE * max(log(vocabulary.share_seen_once(is_wanted) / usual), 0)
+        gain = _SLOPE * max(log(vocabulary.share_seen_once(is_wanted) / usual), 0)
+        return max(gain, _CAPITALISED) if capitalised else gain
