@@ -74,6 +74,8 @@ def test_a_damaged_word_is_restored_and_nothing_else_moves(english, written):
         ("reset the zorbalt", "reset the zorblat"),
         ("go o\u2060ff t\u200bo the ρark", "go off to the park"),
         ("YOU ARE A TOTAL IDOIT", "YOU ARE A TOTAL IDIOT"),
+        ("it is a’out a bo°ing film", "it is about a boring film"),
+        ("a terrrri..c idea", "a terrific idea"),
         ("ask Mr Kоwаlczyk", "ask Mr Kowalczyk"),
     ],
 )

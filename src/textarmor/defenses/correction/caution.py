@@ -50,7 +50,7 @@ class Caution:
         return arc._replace(cost=max(arc.cost - gain, rival.cost - _RIVAL))
 
     def _of(self, word: str) -> float:
-        gain = self._gains[word[0].isupper()]
+        gain = self._gains[word[0].isupper() and not word.isupper()]
         if not gain:
             return 0.0
         key = self._vocabulary.key(word)

@@ -5,7 +5,7 @@ from itertools import pairwise
 from math import inf
 
 from textarmor.defenses.correction.guesses import DISGUISE
-from textarmor.defenses.correction.marks import APOSTROPHES, Marks
+from textarmor.defenses.correction.marks import APOSTROPHES, ELIDING, Marks
 from textarmor.defenses.correction.memo import Memo
 from textarmor.defenses.correction.pairs import PairModel
 from textarmor.defenses.correction.pieces import Kind, Piece
@@ -67,7 +67,10 @@ class Joining:
             return _APART
         if gap == "-" and len(second) > 3 and vocabulary.is_trusted(second):
             return _APART
-        if gap in (" ", "-", "/", *APOSTROPHES) and all(map(vocabulary.is_sound, (first, second))):
+        is_elision = gap in APOSTROPHES and vocabulary.language.code in ELIDING
+        if (gap in (" ", "-", "/") or is_elision) and all(
+            map(vocabulary.is_sound, (first, second))
+        ):
             return _APART
         return 0.0
 

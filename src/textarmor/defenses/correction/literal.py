@@ -4,7 +4,7 @@ import regex
 
 from textarmor.defenses.correction.casing import Casing
 from textarmor.defenses.correction.guesses import Guesser
-from textarmor.defenses.correction.marks import APOSTROPHES, Marks
+from textarmor.defenses.correction.marks import APOSTROPHES, ELIDING, Marks
 from textarmor.defenses.correction.memo import Memo
 from textarmor.defenses.correction.pieces import Kind, Piece, cut, mark_key
 from textarmor.defenses.correction.usage import has_mixed_case
@@ -13,7 +13,7 @@ from textarmor.defenses.correction.vocabulary import Vocabulary
 # Costs
 _NUMBER = 6.0
 _OTHER = 7.0
-_INNER_RUN = 7.5  # of marks, as in "well...yes"
+_ODD_INSIDE = 7.5  # as in "well...yes"
 _FLAG_LETTER = 6.0
 _STRAY_LETTER = 9.0
 _ODD_CASE = 11.0
@@ -29,7 +29,6 @@ _LONG_HANDLE = 9  # in characters. Where handles are usual, a long one is no dis
 _WHOLE = 16.0  # the most that a word with a mark in it may cost to be one piece
 _OFTEN_RIGHT = 21.0  # a word that costs less than this is doubted only if it has a rival
 _OBSCURE = 16.0  # a short word of the dictionary that costs more than this gains nothing
-_ELIDING = ("fr", "it", "ca")
 _INITIALS = regex.compile(r"\p{L}\.\p{L}")
 
 
@@ -59,8 +58,8 @@ class Literal:
                 return self._word_costs[piece.text] - _ACRONYM
             case Kind.WORD:
                 return self._word_costs[piece.text]
-            case Kind.MARK if len(piece.text) > 1 and " " not in mark_key(text, piece):
-                return max(self._marks.cost(text, piece), _INNER_RUN)
+            case Kind.MARK if self._is_odd_inside(text, piece):
+                return max(self._marks.cost(text, piece), _ODD_INSIDE)
             case Kind.MARK:
                 return self._marks.cost(text, piece)
             case Kind.HANDLE:
@@ -84,8 +83,11 @@ class Literal:
                 return not self._is_lone_letter(piece.text, before, after)
             case Kind.WORD:
                 return self._doubtful_words[piece.text]
+            case Kind.MARK if is_inside and piece.text in APOSTROPHES:
+                is_possessive = after in "sS" and not text[piece.end + 1 : piece.end + 2].isalpha()
+                return not is_possessive and self._vocabulary.language.code not in ELIDING
             case Kind.MARK | Kind.EMOJI if is_inside:
-                return piece.text != "-" and piece.text not in APOSTROPHES
+                return piece.text != "-"
             case Kind.MARK if before.isalpha() or after.isalpha():
                 return self._marks.is_odd(text, piece)
             case Kind.CHARACTER:
@@ -96,6 +98,12 @@ class Literal:
                 is_usual = self._marks.cost(text, piece) < _USUAL_HANDLES
                 return not is_usual or len(piece.text) < _LONG_HANDLE
         return False
+
+    def _is_odd_inside(self, text: str, mark: Piece) -> bool:
+        """Whether a mark between letters is a run, or an apostrophe where no word has one."""
+        if " " in mark_key(text, mark):
+            return False
+        return len(mark.text) > 1 or (mark.text in APOSTROPHES and self.is_doubtful(text, mark))
 
     def _may_be_acronym(self, text: str, word: str) -> bool:
         """Whether a rare word is short or a code, and its capitals set it apart from the rest."""
@@ -118,7 +126,7 @@ class Literal:
         key = self._vocabulary.key(letter)
         if before in APOSTROPHES:
             return key == "s"
-        if after in APOSTROPHES and self._vocabulary.language.code in _ELIDING:
+        if after in APOSTROPHES and self._vocabulary.language.code in ELIDING:
             return key.isascii()
         return key in self._vocabulary.language.function_words
 

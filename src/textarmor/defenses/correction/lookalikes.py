@@ -109,12 +109,14 @@ class Lookalikes:
         return next((letters for letters, _ in self.meanings[character] if letters.isalpha()), "")
 
     def plain(self, text: str) -> str:
-        """The text with each character outside ASCII read as its likeliest letter."""
+        """The text without invisible characters, and with each look-alike letter as its own."""
         letters = []
         for character in unicodedata.normalize("NFC", text):
             meaning, cost = self.meanings[character][0]
-            is_kept = cost == 0 or (character.isascii() and character.isprintable())
-            letters.append(character if is_kept or (meaning, cost) == ("", _SEPARATOR) else meaning)
+            is_other_letter = cost and not character.isascii() and _is_alphanumeric(character)
+            letters.append(
+                meaning if is_other_letter or self.is_invisible(character) else character
+            )
         return "".join(letters)
 
     def _meanings(self, character: str) -> tuple[Meaning, ...]:
@@ -137,7 +139,7 @@ class Lookalikes:
             return
         if character in "'’":
             yield "'", _SAME_LETTER
-        if not character.isalnum() and not has_letter(character):
+        if not _is_alphanumeric(character):
             yield "", _SEPARATOR
         if bare.isascii() and bare.isdecimal():
             yield bare, _SAME_LETTER if bare != character else _TRANSLITERATED
@@ -146,6 +148,10 @@ class Lookalikes:
         for letters, cost in _unicode_meanings(character, bare):
             if letters and self._alphabet.issuperset(letters.lower()):
                 yield letters.casefold(), cost
+
+
+def _is_alphanumeric(character: str) -> bool:
+    return character.isalnum() or has_letter(character)
 
 
 def _without_marks(character: str) -> str:

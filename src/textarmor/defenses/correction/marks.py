@@ -9,6 +9,8 @@ from textarmor.defenses.correction.pieces import Piece, mark_key
 from textarmor.defenses.correction.vocabulary import PRIOR_TOKENS, Vocabulary
 
 APOSTROPHES = frozenset("'’")
+ELIDING = ("fr", "it", "ca")
+"""The languages in which an apostrophe joins ordinary words, as in "l'eau"."""
 PUNCTUATION = frozenset(".,!?:;()[]\"'“”‘’«»„¿¡…-")
 """The marks that ordinarily stand at the edge of a word."""
 

@@ -61,6 +61,9 @@ class SignReader:
             kept = "".join(each for each in plain if each in _MASKS or each not in signs)
             yield from _dearer(self._matching(kept, signs & _MASKS), _PARTED_MASK)
         yield from self._matching(plain, signs)
+        if _REPEATS.search(plain):  # its letters or its masks may be drawn out
+            for shorter in (_REPEATS.sub(r"\1", plain), _REPEATS.sub(r"\1\1", plain)):
+                yield from _dearer(self._matching(shorter, signs), _DISGUISED_SLIP)
 
     def misspelt(self, written: str, is_whole: bool) -> Iterator[Guess]:
         """Guesses for a string whose look-alikes spell no known word.
