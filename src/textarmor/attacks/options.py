@@ -66,7 +66,7 @@ class AttackOptions(Options):
         Rules, Option("Your own rules, which every attack keeps.", python_only=True)
     ] = ()
     synonyms: Annotated[
-        SynonymSource | None, Option("Your own table, in place of WordNet.", "FILE")
+        SynonymSource | None, Option("Your own table, in place of the built-in swaps.", "FILE")
     ] = None
     paraphraser: Annotated[
         str, Option("The sequence-to-sequence model of paraphrase.", "MODEL")
