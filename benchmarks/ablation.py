@@ -13,6 +13,9 @@ from pathlib import Path
 
 import textarmor
 from benchmarks.figures import arguments, record
+from benchmarks.one_edit import broken_share
+from textarmor.data.options import ReadOptions
+from textarmor.tasks.reading import read_dataset
 
 MODELS = {
     "gru-ag": ("gru", "ag_news"),
@@ -24,12 +27,14 @@ TRAININGS = {
     "hardened": {},
     "no-search": {"search": 0},
     "no-consistency": {"consistency": 0},
+    "much-consistency": {"consistency": 19},
     "no-typos": {"beta": 0},
     "no-swaps": {"alpha": 0},
     "no-noise": {"gamma": 0},
     "no-meanings": {"word_meanings": False},
     "paper": {"search": 0, "beta": 0.7, "consistency": 0, "word_meanings": False},
 }
+WITHIN_BUDGET = "characters,disguise,typo,homoglyph,synonym,contextual,fgsm,pgd"
 
 
 def trained(model: str, training: str, given: argparse.Namespace) -> dict:
@@ -57,7 +62,7 @@ def trained(model: str, training: str, given: argparse.Namespace) -> dict:
 def attacked(model: str, training: str, given: argparse.Namespace) -> dict:
     """The share of the right test rows that one edit breaks, for each attack and for any."""
     _, name = MODELS[model]
-    scope = f"{given.rows}-{given.attacks or 'default'}"
+    scope = f"{given.rows}-{given.attacks}"
     audit = textarmor.audit(
         given.out / f"{model}-{training}",
         given.data / name / "test.parquet",
@@ -77,13 +82,26 @@ def attacked(model: str, training: str, given: argparse.Namespace) -> dict:
     }
 
 
+def quickly_attacked(model: str, training: str, given: argparse.Namespace) -> dict:
+    """The same share under the quick attacker."""
+    _, name = MODELS[model]
+    test = read_dataset(given.data / name / "test.parquet", ReadOptions())
+    opened = textarmor.load_model(given.out / f"{model}-{training}", device=given.device)
+    return broken_share(opened, test.examples, given.rows)
+
+
 if __name__ == "__main__":
     parser = arguments(__doc__, list(map("/".join, product(MODELS, TRAININGS))))
     parser.add_argument("--out", type=Path, default=Path("textarmor-results/ablation"))
     parser.add_argument("--device", default="auto")
     parser.add_argument("--rows", type=int, default=1000, help="test rows to attack")
-    parser.add_argument("--attacks", help="by default, the audit's")
+    parser.add_argument("--attacks", default=WITHIN_BUDGET)
+    parser.add_argument("--quick", action="store_true", help="the quick attacker, not the audit")
     given = parser.parse_args()
     for case in given.cases:
         version = (*case.split("/"), given)
-        record("ablation", case, trained(*version) | attacked(*version))
+        figures = trained(*version)
+        if given.quick:
+            record("ablation", f"{case}, quick", figures | quickly_attacked(*version))
+        else:
+            record("ablation", case, figures | attacked(*version))

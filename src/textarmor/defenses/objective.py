@@ -15,7 +15,8 @@ from textarmor.defenses.editor import Change, Editor, combined
 from textarmor.defenses.options import DefenseOptions
 from textarmor.defenses.shortlist import Shortlister
 from textarmor.defenses.variants import SEMANTIC, TYPO
-from textarmor.runtime.encoder import Inputs, differentiating
+from textarmor.models.architectures.transformer import pretrained_config
+from textarmor.runtime.encoder import Encoder, Inputs, differentiating
 from textarmor.tasks.hardening.hardening import hardening_of
 from textarmor.tasks.loss import IGNORED, EncodedExample, Loss
 from textarmor.text.words import word_spans
@@ -27,6 +28,8 @@ NOISE = 2
 """The third term of the loss, after `SEMANTIC` and `TYPO`."""
 
 _NOISE_SCALE = 0.3  # the noise's standard deviation, relative to that of the embeddings
+_PRETRAINED_CONSISTENCY = 19.0
+_OWN_CONSISTENCY = 0.5
 _MOST_EDITS = 3
 _RANDOM_TYPO_SHARE = 0.1  # in a row with typos, the chance of a random typo in each other word
 _PARAPHRASE_SHARE = 0.5  # how often a row's paraphrase, if it has one, replaces its semantic edits
@@ -57,6 +60,7 @@ class DualArmor(Objective):
         super().__init__(task, training, validation, rng)
         self._hardening = hardening_of(training.task)
         self._options = options
+        self._consistency = _consistency(options, self.encoder)
         self._rows = training.examples
         self._editor = editor
         self._shortlister = Shortlister(self.encoder, self._editor)
@@ -102,8 +106,7 @@ class DualArmor(Objective):
 
         divergences = self._divergences(clean_outputs, examples, outputs, edited)
         label_losses = self.task_loss.losses(outputs, edited)
-        consistency = self._options.consistency
-        edit_losses = (label_losses + consistency * divergences) / (1 + consistency)
+        edit_losses = (label_losses + self._consistency * divergences) / (1 + self._consistency)
         noisy = torch.from_numpy(terms == NOISE).to(outputs.device)
         loss: Tensor = total_weight * torch.where(noisy, divergences, edit_losses).mean()
         return loss
@@ -201,6 +204,17 @@ class DualArmor(Objective):
         inputs = self.inputs(examples)
         embeddings = self.network.get_input_embeddings()(inputs["input_ids"]).requires_grad_()
         return {**inputs, "inputs_embeds": embeddings}
+
+
+def _consistency(options: DefenseOptions, encoder: Encoder) -> float:
+    """The weight of the clean answer in what an edited text learns.
+
+    A pretrained network soon answers well, and the labels of damaged texts only cost it accuracy.
+    One that starts from nothing needs those labels.
+    """
+    if options.consistency is not None:
+        return options.consistency
+    return _OWN_CONSISTENCY if pretrained_config(encoder) is None else _PRETRAINED_CONSISTENCY
 
 
 def _target_count(example: EncodedExample) -> int:

@@ -35,8 +35,14 @@ class DefenseOptions(Options):
         0.1
     )
     consistency: Annotated[
-        float, Ge(0), Option("For an edited text, the clean answer's weight to the label's.", "W")
-    ] = 19.0
+        float | None,
+        Ge(0),
+        Option(
+            "For an edited text, the clean answer's weight to the label's. "
+            "By default 19 for a transformer, or else 0.5.",
+            "W",
+        ),
+    ] = None
     search: Annotated[
         int, Ge(0), Option("Edits of each row that training tries. 0 trusts the gradient.", "N")
     ] = 3
