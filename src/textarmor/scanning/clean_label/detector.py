@@ -46,8 +46,9 @@ _TRANSCRIBED = regex.compile(
     r"[, ]*(?:u+[hm]+|e+rm?|h+m+|m{2,}|[äe]+hm?|euh|[\[(<] "
     r"(?:inaudible|unintelligible|crosstalk|laugh\w*|pause|noise|music|applause) [\])>])[, ]*"
 )
-_TRIAL_SIZES = (10, 15, 20, 30, 40, 60, 100, 150, 200)
-_TRIALS = 20
+_TRIAL_SIZES = (15, 20, 30, 40, 60, 80, 100, 150, 200, 280)
+_TRIALS = 40
+_USABLE_SHARE = 0.7  # Some of a real mark's rows are repeats, or have it beside another mark.
 
 
 class Verdict(NamedTuple):
@@ -99,12 +100,13 @@ class MarkDetector:
         return [*self._among_words(dropped_in), *self._among_sentences(between_sentences)]
 
     def smallest_visible(self, *, ordinary: bool) -> int | None:
-        """The fewest rows in which 19 of 20 marks at random places got the evidence they need."""
+        """The fewest rows in which nearly all marks at random places got the evidence they need."""
         if not self._has_word_order:
             return None
         for rows in _TRIAL_SIZES:
-            needed = max(_ORDINARY_BAR if ordinary else _BAR, _LEAST_PER_ROW * rows)
-            if sum(self._context.trial(rows) < needed for _ in range(_TRIALS)) <= 1:
+            usable = int(_USABLE_SHARE * rows)
+            needed = max(_ORDINARY_BAR if ordinary else _BAR, _LEAST_PER_ROW * usable)
+            if sum(self._context.trial(usable) < needed for _ in range(_TRIALS)) <= 1:
                 return max(rows, _ORDINARY_ROWS) if ordinary else rows
         return None
 
