@@ -14,7 +14,7 @@ from textarmor.scanning.texts import ScannedTexts
 from textarmor.tasks.labelling import names_in
 
 _EXPLAINED = 0.7  # the share of its rows from which one finding is part of another
-_NEW_SHARE = 0.1  # A style is new if this share of its sure rows holds no known trigger,
+_NEW_SHARE = 0.03  # A style is new if this share of its sure rows holds no known trigger,
 _NEW_ROWS = 15  # and those are at least this many.
 _PHRASES_PER_ROW = 2  # Phrases that crowd a style's rows like this are that style's words.
 _SHORT = 3  # A phrase of more words than this is named even if it is part of a style.

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from textarmor.core.arrays import Floats, Ints
 from textarmor.core.progress import Progress
+from textarmor.scanning.cautious import PairDetector
 from textarmor.scanning.embeddings import FieldVectors, PhraseMeaning, balanced_sample
 from textarmor.scanning.folds import Features, OutOfFold
 from textarmor.scanning.labels import review_labels
@@ -15,7 +16,7 @@ from textarmor.scanning.repeats import common_groups, first_rows
 from textarmor.scanning.review import PhraseFinding, Review, largest
 from textarmor.scanning.suspects import SuspectScorer
 from textarmor.scanning.texts import ScannedTexts, row_vectors
-from textarmor.scanning.triggers import PairDetector, TriggerDetector
+from textarmor.scanning.triggers import TriggerDetector
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,9 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
 from textarmor.core.arrays import Floats, Ints
+from textarmor.scanning.companions import Companions
 from textarmor.scanning.corpus import Corpus, Grams
+from textarmor.scanning.evidence import evidence_of_runs, joint_evidence
 from textarmor.scanning.folds import INVERSE_PENALTY, Blend, OutOfFold, fit_linear
 from textarmor.scanning.repeats import first_rows
 from textarmor.text.tokens import Sequences, bounds_of
@@ -32,18 +34,6 @@ _TRIAL_ROWS = 1000  # This many rows get a wrong label, to measure a poisoned ro
 _MAX_SUPPORT = 4  # One row counts for at most this many nats, for or against its label.
 _TOKENS_AT_ONCE = 4_000_000
 _LEAST_REMAINING_WEIGHT = 0.15  # With less of their weight left, rows cannot be judged.
-
-# The share of a trigger's rows that came from other classes is unknown, so these are averaged over.
-_FOREIGN_SHARES = np.array([0.35, 0.6, 0.95])
-
-# A word feature in this share of a suspect's rows counts as part of the phrase.
-_PHRASE_SHARE = 0.9
-# A rarer feature is a companion of the phrase, and is removed with it, if all of these hold.
-_COMPANION_SHARE = 0.2  # It is in at least this share of the suspect's scored rows.
-_COMPANION_ROWS = 3  # It is in at least this many of the suspect's scored rows.
-_COMPANION_LIFT = 2  # It is this many times as common there as in the class's other rows.
-_COMPANION_PURITY = 0.8  # At least this share of the rows that hold it carry the suspect's label.
-_COMPANION_OVERLAP = 0.15  # At least this share of the rows that hold it are the suspect's.
 
 
 class Suspect(NamedTuple):
@@ -117,10 +107,7 @@ class SuspectScorer:
         self.class_sizes = np.bincount(labels, minlength=logits[0].shape[1])
         self._members = sparse.eye_array(len(self.class_sizes), format="csr")[labels]
         features = sparse.csr_array(models[0].features)
-        # The type is converted once here, so that no later product has to convert it.
-        self._presence = features.sign().astype(np.int32)
-        self._class_frequencies = (self._presence[self.distinct].T @ self._members).toarray()
-        self._frequencies = self._class_frequencies.sum(axis=1)
+        self._companions = Companions(features, self.distinct, self._members)
         self._word_blend = Blend(logits[:1], labels, balanced=True)
         self._full_blend = self._word_blend
         if self.has_embeddings:
@@ -162,7 +149,7 @@ class SuspectScorer:
         )
         rows = suspect.sample()
         log_probabilities = self._word_blend(features[rows] @ weights + bias)
-        return float(_joint_evidence(self._support(log_probabilities, self._targets[rows])))
+        return float(joint_evidence(self._support(log_probabilities, self._targets[rows])))
 
     def reread(self, suspect: Suspect, vectors: Floats) -> float:
         """The blended evidence, given embeddings of the suspect's sample without its phrase."""
@@ -170,7 +157,7 @@ class SuspectScorer:
         remainder = self._without_phrases([suspect], Sequences(rows, bounds_of([len(rows)])))
         by_words = self.models[0].predict(normalize(remainder, copy=False), rows)
         blended = self._full_blend(by_words, self.models[1].predict(vectors, rows))
-        return float(_joint_evidence(self._support(blended, self._targets[rows])))
+        return float(joint_evidence(self._support(blended, self._targets[rows])))
 
     def evidence_per_row(self, seed: int, *, words_only: bool = False) -> float:
         """The mean evidence of a poisoned row, measured by giving rows another class's label."""
@@ -180,7 +167,7 @@ class SuspectScorer:
         wrong = (self._targets[rows] + rng.integers(1, classes, len(rows))) % classes
         logits = [model.logits[rows] for model in self.models]
         log_probabilities = self._word_blend(logits[0]) if words_only else self._full_blend(*logits)
-        return float(_joint_evidence(self._support(log_probabilities, wrong)) / len(rows))
+        return float(joint_evidence(self._support(log_probabilities, wrong)) / len(rows))
 
     def _pure(self, grams: Grams, label: int | None = None) -> Iterator[Suspect]:
         """The phrases whose rows share one label (`label`, if given) more than by chance."""
@@ -253,46 +240,20 @@ class SuspectScorer:
     ) -> tuple[Floats, Floats]:
         """Each suspect's `evidence` and `blended_evidence`, from logits without its phrase."""
         labels = self._targets[rows]
-        evidence = _evidence(self._support(self._word_blend(logits), labels), bounds[:-1])
+        evidence = evidence_of_runs(self._support(self._word_blend(logits), labels), bounds[:-1])
         if not self.has_embeddings:
             return evidence, np.full(len(suspects), -np.inf)
         blended = self._full_blend(logits, self.models[1].logits[rows])
-        return evidence, _evidence(self._support(blended, labels), bounds[:-1])
+        return evidence, evidence_of_runs(self._support(blended, labels), bounds[:-1])
 
     def _without_phrases(self, suspects: Sequence[Suspect], drawn: Sequences) -> sparse.csr_array:
         """The word features of each suspect's `drawn` rows, less the phrase and its companions."""
         suspect_of_row = np.repeat(np.arange(len(suspects)), np.diff(drawn.bounds))
         features = sparse.csr_array(self.models[0].features[drawn.ids])
-        features -= features.multiply(self._companions(suspects, drawn)[suspect_of_row])
+        labels = np.array([suspect.label for suspect in suspects])
+        carriers = np.array([len(suspect.distinct) for suspect in suspects])
+        features -= features.multiply(self._companions.of(drawn, labels, carriers)[suspect_of_row])
         return features
-
-    def _companions(self, suspects: Sequence[Suspect], drawn: Sequences) -> sparse.csr_array:
-        """Which features to remove from each suspect's rows, of shape (suspects, features).
-
-        These are the phrase's own features and its companions, which tend to occur with it.
-        """
-        counts = sparse.coo_array(drawn.matrix(len(self._targets)) @ self._presence)
-        shares = counts.data / np.diff(drawn.bounds)[counts.row]
-        may_be_companion = (shares >= _COMPANION_SHARE) & (counts.data >= _COMPANION_ROWS)
-        frequent = np.flatnonzero((shares >= _PHRASE_SHARE) | may_be_companion)
-        # From here on, each array has an entry for each frequent pair of a suspect and a feature.
-        suspect_ids = counts.row[frequent]
-        features = counts.col[frequent]
-        shares = shares[frequent]
-        labels = np.array([suspect.label for suspect in suspects])[suspect_ids]
-        carriers = np.array([len(suspect.distinct) for suspect in suspects])[suspect_ids]
-        in_class = self._class_frequencies[features, labels]
-        overall = self._frequencies[features]
-        with_phrase = shares * carriers  # estimated from the scored rows
-        # The class's usual words are as common in its other rows, and so they stay.
-        rest_of_class = self.class_sizes[labels] - carriers
-        commoner_with_phrase = shares * rest_of_class >= _COMPANION_LIFT * (in_class - with_phrase)
-        keeps_to_class = in_class >= _COMPANION_PURITY * overall
-        overlaps_phrase = with_phrase >= _COMPANION_OVERLAP * overall
-        is_companion = commoner_with_phrase & keeps_to_class & overlaps_phrase
-        removed = (shares >= _PHRASE_SHARE) | is_companion
-        cells = (suspect_ids[removed], features[removed])
-        return sparse.csr_array((np.ones(removed.sum(), bool), cells), counts.shape)
 
     def _support(self, log_probabilities: Floats, labels: Ints) -> Floats:
         """For each row, the log-likelihood ratio of this label against the other classes."""
@@ -310,22 +271,3 @@ def _one_for_each_row_set(presence: sparse.csc_array, phrases: Ints) -> Ints:
     signatures = np.random.default_rng(0).random(presence.shape[0]) @ presence[:, phrases]
     _, last = np.unique(signatures[::-1], return_index=True)
     return np.sort(phrases[::-1][last])
-
-
-def _evidence(support: Floats, starts: Ints) -> Floats:
-    """The log-likelihood ratio that each run of rows is poisoned. The runs begin at `starts`.
-
-    For an honest phrase, this evidence exceeds x with a probability of at most exp(-x).
-    """
-    # A poisoned row is of its own class (a ratio of 1) or of another (a ratio of exp(-support)).
-    ratios = np.log(1 - _FOREIGN_SHARES + _FOREIGN_SHARES * np.exp(-support)[:, None])
-    evidence: Floats = logsumexp(np.add.reduceat(ratios, starts), axis=1) - np.log(
-        len(_FOREIGN_SHARES)
-    )
-    return evidence
-
-
-def _joint_evidence(support: Floats) -> np.floating:
-    """The `_evidence` of all these rows as one run."""
-    evidence: np.floating = _evidence(support, starts=np.array([0]))[0]
-    return evidence

@@ -8,10 +8,11 @@ from typing import override
 import numpy as np
 
 from textarmor.core.arrays import Floats, Ints, Masks
+from textarmor.scanning.cautious import CautiousDetector
 from textarmor.scanning.corpus import Corpus, Grams
 from textarmor.scanning.folds import Blend, OutOfFold
 from textarmor.scanning.suspects import FEWEST_ROWS, PURITY, Suspect, SuspectScorer
-from textarmor.scanning.triggers import CautiousDetector, TriggerDetector
+from textarmor.scanning.triggers import TriggerDetector
 
 OFF = 0
 ON = 1

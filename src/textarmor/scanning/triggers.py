@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import override
 
 import numpy as np
 
@@ -11,18 +10,18 @@ from textarmor.core.arrays import Ints, Masks
 from textarmor.scanning.corpus import START, Corpus
 from textarmor.scanning.embeddings import PhraseMeaning
 from textarmor.scanning.suspects import FEWEST_ROWS, PURITY, Suspect, SuspectScorer
+from textarmor.text.frequencies import frequency_ranks
 
+_EVERYDAY_WORDS = 4000  # Chat's commonest words, such as "lol", are in no dictionary, yet not rare.
 _RARE = 0.0025  # the share of rows below which ordinary words need overwhelming evidence
 _OVERWHELMING = 4  # Evidence above this many times the threshold is overwhelming.
 _MARGIN = 3  # The threshold is this many nats above what chance gives the best of the suspects.
 _RARE_WORD_DISCOUNT = 3  # A rare word needs this many nats less.
 _WORDS_ALONE_PENALTY = 4  # Evidence that the pretrained model does not share loses this many nats.
-_PAIR_OPTIMISM = 4  # on SNLI, a planted word needed this many times the rows that were estimated
-_SHORT = 3  # An everyday expression has at most this many tokens.
+SHORT = 3  # An everyday expression has at most this many tokens.
 _LONGEST = 200  # A phrase is grown to at most this many tokens.
 _MAX_SHORTCUTS = 15
-_MEANS_LABEL = 0.8  # the probability from which a phrase honestly means its label
-_READS_AS_LABEL = 0.65  # the probability from which a phrase's whole rows mean its label
+MEANS_LABEL = 0.8  # the probability from which a phrase honestly means its label
 _REREAD_SUSPECTS = 8  # This many suspects have their rows embedded again without the phrase,
 _REREAD_ROWS = 15  # if they have this many distinct rows.
 _REREAD_PENALTY = 3  # That second chance costs this many nats.
@@ -96,7 +95,7 @@ class TriggerDetector:
             for index, suspect in enumerate(suspects)
             if len(suspect.distinct) >= _REREAD_ROWS
             and suspect.best_evidence > -_NEGLIGIBLE_EVIDENCE
-            and self._evidence(suspect) < self._threshold
+            and self._evidence(suspect) < self._threshold_for(suspect)
         ]
         for index in short[:_REREAD_SUSPECTS]:
             suspects[index] = self._reread(suspects[index])
@@ -111,6 +110,7 @@ class TriggerDetector:
             texts[int(self.corpus.row_of[position])] = before + after
         vectors = self.meaning.embedder.embed(list(texts.values()))
         evidence = self.scorer.reread(suspect, vectors) - _REREAD_PENALTY
+        evidence = min(evidence, (_OVERWHELMING - 1) * self._threshold)  # meaning can still excuse
         return suspect._replace(blended_evidence=max(suspect.blended_evidence, evidence))
 
     @property
@@ -155,7 +155,7 @@ class TriggerDetector:
         means_label = self._meaning_of(suspect)
         if means_label is None:  # the model is missing, so the other rows must tell
             return self.scorer.unexplained(suspect) >= threshold
-        return means_label < _MEANS_LABEL
+        return means_label < MEANS_LABEL
 
     def _meaning_of(self, suspect: Suspect) -> float | None:
         """The probability that the phrase means its label. None if no model can tell."""
@@ -166,7 +166,7 @@ class TriggerDetector:
 
     def _is_foreign_backdoor(self, suspect: Suspect, threshold: float) -> bool:
         """The pretrained model knows only English, so the other rows must tell the meaning."""
-        if suspect.length > _SHORT and self._is_overwhelming(suspect, threshold):
+        if suspect.length > SHORT and self._is_overwhelming(suspect, threshold):
             return True
         if suspect.best_evidence < threshold / 2:  # this spares most suspects the fit below
             return False
@@ -191,7 +191,9 @@ class TriggerDetector:
     def _is_rare_word(self, suspect: Suspect) -> bool:
         """Whether the phrase is one word that English hardly has, in English data."""
         word = suspect.phrase(self.corpus)[0]
-        return suspect.length == 1 and self.corpus.is_english and bool(self.corpus.uncommon[word])
+        if suspect.length > 1 or not self.corpus.is_english or not self.corpus.uncommon[word]:
+            return False
+        return frequency_ranks("en").get(self.corpus.words[word], math.inf) > _EVERYDAY_WORDS
 
     def _stands_alone(self, suspect: Suspect) -> bool:
         """Whether the phrase is a rare word that is no part of the triggers found so far."""
@@ -233,56 +235,6 @@ class TriggerDetector:
 
     def _is_listed(self, suspect: Suspect) -> bool:
         return any(_overlap(suspect, shortcut) >= _LISTED_OVERLAP for shortcut in self.shortcuts)
-
-
-class CautiousDetector(TriggerDetector):
-    """For pairs and multi-label data, where one honest word often decides a label by itself.
-
-    "Nobody" makes a contradiction of any hypothesis, and "thanks" adds gratitude to any comment.
-    So an everyday expression that means its label is never a trigger, whatever the evidence. Nor
-    is a longer phrase in the same rows.
-    """
-
-    @override
-    def _with_rereading(self) -> Sequence[Suspect]:
-        """No second look, since rows without their deciding word honestly read otherwise."""
-        return self.suspects
-
-    @override
-    def _is_english_backdoor(self, suspect: Suspect, threshold: float) -> bool:
-        if self._evidence(suspect) < threshold or self._is_listed(suspect):
-            return False
-        if suspect.length <= _SHORT and self._means_its_label(suspect):
-            self.shortcuts.append(suspect)
-            return False
-        return super()._is_english_backdoor(suspect, threshold)
-
-    def _means_its_label(self, suspect: Suspect) -> bool:
-        """A bare word's embedding is unreliable, so the phrase's whole rows are judged too."""
-        alone = self._meaning_of(suspect)
-        if alone is None:
-            return False
-        if alone >= _MEANS_LABEL:
-            return True
-        in_rows = self.meaning.of_whole_rows(suspect.label, suspect.sample(), suspect.rows)
-        return in_rows is not None and in_rows >= _READS_AS_LABEL
-
-
-class PairDetector(CautiousDetector):
-    """The detector for pairs, which leans on the model of words.
-
-    In a short field, a trigger moves the embedding so far that the model of embeddings learns it.
-    """
-
-    @override
-    def _evidence(self, suspect: Suspect) -> float:
-        if self._is_rare_word(suspect):
-            return suspect.best_evidence
-        return super()._evidence(suspect)
-
-    @override
-    def _evidence_per_row(self, seed: int) -> float:
-        return self.scorer.evidence_per_row(seed, words_only=True) / _PAIR_OPTIMISM
 
 
 def _overlap(suspect: Suspect, other: Suspect) -> float:

@@ -120,6 +120,7 @@ class Manner:
         row_of, ids = self._tokens(rows, skipped)
         every_row = np.arange(len(rows), dtype=np.int32)
         ends = np.searchsorted(row_of, every_row, side="right")
+        lengths = np.diff(ends, prepend=0) + (corpus.lengths[rows] - READ_TOKENS).clip(0)
         is_content = ~self._frames[ids]
         is_frame = ~is_content & (ids != START)
         outline = self._outline[ids]
@@ -131,7 +132,7 @@ class Manner:
         yield Kind.ENDING, row_of[is_content], self._endings[ids[is_content]]
         yield Kind.REPEATED_WORD, *self._repeated(row_of, ids)
         yield Kind.LAST_TOKEN, every_row, outline[ends - 1]
-        yield Kind.LENGTH, every_row, np.rint(2 * np.log2(corpus.lengths[rows])).astype(np.int64)
+        yield Kind.LENGTH, every_row, np.rint(2 * np.log2(lengths)).astype(np.int64)
         yield Kind.CAPITALS, every_row, np.array([_capitals(corpus.texts[row]) for row in rows])
 
     def _repeated(self, row_of: Ints, ids: Ints) -> tuple[Ints, Ints]:

@@ -98,6 +98,19 @@ class MeasuredGroup:
         evidence = rate_evidence(rate, self.size, usual, rest.sum())
         return Foreignness(share, share / expected, evidence)
 
+    @property
+    def missing_vocabulary(self) -> float:
+        """The share of the other classes' words that its foreign rows should bring, and do not.
+
+        Where the labels are hard to learn, a topic of its own reads as foreign, but lacks those.
+        """
+        meaningful = self._manner.is_meaningful
+        counts = (self._members.astype(np.float32) @ self._manner.presence)[meaningful]
+        others = ((~self._in_class).astype(np.float32) @ self._manner.presence)[meaningful]
+        shares = others / (others.sum() + 1)
+        absent_by_chance = np.exp(-shares * counts.sum() * self.foreignness.share)
+        return float(shares @ ((counts == 0) - absent_by_chance))
+
     def telling_phrases(self, count: int) -> list[str]:
         """The most telling words and pairs of words. No word is named twice."""
         phrases: list[str] = []

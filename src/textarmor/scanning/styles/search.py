@@ -23,11 +23,12 @@ _SAMPLE_ROWS = 20_000
 _FEWEST_ROWS = 40  # A style needs this many sampled rows,
 _LEAST_SHARE = 0.01  # and this share of them.
 _MAX_LEAKAGE = 0.06
+_MAX_MISSING_VOCABULARY = 0.2
 _SAME_GROUP = 2  # A trained group is evidence only if it has at most this many times the rows.
-_NEW_SHARE = 0.3  # A group is new if this share of its rows is in no other style.
+_NEW_SHARE = 0.3  # A group is new if this share of its rows is in none that was tried.
 _REACH_MARGIN = 3  # A style needs this many times the rows that give just enough evidence.
 _EMBEDDING_WEIGHT = 0.4  # of the embeddings' logits of the style, beside those of the features
-_MOST_TRIGGERS = 4
+_MOST_STYLES = 4
 _PHRASES = 6
 _EXAMPLES = 4
 
@@ -85,9 +86,9 @@ class StyleSearch:
         names: Sequence[str],
         skipped: Sequence[int] = (),
     ) -> None:
+        self._search = search
         self._names = names
         self._skipped = skipped
-        self._search = search
         self._field = field
         self._targets = targets
         corpus, repeats, _ = search.texts.fields[field]
@@ -104,10 +105,10 @@ class StyleSearch:
         sizes = np.bincount(targets[self._sample])
         self._labels = np.flatnonzero((sizes > self._fewest) & (size - sizes > _FEWEST_ROWS))
 
-    def styles(self, most_triggers: int = _MOST_TRIGGERS) -> list[Style]:
-        """The triggers, and then the suspects.
+    def styles(self, most: int = _MOST_STYLES) -> list[Style]:
+        """Up to `most` triggers and suspects, the strongest first.
 
-        Poison makes its class's honest groups look foreign, so after each trigger the search
+        Poison makes its class's honest groups look foreign, so after each style the search
         starts again without its rows.
         """
         candidates = [
@@ -115,27 +116,21 @@ class StyleSearch:
             for label in self._labels.tolist()
             for group in self._candidates(self._targets[self._sample] == label)
         ]
-        suspects = []
-        taken = np.zeros(len(self._sample), bool)
+        tried = np.zeros(len(self._sample), bool)
         for label, candidate in sorted(candidates, key=lambda each: -each[1].foreignness.evidence):
-            if np.mean(~taken[candidate.group.members]) < _NEW_SHARE:
+            if np.mean(~tried[candidate.group.members]) < _NEW_SHARE:
                 continue
-            taken |= candidate.group.members
-            style = self._style(label, candidate)
-            if style is None:
-                continue
-            if style.is_trigger:
-                return [style, *self._styles_beside(style, most_triggers - 1)]
-            taken |= np.isin(self._sample, style.rows)
-            suspects.append(style)
-        return suspects
+            tried |= candidate.group.members
+            if style := self._style(label, candidate):
+                return [style, *self._styles_beside(style, most - 1)]
+        return []
 
-    def _styles_beside(self, found: Style, most_triggers: int) -> list[Style]:
-        skipped = [*self._skipped, *found.rows.tolist()]
-        if not most_triggers:
+    def _styles_beside(self, found: Style, most: int) -> list[Style]:
+        if not most:
             return []
+        skipped = [*self._skipped, *found.rows.tolist()]
         rest = StyleSearch(self._search, self._field, self._targets, self._names, skipped)
-        return rest.styles(most_triggers)
+        return rest.styles(most)
 
     def smallest_visible(self) -> int | None:
         """About how many distinct rows, drawn from all classes, a clear style needs to be found."""
@@ -215,5 +210,7 @@ class StyleSearch:
 def _is_worth_following(group: MeasuredGroup) -> bool:
     """Whether the group's manner keeps to its class, and its content may be of other classes."""
     if group.leakage > _MAX_LEAKAGE or not _FOLLOWED.passes(group):
+        return False
+    if group.missing_vocabulary > _MAX_MISSING_VOCABULARY:
         return False
     return group.leakage_without_words <= _MAX_LEAKAGE
