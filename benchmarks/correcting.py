@@ -98,6 +98,18 @@ def misspellings(data: Path) -> dict:
     return figures
 
 
+def respellings(word: Word, forms: dict, language: Language) -> dict[str, list[str]]:
+    """By kind, the forms that differ from the word and are no other word."""
+
+    def is_wanted(form: str) -> bool:
+        if form.lower() == word.text.lower():
+            return form != word.text
+        return not language.is_word(form)
+
+    kinds = {kind: list(filter(is_wanted, each)) for kind, each in forms.items()}
+    return {kind: each for kind, each in kinds.items() if each}
+
+
 def restoring(
     corrector: Corrector, clean: list[str], language: Language, forms: Callable[[Word], dict]
 ) -> dict:
@@ -119,15 +131,7 @@ def restoring(
         if not words:
             continue
         word = words[rng.integers(len(words))]
-        kinds = {
-            kind: kept
-            for kind, each in forms(word).items()
-            if (
-                kept := [
-                    f for f in each if f.lower() == word.text.lower() or not language.is_word(f)
-                ]
-            )
-        }
+        kinds = respellings(word, forms(word), language)
         if not kinds:
             continue
         kind = sorted(kinds)[rng.integers(len(kinds))]
@@ -196,9 +200,7 @@ def changes(corrector: Corrector, clean: list[str], wrong: list[set[str]]) -> di
 def edited(corrector: Corrector, clean: list[str], language: Language) -> dict:
     """Texts with one operation of the `characters` attack."""
     operations = Operations(language)
-    figures = restoring(corrector, clean[:ROWS], language, lambda w: operations.on_word(w.text))
-    del figures["by_kind"]
-    return figures
+    return restoring(corrector, clean[:ROWS], language, lambda word: operations.on_word(word.text))
 
 
 def domain(name: str, code: str, data: Path) -> dict:

@@ -76,7 +76,11 @@ class SpacedReader:
         text = passage.text
         pieces = self._literal.cut(text)
         written = [self._as_written(text, piece, place) for place, piece in enumerate(pieces)]
-        guessed = list(self._guessed(text, pieces, written))
+        # The capital with which a text starts is no sign of a name.
+        forms = [piece.text for piece in pieces]
+        if passage.starts_text and forms[0].istitle():
+            forms[0] = forms[0].lower()
+        guessed = list(self._guessed(text, pieces, written, forms))
         if not guessed:
             return [((), 1.0)]
         dearest_first = sorted(guessed, key=lambda arc: -arc.cost)
@@ -84,7 +88,7 @@ class SpacedReader:
         for place, piece in enumerate(pieces):
             if piece.kind is Kind.WORD:
                 written[place] = self._caution.favoured(
-                    piece.text, written[place], rivals.get(place)
+                    forms[place], written[place], rivals.get(place)
                 )
         kept = promising(written + guessed)
         arcs = [self._edited(text, arc) if arc.edits else arc for arc in kept]
@@ -120,7 +124,9 @@ class SpacedReader:
             tokens = ()  # the words on its two sides are neighbours
         return Arc(place, place + 1, tokens, self._literal.cost(text, piece))
 
-    def _guessed(self, text: str, pieces: list[Piece], written: list[Arc]) -> Iterator[Arc]:
+    def _guessed(
+        self, text: str, pieces: list[Piece], written: list[Arc], forms: list[str]
+    ) -> Iterator[Arc]:
         """The arcs of the proposals that have a chance. Their edits hold word keys."""
         doubts = [self._literal.is_doubtful(text, piece) for piece in pieces]
         cheapest: dict[tuple[int, int, str], float] = {}
@@ -137,7 +143,7 @@ class SpacedReader:
             if first < last:
                 cost += self._joining.cost(text, pieces[first : last + 1])
             if pieces[first].kind is Kind.WORD:
-                cost += self._caution.boldness(pieces[first].text, tokens, is_far)
+                cost += self._caution.boldness(forms[first], tokens, is_far)
             if cost <= ceiling:
                 edit = Edit(pieces[first].start, pieces[last].end, words)
                 yield Arc(first, last + 1, tokens, cost, (edit,))
