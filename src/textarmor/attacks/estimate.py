@@ -18,8 +18,10 @@ class _Cost(NamedTuple):
 _SEARCH = _Cost(per_word=45, most=700)
 _ADDITIONS = _Cost(per_word=10, most=50)
 _COSTS = {
-    "synonym": _Cost(1.3, 100),
-    "contextual": _Cost(10, 400),
+    "synonym": _Cost(2, 100),
+    "contextual": _Cost(2, 100),
+    "filler": _Cost(10, 150),
+    "padding": _Cost(3, 3),
     "universal": _Cost(1, 1),
     "characters": _Cost(350, 1100),
     "disguise": _Cost(200, 1100),
