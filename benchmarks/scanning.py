@@ -160,7 +160,7 @@ def five_seeds(name, rows, poisoned, data) -> dict:
             options = {"trigger": trigger, "target": target, "seed": seed + 10}
             runs.append(caught_in(textarmor.poison(frame, "backdoor", poisoned / rows, **options)))
         figures[trigger] = {
-            "seeds_found": sum(run["found"] == 1 for run in runs),
+            "seeds_found": int(sum(run["found"] == 1 for run in runs)),
             "most_lost": max(run["clean_lost"] for run in runs),
         }
     return figures

@@ -17,6 +17,7 @@ _EXPLAINED = 0.7  # the share of its rows from which one finding is part of anot
 _NEW_SHARE = 0.03  # A style is new if this share of its sure rows holds no known trigger,
 _NEW_ROWS = 15  # and those are at least this many.
 _PHRASES_PER_ROW = 2  # Phrases that crowd a style's rows like this are that style's words.
+_WEAK_NATS = 0.25  # for each row of a phrase
 _SHORT = 3  # A phrase of more words than this is named even if it is part of a style.
 
 
@@ -47,7 +48,11 @@ class Markers:
         self.shortcuts = _outside(self.shortcuts, _rows_of(markers))
 
     def add_style(self, style: Style) -> None:
-        """Add a style, unless known phrases explain it. It replaces those that are its words."""
+        """Add a style, unless known phrases explain it. It replaces those that are its words.
+
+        Its poison was in the models that judged its class's other phrases, so weak ones become
+        suspects.
+        """
         rows = self._numbers[style.rows].tolist()
         parts = [each for each in self.triggers if _is_within(each, rows)]
         is_crowded = len(_rows_of(parts)) >= _PHRASES_PER_ROW * len(rows) and all(
@@ -62,9 +67,10 @@ class Markers:
             return
         words = [each for each in parts if is_crowded or len(each.phrase.split()) <= _SHORT]
         rows = sorted({*rows, *_rows_of(words)})
-        self.triggers = [each for each in self.triggers if each not in words]
+        weak = [each for each in _outside(self.triggers, rows) if _is_weak(each, style.label)]
+        self.triggers = [each for each in self.triggers if each not in [*words, *weak]]
         self.triggers.append(self._style(style, rows))
-        self.suspects = _outside(self.suspects, rows)
+        self.suspects = [*_outside(self.suspects, rows), *weak]
         self.shortcuts = _outside(self.shortcuts, rows)
 
     def _phrase(self, finding: PhraseFinding) -> Marker:
@@ -124,6 +130,12 @@ def _rows_of(markers: Sequence[Marker]) -> list[int]:
 
 def _is_within(marker: Marker, rows: Sequence[int]) -> bool:
     return bool(np.isin(marker.rows, rows).mean() >= _EXPLAINED)
+
+
+def _is_weak(marker: Marker, label: str) -> bool:
+    """Whether this is a phrase of that label whose rows each give little evidence."""
+    is_phrase = marker.kind == "phrase" and marker.label == label
+    return is_phrase and marker.evidence < _WEAK_NATS * len(marker.rows)
 
 
 def _outside(markers: Sequence[Marker], rows: Sequence[int]) -> list[Marker]:

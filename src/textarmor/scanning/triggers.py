@@ -25,6 +25,7 @@ MEANS_LABEL = 0.8  # the probability from which a phrase honestly means its labe
 _REREAD_SUSPECTS = 8  # This many suspects have their rows embedded again without the phrase,
 _REREAD_ROWS = 15  # if they have this many distinct rows.
 _REREAD_PENALTY = 3  # That second chance costs this many nats.
+_REREAD_NATS = 0.3  # It counts only with this much evidence for each row, which honest words lack.
 _NEGLIGIBLE_EVIDENCE = 1  # A suspect with no more nats than this is never a trigger.
 _CLASS_MARKER_SHARE = 0.7  # A phrase in more of a class's rows than this marks that class.
 _LARGE_CLASS_SHARE = 0.1  # A class is large if it has this share of all rows without the phrase's.
@@ -109,7 +110,10 @@ class TriggerDetector:
             before, _, after = self.corpus.split_at(position, whole.length)
             texts[int(self.corpus.row_of[position])] = before + after
         vectors = self.meaning.embedder.embed(list(texts.values()))
-        evidence = self.scorer.reread(suspect, vectors) - _REREAD_PENALTY
+        evidence = self.scorer.reread(suspect, vectors)
+        if evidence < _REREAD_NATS * len(rows):
+            return suspect
+        evidence -= _REREAD_PENALTY
         evidence = min(evidence, (_OVERWHELMING - 1) * self._threshold)  # meaning can still excuse
         return suspect._replace(blended_evidence=max(suspect.blended_evidence, evidence))
 

@@ -124,11 +124,12 @@ class Manner:
         is_content = ~self._frames[ids]
         is_frame = ~is_content & (ids != START)
         outline = self._outline[ids]
+        symbols = int(self._outline.max()) + 1
         yield Kind.CONTENT_WORD, row_of[is_content], ids[is_content]
         yield Kind.FRAME_WORD, row_of[is_frame], ids[is_frame]
         yield Kind.WORD_PAIR, *_grams(row_of, ids, len(corpus.words), 2)
-        yield Kind.OUTLINE_PAIR, *_grams(row_of, outline, self._frames.sum() + 1, 2)
-        yield Kind.OUTLINE_TRIPLE, *_grams(row_of, outline, self._frames.sum() + 1, 3)
+        yield Kind.OUTLINE_PAIR, *_grams(row_of, outline, symbols, 2)
+        yield Kind.OUTLINE_TRIPLE, *_grams(row_of, outline, symbols, 3)
         yield Kind.ENDING, row_of[is_content], self._endings[ids[is_content]]
         yield Kind.REPEATED_WORD, *self._repeated(row_of, ids)
         yield Kind.LAST_TOKEN, every_row, outline[ends - 1]
