@@ -77,7 +77,7 @@ def test_what_does_not_fit_is_refused(guard, tagger, tmp_path):
         (lambda: textarmor.harden(keyword, ROWS, **named, epochs=2), "does not train"),
         (lambda: textarmor.harden("logreg", ROWS, retrain=False), "is an architecture"),
         (lambda: textarmor.harden("logreg", ROWS, from_class="spam"), "the classes are"),
-        (lambda: textarmor.harden("logreg", ROWS, augmented=tmp_path / "a.doc"), "must end in"),
+        (lambda: textarmor.harden("logreg", ROWS, augmented=tmp_path / "a.doc"), "ends in one of"),
         (lambda: textarmor.harden(tagger, tagged_sentences() * 2, from_class="O"), "no use for"),
     ):
         with pytest.raises(textarmor.InputError, match=message):
