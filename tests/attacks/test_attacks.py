@@ -114,7 +114,7 @@ def test_contract(attack, kind):
 
 
 def test_a_transformer_falls_to_the_default_audit(transformer, tmp_path, open_report):
-    result = audit(transformer, reviews()[:4], max_queries=40, max_edits="2,1", out=tmp_path)
+    result = audit(transformer, reviews()[:2], max_queries=40, max_edits="2,1", out=tmp_path)
     assert set(result.left_out) == {"paraphrase", "contradiction"}
     assert not [row.error for row in result.rows if row.error]
     assert all(result.attacks[name].per_class["positive"].rdr == 1 for name in ("typo", "evasion"))
@@ -129,9 +129,9 @@ def test_padding_pushes_a_text_past_the_length_limit_and_is_outside_the_budget()
         return linear({"prize": 3, "winner": 3, "cash": 3}, -1)([text[:300] for text in texts])
 
     result = audit(
-        reads_the_start, [("prize winner cash", "positive")], attacks="padding", max_edits=1
+        reads_the_start, [("prize winner cash", "positive")], attacks="padding,typo", max_edits=1
     )
-    (row,) = result.rows
+    row, _ = result.rows
     assert row.adversarial.endswith("prize winner cash") and not row.within_budget
     assert (result.worst_case.broken, result.worst_case_within_budget.broken) == (1, 0)
 

@@ -76,7 +76,7 @@ class Augmenter:
         for row, tried, vital in zip(rows, findings, self._vital(rows, findings), strict=True):
             worst_first = sorted(tried, key=lambda edit: tried[edit].margin)
             edits = [edit for edit in worst_first if edit.start not in vital]
-            count = self._editor.rng.integers(1, _MOST_EDITS + 1)
+            count = int(self._editor.rng.integers(1, _MOST_EDITS + 1))
             changes.append(Change(row.example, combined(edits, count), row.corrected))
         return self._editor.applied(changes)
 

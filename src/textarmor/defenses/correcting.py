@@ -38,7 +38,7 @@ class _StoredFields(Record):
     words: list[str]
     """The words of the training data."""
     evidence: ClassEvidence | None
-    corrector: dict[str, object]
+    corrector: dict[str, str]
 
 
 def fit_corrector(problem: Problem, options: DefenseOptions) -> Corrector:

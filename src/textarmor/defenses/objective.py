@@ -118,7 +118,7 @@ class DualArmor(Objective):
         rankings = self._search(originals, gradients, terms, corrected)
         changes = []
         for i, example in enumerate(originals):
-            edits = combined(rankings[i], self.rng.integers(1, _MOST_EDITS + 1))
+            edits = combined(rankings[i], int(self.rng.integers(1, _MOST_EDITS + 1)))
             if terms[i] == TYPO:
                 edits = self._with_random_typos(example.text, edits)
             changes.append(Change(example, edits, corrected[i]))
@@ -136,7 +136,8 @@ class DualArmor(Objective):
     ) -> list[list[Edit]]:
         """Single edits of each example, the one that raises its loss most first."""
         guesses = self._shortlister.shortlists(examples, gradients, terms)
-        for i in np.flatnonzero(corrected):  # the gradient cannot tell what a guard will misread
+        # The gradient cannot tell what a guard will misread.
+        for i in np.flatnonzero(corrected).tolist():
             guesses[i] = self._editor.redrawn(examples[i].text, guesses[i])
         if not self._options.search:
             return guesses

@@ -15,12 +15,13 @@ from textarmor.defenses.correction.corrector import Corrector
 from textarmor.defenses.defense import TrainingRecord, defense_of
 from textarmor.defenses.editor import Editor, Reader, reader_of
 from textarmor.defenses.options import DefenseOptions
-from textarmor.defenses.sanitiser import Sanitiser, likeliest
+from textarmor.defenses.sanitiser import Sanitiser
 from textarmor.defenses.snapshots import EXTRA_MEMBERS, of_member
 from textarmor.defenses.variants import SEMANTIC, TYPO
 from textarmor.defenses.word_statistics import WordStatistics
 from textarmor.models.architectures.table import architecture_of
 from textarmor.models.architectures.tfidf import Arrays, TfidfModel
+from textarmor.tasks.hardening.guard import likeliest
 from textarmor.tasks.hardening.hardening import hardening_of
 from textarmor.tasks.model import Model
 from textarmor.text.identification import find_language

@@ -141,6 +141,6 @@ def _neighbours(words: Sequence[str], language: Language, device: str) -> dict[s
     np.fill_diagonal(closeness, 0)
     neighbours = {}
     for word, cosines in zip(words, closeness, strict=True):
-        closest = sorted(np.flatnonzero(cosines), key=lambda i: -cosines[i])[:_NEIGHBOURS]
+        closest = sorted(np.flatnonzero(cosines).tolist(), key=lambda i: -cosines[i])[:_NEIGHBOURS]
         neighbours[word] = [words[i] for i in closest]
     return neighbours

@@ -110,7 +110,7 @@ def effort(
     rows: Sequence[Attempt], *, seconds: float, min_similarity: float, counted: bool
 ) -> Effort:
     """What one attack spent on its rows. The keywords are the fields that rows do not tell."""
-    statuses = Counter(row.status for row in rows)
+    statuses: Counter[str] = Counter(row.status for row in rows)
     rows = in_sample(rows)
     attacked = [row for row in rows if row.correct and row.attackable and row.started]
     successes = [row for row in rows if row.status == "success"]

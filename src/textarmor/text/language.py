@@ -8,7 +8,7 @@ from math import inf
 import regex
 
 from textarmor.text import frequencies
-lazy from textarmor.text.thesaurus import Thesaurus
+lazy from textarmor.text.thesaurus import WordNetThesaurus
 
 MULTILINGUAL_MASKED_MODEL = "distilbert/distilbert-base-multilingual-cased"
 MULTILINGUAL_SIMILARITY_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -102,7 +102,7 @@ class Language:
         """Whether the word's sound suits the word before it, as with "a" and "an"."""
         return True
 
-    def thesaurus(self) -> Thesaurus | None:
+    def thesaurus(self) -> WordNetThesaurus | None:
         """Its synonyms, if any ship with the package."""
         return None
 

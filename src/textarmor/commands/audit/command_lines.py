@@ -101,7 +101,8 @@ def _shared_options(settings: AuditSettings, threshold: Mapping[str, float]) -> 
         value = getattr(settings, declared.name)
         if value is not None and value is not declared.default:
             options[declared.name] = _location(value) or value
-    options["labels"] = ",".join(split_names(settings.labels)) if "labels" in options else None
+    if settings.labels is not None:
+        options["labels"] = ",".join(split_names(settings.labels))
     if "threshold" in options and not isinstance(settings.threshold, str):
         options["threshold"] = ",".join(f"{name}={share}" for name, share in threshold.items())
     if settings.key_env and settings.key_env not in os.environ:  # it may be the key itself

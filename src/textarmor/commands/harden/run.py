@@ -183,7 +183,7 @@ def _result(
         settings=_saved_settings(plan, run, **resolved),
         seconds=hardened.seconds,
         comparison=comparison,
-        rows=hardened.losses,
+        rows=list(hardened.losses),
         trained=hardened.model,
         standard=standard,
         estimator=hardened.estimator,

@@ -102,7 +102,7 @@ class StudySpec(Record):
     """Whether the backdoor switches the target label off, in multi-label data."""
     training: dict[str, TrainingOptions] = {}
     """The training options, by model."""
-    armor: DefenseOptions = Field(default={}, validate_default=True)  # type: ignore[assignment]
+    armor: DefenseOptions = Field(default={}, validate_default=True)
     """The options of the `dual-armor` defence, whose defaults are the paper's guard's."""
     corrector: DefenseOptions = DefenseOptions()
     """The options of the `corrector` defence, which is what `harden` does by default."""

@@ -7,7 +7,7 @@ import regex
 
 from textarmor.text import english
 from textarmor.text.language import Language
-lazy from textarmor.text.thesaurus import Thesaurus, WordNetThesaurus, are_antonyms
+lazy from textarmor.text.thesaurus import WordNetThesaurus, are_antonyms
 
 _ONE_OR_TWO_LETTERS = regex.compile("[A-Za-z]{1,2}")  # most of these are words
 
@@ -77,7 +77,7 @@ class English(Language):
         return previous not in ("a", "an") or english.article(word) == previous
 
     @override
-    def thesaurus(self) -> Thesaurus:
+    def thesaurus(self) -> WordNetThesaurus:
         return WordNetThesaurus()
 
     @override
