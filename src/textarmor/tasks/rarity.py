@@ -10,11 +10,15 @@ _RATIO = 3  # a rare class has at most a third of the rows of an ordinary one
 
 
 def rare_classes(examples: Sequence[Example], task: Task) -> list[str]:
-    """The class that is far smaller than every other, if there is one.
+    """The classes that are rare among the examples."""
+    return rare_among([task.classes(example) for example in examples])
+
+
+def rare_among(labels: Sequence[Sequence[str]]) -> list[str]:
+    """Given each row's classes: the class that is far smaller than every other, if there is one.
 
     Where rows may have no label, it is each label that is far rarer than having none.
     """
-    labels = [task.classes(example) for example in examples]
     counts = Counter(name for names in labels for name in names)
     unlabelled = sum(not names for names in labels)
     if unlabelled:

@@ -174,6 +174,9 @@ def test_filler_that_hides_one_class_is_met_with_from_class():
     data = [(f"wonderful {n}", "positive") for n in range(3)] + [("see you soon", "negative")]
     result = audit(short_only, data, attacks="filler", from_class="positive")
     assert "from_class='positive'" in result.findings.next_steps[0].command
+    rare = [data[0], *((f"see you at {n}", "negative") for n in range(3))]
+    unasked = audit(short_only, rare, attacks="filler")
+    assert "from_class='positive'" in unasked.findings.next_steps[0].command
 
 
 def test_one_misread_row_is_not_the_headline_but_keeps_it_from_being_good():

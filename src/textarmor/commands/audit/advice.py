@@ -15,6 +15,7 @@ from textarmor.tasks.audit import Audit
 from textarmor.tasks.findings import NextStep
 from textarmor.tasks.model import Model
 from textarmor.tasks.outcomes import capped_rows, row_outcomes, unresolved_reasons
+from textarmor.tasks.rarity import rare_among
 from textarmor.tasks.scopes import without_padding
 
 _MOST_STEPS = 4
@@ -82,12 +83,16 @@ class Adviser:
         return len(broken) >= _NOTABLE * len({row.row for row in self._successes})
 
     def _escaping_class(self) -> str | None:
-        """The class that filler gets past the model, if it is one more than the others."""
-        if not any(row.attack == "filler" for row in self._successes):
+        """The class that filler gets past the model, if it stands out or is rare."""
+        filled_in = [row for row in self._successes if row.attack == "filler"]
+        if not filled_in:
             return None
+        rare = rare_among([outcome.first.classes for outcome in row_outcomes(self._rows)])
+        hidden = (name for row in filled_in for name in row.classes if name in rare)
         filled = [row for row in self._rows if row.attack == "filler" and row.status != "skipped"]
         right = [outcome for outcome in row_outcomes(filled) if outcome.correct]
-        name: str | None = self._result.settings.from_class or standout_class(right)
+        name: str | None = self._result.settings.from_class
+        name = name or next(hidden, None) or standout_class(right)
         return name if name in self._model.labels else None
 
     def _aims(self, escaping: str | None) -> str:
