@@ -15,4 +15,4 @@ class DemoSettings(DeviceOptions, OutputOptions):
     """Show me the whole loop on real data."""
 
     _: KW_ONLY
-    rows: Annotated[int, Ge(1), Option("Reviews for each audit.", "N")] = 100
+    rows: Annotated[int, Ge(1), Option("Reviews for each audit.", "N")] = 40
