@@ -25,7 +25,7 @@ upgrade: | $(UV)
 
 .venv/installed: pyproject.toml constraints.txt .python-version | $(UV)
 	$(UV) venv --quiet --clear .venv
-	$(UV) pip install --quiet --python .venv --constraints constraints.txt \
+	$(UV) pip install --quiet --compile-bytecode --python .venv --constraints constraints.txt \
 		--group dev --editable '.[cluster,demo,serve]'
 	touch $@
 
